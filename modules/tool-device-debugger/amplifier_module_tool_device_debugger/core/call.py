@@ -1,0 +1,86 @@
+"""Who is calling, and everything that one call may use."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from .jobs.job import is_owned
+from .jobs.leases import Lease
+from .processes import ProcessId
+from .project import Project
+from .scope import Scope
+from .settings.model import Settings
+from .store import Store
+from .turns import Ticket
+
+OWNER_VARIABLE = "DEVICE_DEBUGGER_OWNER"
+
+
+@dataclass(frozen=True)
+class Caller:
+    """What a front end knows about whoever it serves."""
+
+    working_dir: Path
+    # A delegate's name extends its parent's: "root/child". None: whoever works in the project.
+    owner: str | None = None
+    # Jobs end when this process does. None: they get an idle lease.
+    lease_holder: ProcessId | None = None
+    config: Mapping[str, Any] = field(default_factory=dict)
+    is_cancelled: Callable[[], bool] = lambda: False
+    progress: Callable[[str], None] = lambda text: None
+    # Asks a human to allow something. None: `confirm` is all there is.
+    ask_human: Callable[[str], bool] | None = None
+    # The push modes that the front end can carry out.
+    pushes: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Call:
+    caller: Caller
+    project: Project
+    settings: Settings
+    store: Store
+    scope: Scope
+    timeout_s: float
+    max_bytes: int
+    # Runs another operation for the same caller, and returns its reply.
+    dispatch: Callable[[Any, Caller], dict[str, Any]]
+
+    @property
+    def owner(self) -> str:
+        return self.caller.owner or "project:" + str(self.project.root).replace("/", "|")
+
+    @property
+    def lease(self) -> Lease:
+        return Lease(self.caller.lease_holder, self.settings.idle_lease_s)
+
+    @property
+    def tool_env(self) -> dict[str, str]:
+        """Variables for the programs we start, so that a nested call joins this one."""
+        return {"DEVICE_DEBUGGER_HOME": str(self.store.root), OWNER_VARIABLE: self.owner}
+
+    def owns(self, owner: str) -> bool:
+        return is_owned(owner, self.owner)
+
+    def is_kin(self, owner: str) -> bool:
+        """Whether something belongs to the same root session."""
+        return owner.partition("/")[0] == self.owner.partition("/")[0]
+
+    def with_scope(self, scope: Scope) -> "Call":
+        return replace(self, scope=scope)
+
+    def with_timeout(self, timeout_s: float) -> "Call":
+        return replace(self, scope=self.scope.renewed(timeout_s), timeout_s=timeout_s)
+
+    def invoke(self, raw: Mapping[str, Any]) -> dict[str, Any]:
+        """Run another operation as part of this one, in the same project."""
+        project = str(self.project.container or self.project.start)
+        return self.dispatch({"project": project, **raw}, self.caller)
+
+    @contextlib.contextmanager
+    def turn(self, target_id: str) -> Iterator[None]:
+        """Hold a target for one action. Never hold it across a wait or a shell line."""
+        with Ticket(self.store).turn(target_id, self.scope):
+            yield

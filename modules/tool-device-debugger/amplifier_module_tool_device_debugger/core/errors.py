@@ -1,0 +1,79 @@
+"""The one error type. It becomes a failed reply in dispatch."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self
+
+Code = Literal[
+    "invalid_input",
+    "not_found",
+    "ambiguous",
+    "unsupported",
+    "missing_tool",
+    "not_ready",
+    "not_hittable",
+    "mismatch",
+    "busy",
+    "denied",
+    "timeout",
+    "cancelled",
+    "too_large",
+    "build_failed",
+    "tests_failed",
+    "verification_failed",
+    "tool_failed",
+    "internal",
+]
+
+
+class DebuggerError(Exception):
+    """A cause, the next step, and evidence, which becomes fields of the reply."""
+
+    def __init__(self, code: Code, message: str, hint: str, **evidence: Any) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.hint = hint
+        self.evidence = evidence
+
+    def with_evidence(self, **evidence: Any) -> Self:
+        """Add what an outer layer knows, keeping what the inner one said."""
+        self.evidence = evidence | self.evidence
+        return self
+
+    def to_json(self) -> dict[str, Any]:
+        return {"code": self.code, "message": self.message, "hint": self.hint, **self.evidence}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(**data)
+
+
+def as_debugger_error(error: Exception) -> DebuggerError:
+    """Any exception as ours. The system's refusals are the user's to fix; the rest are bugs."""
+    if isinstance(error, DebuggerError):
+        return error
+    if isinstance(error, OSError) and error.strerror:
+        where = f": {error.filename}" if error.filename else ""
+        return DebuggerError(
+            "denied" if isinstance(error, PermissionError) else "tool_failed",
+            f"{error.strerror}{where}.",
+            "Check the path, its permissions and the free disk space; doctor checks the store.",
+        )
+    return DebuggerError(
+        "internal",
+        f"device-debugger hit a bug: {type(error).__name__}: {error}",
+        "Please report it, with the traceback behind the details id.",
+    )
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that `name` was most likely meant to be."""
+    matches = difflib.get_close_matches(name[:100].lower(), list(known), n=1, cutoff=0.55)
+    return matches[0] if matches else None
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence to start a hint with, or nothing when no name is close."""
+    match = nearest(name, known)
+    return f"Did you mean {match}? " if match else ""

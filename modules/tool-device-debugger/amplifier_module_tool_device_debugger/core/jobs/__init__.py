@@ -1,0 +1,1 @@
+"""Work that outlives a call: one supervisor process and one folder in the store."""

@@ -1,0 +1,71 @@
+"""Asking a live supervisor for something: one JSON line each way over an owner-only socket."""
+
+import contextlib
+import json
+import socket
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..errors import DebuggerError, as_debugger_error
+from ..scope import Scope
+
+Message = dict[str, Any]
+
+
+class NoAnswer(DebuggerError):
+    """The other end is gone, or went before it answered."""
+
+
+def serve(path: Path, answer: Callable[[Message], Message]) -> None:
+    """Answer requests until the process ends, each on a thread of its own."""
+    listener = socket.socket(socket.AF_UNIX)
+    path.unlink(missing_ok=True)
+    listener.bind(str(path))
+    path.chmod(0o600)
+    listener.listen(64)
+
+    def accept() -> None:
+        while True:
+            connection, _ = listener.accept()
+            threading.Thread(target=_answer_one, args=(connection, answer), daemon=True).start()
+
+    threading.Thread(target=accept, daemon=True).start()
+
+
+def _answer_one(connection: socket.socket, answer: Callable[[Message], Message]) -> None:
+    with connection, connection.makefile("rb") as incoming, contextlib.suppress(OSError):
+        try:
+            response = json.dumps({"result": answer(json.loads(incoming.readline()))})
+        except Exception as error:
+            response = json.dumps({"error": as_debugger_error(error).to_json()})
+        connection.sendall(response.encode() + b"\n")
+
+
+def ask(path: str, message: Message, scope: Scope, doing: str) -> Message:
+    """Send a request and wait for its answer. An error raised there is raised here."""
+    chunks = [b""]
+    with socket.socket(socket.AF_UNIX) as connection:
+        try:
+            connection.settimeout(5.0)
+            connection.connect(path)
+            connection.sendall(json.dumps(message).encode() + b"\n")
+            connection.settimeout(0.05)
+            while not chunks[-1].endswith(b"\n"):
+                try:
+                    chunks.append(connection.recv(2**20))
+                except TimeoutError:
+                    scope.check(doing)
+                    continue
+                if not chunks[-1]:
+                    raise ConnectionResetError
+        except OSError:
+            raise NoAnswer(
+                "not_found", f"The job ended while {doing}.", "status shows what is running."
+            ) from None
+    response = json.loads(b"".join(chunks))
+    if "error" in response:
+        raise DebuggerError.from_json(response["error"])
+    result: Message = response["result"]
+    return result

@@ -1,0 +1,145 @@
+"""A job as seen from outside its supervisor, by any process."""
+
+import contextlib
+import signal
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import DebuggerError
+from ..log.format import TEXT_FILE, Kind
+from ..log.reader import LogReader
+from ..log.writer import LogWriter
+from ..processes import ProcessId, end_process
+from ..scope import Scope
+from ..store import Store
+from . import control
+from .meta import JobMeta
+
+AREA = "jobs"
+STOP_S = 30.0
+
+
+@dataclass(frozen=True)
+class Job:
+    store: Store
+    folder: Path
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def log_path(self) -> Path:
+        return self.folder / TEXT_FILE
+
+    def log(self, scope: Scope | None = None) -> LogReader:
+        return LogReader(self.folder, scope)
+
+    def meta(self) -> JobMeta:
+        """The job as it stands. If its supervisor was killed, this cleans up after it."""
+        meta = self._load()
+        if meta.state == "ended" or meta.supervisor.is_alive():
+            return meta
+        with self.store.lock(f"job {self.id}", Scope().within(STOP_S), "cleaning up this job"):
+            meta = self._load()
+            if meta.state != "ended":
+                self._recover(meta)
+        return meta
+
+    def ask(self, scope: Scope, request: str, /, **arguments: Any) -> dict[str, Any]:
+        """Have the supervisor run a handler. Raises `NoAnswer` if it is gone."""
+        message = {"request": request, "arguments": arguments}
+        return control.ask(self._load().socket, message, scope, f"waiting for job {self.id}")
+
+    def wait(self, scope: Scope) -> JobMeta:
+        """Wait for the end or the deadline, whichever is first, relaying progress."""
+        for _ in scope.polls():
+            meta = self.meta()
+            if meta.state == "ended":
+                break
+            if meta.progress:
+                scope.progress(meta.progress)
+        return meta
+
+    def stop(self, within_s: float = STOP_S) -> JobMeta:
+        """End the job and wait for it. Cancellation does not interrupt this."""
+        self.meta().supervisor.send(signal.SIGTERM)
+        if (meta := self.wait(Scope().within(within_s))).state != "ended":
+            meta.supervisor.send(signal.SIGKILL)
+            meta = self.wait(Scope().within(2.0))
+        return meta
+
+    def _load(self) -> JobMeta:
+        if meta := JobMeta.load(self.folder):
+            return meta
+        raise DebuggerError(
+            "not_found",
+            f"The record of {self.id} is missing or damaged.",
+            f"details id={self.id} still reads its log.",
+        )
+
+    def _recover(self, meta: JobMeta) -> None:
+        for child in meta.children:
+            end_process(child.process, child.stop)
+        meta.state, meta.ended, meta.end_reason = "ended", time.time(), "supervisor_lost"
+        with contextlib.suppress(OSError):
+            Path(meta.socket).unlink(missing_ok=True)
+            writer = LogWriter(self.folder)
+            writer.adopt_unindexed_text()
+            writer.mark("the supervisor was killed; later output was not recorded", Kind.GAP)
+            writer.close()
+            meta.save(self.folder)
+
+
+def find_job(store: Store, job_id: str) -> Job:
+    folder = store.entry(AREA, job_id)
+    if not folder.is_dir():
+        raise DebuggerError(
+            "not_found", f"There is no capture or job {job_id}.", "status lists the current ones."
+        )
+    return Job(store, folder)
+
+
+def list_jobs(store: Store, prefix: str = "") -> list[tuple[Job, JobMeta]]:
+    """Every readable job with its state, newest first."""
+    found = []
+    for folder in store.entries(AREA, prefix):
+        job = Job(store, folder)
+        with contextlib.suppress(DebuggerError):
+            found.append((job, job.meta()))
+    return sorted(found, key=lambda pair: pair[1].created, reverse=True)
+
+
+def is_owned(job_owner: str, owner: str) -> bool:
+    """Whether a job is this owner's, or one of their delegates'."""
+    return f"{job_owner}/".startswith(f"{owner}/")
+
+
+def end_owned_jobs(store: Store, owner: str, holder: ProcessId) -> None:
+    """What the lapse of a session's leases would do, done now, and waited for."""
+    jobs = [
+        (job, meta)
+        for job, meta in list_jobs(store)
+        if meta.state != "ended" and is_owned(meta.owner, owner)
+        if meta.lease.holder is None or meta.lease.holder.pid == holder.pid
+    ]
+    for _, meta in jobs:  # all at once, so that their grace periods overlap
+        meta.supervisor.send(signal.SIGTERM)
+    for job, _ in jobs:
+        job.stop()
+
+
+def result_of(job: Job, meta: JobMeta) -> dict[str, Any]:
+    """What an ended job's work returned. Raises what it raised, or why it never finished."""
+    if meta.result is not None:
+        return meta.result
+    if meta.error:
+        raise DebuggerError.from_json(meta.error)
+    raise DebuggerError(
+        "tool_failed" if meta.end_reason == "supervisor_lost" else "cancelled",
+        f"Job {job.id} ({meta.title}) ended early: {(meta.end_reason or '').replace('_', ' ')}.",
+        "Start it again.",
+        details=job.id,
+    )

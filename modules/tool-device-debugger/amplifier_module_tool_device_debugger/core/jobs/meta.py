@@ -1,0 +1,62 @@
+"""A job's `meta.json`. Its supervisor is the only writer for as long as it lives."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from ..files import read_record, write_record
+from ..processes import ProcessId, StopPolicy
+from .leases import Lease
+
+FILE = "meta.json"
+VERSION = 1
+
+EndReason = Literal["finished", "stopped", "lease_lapsed", "supervisor_lost"]
+
+
+@dataclass(frozen=True)
+class Child:
+    """A process that ends with the job, even if the supervisor is killed first."""
+
+    process: ProcessId
+    stop: StopPolicy
+
+
+@dataclass
+class JobMeta:
+    kind: str
+    title: str
+    owner: str
+    project: str
+    created: float
+    lease: Lease
+    supervisor: ProcessId
+    socket: str
+    state: Literal["starting", "running", "ended"] = "starting"
+    children: list[Child] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)  # each kind of job defines its own
+    progress: str | None = None
+    result: dict[str, Any] | None = None
+    error: dict[str, Any] | None = None
+    ended: float | None = None
+    end_reason: EndReason | None = None
+
+    def save(self, folder: Path) -> None:
+        write_record(folder / FILE, VERSION, asdict(self))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self | None:
+        """None when the file is missing or damaged."""
+        record = read_record(folder / FILE, VERSION)
+        if record is None:
+            return None
+        try:
+            record["lease"] = Lease.from_json(record["lease"])
+            record["supervisor"] = ProcessId(**record["supervisor"])
+            record["children"] = [
+                Child(ProcessId(**child["process"]), StopPolicy(**child["stop"]))
+                for child in record["children"]
+            ]
+            return cls(**record)
+        except (KeyError, TypeError):
+            return None

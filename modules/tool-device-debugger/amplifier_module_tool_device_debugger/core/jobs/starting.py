@@ -1,0 +1,101 @@
+"""Starting a job's supervisor."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from ..call import Call
+from ..log.writer import LogWriter
+from ..masking import Mask
+from ..processes import ProcessId
+from ..programs import feed, reap_in_background, spawn
+from ..scope import timed_out
+from . import supervisor
+from .job import AREA, Job, result_of
+from .leases import Lease
+from .meta import JobMeta
+
+PACKAGE = __name__.partition(".")[0]
+# Amplifier may have found the package through sys.path alone, which a child does not inherit.
+_BOOT = (
+    "import sys; sys.argv[1] in sys.path or sys.path.insert(0, sys.argv[1]); "
+    f"from {supervisor.__name__} import main; main()"
+)
+
+
+def start_job(
+    call: Call,
+    kind: str,
+    title: str,
+    work: str,
+    spec: dict[str, Any],
+    *,
+    prefix: str = "j",
+    lease: Lease | None = None,
+    facts: dict[str, Any] | None = None,
+    mask: Mask | None = None,
+) -> Job:
+    """Run `work` ("package.module:function", below our package) in a supervisor of its own.
+
+    Returns once the work has called `job.started()`, or has ended. `spec` reaches the work and is
+    not stored; `facts` are stored. `mask` hides values wherever the job's log is shown.
+    """
+    folder = call.store.new_entry(AREA, prefix)
+    LogWriter(folder).close()
+    if mask:
+        mask.save(folder)
+    socket = call.store.socket_path(folder.name)
+    with (folder / "supervisor.err").open("wb") as errors:
+        child = spawn(
+            [sys.executable, "-P", "-c", _BOOT, Path(__file__).parents[3], folder],
+            env=call.tool_env,
+            cwd=folder,
+            stdin=subprocess.PIPE,
+            stdout=errors,
+            stderr=errors,
+        )
+    assert child.stdin
+    process = ProcessId.of(child.pid)
+    reap_in_background(child)
+    order = {
+        "work": f"{PACKAGE}.{work}",
+        "spec": spec,
+        "log_limit_bytes": int(call.settings.log_limit_mb * 2**20),
+    }
+    with child.stdin:  # with no order the supervisor just leaves
+        JobMeta(
+            kind=kind,
+            title=title,
+            owner=call.owner,
+            project=str(call.project.root),
+            created=time.time(),
+            lease=lease or call.lease,
+            supervisor=process,
+            socket=str(socket),
+            facts=facts or {},
+        ).save(folder)
+        feed(child.stdin, json.dumps(order).encode())
+    job = Job(call.store, folder)
+    try:
+        _await_start(call, job, title)
+    except BaseException:
+        job.stop()
+        raise
+    return job
+
+
+def _await_start(call: Call, job: Job, title: str) -> None:
+    for _ in call.scope.polls(0.005):
+        meta = job.meta()
+        if meta.state == "running":
+            return
+        if meta.state == "ended":
+            if meta.error or meta.end_reason != "finished":
+                result_of(job, meta)
+            return
+        if meta.progress:
+            call.scope.progress(meta.progress)
+    raise timed_out(f"starting {title}").with_evidence(details=job.id)

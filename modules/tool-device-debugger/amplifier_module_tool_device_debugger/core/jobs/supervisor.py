@@ -1,0 +1,182 @@
+"""The process behind a job. It stays small: nothing here may import pydantic."""
+
+import contextlib
+import json
+import os
+import pkgutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ..errors import DebuggerError, as_debugger_error
+from ..log.writer import LogWriter
+from ..processes import ProcessId, StopPolicy, end_process
+from ..programs import Argv, spawn
+from ..scope import Scope
+from ..store import Store
+from .control import Message, serve
+from .leases import LeaseWatch
+from .meta import Child, EndReason, JobMeta
+
+_WATCH_S = 0.2
+_ANSWER_S = 1.0
+
+
+class RunningJob:
+    """What a job's `work(job)` function is given. What it returns is the job's result.
+
+    `scope` is cancelled when the job is stopped or its lease lapses. The work then has
+    `wind_down_s` to return, after which its recorded children are ended and the process leaves.
+    """
+
+    def __init__(self, folder: Path, meta: JobMeta, spec: dict[str, Any], limit: int) -> None:
+        self.id = folder.name
+        self.folder = folder
+        self.store = Store(folder.parent.parent)
+        self.spec = spec
+        self.log = LogWriter(folder, limit)
+        self.wind_down_s = 1.0
+        self._meta = meta
+        self._lock = threading.RLock()
+        self._stop_reason: EndReason | None = None
+        self._handlers: dict[str, Callable[..., Message | None]] = {}
+        self._answering = 0
+        self.scope = Scope(is_cancelled=self._is_stopping, progress=self._report_progress)
+
+    def on(self, request: str, handler: Callable[..., Message | None]) -> None:
+        """Answer `Job.ask(request, **arguments)`. Handlers run on threads of their own."""
+        self._handlers[request] = handler
+
+    def started(self, **facts: Any) -> None:
+        """Let `start_job` return. An error before this point is raised in its caller."""
+        with self._lock:
+            self._meta.state = "running"
+            self.note(**facts)
+
+    def note(self, **facts: Any) -> None:
+        """Publish facts in meta.json."""
+        with self._lock:
+            self._meta.facts.update(facts)
+            self._save()
+
+    def spawn(
+        self,
+        argv: Argv,
+        stop: StopPolicy | None = None,
+        *,
+        env: Mapping[str, str] | None = None,
+        **popen: Any,
+    ) -> "subprocess.Popen[bytes]":
+        """Start a child that is recorded on disk and ends with the job."""
+        with self._lock:
+            self.scope.check_cancelled()
+            child = spawn(argv, env=env, **popen)
+            self.adopt(ProcessId.of(child.pid), stop)
+        return child
+
+    def adopt(self, process: ProcessId, stop: StopPolicy | None = None) -> None:
+        """Record a process that must end with the job."""
+        with self._lock:
+            alive = [child for child in self._meta.children if child.process.is_alive()]
+            self._meta.children = [*alive, Child(process, stop or StopPolicy())]
+            self._save()
+
+    def stop(self, reason: EndReason = "stopped") -> None:
+        self._stop_reason = self._stop_reason or reason
+
+    def _is_stopping(self) -> bool:
+        return self._stop_reason is not None
+
+    def _report_progress(self, text: str) -> None:
+        with self._lock:
+            if text != self._meta.progress:
+                self._meta.progress = text
+                self._save()
+
+    def _save(self) -> None:
+        # A full disk must not take the app down with it.
+        with contextlib.suppress(OSError):
+            self._meta.save(self.folder)
+
+    def _answer(self, message: Message) -> Message:
+        handler = self._handlers.get(message["request"])
+        if handler is None:
+            raise DebuggerError(
+                "unsupported",
+                f"Job {self.id} ({self._meta.kind}) cannot do that.",
+                "Check the id against status.",
+            )
+        with self._lock:
+            self._answering += 1
+        try:
+            return handler(**message["arguments"]) or {}
+        finally:
+            with self._lock:
+                self._answering -= 1
+
+    def _work(self, entry_point: str) -> None:
+        try:
+            self._meta.result = pkgutil.resolve_name(entry_point)(self)
+        except Exception as error:
+            failure = as_debugger_error(error)
+            if failure.code == "internal":
+                self.log.append(traceback.format_exc().encode())
+                failure.with_evidence(details=self.id)
+            self._meta.error = failure.to_json()
+
+    def _supervise(self, entry_point: str) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, lambda *_: self.stop())
+        serve(Path(self._meta.socket), self._answer)
+        worker = threading.Thread(target=self._work, args=(entry_point,), daemon=True)
+        worker.start()
+        lease = LeaseWatch(self._meta.lease, self.store.root)
+        while worker.is_alive() and not self._is_stopping():
+            worker.join(_WATCH_S)
+            if lease.has_lapsed() or not self.folder.is_dir():
+                self.stop("lease_lapsed")
+        worker.join(self.wind_down_s)
+        self.stop("finished")
+        self._wind_up()
+
+    def _wind_up(self) -> None:
+        with self._lock:
+            children = list(self._meta.children)
+        enders = [
+            threading.Thread(target=end_process, args=(child.process, child.stop))
+            for child in children
+        ]
+        for ender in enders:
+            ender.start()
+        for ender in enders:
+            ender.join()
+        self.log.finish()
+        Path(self._meta.socket).unlink(missing_ok=True)
+        with self._lock:
+            self._meta.state, self._meta.ended = "ended", time.time()
+            self._meta.end_reason = self._stop_reason
+            self._save()
+        # The request that ended the work still deserves its answer.
+        if self._answering:
+            for _ in Scope().within(_ANSWER_S).polls():
+                if not self._answering:
+                    break
+        time.sleep(0.01)
+
+
+def main() -> NoReturn:
+    """Entry point. The order comes on stdin, which keeps secrets out of `ps` and meta.json."""
+    folder = Path(sys.argv[-1])
+    order = sys.stdin.buffer.read()
+    meta = JobMeta.load(folder)
+    if meta and order:
+        parsed = json.loads(order)
+        job = RunningJob(folder, meta, parsed["spec"], parsed["log_limit_bytes"])
+        job._supervise(parsed["work"])
+    os._exit(0)

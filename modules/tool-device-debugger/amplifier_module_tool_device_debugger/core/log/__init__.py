@@ -1,0 +1,1 @@
+"""A numbered, append-only log: plain text beside a binary index."""

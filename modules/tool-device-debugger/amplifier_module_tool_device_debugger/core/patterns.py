@@ -1,0 +1,52 @@
+"""Regular expressions from callers. RE2 runs in linear time, so none can hang us."""
+
+import re2
+
+from .errors import DebuggerError
+from .text import one_line
+
+MAX_PATTERN_CHARS = 4000
+_SPECIAL = frozenset(r"\.^$*+?()[]{}|")
+
+
+class Pattern:
+    """A pattern that is matched against one line at a time, unless it is for a `single_text`."""
+
+    def __init__(self, source: str, parameter: str = "pattern", single_text: bool = False) -> None:
+        self.source = source
+        self.is_literal = _SPECIAL.isdisjoint(source)
+        # These mean something else in a block of lines than in one line.
+        self.needs_single_lines = any(mark in source for mark in (r"\A", r"\z", r"\C", "(?-"))
+        if len(source) > MAX_PATTERN_CHARS:
+            raise DebuggerError(
+                "too_large",
+                f"{parameter} is longer than {MAX_PATTERN_CHARS} characters.",
+                "Match a shorter part of the line.",
+            )
+        options = re2.Options()
+        options.log_errors = False
+        options.never_nl = not single_text
+        options.never_capture = True
+        flags = b"" if single_text else b"(?m)"
+        try:
+            self._regex = re2.compile(flags + source.encode(errors="replace"), options)
+        except re2.error as error:
+            reason = one_line(error.args[0]).replace("(?m)", "")
+            raise DebuggerError(
+                "invalid_input",
+                f"{parameter} is not a usable regular expression: {reason}.",
+                r"Escape ( [ . * + ? with \ to match them as text. The syntax is RE2's, "
+                "which has no lookarounds or backreferences.",
+            ) from None
+
+    def find(self, data: bytes, start: int = 0) -> int:
+        """Where the first match at or after `start` begins, or -1."""
+        found = self._regex.search(data, start)
+        return int(found.start()) if found else -1
+
+    def matches(self, text: str) -> bool:
+        return self.find(text.encode(errors="replace")) >= 0
+
+
+def optional_pattern(source: str | None, parameter: str) -> Pattern | None:
+    return Pattern(source, parameter) if source else None

@@ -1,0 +1,133 @@
+"""Telling processes apart, and ending them. A pid alone is never trusted: pids are reused."""
+
+import contextlib
+import os
+import signal
+import time
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import psutil
+
+_SAME_START_S = 0.5
+_REAP_S = 1.0
+
+
+def _start_time(process: psutil.Process) -> float:
+    # Linux derives the start from the boot time, which moves whenever the clock is set.
+    return process.create_time() - (psutil.boot_time() if psutil.LINUX else 0.0)
+
+
+@dataclass(frozen=True)
+class ProcessId:
+    pid: int
+    started: float
+
+    @classmethod
+    def of(cls, pid: int) -> Self:
+        """The process that has this pid now. If none has, an id that is never alive."""
+        try:
+            return cls(pid, _start_time(psutil.Process(pid)))
+        except psutil.Error:
+            return cls(pid, -1.0)
+
+    @classmethod
+    def current(cls) -> Self:
+        return cls.of(os.getpid())
+
+    def is_alive(self) -> bool:
+        try:
+            process = psutil.Process(self.pid)
+            same = abs(_start_time(process) - self.started) < _SAME_START_S
+            return same and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.Error:
+            return False
+
+    def send(self, number: int) -> None:
+        if self.is_alive():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class StopPolicy:
+    """How a child is ended. Some of Apple's tools forward a signal; some must not be killed."""
+
+    signal: int = signal.SIGTERM
+    grace_s: float = 2.0
+    then_kill: bool = True
+    whole_group: bool = True
+
+
+def end_process(process: ProcessId, policy: StopPolicy | None = None) -> bool:
+    """End a process that leads its own group. True once it is gone."""
+    policy = policy or StopPolicy()
+    if not process.is_alive():
+        return True
+    if policy.whole_group:
+        return end_group(process.pid, policy)
+    process.send(policy.signal)
+    if not _wait_gone(process, policy.grace_s) and policy.then_kill:
+        process.send(signal.SIGKILL)
+        _wait_gone(process, _REAP_S)
+    return not process.is_alive()
+
+
+def end_group(group: int, policy: StopPolicy | None = None) -> bool:
+    """End a process group whose leader is alive, or was our own child until just now."""
+    policy = policy or StopPolicy()
+    if not _signal_group(group, policy.signal):
+        return True
+    # A stopped process would sit on the signal until the grace ran out.
+    _signal_group(group, signal.SIGCONT)
+    if _wait_group_gone(group, policy.grace_s):
+        return True
+    if not policy.then_kill:
+        return False
+    _signal_group(group, signal.SIGKILL)
+    return _wait_group_gone(group, _REAP_S)
+
+
+def signal_name(number: int) -> str:
+    try:
+        return signal.Signals(number).name
+    except ValueError:
+        return f"signal {number}"
+
+
+def _signal_group(group: int, number: int) -> bool:
+    try:
+        os.killpg(group, number)
+    except (ProcessLookupError, PermissionError):  # macOS says EPERM for a group of zombies
+        return False
+    return True
+
+
+def _group_members(group: int) -> list[ProcessId]:
+    members = []
+    for pid in psutil.pids():
+        with contextlib.suppress(OSError):
+            if os.getpgid(pid) == group:
+                members.append(ProcessId.of(pid))
+    return [member for member in members if member.is_alive()]
+
+
+def _wait_group_gone(group: int, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    # Zombies still count for killpg, so ask each member.
+    while _signal_group(group, 0) and (members := _group_members(group)):
+        if not _wait_gone(members[0], deadline - time.monotonic()):
+            return False
+    return True
+
+
+def _wait_gone(process: ProcessId, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while process.is_alive():
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(0.005)
+    return True

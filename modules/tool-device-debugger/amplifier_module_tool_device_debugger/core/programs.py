@@ -1,0 +1,143 @@
+"""Starting outside programs. Every child gets its own session, so only we signal it."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from .errors import DebuggerError
+from .processes import ProcessId, StopPolicy, end_process
+from .scope import Scope, timed_out
+from .text import one_line, tail
+
+Argv = Sequence[str | Path]
+MAX_OUTPUT_BYTES = 256 * 2**20
+
+
+def find_program(*names: str) -> str | None:
+    """The first of these programs that is on PATH."""
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def spawn(
+    argv: Argv, *, env: Mapping[str, str] | None = None, **popen: Any
+) -> "subprocess.Popen[bytes]":
+    """Start a child with `env` added to ours. With no stdin unless given, no prompt can hang."""
+    popen.setdefault("stdin", subprocess.DEVNULL)
+    try:
+        return subprocess.Popen(
+            [str(word) for word in argv],
+            env={**os.environ, **(env or {})},
+            start_new_session=True,
+            **popen,
+        )
+    except OSError as error:
+        missing = isinstance(error, FileNotFoundError) and error.filename == str(argv[0])
+        raise DebuggerError(
+            "missing_tool" if missing else "tool_failed",
+            f"Could not start {one_line(str(argv[0]))}: {error.strerror}.",
+            "Check that it is installed, executable and built for this machine; "
+            "doctor says what is missing.",
+        ) from None
+
+
+def reap_in_background(child: "subprocess.Popen[bytes]") -> threading.Event:
+    """Collect the child when it ends, so that it leaves no zombie. The event says when."""
+    ended = threading.Event()
+
+    def reap() -> None:
+        child.wait()
+        ended.set()
+
+    threading.Thread(target=reap, daemon=True).start()
+    return ended
+
+
+@dataclass(frozen=True)
+class Completed:
+    exit_code: int
+    stdout_bytes: bytes
+    stderr: str
+
+    @property
+    def stdout(self) -> str:
+        return self.stdout_bytes.decode("utf-8", "replace")
+
+    @property
+    def output_tail(self) -> str:
+        return tail(f"{self.stdout_bytes[-50_000:].decode('utf-8', 'replace')}\n{self.stderr}")
+
+
+def run_program(
+    scope: Scope,
+    argv: Argv,
+    *,
+    timeout_s: float,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+    stop: StopPolicy | None = None,
+) -> Completed:
+    """Run a short-lived program to its end. Long work belongs in a job.
+
+    On a timeout or cancellation the program is ended, and the error has its last `output`.
+    """
+    scope.check_cancelled()
+    limit = scope.within(timeout_s)
+    # Files, not pipes: a helper that the program leaves behind would hold a pipe open.
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        child = spawn(
+            argv,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+            stdout=out,
+            stderr=err,
+        )
+        process = ProcessId.of(child.pid)
+        ended = reap_in_background(child)
+        if child.stdin:
+            threading.Thread(target=feed, args=(child.stdin, stdin), daemon=True).start()
+        try:
+            while not ended.wait(min(0.05, limit.remaining_s)):
+                limit.check_cancelled()
+                if not limit.remaining_s:
+                    output = Completed(0, _end_of(out), _end_of(err).decode("utf-8", "replace"))
+                    doing = "running " + " ".join([Path(argv[0]).name, *map(str, argv[1:3])])
+                    raise timed_out(one_line(doing)).with_evidence(
+                        output=output.output_tail.strip()
+                    )
+        finally:
+            if not ended.is_set():
+                end_process(process, stop)
+        return Completed(
+            child.returncode, _whole(out, argv), _whole(err, argv).decode("utf-8", "replace")
+        )
+
+
+def feed(pipe: IO[bytes], data: bytes) -> None:
+    """Write a child's whole input. A child that does not read it says so in its own way."""
+    with contextlib.suppress(BrokenPipeError), pipe:
+        pipe.write(data)
+
+
+def _end_of(file: IO[bytes]) -> bytes:
+    size = os.fstat(file.fileno()).st_size
+    return os.pread(file.fileno(), 50_000, max(0, size - 50_000))
+
+
+def _whole(file: IO[bytes], argv: Argv) -> bytes:
+    size = os.fstat(file.fileno()).st_size
+    if size > MAX_OUTPUT_BYTES:
+        raise DebuggerError(
+            "too_large",
+            f"{Path(argv[0]).name} printed more than {MAX_OUTPUT_BYTES // 2**20} MB.",
+            "Ask for less.",
+        )
+    return os.pread(file.fileno(), size, 0)

@@ -1,0 +1,79 @@
+"""Which project a call is about."""
+
+import os
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import DebuggerError
+from .text import one_line
+
+SETTINGS_FILES = (".device-debugger.json", ".xcodebug.json")
+CONTAINER_SUFFIXES = (".xcworkspace", ".xcodeproj")
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    start: Path  # where the caller stands, or the folder they named
+    container: Path | None = None  # only when the call named one
+    settings_file: Path | None = None
+
+    def path(self, text: str) -> Path:
+        """A path from a caller: relative to where they stand, or else to the project's root."""
+        near = absolute(text, self.start)
+        far = absolute(text, self.root)
+        return far if not os.path.lexists(near) and os.path.lexists(far) else near
+
+    def relative(self, path: str | Path) -> str:
+        """A path as it is best shown: relative when it lies in the project."""
+        path = Path(path)
+        return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
+
+
+def absolute(text: str, base: Path) -> Path:
+    # Symlinks stay: a virtual environment's python is one, and works only by that name.
+    return Path(os.path.normpath(base / os.path.expanduser(text)))  # noqa: PTH111 (never raises)
+
+
+def find_project(working_dir: Path, named: str | None) -> Project:
+    start = Path(os.path.realpath(absolute(named or ".", working_dir)))
+    if not os.path.isdir(start):  # noqa: PTH112 (never raises)
+        raise DebuggerError(
+            "not_found",
+            f"The project {one_line(str(start))} is not a folder.",
+            "Pass project as a folder, an .xcworkspace or an .xcodeproj.",
+        )
+    container = start if start.suffix in CONTAINER_SUFFIXES else None
+    start = start.parent if container else start
+    folders = _up_to_repository(start)
+    for folder in folders:
+        for name in SETTINGS_FILES:
+            if (folder / name).exists() and not _planted(folder / name):
+                return Project(folder, start, container, folder / name)
+    if named:
+        return Project(start, start, container)
+    in_repository = (folders[-1] / ".git").exists()
+    root = next(filter(_holds_container, folders), folders[-1] if in_repository else start)
+    return Project(root, start, container)
+
+
+def _up_to_repository(start: Path) -> list[Path]:
+    folders = []
+    for folder in (start, *start.parents):
+        folders.append(folder)
+        if (folder / ".git").exists():
+            break
+    return folders
+
+
+def _holds_container(folder: Path) -> bool:
+    try:
+        return any(entry.suffix in CONTAINER_SUFFIXES for entry in folder.iterdir())
+    except OSError:
+        return False
+
+
+def _planted(file: Path) -> bool:
+    """Settings can run commands, so someone else's file in a folder like /tmp is not ours."""
+    return bool(file.parent.stat().st_mode & stat.S_IWOTH) and file.stat().st_uid != os.getuid()

@@ -1,0 +1,43 @@
+"""Every setting. Each is also a DEVICE_DEBUGGER_* variable and a key of the bundle's config."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ..contract import Input, Regex, Seconds, Variables, Words
+
+Push = Literal["context", "off", "wake"]
+Approval = Literal["allow", "ask", "deny"]  # loosest first
+
+
+class Settings(Input):
+    version: Literal[1] = Field(1, description="The version of the settings format.")
+    home: str | None = Field(
+        None, description="The store. Not read from a project's file. Default: the state folder."
+    )
+    target: str | None = Field(None, description="The target of calls that name none.")
+
+    program: str | None = Field(None, description="The host program to launch.")
+    args: Words = Field([], description="The app's arguments.")
+    env: Variables = Field({}, description="The app's environment, merged across layers.")
+    ready: Regex | None = Field(None, description="The log line that says the app is up.")
+    ready_s: Seconds = Field(60, description="How long to wait for it, unless timeout_s is given.")
+    build_command: str | None = Field(None, description="A shell line run before each launch.")
+
+    push: Push = Field("context", description="How new lines reach an Amplifier agent.")
+    match: Regex | None = Field(None, description="Push only the lines that match.")
+    settle_s: Seconds = Field(2, description="How long a window stays open after its command.")
+    quiet_s: Seconds = Field(60, gt=0, description="The silence after which a capture says so.")
+    log_limit_mb: float = Field(512, gt=0, le=2**20, description="The size limit of one log.")
+    idle_lease_s: Seconds = Field(
+        1800, gt=0, description="How long a job from the CLI outlives the last call."
+    )
+
+    allow_shell: bool = Field(
+        True, description="False refuses every shell line. A project's file cannot lift that."
+    )
+    approval: Approval = Field(
+        "ask",
+        description="Whether Amplifier asks the human before a destructive operation. "
+        "A project's file can only make it stricter.",
+    )

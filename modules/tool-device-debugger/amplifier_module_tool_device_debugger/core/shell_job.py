@@ -1,0 +1,68 @@
+"""The supervisor's side of a shell line."""
+
+import os
+import select
+import subprocess
+import threading
+from typing import Any
+
+from .jobs.supervisor import RunningJob
+from .log.lines import LineFeeder
+from .processes import StopPolicy, end_group
+from .programs import reap_in_background
+
+_STOP = StopPolicy(grace_s=1.0)
+_PIPE_READS = 32  # enough to empty a pipe, and a bound if a leftover child keeps writing
+
+
+class _Shell:
+    def __init__(self, job: RunningJob) -> None:
+        self._job = job
+        self._feeder = LineFeeder(job.log)
+        self._lock = threading.Lock()
+        self.output, self._input = os.pipe()
+        os.set_blocking(self.output, False)
+        self.group: int | None = None
+        self.finished = False
+
+    def run(self) -> dict[str, Any]:
+        child = self._job.spawn(
+            ["/bin/sh", "-lc", "--", self._job.spec["line"]],
+            _STOP,
+            cwd=self._job.spec["cwd"],
+            stdout=self._input,
+            stderr=subprocess.STDOUT,
+        )
+        self.group = child.pid
+        reap_in_background(child).wait()
+        self.drain(close_line=True)
+        code = child.returncode
+        return {"exit_code": code if code >= 0 else 128 - code}
+
+    def finish(self) -> None:
+        self.finished = True
+
+    def drain(self, close_line: bool = False) -> None:
+        with self._lock:
+            for _ in range(_PIPE_READS):
+                try:
+                    self._feeder.feed(os.read(self.output, 2**16))
+                except BlockingIOError:
+                    break
+            if close_line:
+                self._feeder.close_line()
+
+
+def work(job: RunningJob) -> dict[str, Any]:
+    shell = _Shell(job)
+    job.wind_down_s = 3.0
+    job.on("run", shell.run)
+    job.on("finish", shell.finish)
+    job.started()
+    while not shell.finished and not job.scope.is_cancelled():
+        if select.select([shell.output], [], [], 0.02)[0]:
+            shell.drain()
+    if shell.group:
+        end_group(shell.group, _STOP)
+    shell.drain(close_line=True)
+    return {}

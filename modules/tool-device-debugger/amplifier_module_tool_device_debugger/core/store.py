@@ -1,0 +1,123 @@
+"""The folder that holds everything we keep. It is private to the user."""
+
+import contextlib
+import hashlib
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from .errors import DebuggerError
+from .scope import Scope
+from .text import one_line
+
+_ID = re.compile(r"[a-z][0-9a-f]{3,16}")
+MAX_SOCKET_PATH_BYTES = 99
+
+
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    @classmethod
+    def at(cls, home: str | None) -> Self:
+        if not home:
+            import platformdirs
+
+            home = platformdirs.user_state_dir("device-debugger")
+        return cls(Path(os.path.expanduser(home)).absolute())  # noqa: PTH111 (never raises)
+
+    def area(self, name: str) -> Path:
+        """A top-level folder, made on first use."""
+        folder = self.root / name
+        if not folder.is_dir():
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # A folder that holds the user's other files keeps the mode they gave it.
+            if not any(self.root.iterdir()):
+                self.root.chmod(0o700)
+            folder.mkdir(mode=0o700, exist_ok=True)
+        return folder
+
+    def project_folder(self, project_root: Path) -> Path:
+        """Where we remember things about one checkout."""
+        folder = self.area("projects") / short_hash(str(project_root))
+        folder.mkdir(mode=0o700, exist_ok=True)
+        return folder
+
+    def new_entry(self, area: str, prefix: str) -> Path:
+        """A new folder whose name is a short id: one letter for its kind, then hex digits."""
+        digits = 4
+        while True:
+            folder = self.area(area) / (prefix + secrets.token_hex(8)[:digits])
+            try:
+                folder.mkdir(mode=0o700)
+            except FileExistsError:
+                digits = min(digits + 1, 16)
+            else:
+                return folder
+
+    def entry(self, area: str, entry_id: str) -> Path:
+        """Where the entry with a caller's id would be. No id can lead outside the store."""
+        if not _ID.fullmatch(entry_id):
+            raise DebuggerError(
+                "invalid_input",
+                f"{one_line(entry_id, 60)!r} is not an id.",
+                "Pass an id as a reply gave it, such as c7f3a.",
+            )
+        return self.root / area / entry_id
+
+    def entries(self, area: str, prefix: str = "") -> list[Path]:
+        folder = self.root / area
+        names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (a hot path)
+        return [folder / name for name in names if name.startswith(prefix) and _ID.fullmatch(name)]
+
+    def socket_path(self, name: str) -> Path:
+        """A path for an owner-only unix socket, short enough for macOS."""
+        path = self.area("sockets") / name
+        if len(os.fsencode(path)) <= MAX_SOCKET_PATH_BYTES:
+            return path
+        return _private_temp_folder() / f"{short_hash(str(self.root))}-{name}"
+
+    @contextlib.contextmanager
+    def lock(self, name: str, scope: Scope, doing: str) -> Iterator[None]:
+        """Exclude other calls, in any process, that lock the same name."""
+        import filelock
+
+        lock = filelock.FileLock(self.area("locks") / short_hash(name), mode=0o600)
+        for _ in scope.polls():
+            with contextlib.suppress(filelock.Timeout):
+                lock.acquire(timeout=0)
+                break
+        else:
+            raise busy(doing)
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def busy(doing: str) -> DebuggerError:
+    return DebuggerError(
+        "busy", f"Another call is still {doing}.", "Try again, or raise timeout_s to wait longer."
+    )
+
+
+def _private_temp_folder() -> Path:
+    # Not $TMPDIR, which on macOS is itself half of the limit.
+    folder = Path(f"/tmp/device-debugger-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if status.st_uid != os.getuid() or status.st_mode & 0o077:
+        raise DebuggerError(
+            "denied",
+            f"{folder} is not private to you, and the store's path is too long for sockets.",
+            "Remove that folder, or set DEVICE_DEBUGGER_HOME to a shorter path.",
+        )
+    return folder

@@ -1,0 +1,1 @@
+"""One adapter per outside program: it builds the argv and parses the output."""
