@@ -1,0 +1,1 @@
+"""What a target may be able to do, as small abstract classes."""

@@ -1,0 +1,43 @@
+"""Starting and ending an app."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...core.processes import ProcessId
+from .ability import Ability
+
+
+@dataclass(frozen=True)
+class App:
+    """What identifies an app. It is stored with its capture, so it holds no secrets."""
+
+    name: str
+    key: str  # a new launch retires the capture with the same key on the same target
+    path: str | None = None
+    bundle_id: str | None = None
+    build: dict[str, Any] = field(default_factory=dict)  # which build this is, for replies
+
+
+@dataclass(frozen=True)
+class SourcePlan:
+    """Which `Source` the capture's supervisor builds, and the JSON that it is given."""
+
+    source: str  # "package.module:Class", below our package
+    spec: dict[str, Any]
+
+
+class Launcher(Ability, ABC):
+    does = "launch apps"
+
+    @abstractmethod
+    def prepare(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
+        """Get ready to launch, installing if need be. The source does the launch itself."""
+
+    @abstractmethod
+    def terminate(self, app: App, process: ProcessId | None) -> bool:
+        """End the app and see that it is gone. False if it was not running."""
+
+    @abstractmethod
+    def is_running(self, app: App, process: ProcessId | None) -> bool | None:
+        """None when that cannot be told."""

@@ -1,0 +1,73 @@
+"""Choosing a target. Nothing ever falls to "the first one"."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from ..core.call import Call
+from ..core.errors import DebuggerError, did_you_mean
+from ..core.text import one_line
+from .abilities.ability import Ability
+from .target import Target, Tier
+from .tiers import all_tiers, cannot, list_tier, list_tiers, tiers_with
+
+_SHOWN_CANDIDATES = 8
+
+
+def fold(name: str) -> str:
+    """Names as people type them: Apple's have curly apostrophes and non-breaking spaces."""
+    return " ".join(unicodedata.normalize("NFKC", name).replace("’", "'").casefold().split())
+
+
+def choose_target(
+    call: Call,
+    ability: type[Ability],
+    named: str | None,
+    in_use: Sequence[Target] = (),
+    tiers: Sequence[Tier] | None = None,
+) -> Target:
+    """The named target, else the settings', else the running app's, else the only candidate."""
+    if named := named or call.settings.target:
+        return find_target(call, named, in_use)
+    able = [tier for tier in tiers_with(ability) if tiers is None or tier in tiers]
+    candidates = list({target.id: target for target in in_use if target.tier in able}.values())
+    failures: list[DebuggerError] = []
+    if not candidates:
+        listed, failures = list_tiers(call, able)
+        usable = [target for target in listed if not target.problem]
+        candidates = [target for target in usable if target.is_running] or usable
+    if len(candidates) > 1:
+        raise ambiguous(f"{len(candidates)} targets could {ability.does}.", candidates)
+    if not candidates:
+        raise failures[0] if failures else cannot("host", ability)
+    return candidates[0]
+
+
+def find_target(call: Call, named: str, in_use: Sequence[Target] = ()) -> Target:
+    wanted = fold(named)
+    # Listing simulators and phones is slow, so try what is at hand first.
+    for target in (*in_use, *list_tier(call, "host")):
+        if wanted in map(fold, (target.id, *target.aliases)):
+            return target
+    targets, failures = list_tiers(call, all_tiers())
+    matches = [target for target in targets if wanted in map(fold, (target.id, *target.aliases))]
+    matches = matches or [target for target in targets if wanted == fold(target.name)]
+    matches = [target for target in matches if not target.problem] or matches
+    if len(matches) > 1:
+        raise ambiguous(f"{len(matches)} targets are named {one_line(named)}.", matches)
+    if not matches:
+        raise DebuggerError(
+            "not_found",
+            " ".join([f"There is no target {one_line(named)}.", *(f.message for f in failures)]),
+            did_you_mean(named, {target.name for target in targets}) + "list_targets shows them.",
+        )
+    return matches[0]
+
+
+def ambiguous(message: str, candidates: Sequence[Target]) -> DebuggerError:
+    shown = sorted(candidates, key=lambda target: not target.is_running)[:_SHOWN_CANDIDATES]
+    return DebuggerError(
+        "ambiguous",
+        message,
+        "Pass target as an id from candidates or list_targets.",
+        candidates=[{"id": t.id, "name": t.name, "os": t.os, "state": t.state} for t in shown],
+    )

@@ -1,0 +1,1 @@
+"""The host tier: any program on this machine."""

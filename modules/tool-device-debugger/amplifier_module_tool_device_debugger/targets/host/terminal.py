@@ -1,0 +1,77 @@
+"""A host program on a pty. On a pipe, C would buffer its output and lose it in a crash."""
+
+import fcntl
+import os
+import subprocess
+import termios
+
+from ...core.processes import ProcessId, StopPolicy, end_group, signal_name
+from ..source import Channel, Probe, Source
+
+_STOP = StopPolicy(grace_s=2.0)
+_GULP_BYTES = 2**16
+# Wide, so that programs which fit their output to the terminal keep a message on one line.
+_ROWS, _COLUMNS = 50, 500
+
+
+class Terminal(Channel):
+    name = "terminal"
+
+    def __init__(self) -> None:
+        # We keep the program's end open too. Otherwise macOS may discard unread output on exit.
+        self._ours, self.theirs = os.openpty()
+        modes = termios.tcgetattr(self.theirs)
+        modes[1] &= ~termios.OPOST  # no CR before each LF
+        modes[3] &= ~termios.ECHO
+        termios.tcsetattr(self.theirs, termios.TCSANOW, modes)
+        termios.tcsetwinsize(self.theirs, (_ROWS, _COLUMNS))
+        os.set_blocking(self._ours, False)
+
+    def fileno(self) -> int:
+        return self._ours
+
+    def read(self) -> bytes:
+        # A pty yields a few KB a read; gathering them keeps the index small.
+        data = b""
+        try:
+            while len(data) < _GULP_BYTES and (chunk := os.read(self._ours, _GULP_BYTES)):
+                data += chunk
+        except OSError:  # nothing more for now, or macOS has revoked the ended program's terminal
+            pass
+        return data
+
+
+def _take_terminal() -> None:
+    # With a controlling terminal the program gets SIGHUP if the supervisor is killed.
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+
+class TerminalSource(Source):
+    owns_app = True
+    probe_interval_s = 0.02
+    _child: "subprocess.Popen[bytes]"
+
+    def start(self) -> list[Channel]:
+        terminal = Terminal()
+        self._child = self.job.spawn(
+            self.spec["argv"],
+            _STOP,
+            # Nobody is at this terminal to page through anything.
+            env={"PAGER": "cat", "GIT_PAGER": "cat", **self.spec["env"]},
+            cwd=self.spec["cwd"],
+            stdin=terminal.theirs,
+            stdout=terminal.theirs,
+            stderr=terminal.theirs,
+            preexec_fn=_take_terminal,
+        )
+        self.process = ProcessId.of(self._child.pid)
+        return [terminal]
+
+    def probe(self) -> Probe:
+        code = self._child.poll()
+        if code is None:
+            return Probe("running")
+        return Probe("ended", signal=signal_name(-code)) if code < 0 else Probe("ended", code)
+
+    def close(self) -> None:
+        end_group(self._child.pid, _STOP)

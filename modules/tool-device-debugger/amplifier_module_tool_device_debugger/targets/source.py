@@ -1,0 +1,75 @@
+"""A tier's side of a capture. It runs in the supervisor, so it may not import pydantic."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from ..core.jobs.supervisor import RunningJob
+from ..core.log.format import Kind, Level
+from ..core.processes import ProcessId
+
+
+class Entry(NamedTuple):
+    text: str  # may span lines
+    level: Level = Level.UNKNOWN
+    time: float | None = None  # when it happened, on this machine's clock
+    kind: Kind = Kind.APP
+
+
+class Channel(ABC):
+    """One stream of an app's output."""
+
+    name: str
+    # Structured channels have each line decoded; the bytes of the others go straight to disk.
+    is_structured = False
+    can_reconnect = False
+
+    @abstractmethod
+    def read(self) -> bytes | None:
+        """What has arrived, without blocking: b"" for nothing yet, None if the channel dropped."""
+
+    def fileno(self) -> int | None:
+        """A descriptor to wait on. Without one the channel is polled."""
+        return None
+
+    def decode(self, line: bytes) -> Iterable[Entry]:
+        return [Entry(line.decode("utf-8", "replace"))]
+
+    def reconnect(self) -> None:  # noqa: B027 (only channels that can reconnect need it)
+        """Come back after a drop, or raise `DebuggerError` to be tried again later."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """What is known of the app. A probe that failed is `unknown`, never `ended`."""
+
+    status: Literal["running", "ended", "unknown"]
+    exit_code: int | None = None
+    signal: str | None = None
+
+
+class Source(ABC):
+    # True when the app is our child: it ends with the job, and is drained after `stop`.
+    owns_app = False
+    probe_interval_s = 0.25
+    # How long lines may still arrive after the app has ended.
+    linger_s = 0.0
+
+    def __init__(self, job: RunningJob, spec: dict[str, Any]) -> None:
+        self.job = job
+        self.spec = spec
+        # Set by `start`, and again by `probe` if it follows the app to a new process.
+        self.process: ProcessId | None = None
+        # Why some output can no longer be seen, if so.
+        self.degraded: str | None = None
+
+    @abstractmethod
+    def start(self) -> list[Channel]:
+        """Launch the app, or attach to it, and return its connected channels."""
+
+    @abstractmethod
+    def probe(self) -> Probe: ...
+
+    def close(self) -> None:  # noqa: B027 (children from `job.spawn` end without it)
+        """Release what `start` took. The channels are read once more after this."""
