@@ -1,0 +1,1 @@
+"""Recording an app's output, and reading it back."""

@@ -1,0 +1,129 @@
+"""Inputs and outputs of the operations on captures."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from ..core.contract import (
+    Confirmable,
+    Cursor,
+    Limit,
+    NumberedLine,
+    Output,
+    Regex,
+    Reply,
+    Request,
+    TargetRequest,
+)
+from ..crash.contract import CrashBrief
+
+
+def _level_name(value: Any) -> Any:
+    name = value.lower() if isinstance(value, str) else value
+    return {"warn": "warning", "notice": "default"}.get(name, name) if name == str(name) else name
+
+
+LevelName = Annotated[
+    Literal["debug", "info", "default", "warning", "error", "fault"], BeforeValidator(_level_name)
+]
+
+
+class CaptureRequest(TargetRequest):
+    capture: str | None = Field(None, description="Default: the one running, else the latest.")
+
+
+class Paging(Request):
+    since: Cursor | None = Field(None, description="The last line already seen; 0 is the start.")
+    until: Cursor | None = Field(None, description="The last line wanted.")
+    grep: Regex | None = Field(None, description="Only lines that match.")
+    tail: Limit | None = Field(None, description="Only the last so many lines.")
+    limit: Limit = Field(200, description="The most lines to return.")
+
+
+class Logs(Paging, CaptureRequest):
+    level: LevelName | None = Field(None, description="Only lines of this level or above.")
+
+
+class Details(Paging):
+    id: str = Field(description="A details id from a reply, or a job or capture.")
+
+
+class Wait(CaptureRequest):
+    match: Regex | None = Field(None, description="The line to wait for.")
+    since: Cursor | None = Field(None, description="Only lines after this one count. Default 0.")
+
+
+class Status(CaptureRequest):
+    capture: str | None = Field(None, description="Default: this session's and this project's.")
+    limit: Limit = Field(10, description="How many captures to return.")
+
+
+class Stop(CaptureRequest):
+    capture: str | None = Field(None, description="Default: all of the caller's own.")
+    keep_app: bool = Field(True, description="False ends the app too.")
+
+
+class Terminate(CaptureRequest):
+    pass
+
+
+class Prune(Confirmable, Request):
+    older_than_days: float = Field(7, ge=0, description="Delete what ended before this.")
+
+
+class PageReply(Reply):
+    lines: list[NumberedLine] = []
+    cursor: int = 0
+    more: bool = False
+    log_path: str | None = None
+
+
+class LogsReply(PageReply):
+    capture: str | None = None
+    state: str | None = None
+
+
+class WaitReply(Reply):
+    capture: str | None = None
+    line: NumberedLine | None = None
+    cursor: int | None = None
+    lines: list[NumberedLine] = Field([], description="The last lines, when none matched.")
+    crash: CrashBrief | None = None
+
+
+class CaptureRow(Output):
+    capture: str
+    app: str
+    target: str
+    state: str
+    app_running: bool | None = None
+    pid: int | None = None
+    cursor: int
+    exit_code: int | None = None
+    signal: str | None = None
+    degraded: str | None = None
+    goal: str | None = None
+    yours: bool | None = None
+
+
+class JobRow(Output):
+    job: str
+    kind: str
+    title: str
+    progress: str | None = None
+
+
+class StatusReply(Reply):
+    captures: list[CaptureRow] = []
+    jobs: list[JobRow] = []
+    log_path: str | None = None
+    crash: CrashBrief | None = None
+
+
+class StopReply(Reply):
+    ended: list[CaptureRow] = []
+
+
+class PruneReply(Reply):
+    removed: int = 0
+    freed_bytes: int = 0

@@ -1,0 +1,80 @@
+"""Stopping captures and ending apps."""
+
+from ..core.call import Call
+from ..core.errors import DebuggerError
+from ..core.jobs.job import STOP_S
+from ..core.text import counted
+from ..targets.abilities.launching import Launcher
+from ..targets.tiers import ability_of
+from .contract import Stop, StopReply, Terminate
+from .finding import all_captures, require_capture
+from .record import Capture
+from .status import on_target, row_of
+
+
+def end_app(call: Call, capture: Capture, reason: str) -> bool:
+    """End a capture's app, and with it the capture. False if the app was not running."""
+    if capture.status == "exited":
+        return False
+    capture.tell("expect_end", reason=reason)
+    try:
+        was_running = ability_of(call, capture.target, Launcher).terminate(
+            capture.app, capture.process
+        )
+    except DebuggerError:
+        capture.tell("expect_end", reason=None)
+        raise
+    capture.tell("sync")
+    capture.job.stop()
+    return was_running
+
+
+def stop_recording(call: Call, capture: Capture) -> None:
+    capture.tell("stop_recording")
+    if capture.target.tier != "host":  # a host program's supervisor stays, to drain its terminal
+        capture.job.wait(call.scope.shielded(STOP_S))
+
+
+def stop(call: Call, request: Stop) -> StopReply:
+    if request.capture:
+        captures = [require_capture(call, request.capture, request.target)]
+    else:
+        captures = [
+            capture
+            for capture in on_target(call, all_captures(call), request.target)
+            if call.owns(capture.meta.owner) and capture.meta.state != "ended"
+        ]
+        captures = [c for c in captures if c.status == "running" or not request.keep_app]
+    was_running = sum(capture.status == "running" for capture in captures)
+    apps_ended = 0
+    for capture in captures:
+        if request.keep_app:
+            stop_recording(call, capture)
+        else:
+            apps_ended += end_app(call, capture, "stop with keep_app=false")
+    rows = [row_of(call, capture.refreshed()) for capture in captures]
+    parts = [f"Stopped {counted(was_running, 'capture')}"] if was_running else []
+    parts = parts or ["That capture had ended" if request.capture else "You had no capture running"]
+    if apps_ended:
+        parts.append(f"terminated {counted(apps_ended, 'app')}")
+    if alive := sum(row.app_running is True for row in rows):
+        parts.append(f"{counted(alive, 'app')} still running")
+    return StopReply(summary="; ".join(parts) + ".", ended=rows)
+
+
+def terminate(call: Call, request: Terminate) -> StopReply:
+    capture = require_capture(call, request.capture, request.target)
+    if not request.capture and not call.is_kin(capture.meta.owner) and capture.status != "exited":
+        raise DebuggerError(
+            "denied",
+            f"{capture.app.name} was launched by someone else.",
+            f"To end it all the same, pass capture={capture.id}.",
+        )
+    was_running = end_app(call, capture, "terminate")
+    capture = capture.refreshed()
+    return StopReply(
+        summary=f"Terminated {capture.app.name}."
+        if was_running
+        else f"Nothing to terminate: {capture.describe()}.",
+        ended=[row_of(call, capture)],
+    )

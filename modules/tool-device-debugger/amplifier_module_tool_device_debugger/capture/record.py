@@ -1,0 +1,174 @@
+"""A capture as it stood at one moment."""
+
+import contextlib
+from dataclasses import asdict, dataclass, replace
+from typing import Literal, Self
+
+from ..core.call import Call
+from ..core.jobs.control import NoAnswer
+from ..core.jobs.job import Job
+from ..core.jobs.meta import JobMeta
+from ..core.jobs.starting import PACKAGE, start_job
+from ..core.masking import Mask
+from ..core.processes import ProcessId
+from ..core.scope import Scope
+from ..targets.abilities.launching import App, SourcePlan
+from ..targets.target import Target
+
+PREFIX = "c"
+_MUTED_FILE = "muted"
+_ANSWER_S = 20.0
+_TERMINATION_SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP")
+_TERMINATION_CODES = (129, 130, 143)  # how a wrapper script reports those signals
+
+# running: recording. stopped: not recording, and the app may live on. exited: the app has ended.
+Status = Literal["starting", "running", "stopped", "exited", "lost"]
+
+
+@dataclass(frozen=True)
+class Ending:
+    exit_code: int | None
+    signal: str | None
+    time: float
+    reason: str | None  # set when we ended it
+
+    @property
+    def is_termination(self) -> bool:
+        asked = self.signal in _TERMINATION_SIGNALS or self.exit_code in _TERMINATION_CODES
+        return asked or self.reason is not None
+
+    @property
+    def is_abnormal(self) -> bool:
+        return not self.is_termination and bool(self.signal or self.exit_code)
+
+    def describe(self) -> str:
+        """Completes "The app ..."."""
+        if self.reason:
+            return f"was terminated ({self.reason})"
+        if self.signal == "SIGKILL":
+            return "was killed (SIGKILL)"
+        if self.signal:
+            return f"{'was terminated' if self.is_termination else 'crashed'} ({self.signal})"
+        if self.exit_code is None:
+            return "ended, for a reason that was not observed"
+        return f"exited with code {self.exit_code}"
+
+
+@dataclass(frozen=True)
+class Capture:
+    job: Job
+    meta: JobMeta
+
+    @property
+    def id(self) -> str:
+        return self.job.id
+
+    @property
+    def app(self) -> App:
+        return App(**self.meta.facts["app"])
+
+    @property
+    def target(self) -> Target:
+        return Target(**self.meta.facts["target"])
+
+    @property
+    def process(self) -> ProcessId | None:
+        found = self.meta.facts.get("process")
+        return ProcessId(**found) if found else None
+
+    @property
+    def status(self) -> Status:
+        status: Status = self.meta.facts.get("status", "starting")
+        return (
+            "lost" if self.meta.state == "ended" and status in ("starting", "running") else status
+        )
+
+    @property
+    def ending(self) -> Ending | None:
+        found = self.meta.facts.get("ending")
+        return Ending(**found) if found else None
+
+    @property
+    def degraded(self) -> str | None:
+        """Why some of the app's output cannot be seen now, if so."""
+        return self.meta.facts.get("degraded")
+
+    @property
+    def mask(self) -> Mask:
+        return Mask.load(self.job.folder)
+
+    @property
+    def is_muted(self) -> bool:
+        return (self.job.folder / _MUTED_FILE).exists()
+
+    def mute(self) -> None:
+        """Stop pushing this capture's lines. Recording goes on."""
+        (self.job.folder / _MUTED_FILE).touch()
+
+    def describe(self) -> str:
+        """A clause on how things stand, such as "server crashed (SIGSEGV)"."""
+        if ending := self.ending:
+            return f"{self.app.name} {ending.describe()}"
+        return {
+            "starting": f"{self.app.name} is starting",
+            "running": f"{self.app.name} is running",
+            "stopped": f"the capture of {self.app.name} was stopped",
+            "lost": f"the capture of {self.app.name} ended unexpectedly",
+        }[self.status]
+
+    def refreshed(self) -> Self:
+        return replace(self, meta=self.job.meta())
+
+    def synced(self, scope: Scope) -> tuple[Self, int]:
+        """The capture and its cursor, once everything the app has written so far is on disk."""
+        scope = scope.renewed(_ANSWER_S)
+        if self.meta.state == "running":
+            try:
+                answer = self.job.ask(scope, "sync")
+            except NoAnswer:
+                self.job.wait(scope)
+            else:
+                meta = replace(self.meta, facts=self.meta.facts | answer["facts"])
+                return replace(self, meta=meta), answer["count"]
+        current = self.refreshed()
+        with self.job.log() as log:
+            return current, log.count
+
+    def tell(self, request: str, **arguments: object) -> None:
+        """Ask something of the supervisor, if it is still there. Cancellation does not stop it."""
+        with contextlib.suppress(NoAnswer):
+            self.job.ask(Scope().within(_ANSWER_S), request, **arguments)
+
+
+def start_capture(
+    call: Call,
+    target: Target,
+    app: App,
+    plan: SourcePlan,
+    *,
+    mask: Mask,
+    goal: str | None,
+    push: str,
+    match: str | None,
+) -> Capture:
+    job = start_job(
+        call,
+        "capture",
+        app.name,
+        "capture.recorder:work",
+        {
+            "source": f"{PACKAGE}.{plan.source}",
+            "source_spec": plan.spec,
+            "quiet_s": call.settings.quiet_s,
+        },
+        prefix=PREFIX,
+        facts={
+            "app": asdict(app),
+            "target": asdict(target),
+            "goal": goal,
+            "push": push,
+            "match": match,
+        },
+        mask=mask,
+    )
+    return Capture(job, job.meta())

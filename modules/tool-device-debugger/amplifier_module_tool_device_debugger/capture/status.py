@@ -1,0 +1,84 @@
+"""What is running."""
+
+from ..core.call import Call
+from ..core.jobs.job import list_jobs
+from ..core.text import counted, one_line
+from ..crash.brief import brief_for
+from ..targets.abilities.launching import Launcher
+from ..targets.choice import find_target
+from ..targets.tiers import ability_of
+from .contract import CaptureRow, JobRow, Status, StatusReply
+from .finding import nearby_captures, require_capture
+from .record import Capture
+
+
+def is_app_running(call: Call, capture: Capture) -> bool | None:
+    if capture.status in ("running", "exited"):
+        return capture.status == "running"
+    return ability_of(call, capture.target, Launcher).is_running(capture.app, capture.process)
+
+
+def row_of(call: Call, capture: Capture) -> CaptureRow:
+    capture, cursor = capture.synced(call.scope)
+    ending, goal = capture.ending, capture.meta.facts["goal"]
+    return CaptureRow(
+        capture=capture.id,
+        app=capture.app.name,
+        target=capture.target.id,
+        state=capture.status,
+        app_running=is_app_running(call, capture),
+        pid=capture.process.pid if capture.process else None,
+        cursor=cursor,
+        exit_code=ending.exit_code if ending else None,
+        signal=ending.signal if ending else None,
+        degraded=capture.degraded,
+        goal=one_line(goal) if goal else None,
+        yours=None if call.owns(capture.meta.owner) else False,
+    )
+
+
+def on_target(call: Call, captures: list[Capture], target: str | None) -> list[Capture]:
+    if not target:
+        return captures
+    target_id = find_target(call, target, [capture.target for capture in captures]).id
+    return [capture for capture in captures if capture.target.id == target_id]
+
+
+def status(call: Call, request: Status) -> StatusReply:
+    if request.capture:
+        capture = require_capture(call, request.capture, request.target).synced(call.scope)[0]
+        return StatusReply(
+            summary=f"Capture {capture.id}: {capture.describe()}.",
+            captures=[row_of(call, capture)],
+            log_path=str(capture.job.log_path),
+            crash=brief_for(call, capture),
+        )
+    nearby = on_target(call, nearby_captures(call), request.target)
+    latest = nearby[0].synced(call.scope)[0] if nearby else None
+    # Of those that are over, only the latest is news.
+    current = [capture for capture in nearby if capture.meta.state != "ended"]
+    listed = current + [capture for capture in nearby[:1] if capture not in current]
+    rows = [row_of(call, capture) for capture in listed[: request.limit]]
+    jobs = _other_jobs(call)
+    running = sum(row.state == "running" for row in rows)
+    running += sum(capture.status == "running" for capture in listed[request.limit :])
+    parts = [f"{counted(running, 'capture')} running"]
+    parts += [f"{counted(len(jobs), 'other job')}"] if jobs else []
+    parts += [f"{len(listed) - len(rows)} not shown"] if len(listed) > len(rows) else []
+    parts += [latest.describe()] if latest and latest.status != "running" else []
+    return StatusReply(
+        summary="; ".join(parts) + ".",
+        captures=rows,
+        jobs=jobs,
+        crash=brief_for(call, latest) if latest else None,
+    )
+
+
+def _other_jobs(call: Call) -> list[JobRow]:
+    return [
+        JobRow(job=job.id, kind=meta.kind, title=meta.title, progress=meta.progress)
+        for job, meta in list_jobs(call.store)
+        if meta.kind != "capture"
+        and meta.state != "ended"
+        and (call.is_kin(meta.owner) or meta.project == str(call.project.root))
+    ]

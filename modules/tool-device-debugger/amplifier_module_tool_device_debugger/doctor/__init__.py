@@ -1,0 +1,1 @@
+"""Whether this machine is ready, tier by tier."""

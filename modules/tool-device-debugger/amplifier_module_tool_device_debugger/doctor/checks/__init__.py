@@ -1,0 +1,1 @@
+"""Every module here has `checks(call)`, and doctor runs them all."""

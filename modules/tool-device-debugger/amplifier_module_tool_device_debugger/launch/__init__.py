@@ -1,0 +1,1 @@
+"""Getting an app built, started and under capture."""

@@ -1,0 +1,68 @@
+"""Which program a host launch means."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+from ..core.call import Call
+from ..core.errors import DebuggerError
+from ..core.masking import Mask
+from ..core.shell import run_build_step
+from ..core.store import short_hash
+from ..core.text import one_line
+from ..targets.abilities.launching import App
+
+
+def host_app(call: Call, program: str | None, args: list[str], env: dict[str, str]) -> App:
+    """Run the project's build command, then find the program, which that may have made."""
+    if not program:
+        raise DebuggerError(
+            "invalid_input",
+            "There is no program to launch.",
+            "Pass program (and args), or set them in .device-debugger.json.",
+        )
+    if call.settings.build_command:
+        run_build_step(call, call.settings.build_command, "build_command", Mask(env))
+    path = find_executable(call, program, env)
+    # Arguments count: `python api.py` and `python worker.py` are two apps.
+    key = short_hash(json.dumps([str(call.project.root), str(path), args]))
+    return App(name=one_line(path.name, 60), key=key, path=str(path))
+
+
+def find_executable(call: Call, program: str, env: dict[str, str]) -> Path:
+    if "/" not in program and (found := shutil.which(program, path=env.get("PATH"))):
+        return Path(found).absolute()
+    path = call.project.path(program)
+    if os.path.isdir(path):  # noqa: PTH112 (never raises)
+        return _inside_bundle(path)
+    if not os.path.isfile(path):  # noqa: PTH113 (never raises)
+        raise DebuggerError(
+            "not_found",
+            f"There is no program {one_line(program)} on PATH or in {call.project.start}.",
+            "program is one executable, not a shell line: put its arguments in args."
+            if " " in program
+            else "Check the name, or set build_command to build it first.",
+        )
+    if not os.access(path, os.X_OK):
+        raise DebuggerError(
+            "invalid_input",
+            f"{path} is not executable.",
+            "chmod +x it, or pass its interpreter as program and the file in args.",
+        )
+    return path
+
+
+def _inside_bundle(folder: Path) -> Path:
+    """A Mac app is a folder; its executable is named in its Info.plist."""
+    import plistlib
+
+    try:
+        info = plistlib.loads((folder / "Contents/Info.plist").read_bytes())
+        return folder / "Contents/MacOS" / str(info["CFBundleExecutable"])
+    except Exception:  # plistlib raises many kinds
+        raise DebuggerError(
+            "invalid_input",
+            f"{folder} is a folder, and not a Mac app.",
+            "Pass program as an executable file.",
+        ) from None

@@ -1,0 +1,160 @@
+"""Build, retire the old capture, start the app, and see that it came up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..capture.ending import end_app
+from ..capture.finding import all_captures, target_for
+from ..capture.paging import fit_lines
+from ..capture.record import Capture, start_capture
+from ..capture.waiting import last_lines, wait_for_line
+from ..core.call import Call
+from ..core.contract import Failure
+from ..core.errors import DebuggerError
+from ..core.log.reader import Line
+from ..core.masking import Mask
+from ..core.patterns import Pattern
+from ..core.text import one_line
+from ..crash.brief import brief_for
+from ..targets.abilities.launching import App, Launcher
+from ..targets.target import Target
+from ..targets.tiers import ability_of
+from .contract import Launch, LaunchReply
+from .host_program import host_app
+
+# A pid does not prove that an app survived its launch, so it is watched for this long.
+_SURVIVAL_S = 0.3
+_SURVIVAL_AFTER_READY_S = 0.05
+
+
+@dataclass(frozen=True)
+class Launched:
+    capture: Capture
+    ready: str | None
+    ready_line: Line | None
+
+    @property
+    def missed_ready(self) -> bool:
+        return bool(self.ready) and self.ready_line is None
+
+
+def start_app(call: Call, request: Launch, replaces: Sequence[str] = ()) -> Capture:
+    """`replaces` names captures to retire besides those of the same app."""
+    settings = call.settings
+    program = request.program or settings.program
+    target = target_for(call, Launcher, request.target or ("host" if request.program else None))
+    launcher = ability_of(call, target, Launcher)
+    args = request.args
+    if args is None:
+        args = settings.args if _is_settings_app(call, request) else []
+    env = settings.env | (request.env or {})
+    # Built first, so that a failed build leaves the old app running.
+    app = host_app(call, program, args, env)
+    with call.turn(target.id):
+        _retire(call, target, app, replaces)
+        call.scope.progress(f"Launching {app.name}")
+        return start_capture(
+            call,
+            target,
+            app,
+            launcher.prepare(app, args, env),
+            mask=Mask(env),
+            goal=request.goal,
+            push=request.push or settings.push,
+            match=settings.match if request.match is None else request.match,
+        )
+
+
+def await_ready(call: Call, request: Launch, capture: Capture) -> Launched:
+    ready = request.ready
+    if ready is None and _is_settings_app(call, request):
+        ready = call.settings.ready
+    line = None
+    try:
+        if ready:
+            call.scope.progress(f"Waiting for {one_line(ready, 60)}")
+            scope = call.scope if request.timeout_s else call.scope.within(call.settings.ready_s)
+            line = wait_for_line(capture, Pattern(ready, "ready"), 0, scope).line
+        capture.job.wait(call.scope.renewed(_SURVIVAL_AFTER_READY_S if ready else _SURVIVAL_S))
+        return Launched(capture.synced(call.scope)[0], ready, line)
+    except DebuggerError as error:
+        raise error.with_evidence(capture=capture.id) from None
+
+
+def launch_reply(call: Call, request: Launch, launched: Launched) -> LaunchReply:
+    capture, line = launched.capture, launched.ready_line
+    reply = LaunchReply(
+        summary="",
+        goal=request.goal,
+        capture=capture.id,
+        target=capture.target.id,
+        pid=capture.process.pid if capture.process else None,
+        state=capture.status,
+        # Only the ready line has been seen, so nothing after it is skipped by `since=cursor`.
+        cursor=line.number if line else 0,
+        log_path=str(capture.job.log_path),
+        lines=fit_lines([line], capture.mask, call.max_bytes // 4, 1).lines if line else [],
+        crash=brief_for(call, capture),
+        warnings=_push_warnings(call, request, capture),
+    )
+    reply.error = _launch_failure(launched, has_crashed=reply.crash is not None)
+    if reply.error:
+        reply.summary = reply.error.message
+        reply.lines = [] if reply.crash else last_lines(call, capture)
+    elif capture.status == "running":
+        readiness = " and ready" if line else ""
+        reply.summary = f"{capture.app.name} is running{readiness} on {capture.target.label}."
+    else:
+        reply.summary = f"{capture.describe()} right after its launch."
+    return reply
+
+
+def _launch_failure(launched: Launched, has_crashed: bool) -> Failure | None:
+    capture = launched.capture
+    ending = capture.ending
+    if capture.status == "running" and launched.missed_ready:
+        return Failure(
+            code="timeout",
+            message=f"{capture.app.name} is running, but never logged the ready line "
+            f"{one_line(launched.ready or '', 80)}.",
+            hint="Compare ready with its last lines, or raise timeout_s. It is still captured.",
+        )
+    finished_cleanly = ending is not None and ending.exit_code == 0 and not has_crashed
+    if capture.status == "running" or (finished_cleanly and not launched.missed_ready):
+        return None
+    when = "before it was ready" if launched.missed_ready else "right after its launch"
+    return Failure(
+        code="tool_failed",
+        message=f"{capture.describe()} {when}.",
+        hint="Its last lines are in this reply, and logs has the rest. Fix it, then call restart.",
+    )
+
+
+def _is_settings_app(call: Call, request: Launch) -> bool:
+    """The settings' `args` and `ready` belong to the settings' program, not to any other."""
+    stated, usual = request.program, call.settings.program
+    return not stated or not usual or call.project.path(stated) == call.project.path(usual)
+
+
+def _retire(call: Call, target: Target, app: App, replaces: Sequence[str]) -> None:
+    for old in all_captures(call):
+        is_same_app = old.target.id == target.id and old.app.key == app.key
+        if old.meta.state != "ended" and (is_same_app or old.id in replaces):
+            end_app(call, old, "a new launch replaced it")
+
+
+def _push_warnings(call: Call, request: Launch, capture: Capture) -> list[str]:
+    push = capture.meta.facts["push"]
+    if push == "wake" and push in call.caller.pushes:
+        return [
+            "push=wake steers a turn that is running, but nothing can start a new one. "
+            "To block until a line comes, use wait."
+        ]
+    asked = request.match or request.push not in (None, "off")
+    if asked and push == "off":
+        return ["match has no effect with push=off; logs grep filters lines."]
+    if asked and push == "wake" and call.caller.pushes:
+        return ["This host cannot steer a turn, so push=wake acts as context. Use wait to block."]
+    if asked and not call.caller.pushes:
+        return ["push and match have no effect here: only Amplifier takes pushed lines. Use wait."]
+    return []

@@ -1,0 +1,1 @@
+"""The loop: provoke the app, then judge what it did."""

@@ -1,0 +1,100 @@
+"""Checking the JSON in a log line against a caller's JSON Schema."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import jsonschema
+import referencing
+import referencing.exceptions
+
+from ..core.errors import DebuggerError
+from ..core.patterns import Pattern
+from ..core.text import one_line
+
+_MAX_STARTS = 20
+_DATA_KEYWORDS = ("const", "enum", "default", "examples")
+_NAME_MAPS = ("properties", "$defs", "definitions", "dependentSchemas")
+
+
+def _linear_pattern(_: Any, pattern: str, value: Any, __: Any) -> Iterator[Exception]:
+    # jsonschema's own `pattern` uses a backtracking engine, which a schema could hang.
+    if isinstance(value, str) and not Pattern(pattern, single_text=True).matches(value):
+        yield jsonschema.ValidationError(f"{value!r} does not match {pattern!r}")
+
+
+def _validator_class(schema: dict[str, Any]) -> Any:
+    draft = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
+    return jsonschema.validators.extend(draft, {"pattern": _linear_pattern})  # type: ignore[no-untyped-call]
+
+
+def _vetted(node: Any, holds_names: bool = False) -> Any:
+    """A copy with no `$schema`, which would bring the backtracking engine back."""
+    if isinstance(node, list):
+        return [_vetted(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    if holds_names:
+        return {name: _vetted(value) for name, value in node.items()}
+    if "patternProperties" in node:
+        raise ValueError("schema cannot use patternProperties; use propertyNames with a pattern")
+    if not str(node.get("$ref", "#")).startswith("#"):
+        raise ValueError("schema can only refer to its own parts, with a $ref that starts with #")
+    if isinstance(node.get("pattern"), str):
+        Pattern(node["pattern"], "a pattern in schema")
+    return {
+        key: value if key in _DATA_KEYWORDS else _vetted(value, key in _NAME_MAPS)
+        for key, value in node.items()
+        if key != "$schema"
+    }
+
+
+def check_schema(schema: dict[str, Any]) -> None:
+    """Raise ValueError unless the schema can be used."""
+    try:
+        _validator_class(schema).check_schema(_vetted(schema), format_checker=None)
+    except jsonschema.SchemaError as error:
+        raise ValueError(f"schema is not a JSON Schema: {one_line(error.message)}") from None
+    except DebuggerError as error:
+        raise ValueError(error.message) from None
+    except (RecursionError, TypeError, AttributeError):
+        raise ValueError("schema is not a usable JSON Schema") from None
+
+
+def json_in(text: str) -> list[Any]:
+    """The longest JSON object or array in a line, in a list; or an empty list."""
+    decoder = json.JSONDecoder()
+    best: list[Any] = []
+    longest = position = 0
+    for _ in range(_MAX_STARTS):
+        starts = [at for at in (text.find("{", position), text.find("[", position)) if at >= 0]
+        if not starts:
+            break
+        start = min(starts)
+        try:
+            value, position = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            # Skip what was read, so that a part of broken JSON cannot stand for the whole.
+            position = max(error.pos, start + 1)
+        except (ValueError, RecursionError):
+            break
+        else:
+            if position - start > longest:
+                best, longest = [value], position - start
+    return best
+
+
+class LineSchema:
+    def __init__(self, schema: dict[str, Any]) -> None:
+        # An empty registry fetches nothing.
+        self._validator = _validator_class(schema)(_vetted(schema), registry=referencing.Registry())
+
+    def violation(self, text: str) -> str | None:
+        found = json_in(text)
+        if not found:
+            return "it holds no JSON object or array"
+        try:
+            error = jsonschema.exceptions.best_match(self._validator.iter_errors(found[0]))
+        except (referencing.exceptions.Unresolvable, RecursionError):
+            return "the schema has a $ref that leads nowhere, or in a circle"
+        return f"{error.json_path}: {error.message}" if error else None

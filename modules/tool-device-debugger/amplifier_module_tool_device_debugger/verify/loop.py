@@ -1,0 +1,196 @@
+"""The loop: note the cursor, run the command to its end, let the app settle, judge."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..capture.ending import end_app
+from ..capture.finding import find_capture
+from ..capture.paging import fit_last_lines
+from ..capture.record import Capture
+from ..core.call import Call
+from ..core.contract import reply_size
+from ..core.errors import DebuggerError
+from ..core.log.format import Kind
+from ..core.patterns import Pattern
+from ..core.shell import ShellResult, require_shell, shell_line
+from ..crash.brief import brief_for
+from ..launch.launching import await_ready, launch_reply
+from .checks import is_positive, judge, unobserved
+from .contract import Expectation, Provocation, Run, Verify, VerifyReply
+from .verdict import Observed, rule
+from .window import Window
+
+# Even a met expectation waits this long: an app often logs a line and dies on the next one.
+_CRASH_GRACE_S = 0.2
+_JUDGING_S = 120.0
+_WINDOW_LINES = 40
+
+
+def check_provocation(call: Call, request: Provocation) -> None:
+    """Refuse before anything is built or launched."""
+    if request.command:
+        require_shell(call, "command")
+
+
+def verify(call: Call, request: Verify, capture: Capture) -> VerifyReply:
+    """Verify an app that has just been started."""
+    capture.mute()
+    try:
+        launched = await_ready(call, request, capture)
+        came_up = launch_reply(call, request, launched)
+        if came_up.error and launched.capture.status == "running":
+            return VerifyReply(**dict(came_up))
+        if came_up.error:
+            reply = _judged(call, request, Window.from_launch(capture), None, came_up.summary)
+        else:
+            reply = _provoke(call, request, launched.capture, from_launch=not request.command)
+    finally:
+        if not request.keep_app:
+            end_app(call.with_scope(call.scope.shielded(60)), capture.refreshed(), "keep_app=false")
+    reply.goal, reply.pid, reply.target = request.goal, came_up.pid, came_up.target
+    reply.state = capture.refreshed().status
+    if request.push not in (None, "off") or request.match:
+        reply.warnings.append("verify stops pushing lines, so push and match cover only a crash.")
+    return reply
+
+
+def run(call: Call, request: Run) -> VerifyReply:
+    if not request.command and not request.expect:
+        raise DebuggerError(
+            "invalid_input", "run has nothing to do.", "Pass command, expect, or both."
+        )
+    check_provocation(call, request)
+    capture = find_capture(call, request.capture, request.target)
+    if capture and not request.capture and capture.status != "running":
+        # An old capture is beside the point, unless the agent has yet to learn that its app died.
+        capture = capture if brief_for(call, capture) else None
+    if capture:
+        capture.mute()
+    reply = _provoke(call, request, capture, from_launch=False)
+    reply.goal = request.goal
+    return reply
+
+
+def _provoke(
+    call: Call, request: Provocation, capture: Capture | None, from_launch: bool
+) -> VerifyReply:
+    with contextlib.ExitStack() as stack:
+        # The command gets the whole of timeout_s, however long the build took.
+        call = call.with_scope(call.scope.renewed(max(call.timeout_s, 30.0)))
+        shell = None
+        if request.command:
+            mask = capture.mask if capture else None
+            shell = stack.enter_context(shell_line(call, request.command, "command", mask))
+        window = None
+        if capture:
+            window = (
+                Window.from_launch(capture) if from_launch else Window.open(capture, call.scope)
+            )
+        try:
+            result = shell.run(call.scope.renewed(call.timeout_s)) if shell else None
+            if window:
+                window = _settle(call, request, window)
+        except DebuggerError as error:
+            raise _with_window(call, error, window) from None
+    return _judged(call, request, window, result)
+
+
+def _settle(call: Call, request: Provocation, window: Window) -> Window:
+    settle_s = call.settings.settle_s if request.settle_s is None else request.settle_s
+    scope = call.scope.renewed(settle_s)
+    scope.progress("Watching for late lines")
+    can_end_early = bool(request.expect) and all(map(is_positive, request.expect))
+    unmet = [Pattern(expectation.log or "") for expectation in request.expect]
+    with window.capture.job.log() as log:
+        for _ in scope.polls(0.05):
+            fresh = replace(window, since=window.until).extended(call.scope)
+            window = replace(fresh, since=window.since)
+            if window.capture.status != "running":
+                return window
+            if can_end_early:
+                unmet = [pattern for pattern in unmet if not any(fresh.lines(log, pattern))]
+                if not unmet:
+                    scope.pause(_CRASH_GRACE_S)
+                    return window.extended(call.scope)
+    return window
+
+
+def _with_window(call: Call, error: DebuggerError, window: Window | None) -> DebuggerError:
+    """A timeout or a cancellation still shows what the app did meanwhile."""
+    if window is None:
+        return error
+    call = call.with_scope(call.scope.shielded(_JUDGING_S))
+    evidence = _evidence(call, window.extended(call.scope), VerifyReply(summary=""))
+    return error.with_evidence(**evidence.model_dump(mode="json", exclude={"summary"}))
+
+
+def _judged(
+    call: Call,
+    request: Provocation,
+    window: Window | None,
+    result: ShellResult | None,
+    launch_failure: str | None = None,
+) -> VerifyReply:
+    call = call.with_scope(call.scope.renewed(_JUDGING_S))
+    reply = VerifyReply(summary="")
+    if result:
+        reply.exit_code, reply.duration_s = result.exit_code, result.duration_s
+        reply.output, reply.details = result.output, result.details
+    if window is None:
+        reply.checks = [unobserved(e, "no capture is running") for e in request.expect]
+        reply.warnings = ["No capture is running, so no app was observed."]
+        seen = Observed(reply.checks, reply.exit_code)
+    elif launch_failure:
+        _evidence(call, window.extended(call.scope), reply)
+        skipped = ", so the command was not run" if request.command else ""
+        seen = Observed([], death=launch_failure.removesuffix(".") + skipped)
+    else:
+        seen = _observe(call, request.expect, window, reply)
+    ruling = rule(seen)
+    reply.verdict, reply.summary, reply.error = ruling.verdict, ruling.summary, ruling.failure
+    return reply
+
+
+def _observe(
+    call: Call, expectations: Sequence[Expectation], window: Window, reply: VerifyReply
+) -> Observed:
+    capture = window.capture
+    with capture.job.log(call.scope) as log:
+        reply.checks = [judge(expectation, window, log) for expectation in expectations]
+    _evidence(call, window, reply)
+    seen = Observed(reply.checks, reply.exit_code, reply.new_lines or 0)
+    if capture.status == "running":
+        return seen
+    ending = capture.ending
+    if window.blind_from_start and (ending is None or ending.time < window.opened_at):
+        reply.checks = [unobserved(e, "the app was not observed") for e in expectations]
+        return Observed([], reply.exit_code, doubt=f"{capture.describe()} before the command")
+    if reply.crash:
+        return replace(seen, death=f"{reply.crash.process} {reply.crash.reason}")
+    if ending and (ending.exit_code == 0 or ending.is_termination):
+        return replace(seen, clean_exit=capture.describe())
+    # Nobody saw how it went on, so a crash cannot be ruled out.
+    return replace(seen, doubt=capture.describe())
+
+
+def _evidence(call: Call, window: Window, reply: VerifyReply) -> VerifyReply:
+    """Fill in the window's bounds, its lines and any crash."""
+    capture = window.capture
+    reply.capture, reply.since, reply.until = capture.id, window.since, window.until
+    reply.crash = brief_for(call, capture)
+    with capture.job.log(call.scope) as log:
+        reply.new_lines = window.line_count(log)
+        last = log.last(
+            _WINDOW_LINES,
+            window.since,
+            window.until,
+            keep=lambda line: (
+                line.kind is Kind.GAP or (line.kind is Kind.APP and window.holds(line))
+            ),
+        )
+    taken = reply_size(reply.model_dump(mode="json", exclude_defaults=True)) + 1200
+    budget = max(100, min(call.max_bytes // 2, call.max_bytes - taken))
+    reply.lines = fit_last_lines(last, capture.mask, budget).lines
+    reply.more = len(reply.lines) < reply.new_lines or None
+    return reply

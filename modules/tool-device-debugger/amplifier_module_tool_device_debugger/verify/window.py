@@ -1,0 +1,68 @@
+"""The part of a capture that a command is answerable for."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ..capture.record import Capture
+from ..core.log.format import Kind
+from ..core.log.reader import Line, LogReader
+from ..core.patterns import Pattern
+from ..core.scope import Scope
+
+
+@dataclass(frozen=True)
+class Window:
+    capture: Capture  # as it stood at `until`
+    since: int
+    until: int
+    opened_at: float
+    # Why output may have been missed from the very start, if so.
+    blind_from_start: str | None = None
+
+    @classmethod
+    def open(cls, capture: Capture, scope: Scope) -> Self:
+        """Start a window now: whatever the app has written so far lies before it."""
+        capture, cursor = capture.synced(scope)
+        blind = capture.degraded if capture.status == "running" else capture.describe()
+        return cls(capture, cursor, cursor, time.time(), blind)
+
+    @classmethod
+    def from_launch(cls, capture: Capture) -> Self:
+        return cls(capture, 0, 0, 0.0)
+
+    def extended(self, scope: Scope) -> Self:
+        """The same window, reaching up to now."""
+        capture, cursor = self.capture.synced(scope)
+        return replace(self, capture=capture, until=cursor)
+
+    def holds(self, line: Line) -> bool:
+        """False for our markers, and for a line from before the window that arrived late."""
+        is_early = line.has_event_time and line.time < self.opened_at
+        return not line.kind.is_marker and not is_early
+
+    def lines(self, log: LogReader, pattern: Pattern | None = None) -> Iterator[Line]:
+        return log.lines(self.since, self.until, pattern, self.holds)
+
+    def line_count(self, log: LogReader) -> int:
+        """How many lines the app itself logged. What frameworks chatter proves nothing."""
+        return sum(
+            count
+            for count, batch in log.batches(self.since, self.until)
+            if batch.kind == Kind.APP and not (batch.has_event_time and batch.time < self.opened_at)
+        )
+
+    def gap(self, log: LogReader) -> str | None:
+        """Why the window may lack lines that the app wrote, if so."""
+        capture = self.capture
+        if reason := self.blind_from_start or capture.degraded:
+            return reason
+        for _, batch in log.batches(self.since, self.until):
+            if batch.kind == Kind.GAP:
+                return f"the capture has a gap at line {batch.last_line}"
+        # An app that ended by itself had no more to say; one that was cut off might have.
+        ending = capture.ending
+        if capture.status != "running" and (ending is None or ending.is_termination):
+            return capture.describe()
+        return None
