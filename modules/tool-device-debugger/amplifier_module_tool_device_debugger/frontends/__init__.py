@@ -1,0 +1,1 @@
+"""Front ends translate and present. They decide nothing."""

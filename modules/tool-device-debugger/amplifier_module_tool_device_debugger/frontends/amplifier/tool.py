@@ -1,0 +1,146 @@
+"""The tool, its hook and its cleanup. Mounting is paid in every session, so imports wait."""
+
+import asyncio
+import contextlib
+import inspect
+import json
+import logging
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from amplifier_core import HookResult, ToolResult
+
+from . import sessions
+
+logger = logging.getLogger(__name__)
+
+# Generated from the registry by `make generate`: reading it costs far less than building it.
+SPEC_FILE = Path(__file__).with_name("tool_spec.json")
+_WAKE_POLL_S = 0.25
+
+
+class DeviceDebuggerTool:
+    def __init__(self, coordinator: Any, config: dict[str, Any]) -> None:
+        spec = json.loads(SPEC_FILE.read_bytes())
+        self.name: str = spec["name"]
+        self.description: str = spec["description"]
+        self.input_schema: dict[str, Any] = spec["input_schema"]
+        self._session = sessions.enter(coordinator)
+        self._config = config
+        # One thread, so that overlapping calls take their places in the order they were made.
+        self._admissions = ThreadPoolExecutor(1)
+        self._closed = threading.Event()
+        self._push_lock = asyncio.Lock()
+        self._waker: asyncio.Task[None] | None = None
+        self._has_steered = False
+
+    async def execute(self, input: dict[str, Any]) -> ToolResult:
+        loop = asyncio.get_running_loop()
+        abandoned = threading.Event()
+        try:
+            admitted = self._admissions.submit(self._admit, input, loop, abandoned)
+            reply = await _on_own_thread(lambda: admitted.result()())
+        except asyncio.CancelledError:
+            abandoned.set()
+            raise
+        except Exception as error:  # dispatch never raises, so this is a failed import
+            from ...core.errors import as_debugger_error
+
+            failure = as_debugger_error(error)
+            reply = {"ok": False, "summary": failure.message, "error": failure.to_json()}
+        if self._session.pusher and "verdict" in reply and "crash" in reply:
+            self._session.pusher.told_ended.add(reply["capture"])
+        if "capture" in reply and self._steer and not self._waker and not self._closed.is_set():
+            self._waker = asyncio.create_task(self._wake())
+        return ToolResult(success=reply["ok"], output=reply, error=reply.get("error"))
+
+    async def push_logs(self, event: str, data: dict[str, Any]) -> HookResult:
+        if not self._session.root.stores:
+            return HookResult()
+        self._has_steered = False
+        text = await self._look(lambda pusher, call: pusher.take(call))
+        if not text:
+            return HookResult()
+        return HookResult(
+            action="inject_context",
+            context_injection=text,
+            context_injection_role="user",
+            ephemeral=True,
+        )
+
+    async def close(self) -> None:
+        self._closed.set()
+        if self._waker:
+            self._waker.cancel()
+        self._admissions.shutdown(wait=False)
+        sessions.leave(self._session)
+        # Only a root has stores: a delegate's jobs are held by its root, and outlive it.
+        if self._session.stores:
+            from .calls import end_jobs
+
+            await _on_own_thread(lambda: end_jobs(self._session))
+
+    @property
+    def _steer(self) -> Any:
+        return self._session.coordinator.get_capability("session.steer")
+
+    def _admit(
+        self, raw: Any, loop: asyncio.AbstractEventLoop, abandoned: threading.Event
+    ) -> Callable[[], dict[str, Any]]:
+        from .calls import admit
+
+        def is_abandoned() -> bool:
+            return abandoned.is_set() or self._closed.is_set()
+
+        return admit(self._session, self._config, raw, loop, is_abandoned)
+
+    async def _look(self, look: Callable[[Any, Any], Any]) -> Any:
+        """Consult the session's pusher. A failure here must never fail the agent's turn."""
+        from .calls import look_at_captures
+
+        try:
+            async with self._push_lock:
+                return await asyncio.to_thread(look_at_captures, self._session, self._config, look)
+        except Exception:
+            logger.debug("Could not read the captures to push", exc_info=True)
+            return None
+
+    async def _wake(self) -> None:
+        """Steer once per batch of news. The lines go by the hook: a steer speaks as the user."""
+        while (waking := await self._look(lambda pusher, call: pusher.waking(call))) is not None:
+            if waking and not self._has_steered and (steer := self._steer):
+                self._has_steered = True
+                with contextlib.suppress(Exception):  # the host may refuse, as when it is idle
+                    sent = steer(f"[device_debugger] New output in capture {', '.join(waking)}.")
+                    if inspect.isawaitable(sent):
+                        await sent
+            await asyncio.sleep(_WAKE_POLL_S)
+        self._waker = None
+
+
+async def _on_own_thread(work: Callable[[], Any]) -> Any:
+    """Not the loop's shared pool: long waits would fill it, and stall the host."""
+    executor = ThreadPoolExecutor(1)
+    try:
+        # Shielded, so that an admitted call always runs, and gives up its place in line.
+        return await asyncio.shield(asyncio.wrap_future(executor.submit(work)))
+    finally:
+        executor.shutdown(wait=False)
+
+
+async def mount_tool(coordinator: Any, config: dict[str, Any]) -> Callable[[], Awaitable[None]]:
+    tool = DeviceDebuggerTool(coordinator, config)
+    await coordinator.mount("tools", tool, name=tool.name)
+    unregister = coordinator.hooks.register(
+        "provider:request", tool.push_logs, priority=50, name=f"device-debugger-{id(tool)}"
+    )
+
+    async def cleanup() -> None:
+        if callable(unregister):
+            unregister()
+        await tool.close()
+
+    return cleanup

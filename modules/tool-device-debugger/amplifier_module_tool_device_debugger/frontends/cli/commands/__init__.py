@@ -1,0 +1,1 @@
+"""Commands that are not operations. Each module is one, named `command`."""

@@ -1,0 +1,118 @@
+"""An operation's parameters as flags. Values pass through as text: dispatch validates them."""
+
+import json
+from typing import Any
+
+import click
+from click.shell_completion import CompletionItem
+
+from ...operations.describing import Parameter, fields_of
+from ...operations.registry import Operation
+from .following import follow_logs
+from .running import run_call
+
+_TRAILING_KEY = "device_debugger.trailing"
+
+
+class OperationCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Keep what follows `--` for the app, and let `--keep_app` stand for `--keep-app`."""
+        if "--" in args:
+            split = args.index("--")
+            args, ctx.meta[_TRAILING_KEY] = args[:split], args[split + 1 :]
+        flags = {flag for parameter in self.params for flag in parameter.opts}
+        for position, word in enumerate(args):
+            flag, equals, value = word.partition("=")
+            if flag.replace("_", "-") in flags:
+                args[position] = flag.replace("_", "-") + equals + value
+        return super().parse_args(ctx, args)
+
+
+def operation_command(operation: Operation) -> click.Command:
+    parameters = fields_of(operation.input)
+    options = [option for parameter in parameters for option in _options(parameter)]
+    options.append(
+        click.Option(["--json", "as_json"], is_flag=True, help="Print the reply itself.")
+    )
+    if operation.name == "logs":
+        options.append(click.Option(["-f", "--follow"], is_flag=True, help="Keep printing lines."))
+
+    def invoke(as_json: bool, words: tuple[str, ...], follow: bool = False, **values: Any) -> None:
+        raw = {"operation": operation.name}
+        raw |= {p.name: _value(p, values) for p in parameters if _value(p, values) is not None}
+        raw |= _loose_words(operation, list(words), raw)
+        (follow_logs if follow else run_call)(raw, as_json)
+
+    usage = f"[{operation.positional.upper()}]" if operation.positional else ""
+    usage += " [-- PROGRAM ARGS...]" if "program" in operation.input.model_fields else ""
+    return OperationCommand(
+        operation.name,
+        callback=invoke,
+        params=[*options, click.Argument(["words"], nargs=-1, metavar=usage.strip())],
+        help=operation.description,
+        context_settings={"ignore_unknown_options": True},
+    )
+
+
+def _options(parameter: Parameter) -> list[click.Option]:
+    flag = parameter.name.replace("_", "-")
+    names = [f"--{flag}", parameter.name]
+    text = parameter.description
+    if parameter.type == "boolean":
+        return [
+            click.Option(names, is_flag=False, flag_value="true", metavar="[BOOL]", help=text),
+            click.Option([f"--no-{flag}", f"no_{parameter.name}"], is_flag=True, hidden=True),
+        ]
+
+    def complete(ctx: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
+        if not parameter.choices:
+            return [CompletionItem(start, type="file")]
+        return [CompletionItem(choice) for choice in parameter.choices if choice.startswith(start)]
+
+    metavar = "NAME=VALUE" if parameter.name == "env" else parameter.type.upper()
+    return [
+        click.Option(
+            names,
+            multiple=parameter.type == "array" or parameter.name == "env",
+            metavar="|".join(parameter.choices) or metavar,
+            help=text,
+            shell_complete=complete,
+        )
+    ]
+
+
+def _value(parameter: Parameter, values: dict[str, Any]) -> Any:
+    value = values[parameter.name]
+    if values.get(f"no_{parameter.name}"):
+        return False
+    if not isinstance(value, tuple):
+        return value
+    if len(value) == 1 and value[0].lstrip().startswith(("[", "{")):
+        return value[0]
+    if parameter.name == "env":
+        if not all("=" in pair for pair in value):
+            raise click.UsageError("--env takes NAME=VALUE.")
+        return dict(pair.split("=", 1) for pair in value) or None
+    if parameter.item_type == "object":
+        return f"[{', '.join(value)}]" if value else None
+    return list(value) or None
+
+
+def _loose_words(operation: Operation, words: list[str], raw: dict[str, Any]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    # An unknown flag goes to dispatch too, which names the nearest parameter.
+    if flag := next((word for word in words if word.startswith("--")), None):
+        return {flag[2:].partition("=")[0].replace("-", "_"): True}
+    trailing = click.get_current_context().meta.get(_TRAILING_KEY, [])
+    if trailing and "program" in operation.input.model_fields:
+        if "args" in raw:
+            raise click.UsageError("Give the app's arguments with --args or after --, not both.")
+        has_app = raw.keys() & {"program", "scheme", "bundle_id", "app_path"}
+        found = {"args": trailing} if has_app else {"program": trailing[0], "args": trailing[1:]}
+    else:
+        words += trailing
+    if words and operation.positional and operation.positional not in raw:
+        found[operation.positional] = words.pop(0)
+    if words:
+        raise click.UsageError(f"Unexpected argument {json.dumps(words[0])}.")
+    return found

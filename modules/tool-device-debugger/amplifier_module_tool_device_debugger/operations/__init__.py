@@ -1,0 +1,1 @@
+"""The registry of operations, and the one path that every call takes."""

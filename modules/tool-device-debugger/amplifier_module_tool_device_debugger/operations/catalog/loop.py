@@ -1,0 +1,162 @@
+"""The verification loop."""
+
+from ...capture import contract as captures
+from ...core.call import Call
+from ...core.contract import Request
+from ...doctor.contract import DoctorReply
+from ...launch.contract import Launch, LaunchReply
+from ...targets.contract import ListTargets, TargetsReply
+from ...verify.contract import Run, Verify, VerifyReply
+from ..helping import Help, HelpReply, help_on
+from ..registry import Risk, operation
+
+LONG_S = 1800
+
+
+@operation(Risk.READ_ONLY, example={"topic": "verify"}, positional="topic", needs_settings=False)
+def help(call: Call, request: Help) -> HelpReply:
+    """Describe an operation, a group of them, or a subject."""
+    return help_on(request.topic)
+
+
+@operation(Risk.READ_ONLY, example={}, timeout_s=120, needs_settings=False)
+def doctor(call: Call, request: Request) -> DoctorReply:
+    """Check what this machine is ready for, and say what to fix first."""
+    from ...doctor.examination import examine
+
+    return examine(call)
+
+
+@operation(Risk.READ_ONLY, example={"query": "host"}, positional="query")
+def list_targets(call: Call, request: ListTargets) -> TargetsReply:
+    """List the usable targets, running ones first."""
+    from ...targets.overview import overview
+
+    return overview(call, request)
+
+
+@operation(
+    Risk.CHANGES_STATE,
+    example={"program": "python3", "args": ["-m", "http.server"], "ready": "Serving"},
+    timeout_s=LONG_S,
+)
+def launch(call: Call, request: Launch) -> LaunchReply:
+    """Build and start an app, and capture its output.
+
+    It replaces a running instance of the same app. An app that dies at once is a failure.
+    """
+    from ...verify import replay
+
+    return replay.launch(call, request)
+
+
+@operation(
+    Risk.CHANGES_STATE,
+    example={
+        "goal": "The index page is served",
+        "program": "python3",
+        "args": ["-m", "http.server", "8000"],
+        "ready": "Serving",
+        "command": "curl -fs localhost:8000",
+        "expect": [{"log": "GET / .* 200"}, {"no_log": "Traceback"}],
+    },
+    timeout_s=LONG_S,
+)
+def verify(call: Call, request: Verify) -> VerifyReply:
+    """Launch an app, provoke it with a command, and judge the lines that the command caused.
+
+    Only a passed verdict is ok. With no command, the launch itself is judged. The app stays up and
+    recorded afterwards, but its lines are no longer pushed. timeout_s limits the launch and the
+    command separately. See topic=expect.
+    """
+    from ...verify import replay
+
+    return replay.verify(call, request)
+
+
+@operation(
+    Risk.CHANGES_STATE,
+    example={"command": "curl -s localhost:8000/missing", "expect": [{"log": " 404 "}]},
+    timeout_s=LONG_S,
+    positional="command",
+)
+def run(call: Call, request: Run) -> VerifyReply:
+    """Provoke and judge an app that is already up, as verify does.
+
+    With no capture the command still runs, but log checks are inconclusive.
+    """
+    from ...verify import loop
+
+    return loop.run(call, request)
+
+
+@operation(Risk.CHANGES_STATE, example={}, timeout_s=LONG_S)
+def restart(call: Call, request: Verify) -> VerifyReply:
+    """Rebuild, then repeat this project's last launch or verify.
+
+    Any parameter overrides the remembered one. command="" clears the command and its
+    expectations, which leaves a plain launch.
+    """
+    from ...verify import replay
+
+    return replay.restart(call, request)
+
+
+@operation(Risk.READ_ONLY, example={"since": 120, "grep": "Weather"}, positional="capture")
+def logs(call: Call, request: captures.Logs) -> captures.LogsReply:
+    """Read a capture's lines, during or after it.
+
+    Pass the reply's cursor as since to go on. Plain output has no levels, so level reads them from
+    words such as ERROR and warning:.
+    """
+    from ...capture.reading import read_logs
+
+    return read_logs(call, request)
+
+
+@operation(Risk.READ_ONLY, example={"match": "Signed in", "since": 120}, positional="match")
+def wait(call: Call, request: captures.Wait) -> captures.WaitReply:
+    """Block until a line matches, the app ends, or timeout_s passes."""
+    from ...capture import waiting
+
+    return waiting.wait(call, request)
+
+
+@operation(Risk.READ_ONLY, example={}, positional="capture")
+def status(call: Call, request: captures.Status) -> captures.StatusReply:
+    """Show the captures and jobs of this session and this project."""
+    from ...capture.status import status
+
+    return status(call, request)
+
+
+@operation(Risk.CHANGES_STATE, example={}, positional="capture", needs_settings=False)
+def stop(call: Call, request: captures.Stop) -> captures.StopReply:
+    """Stop recording. The app stays up unless keep_app=false, and the log stays readable."""
+    from ...capture import ending
+
+    return ending.stop(call, request)
+
+
+@operation(Risk.CHANGES_STATE, example={}, positional="capture")
+def terminate(call: Call, request: captures.Terminate) -> captures.StopReply:
+    """End an app, and its capture with it."""
+    from ...capture import ending
+
+    return ending.terminate(call, request)
+
+
+@operation(Risk.READ_ONLY, example={"id": "d41c7", "grep": "error"}, positional="id")
+def details(call: Call, request: captures.Details) -> captures.PageReply:
+    """Read the full text behind a summary."""
+    from ...capture.reading import read_details
+
+    return read_details(call, request)
+
+
+@operation(Risk.DESTRUCTIVE, example={"older_than_days": 7, "confirm": True}, timeout_s=600)
+def prune(call: Call, request: captures.Prune) -> captures.PruneReply:
+    """Delete old captures and details from the store. Running ones are kept."""
+    from ...capture import pruning
+
+    return pruning.prune(call, request)

@@ -1,0 +1,78 @@
+"""Parameters and settings in plain words, for help, the CLI and the docs."""
+
+import json
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel
+
+from ..core.contract import Request, shapes_of
+from .registry import Operation
+
+_JSON_TYPES = {
+    list: "array",
+    dict: "object",
+    str: "string",
+    float: "number",
+    int: "integer",
+    bool: "boolean",
+}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: str  # JSON's name for it; the richest form, where there are several
+    item_type: str | None
+    choices: list[str]
+    is_required: bool
+    default: Any
+    description: str
+
+    def describe(self) -> str:
+        notes = ["|".join(self.choices) or self.type]
+        notes += ["required"] if self.is_required else []
+        if self.default not in (None, [], {}):
+            notes.append(f"default {json.dumps(self.default)}")
+        return f"{', '.join(notes)}. {self.description}".strip()
+
+
+def json_type(annotation: Any) -> str:
+    shapes = shapes_of(annotation)
+    return next((name for shape, name in _JSON_TYPES.items() if shape in shapes), "string")
+
+
+def _arguments_of(annotation: Any, origin: Any) -> tuple[Any, ...]:
+    """The arguments of the first `origin[...]` in an annotation, looking through unions."""
+    if get_origin(annotation) is origin:
+        return get_args(annotation)
+    if get_origin(annotation) in (list, dict, Literal):
+        return ()
+    inner = get_args(annotation)[: 1 if get_origin(annotation) is Annotated else None]
+    return next(filter(None, (_arguments_of(part, origin) for part in inner)), ())
+
+
+def fields_of(model: type[BaseModel]) -> list[Parameter]:
+    return [
+        Parameter(
+            name=field.alias or name,
+            type=json_type(field.annotation),
+            item_type=next(map(json_type, _arguments_of(field.annotation, list)), None),
+            choices=[str(choice) for choice in _arguments_of(field.annotation, Literal)],
+            is_required=field.is_required(),
+            default=None if field.is_required() else field.default,
+            description=field.description or "",
+        )
+        for name, field in model.model_fields.items()
+    ]
+
+
+def own_parameters(operation: Operation) -> list[Parameter]:
+    """Without the three that every operation takes."""
+    return [p for p in fields_of(operation.input) if p.name not in Request.model_fields]
+
+
+def tiers_of(operation: Operation) -> list[str]:
+    from ..targets.tiers import all_tiers, tiers_with
+
+    return list(tiers_with(operation.needs) if operation.needs else all_tiers())

@@ -1,0 +1,162 @@
+"""The one path of every call: validate, choose a target, approve, run, and cap the reply."""
+
+import contextlib
+import json
+import os
+import time
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from ..core.call import Call, Caller
+from ..core.contract import DEFAULT_REPLY_BYTES, Confirmable, Reply, Request, TargetRequest
+from ..core.details import save_details
+from ..core.errors import DebuggerError, as_debugger_error
+from ..core.jobs.leases import renew_idle_leases
+from ..core.project import find_project
+from ..core.scope import Scope
+from ..core.settings.layers import VARIABLE_PREFIX, load_settings
+from ..core.settings.model import Settings
+from ..core.store import Store
+from ..core.text import one_line
+from ..core.turns import Ticket
+from ..targets.target import Target
+from . import replies
+from .parsing import parse_call
+from .registry import Operation, Risk
+
+_RENEW_S = 0.25
+
+
+def dispatch(raw: Any, caller: Caller) -> replies.Json:
+    """Run one call and return its reply. It never raises."""
+    return Admission(raw, caller).run()
+
+
+class Admission:
+    """A call that has been validated and has its place in line. `run` must follow.
+
+    A front end whose calls overlap admits them in order, then runs each on its own thread.
+    """
+
+    def __init__(self, raw: Any, caller: Caller) -> None:
+        self.is_bad_usage = True
+        self.call: Call | None = None
+        self._ticket: Ticket | None = None
+        self._refusal: Exception | None = None
+        try:
+            self._operation, self._request = parse_call(raw)
+            self.is_bad_usage = False
+            timeout_s = self._request.timeout_s or self._operation.timeout_s
+            self.call = open_call(caller, self._request, timeout_s, self._operation.needs_settings)
+            # A human may take minutes to approve, and nobody should queue behind that.
+            if self._operation.takes_turn and self._operation.risk is not Risk.DESTRUCTIVE:
+                self._ticket = Ticket(self.call.store)
+        except Exception as error:
+            self._refusal = error
+
+    def run(self) -> replies.Json:
+        call = self.call
+        try:
+            if self._refusal:
+                raise self._refusal
+            assert call
+            reply = replies.success_or_failure(self._perform(call))
+        except Exception as error:
+            reply = replies.failure(_explained(error, call))
+        finally:
+            if self._ticket:
+                self._ticket.discard()
+        if call is None:
+            return replies.fitted(reply, DEFAULT_REPLY_BYTES, None)
+        renew_idle_leases(call.store)
+        return replies.fitted(reply, call.max_bytes, call.store)
+
+    def _perform(self, call: Call) -> Reply:
+        operation, request = self._operation, self._request
+        call.scope.check_cancelled()
+        if operation.needs is None:
+            return operation.handler(_approved(call, operation, request, None), request)
+        from ..capture.finding import target_for
+        from ..targets.tiers import ability_of
+
+        assert isinstance(request, TargetRequest)
+        target = target_for(call, operation.needs, request.target)
+        ability = ability_of(call, target, operation.needs)
+        ability.call = call = _approved(call, operation, request, target)
+        with contextlib.ExitStack() as stack:
+            if operation.takes_turn:
+                stack.enter_context(
+                    (self._ticket or Ticket(call.store)).turn(target.id, call.scope)
+                )
+            return operation.handler(call, request, ability)
+
+
+def open_call(
+    caller: Caller, request: Request, timeout_s: float, needs_settings: bool = True
+) -> Call:
+    project = find_project(caller.working_dir, request.project)
+    try:
+        settings = load_settings(caller.config, project.settings_file, os.environ)
+    except DebuggerError:
+        if needs_settings:
+            raise
+        home = os.environ.get(f"{VARIABLE_PREFIX}HOME") or caller.config.get("home")
+        settings = Settings(home=home if isinstance(home, str) else None)
+    store = Store.at(settings.home)
+    scope = Scope(time.monotonic() + timeout_s, _renewing(caller, store), caller.progress)
+    return Call(caller, project, settings, store, scope, timeout_s, request.max_bytes, dispatch)
+
+
+def _renewing(caller: Caller, store: Store) -> Callable[[], bool]:
+    """Every wait polls for cancellation, which makes that the place to keep leases alive."""
+    due = 0.0
+
+    def is_cancelled() -> bool:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _RENEW_S
+            renew_idle_leases(store)
+        return caller.is_cancelled()
+
+    return is_cancelled
+
+
+def _approved(call: Call, operation: Operation, request: Request, target: Target | None) -> Call:
+    if not isinstance(request, Confirmable):
+        return call
+    name = operation.name
+    if call.settings.approval == "deny":
+        raise DebuggerError(
+            "denied",
+            f"{name} is destructive, and the approval setting is deny.",
+            "Ask the user to do it, or to change that setting.",
+        )
+    if not request.confirm:
+        raise DebuggerError(
+            "denied",
+            f"{name} cannot be undone, so it needs confirm=true. Nothing was done.",
+            "Repeat the call with confirm=true if that is what the user wants.",
+        )
+    if call.settings.approval == "allow" or call.caller.ask_human is None:
+        return call
+    stated = {key: value for key, value in request.given().items() if key != "confirm"}
+    what = name + (f" on {target.label}" if target else "")
+    what += f" {json.dumps(stated, ensure_ascii=False)}" if stated else ""
+    if not call.caller.ask_human(one_line(f"Allow {what}? {operation.summary}", 400)):
+        call.scope.check_cancelled()
+        raise DebuggerError(
+            "denied",
+            f"The user did not approve {name}, or could not be asked. Nothing was done.",
+            "Do not retry unasked. For unattended use, the user can set approval to allow.",
+        )
+    return call.with_timeout(call.timeout_s)
+
+
+def _explained(error: Exception, call: Call | None) -> DebuggerError:
+    failure = as_debugger_error(error)
+    if failure.code == "internal" and call:
+        with contextlib.suppress(OSError):
+            trace = "".join(traceback.format_exception(error))
+            failure.with_evidence(details=save_details(call.store, trace))
+    return failure

@@ -1,0 +1,99 @@
+"""Every operation, declared once. The schema, the CLI, help and the docs derive from this."""
+
+import functools
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, TypeVar
+
+from ..core.contract import Confirmable, Reply, Request, TargetRequest
+from ..targets.abilities.ability import Ability
+from . import catalog
+
+Handler = TypeVar("Handler", bound=Callable[..., Reply])
+
+
+class Risk(StrEnum):
+    READ_ONLY = "read-only"
+    CHANGES_STATE = "changes state"
+    DESTRUCTIVE = "destructive"
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    group: str
+    description: str
+    input: type[Request]
+    output: type[Reply]
+    handler: Callable[..., Reply]
+    risk: Risk
+    example: dict[str, Any]
+    timeout_s: float
+    needs: type[Ability] | None
+    takes_turn: bool
+    positional: str | None
+    needs_settings: bool
+
+    @property
+    def summary(self) -> str:
+        return self.description.partition("\n")[0]
+
+
+_declared: dict[str, Operation] = {}
+
+
+def operation(
+    risk: Risk,
+    *,
+    example: dict[str, Any],
+    timeout_s: float = 60,
+    takes_turn: bool = False,
+    positional: str | None = None,
+    needs_settings: bool = True,
+) -> Callable[[Handler], Handler]:
+    """Declare `def name(call, request[, ability]) -> Reply`. Its docstring is its help.
+
+    The annotations give the input, the output and the ability it needs, for which dispatch
+    chooses a target. With `takes_turn`, it holds that target while it runs. `positional` is the
+    parameter that the CLI also takes without a flag. Without `needs_settings`, broken settings
+    give way to the defaults.
+    """
+
+    def declare(handler: Handler) -> Handler:
+        hints = inspect.get_annotations(handler)
+        output = hints.pop("return")
+        _, request, *ability = hints.values()
+        assert issubclass(request, Confirmable) == (risk is Risk.DESTRUCTIVE), handler
+        assert issubclass(request, TargetRequest) or not ability, handler
+        assert ability or not takes_turn, handler
+        _declared[handler.__name__] = Operation(
+            name=handler.__name__,
+            group=handler.__module__.rpartition(".")[2],
+            description=inspect.cleandoc(handler.__doc__ or ""),
+            input=request,
+            output=output,
+            handler=handler,
+            risk=risk,
+            example=example,
+            timeout_s=timeout_s,
+            needs=ability[0] if ability else None,
+            takes_turn=takes_turn,
+            positional=positional,
+            needs_settings=needs_settings,
+        )
+        return handler
+
+    return declare
+
+
+@functools.cache
+def operations() -> dict[str, Operation]:
+    """By name: the loop first, then each other module of the catalog as a group."""
+    for module in pkgutil.iter_modules(catalog.__path__):
+        importlib.import_module(f"{catalog.__name__}.{module.name}")
+    ordered = sorted(_declared.values(), key=lambda op: (op.group != "loop", op.group))
+    return {op.name: op for op in ordered}

@@ -1,0 +1,107 @@
+"""Shaping a reply: empty fields go, and what does not fit goes to disk."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from ..core.contract import Reply, reply_size
+from ..core.details import save_details
+from ..core.errors import DebuggerError
+from ..core.store import Store
+from ..core.text import clean
+
+Json = dict[str, Any]
+_KEPT = ("ok", "summary", "error", "verdict", "details", "left_out")
+_SHORT_TEXT = 60
+
+
+def success_or_failure(reply: Reply) -> Json:
+    return _tidy({"ok": reply.error is None, **reply.model_dump(mode="json", by_alias=True)})
+
+
+def failure(error: DebuggerError) -> Json:
+    message, hint = clean(error.message), clean(error.hint)
+    evidence = {key: value for key, value in error.evidence.items() if key not in _KEPT[:3]}
+    return _tidy(
+        {
+            "ok": False,
+            "summary": message,
+            "error": {"code": error.code, "message": message, "hint": hint},
+            **to_jsonable_python(evidence, fallback=str),
+        }
+    )
+
+
+def _tidy(fields: Json) -> Json:
+    # An echoed expectation is the caller's own JSON, where an empty value has a meaning.
+    tidied = {key: item if key == "expect" else _tidy_within(item) for key, item in fields.items()}
+    return {key: item for key, item in tidied.items() if item not in (None, "", [], {})}
+
+
+def _tidy_within(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_tidy_within(item) for item in value]
+    return _tidy(value) if isinstance(value, dict) else value
+
+
+def fitted(reply: Json, max_bytes: int, store: Store | None) -> Json:
+    """Cut the largest parts until the reply fits, and say which, and where the whole is."""
+    if reply_size(reply) <= max_bytes:
+        return reply
+    if store:
+        with contextlib.suppress(OSError):
+            reply["details"] = save_details(store, "\n".join(_as_lines(reply)))
+    left_out = reply.setdefault("left_out", {})
+    sizes: dict[str, int] = {}
+    while (excess := reply_size(reply) - max_bytes) > 0:
+        parts = [part for part in _parts(reply, "") if not part[0].startswith("left_out")]
+        if not parts:
+            return _bare(reply, max_bytes)
+        path, holder, key = max(parts, key=lambda part: reply_size(part[1][part[2]]))
+        value = holder[key]
+        sizes.setdefault(path, len(value))
+        # By half at the most, so that one part is not emptied to spare another as large.
+        keep = min(len(value) - 1, int(len(value) * max(0.5, 1 - excess / reply_size(value))))
+        if isinstance(value, str):
+            holder[key] = value[: keep - 3] + "..."
+        else:
+            holder[key] = value[:keep]
+        unit = "characters" if isinstance(value, str) else "items"
+        left_out[path] = f"{sizes[path] - keep} of {sizes[path]} {unit}"
+    return reply
+
+
+def _parts(node: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
+    """What can be cut: long text, and lists of several items. A [number, text] pair stays one."""
+    for key, value in node.items() if isinstance(node, dict) else enumerate(node):
+        name = f"{path}.{key}".lstrip(".") if isinstance(key, str) else path
+        is_pair = isinstance(value, list) and len(value) == 2 and isinstance(value[0], int)
+        if (isinstance(value, str) and len(value) > _SHORT_TEXT and not name.endswith("path")) or (
+            isinstance(value, list) and len(value) > 1 and not is_pair
+        ):
+            yield name, node, key
+        elif isinstance(value, list | dict):
+            yield from _parts(value, name)
+
+
+def _bare(reply: Json, max_bytes: int) -> Json:
+    """Drop whole fields, largest first, when nothing is left to shorten."""
+    reply["left_out"] = {"fields": "several"}
+    for key in sorted(reply.keys() - set(_KEPT), key=lambda key: -reply_size(reply[key])):
+        if reply_size(reply) > max_bytes:
+            del reply[key]
+    return reply
+
+
+def _as_lines(node: Any, path: str = "") -> Iterator[str]:
+    """The reply as text with one item a line, so that `details` can page and grep it."""
+    if isinstance(node, dict):
+        for key, value in node.items():
+            yield from _as_lines(value, f"{path}.{key}".lstrip("."))
+    elif isinstance(node, list):
+        yield from (f"{path}: {json.dumps(item, ensure_ascii=False)}" for item in node)
+    else:
+        yield from (f"{path}: {line}" for line in str(node).split("\n"))
