@@ -9,7 +9,7 @@ from typing import Any
 from .jobs.job import is_owned
 from .jobs.leases import Lease
 from .processes import ProcessId
-from .project import Project
+from .project import Project, absolute
 from .scope import Scope
 from .settings.model import Settings
 from .store import Store
@@ -58,8 +58,11 @@ class Call:
 
     @property
     def tool_env(self) -> dict[str, str]:
-        """Variables for the programs we start, so that a nested call joins this one."""
-        return {"DEVICE_DEBUGGER_HOME": str(self.store.root), OWNER_VARIABLE: self.owner}
+        """Variables for the programs we start: one Xcode for all, and nested calls join us."""
+        env = {"DEVICE_DEBUGGER_HOME": str(self.store.root), OWNER_VARIABLE: self.owner}
+        if xcode := self.settings.developer_dir:
+            env["DEVELOPER_DIR"] = str(absolute(xcode, self.project.root))
+        return env
 
     def owns(self, owner: str) -> bool:
         return is_owned(owner, self.owner)

@@ -16,6 +16,9 @@ class Settings(Input):
         None, description="The store. Not read from a project's file. Default: the state folder."
     )
     target: str | None = Field(None, description="The target of calls that name none.")
+    developer_dir: str | None = Field(
+        None, description="The Xcode to use. Default: DEVELOPER_DIR, else the selected one."
+    )
 
     program: str | None = Field(None, description="The host program to launch.")
     args: Words = Field([], description="The app's arguments.")

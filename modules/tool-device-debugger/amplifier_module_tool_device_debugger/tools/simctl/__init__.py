@@ -1,0 +1,1 @@
+"""`xcrun simctl`: its argv, and its output as typed values. Supervisors import this too."""
