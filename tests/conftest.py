@@ -9,6 +9,7 @@ import amplifier_module_tool_device_debugger as package
 from amplifier_module_tool_device_debugger.core.jobs.job import list_jobs
 from amplifier_module_tool_device_debugger.core.store import Store
 from support.agent import Agent
+from support.programs import Puppet
 from support.simulator import simulator, simulators  # noqa: F401 (fixtures)
 from support.standins import StandIns
 
@@ -64,3 +65,8 @@ def stand_ins(tmp_path, monkeypatch):
 def module_path():
     """Without this, the kernel's own tool suites skip in silence."""
     return Path(package.__file__).parent
+
+
+@pytest.fixture
+def puppet(project):
+    return Puppet(project)

@@ -109,7 +109,9 @@ class LogWriter:
     def _become_full(self) -> None:
         self._close_line()
         megabytes = (self._limit_bytes or 0) / 2**20
-        self.losing = f"the log reached its limit of {megabytes:g} MB (the log_limit_mb setting)"
+        self.losing = (
+            f"the log reached its limit of {round(megabytes, 3):g} MB (the log_limit_mb setting)"
+        )
         self._write(_marker(f"{self.losing}; later lines are dropped"), Kind.GAP)
         self._is_full = True
 

@@ -1,0 +1,43 @@
+"""A capture source that a test drives through files in a folder."""
+
+import json
+from pathlib import Path
+
+from amplifier_module_tool_device_debugger.core.errors import DebuggerError
+from amplifier_module_tool_device_debugger.targets.source import Channel, Entry, Probe, Source
+
+
+class Plain(Channel):
+    name = "plain"
+
+    def __init__(self, folder):
+        self.folder = folder
+        self._file = (folder / self.name).open("rb")
+
+    def read(self):
+        return self._file.read()
+
+
+class Events(Plain):
+    name = "events"
+    is_structured = can_reconnect = True
+
+    def read(self):
+        return None if (self.folder / "unplugged").exists() else super().read()
+
+    def decode(self, line):
+        return [Entry(**json.loads(line))]
+
+    def reconnect(self):
+        if (self.folder / "unplugged").exists():
+            raise DebuggerError("not_found", "Unplugged.", "Plug it in.")
+
+
+class FileSource(Source):
+    def start(self):
+        folder = Path(self.spec["folder"])
+        return [Plain(folder), Events(folder)]
+
+    def probe(self):
+        file = Path(self.spec["folder"]) / "probe"
+        return Probe(file.read_text() if file.exists() else "running")
