@@ -1,0 +1,1 @@
+"""One element model, and the readers of each driver's tree."""

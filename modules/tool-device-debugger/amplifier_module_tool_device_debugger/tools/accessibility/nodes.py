@@ -1,0 +1,153 @@
+"""One node of a driver's tree as an element."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from .element import NO_FRAME, Element, Frame
+from .kinds import FIELDS, known_type, type_named
+
+BULLETS = "•●"
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
+_FARTHEST = 1e9  # iOS marks "nowhere" with infinity or the largest float
+# Kinds that a subrole, a description or a trait gives more exactly than the type does.
+_REFINED = FIELDS | {"switch", "tab", "alert", "sheet", "navigation_bar", "tab_bar", "toolbar"}
+_VAGUE = ("group", "other")
+_BY_TRAIT = {
+    "SecureTextField": "secure_field",
+    "SearchField": "search_field",
+    "KeyboardKey": "key",
+    "TabBar": "tab_bar",
+    "ToggleButton": "switch",
+    "Toggle": "switch",
+}
+
+
+def ax_element(node: Mapping[str, Any], parent: Element | None) -> Element:
+    """From AXe or idb, which name things as macOS does: a switch is a CheckBox."""
+    get = node.get
+    raw_type = _text(get("type") or get("role"))
+    kind = type_named(raw_type)
+    if subrole := get("subrole"):
+        kind = _refined(kind, _text(subrole))
+    elif kind in _VAGUE or kind in ("button", "radio_button"):
+        kind = _refined(kind, _text(get("role_description")))
+    pid = get("pid")
+    return _finished(
+        Element(
+            kind,
+            raw_type,
+            _text(get("AXLabel") or get("title")),
+            _text(get("AXUniqueId") or get("AXIdentifier")),
+            _text(get("AXValue")),
+            _text(get("placeholder")),
+            _frame(get("frame") or get("AXFrame")),
+            _flag(get("enabled")) is not False,
+            pid=pid if isinstance(pid, int) else None,
+            traits=_traits(get("traits")),
+            parent=parent,
+        )
+    )
+
+
+def wda_element(node: Mapping[str, Any], parent: Element | None) -> Element:
+    """From WebDriverAgent: a JSON node, or the attributes of an XML one."""
+    get = node.get
+    raw_type = _text(get("type"))
+    kind = type_named(raw_type)
+    label, name = _text(get("label")), _text(get("name"))
+    if "rawIdentifier" in node:
+        identifier = _text(node["rawIdentifier"])
+        label = label or ("" if identifier else name)
+    else:
+        identifier = name  # which is the label again where the app set no identifier
+    return _finished(
+        Element(
+            kind,
+            raw_type,
+            label,
+            identifier,
+            _text(get("value")),
+            _text(get("placeholderValue")),
+            _frame(get("rect") or get("frame") or node),
+            _flag(get("isEnabled", get("enabled"))) is not False,
+            is_selected=bool(_flag(get("isSelected", get("selected")))),
+            reported_visible=_flag(get("isVisible", get("visible"))),
+            traits=_traits(get("traits")),
+            parent=parent,
+        )
+    )
+
+
+def _finished(element: Element) -> Element:
+    if traits := element.traits:
+        if element.type not in ("secure_field", "tab"):
+            element.type = next((_BY_TRAIT[t] for t in _BY_TRAIT if t in traits), element.type)
+        if element.type == "tab_bar" and "Button" in traits:
+            element.type = "tab"
+        if "Header" in traits and element.type in ("text", "other"):
+            element.type = "heading"
+        element.is_selected |= "Selected" in traits
+        element.is_enabled &= "NotEnabled" not in traits
+    if element.type in FIELDS:
+        _separate_placeholder(element)
+    elif element.type == "switch":
+        element.value = {"true": "1", "false": "0", "on": "1", "off": "0"}.get(
+            element.value.lower(), element.value
+        )
+    return element
+
+
+def _separate_placeholder(field: Element) -> None:
+    """An empty field reports its placeholder as its value, and a secure one has only bullets."""
+    if field.value and not field.value.strip(BULLETS):
+        field.type = "secure_field"
+    if field.type == "secure_field":
+        if any(bullet in field.value for bullet in BULLETS):
+            field.value = BULLETS[0] * len(field.value)  # the last character shows for a moment
+        else:
+            field.placeholder, field.value = field.placeholder or field.value, ""
+    elif field.value == field.placeholder:
+        field.value = ""
+
+
+def _refined(kind: str, hint: str) -> str:
+    exact = known_type(hint)
+    return exact if exact and exact in _REFINED else kind
+
+
+def _text(value: Any) -> str:
+    if type(value) is str:
+        return value
+    if value is None or isinstance(value, list | dict):
+        return ""
+    if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
+        return str(int(value))
+    return str(value)
+
+
+def _flag(value: Any) -> bool | None:
+    """WebDriverAgent's flags are the strings "1" and "0"."""
+    return None if value is None else value in (True, "1", "true", "YES")
+
+
+def _traits(value: Any) -> tuple[str, ...]:
+    if not value:
+        return ()
+    names = value.split(",") if isinstance(value, str) else value
+    return tuple(_text(name).strip() for name in names) if isinstance(names, list) else ()
+
+
+def _frame(source: Any) -> Frame:
+    try:
+        if isinstance(source, str):
+            x, y, w, h = map(float, _NUMBER.findall(source))
+        else:
+            origin, size = source.get("origin", source), source.get("size", source)
+            x, y = float(origin["x"]), float(origin["y"])
+            w, h = float(size["width"]), float(size["height"])
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        return NO_FRAME
+    extent = abs(x) + abs(y) + abs(w) + abs(h)
+    return NO_FRAME if math.isnan(extent) or extent > _FARTHEST else Frame(x, y, w, h)

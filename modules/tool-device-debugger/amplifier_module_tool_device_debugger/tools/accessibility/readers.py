@@ -1,0 +1,174 @@
+"""Reading a tree from AXe, idb (flat or nested) or WebDriverAgent (JSON or XML)."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+from xml.parsers import expat
+
+from ...core.errors import DebuggerError
+from ...core.text import one_line
+from .deep_json import first_document
+from .element import NO_FRAME, Element, Frame, Tree
+from .kinds import BARS, MODALS, SCROLLERS
+from .nodes import ax_element, wda_element
+
+MAX_ELEMENTS = 200_000
+# Warnings, such as idb's about duplicate classes, may come before the tree.
+_START = re.compile(r'^[ \t]*(\[\s*(?:[{\]]|\Z)|\{\s*(?:["}]|\Z)|<[?!A-Za-z])', re.MULTILINE)
+_AX_KEYS = ("AXLabel", "AXFrame", "AXUniqueId", "AXValue", "role")
+_WDA_KEYS = ("rect", "rawIdentifier", "isEnabled", "isVisible")
+_HOLDERS = BARS | MODALS | SCROLLERS | {"group", "cell", "window", "keyboard"}
+_FORMATS = (
+    "Pass the whole output of axe describe-ui, idb ui describe-all or WebDriverAgent's /source."
+)
+
+
+def read_tree(text: str) -> Tree:
+    """A tree in any of the formats. It may still be unusable: see `Tree.is_usable`."""
+    start = _START.search(text)
+    if start is None:
+        raise _unreadable(
+            f"It holds no JSON or XML: {one_line(text, 80)}" if text.strip() else "It is empty."
+        )
+    text = text[start.start(1) :]
+    if text.startswith("<"):
+        return _tree(_read_xml(text))
+    try:
+        document = first_document(text)
+    except json.JSONDecodeError as error:
+        is_cut = error.msg.startswith("Unterminated") or len(text.rstrip()) - error.pos < 6
+        raise _broken("JSON", is_cut, error.lineno, error.msg) from None
+    except ValueError as error:
+        raise _unreadable(f"Its JSON cannot be read: {one_line(str(error), 80)}") from None
+    return tree_from_json(document)
+
+
+def tree_from_json(document: Any) -> Tree:
+    """A tree from JSON that is already parsed, with or without WebDriverAgent's envelope."""
+    for wrapper in ("value", "tree", "elements"):
+        if isinstance(document, dict) and wrapper in document and "type" not in document:
+            document = document[wrapper]
+    if isinstance(document, str) and document.lstrip().startswith("<"):
+        return _tree(_read_xml(document.lstrip()))
+    roots = document if isinstance(document, list) else [document]
+    if not roots:
+        return Tree([])
+    first = roots[0] if isinstance(roots[0], dict) else {}
+    if "error" in first:
+        raise _unreadable(f"It holds an error: {one_line(str(first.get('message', first)), 150)}")
+    if any(key in first for key in _AX_KEYS):
+        return _tree(_walk(roots, ax_element))
+    if any(key in first for key in _WDA_KEYS):
+        return _tree(_walk(roots, wda_element))
+    if "type" in first and "frame" in first:
+        return _tree(_walk(roots, ax_element))
+    raise _unreadable("Its JSON is not an accessibility tree.")
+
+
+def _walk(
+    roots: list[Any], build: Callable[[Mapping[str, Any], Element | None], Element]
+) -> list[Element]:
+    elements: list[Element] = []
+    pending: list[tuple[Any, Element | None]] = [(node, None) for node in reversed(roots)]
+    while pending:
+        node, parent = pending.pop()
+        if not isinstance(node, dict):
+            continue
+        elements.append(element := build(node, parent))
+        _check_size(elements)
+        if (children := node.get("children")) and isinstance(children, list):
+            pending += [(child, element) for child in reversed(children)]
+    return elements
+
+
+def _read_xml(text: str) -> list[Element]:
+    elements: list[Element] = []
+    open_tags: list[Element | None] = [None]
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        if tag.startswith(("XCUIElementType", "UIA")):
+            elements.append(wda_element({"type": tag, **attributes}, open_tags[-1]))
+            _check_size(elements)
+            open_tags.append(elements[-1])
+        else:  # a wrapper, such as AppiumAUT
+            open_tags.append(open_tags[-1])
+
+    def refuse_entities(*_: object) -> None:
+        raise _unreadable("Its XML declares entities, which no driver's does.")
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda tag: open_tags.pop()
+    parser.EntityDeclHandler = refuse_entities
+    try:
+        parser.Parse(text.encode(errors="replace").decode(), True)
+    except expat.ExpatError as error:
+        # Whatever follows a whole tree, such as a shell's prompt, does no harm.
+        if len(open_tags) > 1 or not elements:
+            reason = expat.ErrorString(error.code)
+            is_cut = reason in (
+                expat.errors.XML_ERROR_NO_ELEMENTS,
+                expat.errors.XML_ERROR_UNCLOSED_TOKEN,
+            )
+            raise _broken("XML", is_cut, error.lineno, reason) from None
+    if not elements:
+        raise _unreadable("Its XML is not an accessibility tree.")
+    return elements
+
+
+def _tree(elements: list[Element]) -> Tree:
+    """Give the elements one root, and a flat list the nesting that its frames imply."""
+    tops = [element for element in elements if element.parent is None]
+    if len(tops) > 1 and tops[0].type != "application":
+        bounds = max((top.frame for top in tops), key=lambda frame: frame.area)
+        elements.insert(0, Element("application", frame=_from_origin(bounds, tops)))
+        tops.insert(0, elements[0])
+    root, is_flat = tops[0], len(tops) == len(elements)
+    holders = [root]
+    for element in tops[1:]:
+        while len(holders) > 1 and not holders[-1].frame.encloses(element.frame):
+            holders.pop()
+        element.parent = holders[-1]
+        if is_flat and element.type in _HOLDERS:
+            holders.append(element)
+    _name_tabs(elements)
+    return Tree(elements)
+
+
+def _from_origin(largest: Frame, tops: list[Element]) -> Frame:
+    """The screen, for a list that lacks its application."""
+    if largest.is_empty:
+        return NO_FRAME
+    return Frame(0, 0, max(t.frame.right for t in tops), max(t.frame.bottom for t in tops))
+
+
+def _name_tabs(elements: list[Element]) -> None:
+    """To WebDriverAgent a tab is a button in a tab bar. Either way, value 1 means selected."""
+    in_tab_bar: set[Element | None] = set()
+    for element in elements:
+        if element.type == "tab_bar" or element.parent in in_tab_bar:
+            in_tab_bar.add(element)
+            if element.type in ("button", "radio_button"):
+                element.type = "tab"
+        if element.type in ("tab", "radio_button") and element.value == "1":
+            element.is_selected = True
+
+
+def _check_size(elements: list[Element]) -> None:
+    if len(elements) > MAX_ELEMENTS:
+        raise DebuggerError(
+            "too_large",
+            f"The tree has more than {MAX_ELEMENTS:,} elements.",
+            "Show fewer rows at once in the app, or check that this is one tree.",
+        )
+
+
+def _broken(syntax: str, is_cut: bool, line: int, reason: str) -> DebuggerError:
+    if is_cut:
+        return _unreadable(f"Its {syntax} is truncated: it stops short at line {line}.")
+    return _unreadable(f"Its {syntax} is damaged or truncated at line {line}: {reason}.")
+
+
+def _unreadable(why: str) -> DebuggerError:
+    return DebuggerError("invalid_input", f"The tree cannot be read. {why}", _FORMATS)

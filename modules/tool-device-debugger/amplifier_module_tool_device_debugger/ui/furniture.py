@@ -1,0 +1,234 @@
+"""Finding the keyboard, the status bar, bars, sheets and alerts.
+
+WebDriverAgent names them. AXe and idb mostly do not, so there they are known by their shape.
+"""
+
+import re
+from dataclasses import dataclass
+
+from ..tools.accessibility.element import Element, Frame, Tree
+from ..tools.accessibility.kinds import BARS, CONTROLS, FIELDS, MODALS
+
+_CLOCK = re.compile(r"\d{1,2}[:.]\d\d")
+_STATUS_BAR_POINTS = 62
+_TITLE_POINTS = 116  # a navigation bar without a large title ends above this
+_BAR_POINTS = 110
+_MIN_CHARACTER_KEYS = 9
+_MAX_LAYERS = 16
+_ALERT_WIDTHS = (225, 330)
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Something that lies over the app's content."""
+
+    kind: str  # keyboard, status_bar, alert, sheet, or one of the bars
+    frame: Frame
+    members: frozenset[Element]
+    element: Element | None = None  # None when the tree has no node for it
+
+    @property
+    def is_modal(self) -> bool:
+        return self.element is not None and self.element.type in MODALS
+
+    @property
+    def name(self) -> str:
+        return self.kind.replace("_", " ")
+
+
+def find_layers(tree: Tree) -> list[Layer]:
+    """Topmost first."""
+    screen = tree.bounds
+    named = [
+        element
+        for element in tree.elements
+        if (element.type in BARS | MODALS or element.type in ("keyboard", "status_bar"))
+        and element.reported_visible is not False
+        and not element.frame.overlap(screen).is_empty
+    ]
+    layers = [_layer(tree, element.type, element) for element in named[-_MAX_LAYERS:]]
+    kinds = {layer.kind for layer in layers}
+    if "keyboard" not in kinds:
+        layers += _unnamed_keyboard(tree)
+    if "status_bar" not in kinds:
+        layers += _unnamed_status_bar(tree)
+    if tree.root.reported_visible is None:
+        layers += _unnamed_panels(tree)
+        if not kinds & MODALS:
+            layers += _unnamed_alert(tree, layers)
+        if "navigation_bar" not in kinds:
+            layers += _unnamed_navigation_bar(tree)
+    rank = {"status_bar": 0, "keyboard": 1, "alert": 2}
+    return sorted(
+        layers,
+        key=lambda layer: (
+            rank.get(layer.kind, 3),
+            -(layer.element.position if layer.element else -1),
+        ),
+    )
+
+
+def _layer(tree: Tree, kind: str, element: Element) -> Layer:
+    frame = element.frame
+    if kind == "keyboard":  # the strip below the keys is the keyboard's too
+        frame = frame.union(Frame(frame.x, frame.y, frame.w, tree.bounds.bottom - frame.y))
+    return Layer(kind, frame, frozenset([element, *tree.below(element)]), element)
+
+
+def _around(elements: list[Element]) -> Frame:
+    frame = elements[0].frame
+    for element in elements[1:]:
+        frame = frame.union(element.frame)
+    return frame
+
+
+def _unnamed_keyboard(tree: Tree) -> list[Layer]:
+    """A run of equally tall keys around a delete key, with the suggestions just above them."""
+    screen, elements = tree.bounds, tree.elements
+    anchors = (
+        element
+        for element in reversed(elements)
+        if (element.type == "key" or "delete" in (element.identifier, element.label.lower()))
+        and element.type in ("button", "key")
+        and screen.y + screen.h * 0.35 < element.frame.y < screen.bottom
+    )
+    if (anchor := next(anchors, None)) is None:
+        return []
+    first = last = anchor.position
+    while first > 1 and _is_key_like(elements[first - 1], anchor):
+        first -= 1
+    top = min(key.frame.y for key in elements[first : last + 1])
+    while last + 1 < len(elements) and _is_keyboard_part(elements[last + 1], top):
+        last += 1
+    keys = elements[first : last + 1]
+    characters = {key.label for key in keys if len(key.label) == 1}
+    extent = _around([key for key in keys if not key.frame.is_empty] or keys)
+    is_docked = extent.w > screen.w * 0.7 and screen.bottom - extent.bottom < _BAR_POINTS
+    if len(characters) < _MIN_CHARACTER_KEYS or not is_docked:
+        return []
+    while (above := elements[first - 1]).type == "other" and abs(above.frame.bottom - top) < 12:
+        first -= 1
+        extent = extent.union(above.frame)
+    frame = Frame(screen.x, extent.y, screen.w, screen.bottom - extent.y)
+    return [Layer("keyboard", frame, frozenset(elements[first : last + 1]))]
+
+
+def _is_key_like(element: Element, anchor: Element) -> bool:
+    frame, model = element.frame, anchor.frame
+    return element.type == "key" or (
+        element.type == "button"
+        and abs(frame.h - model.h) <= 2
+        and model.y - 4.5 * model.h < frame.y <= model.y + 1
+    )
+
+
+def _is_keyboard_part(element: Element, top: float) -> bool:
+    return element.type in ("button", "key", "other") and element.frame.y >= top - 12
+
+
+def _unnamed_status_bar(tree: Tree) -> list[Layer]:
+    """The last few items at the very top: another process's, or one of them a clock."""
+    items: list[Element] = []
+    for element in reversed(tree.root.children):
+        frame = element.frame
+        if element.children or frame.y < 0 or not 0 < frame.bottom <= _STATUS_BAR_POINTS:
+            break
+        items.append(element)
+    if foreign := [item for item in items if item.pid != tree.root.pid]:
+        items = foreign
+    else:
+        items = [item for item in items if item.type not in CONTROLS]
+        if len(items) < 2 or not any(_CLOCK.search(item.label) for item in items):
+            return []
+    frame = Frame(tree.bounds.x, 0, tree.bounds.w, _around(items).bottom)
+    return [Layer("status_bar", frame, frozenset(items))]
+
+
+def _unnamed_panels(tree: Tree) -> list[Layer]:
+    """Groups as wide as the screen that stand on its lower edge: a tab bar, a toolbar, a sheet."""
+    screen = tree.bounds
+    panels: list[Layer] = []
+    for element in tree.elements:
+        frame = element.frame
+        if (
+            element.type != "group"
+            or frame.w < screen.w * 0.9
+            or not screen.y + _STATUS_BAR_POINTS / 2 < frame.y < screen.bottom - 20
+            or abs(frame.bottom - screen.bottom) > 12
+            or (panels and element in panels[-1].members)
+        ):
+            continue
+        inside = tree.below(element)
+        if not element.label and not any(item.label for item in inside):
+            continue
+        if frame.h > _BAR_POINTS:
+            if _lies_over_something(tree, element):
+                panels.append(_layer(tree, "sheet", element))
+        elif any(item.type == "tab" for item in inside):
+            panels.append(_layer(tree, "tab_bar", element))
+        else:
+            panels.append(_layer(tree, "bottom_bar", element))
+        if len(panels) == _MAX_LAYERS:
+            break
+    return panels
+
+
+def _lies_over_something(tree: Tree, panel: Element) -> bool:
+    return any(
+        earlier.label and not earlier.children and panel.frame.holds(earlier.frame.center)
+        for earlier in tree.elements[1 : panel.position]
+    )
+
+
+def _unnamed_navigation_bar(tree: Tree) -> list[Layer]:
+    """A title at the top, when a row has been scrolled beneath it."""
+    screen = tree.bounds
+    high = [
+        element
+        for element in tree.elements
+        if element.frame.y < _TITLE_POINTS and not element.children and element.frame.bottom > 0
+    ]
+    titles = (
+        element
+        for element in high
+        if element.type == "heading"
+        and element.frame.bottom < _TITLE_POINTS
+        and element.frame.w < screen.w * 0.8
+        and abs(element.frame.center.x - screen.center.x) < 12
+    )
+    if (title := next(titles, None)) is None:
+        return []
+    bar = Frame(screen.x, screen.y, screen.w, title.frame.center.y + 22 - screen.y)
+    rows = [e for e in high if e.frame.w >= screen.w * 0.8 and e.type not in ("group", "other")]
+    if all(row.frame.overlap(title.frame).is_empty for row in rows):
+        return []
+    return [Layer("navigation_bar", bar, frozenset(high) - frozenset(rows))]
+
+
+def _unnamed_alert(tree: Tree, layers: list[Layer]) -> list[Layer]:
+    """An alert hides the rest from the tree: text over buttons that fill a narrow, centred box."""
+    system = {
+        m for layer in layers if layer.kind in ("keyboard", "status_bar") for m in layer.members
+    }
+    content = [
+        element
+        for element in tree.elements[1:]
+        if (element.label or element.type in FIELDS)
+        and not element.children
+        and element not in system
+    ]
+    buttons = [element for element in content if element.type == "button"]
+    if not buttons or len(buttons) == len(content) or len(content) > 12:
+        return []
+    row, box, screen = _around(buttons), _around(content), tree.bounds
+    # A keyboard pushes an alert up.
+    drift = screen.h * (0.3 if any(layer.kind == "keyboard" for layer in layers) else 0.08)
+    is_alert = (
+        _ALERT_WIDTHS[0] <= row.w <= box.w <= _ALERT_WIDTHS[1]
+        and abs(row.center.x - screen.center.x) <= 2
+        and abs(box.center.y - screen.center.y) <= drift
+        and box.y < row.y
+        and all(43 <= button.frame.h <= 70 for button in buttons)
+        and all(e in buttons or e.frame.bottom <= row.y + 1 for e in content)
+    )
+    return [Layer("alert", box, frozenset(content))] if is_alert else []

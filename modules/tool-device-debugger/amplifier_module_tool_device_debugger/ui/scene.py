@@ -1,0 +1,250 @@
+"""A tree, understood: what is on screen, what covers what, and what each element is called."""
+
+import hashlib
+import math
+from collections import Counter
+from functools import cached_property
+from typing import Literal
+
+from ..tools.accessibility.element import Element, Frame, Tree
+from ..tools.accessibility.kinds import BARS, CONTROLS, MODALS, SCROLLERS
+from .folding import fold
+from .furniture import Layer, find_layers
+
+Side = Literal["above", "below", "left", "right"]
+Place = Literal["visible", "covered", "hidden", "above", "below", "left", "right"]
+SIDES = ("above", "below", "left", "right")
+
+_ENOUGH_POINTS = 100  # of an element so large that half of it may never show
+_TITLE_POINTS = 150
+_ROW_POINTS = 16
+_SPARSE_ELEMENTS = 3
+_REF_DIGITS = "0123456789abcdefghijkmnpqrstuvwxyz"
+_LISTED = CONTROLS | MODALS | BARS | {"web_view"}
+
+
+class Scene:
+    """Everything is worked out on demand, once, in time that is linear in the tree."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.bounds = tree.bounds
+        self._places: dict[Element, Place] = {}
+
+    @property
+    def app(self) -> str:
+        """The name of the app in front. The home screen and system alerts have none."""
+        return self.tree.root.label.strip() or self.tree.root.identifier.strip()
+
+    @cached_property
+    def layers(self) -> list[Layer]:
+        return find_layers(self.tree) if self.tree.has_geometry else []
+
+    def layer(self, *kinds: str) -> Layer | None:
+        return next((layer for layer in self.layers if layer.kind in kinds), None)
+
+    @cached_property
+    def system(self) -> frozenset[Element]:
+        """The keys and the status bar's items, which are not the app's."""
+        parts = (layer for layer in self.layers if layer.kind in ("keyboard", "status_bar"))
+        return frozenset().union(*(layer.members for layer in parts))
+
+    @cached_property
+    def folded(self) -> dict[Element, Element]:
+        return fold(self.tree)
+
+    def speaker(self, element: Element) -> Element:
+        """The control that an element is a wrapper or the caption of, or else itself."""
+        return self.folded.get(element, element)
+
+    @cached_property
+    def items(self) -> list[Element]:
+        """The app's elements that say or do something, each once, in document order."""
+        return [
+            element
+            for element in self.tree.elements[1:]
+            if (
+                element.label.strip()
+                or element.value
+                or element.identifier
+                or element.type in _LISTED
+            )
+            and element not in self.folded
+            and element not in self.system
+        ]
+
+    @cached_property
+    def reading_order(self) -> dict[Element, int]:
+        """Siblings from top to bottom, then from left to right. Drivers keep no such order."""
+        # A container stands where its first content does: many fill the whole screen.
+        keys: dict[Element, tuple[float, float, int]] = {}
+        for element in reversed(self.tree.elements):
+            x, y = element.frame.center
+            is_silent = not (element.label or element.value or element.type in CONTROLS)
+            own = (math.inf if is_silent else y // _ROW_POINTS, x, element.position)
+            is_container = element.children and element.type not in CONTROLS
+            keys[element] = min(map(keys.__getitem__, element.children)) if is_container else own
+        order: dict[Element, int] = {}
+        pending = [self.tree.root]
+        while pending:
+            order[element := pending.pop()] = len(order)
+            if element.children:
+                pending += sorted(element.children, key=keys.__getitem__, reverse=True)
+        return order
+
+    @cached_property
+    def _surroundings(self) -> dict[Element | None, tuple[Frame, Element | None]]:
+        """For each parent: the area its children show in, and a row that is wholly out of it."""
+        found: dict[Element | None, tuple[Frame, Element | None]] = {None: (self.bounds, None)}
+        for element in self.tree.elements:
+            if not element.children:
+                continue
+            view, absent = found[element.parent]
+            if element.frame.is_empty:
+                pass
+            elif element.type in SCROLLERS or element.type == "cell":
+                if (shared := view.overlap(element.frame)).is_empty:
+                    absent = absent or element
+                elif element.type != "cell":
+                    view = shared
+            found[element] = (view, absent)
+        return found
+
+    def viewport(self, element: Element) -> Frame:
+        """The screen, cut down to the scroll views that the element is in."""
+        return self._surroundings[element.parent][0]
+
+    def true_frame(self, element: Element) -> Frame:
+        """The children of a row that is off screen claim frames on screen; the row's is right."""
+        absent = self._surroundings[element.parent][1]
+        is_false = (
+            absent and not element.reported_visible and not absent.frame.encloses(element.frame)
+        )
+        return absent.frame if absent and is_false else element.frame
+
+    def showing(self, element: Element) -> Frame:
+        """The part of it that is in its viewport."""
+        return self.true_frame(element).overlap(self.viewport(element))
+
+    def uncovered(self, element: Element) -> tuple[Frame, Layer | None]:
+        """The part of it that no layer lies over, and the layer that took the most."""
+        free, cover, most = self.showing(element), None, 0.0
+        for layer in self.layers:
+            if element in layer.members:
+                break
+            if not _can_cover(layer, element):
+                continue
+            rest = Frame(free.x, free.y, 0, 0) if layer.is_modal else free.without(layer.frame)
+            if free.area - rest.area > most:
+                cover, most = layer, free.area - rest.area
+            free = rest
+        return free, cover
+
+    def place(self, element: Element) -> Place:
+        if (place := self._places.get(element)) is None:
+            place = self._places[element] = self._place(element)
+        return place
+
+    def is_visible(self, element: Element) -> bool:
+        return self.place(element) == "visible"
+
+    def is_on_screen(self, element: Element) -> bool:
+        """Whether any of it is in view, even a sliver or beneath a layer."""
+        place = self.place(element)
+        if place in SIDES:
+            return element.reported_visible is not False and not self.showing(element).is_empty
+        return place != "hidden"
+
+    def _place(self, element: Element) -> Place:
+        if not self.tree.has_geometry:
+            return "visible"
+        frame = self.true_frame(element)
+        if frame.is_empty:
+            return "hidden"
+        view = self.viewport(element)
+        showing = frame.overlap(view)
+        if showing.h < min(frame.h / 2, _ENOUGH_POINTS, view.h / 2):
+            return "above" if frame.center.y < view.center.y else "below"
+        if showing.w < min(frame.w / 2, _ENOUGH_POINTS, view.w / 2):
+            return "left" if frame.center.x < view.center.x else "right"
+        free, cover = self.uncovered(element)
+        if cover and free.area < showing.area / 2 and min(free.w, free.h) < _ENOUGH_POINTS:
+            return "covered"
+        return "hidden" if element.reported_visible is False else "visible"
+
+    @cached_property
+    def is_sparse(self) -> bool:
+        """Whether much is probably drawn that the tree does not list, as with a web view."""
+        if any(e.type == "web_view" and not e.children for e in self.items):
+            return True
+        said = [e for e in self.items if (e.label or e.value or e.type in CONTROLS)]
+        return len(said) < _SPARSE_ELEMENTS and not self.layer("alert")
+
+    @cached_property
+    def title(self) -> str:
+        """What the screen calls itself, if anything."""
+        for element in self.tree.elements:
+            if element.type == "navigation_bar" and (element.identifier or element.label):
+                return element.identifier or element.label
+            if element.type == "heading" and 0 <= element.frame.y < _TITLE_POINTS:
+                return element.label
+        return ""
+
+    @cached_property
+    def refs(self) -> dict[Element, str]:
+        """A ref is a digest of what the element is and which screen it is on, not of where.
+
+        So nothing is stored, and a ref from another screen matches nothing. Look-alikes are told
+        apart by their nearest distinct neighbour, so that one cannot inherit another's ref.
+        """
+        ordered = list(self.reading_order)
+        names = [(e.type, e.identifier, e.label) for e in ordered]
+        counts = Counter(names)
+        seen: Counter[str] = Counter()
+        refs: dict[Element, str] = {}
+        taken: set[str] = set()
+        neighbour = ""
+        for element, name in zip(ordered, names, strict=True):
+            identity = repr((self.app, self.title, name))
+            if counts[name] > 1:
+                identity += neighbour
+                seen[identity] += 1
+                identity += f" {seen[identity]}" + (
+                    f"/{counts[name]}" if seen[identity] > 1 else ""
+                )
+            elif element.label or element.identifier:
+                neighbour = repr(name)[:200]
+            while (ref := _ref_for(identity)) in taken:
+                identity += "'"
+            taken.add(ref)
+            refs[element] = ref
+        return refs
+
+    @cached_property
+    def signature(self) -> list[tuple[object, ...]]:
+        """Equal for two trees of a screen at rest. The clock and the keys are left out."""
+        return [
+            (e.type, e.label, e.identifier, e.value, e.is_enabled, e.is_selected, e.frame)
+            for e in self.tree.elements
+            if e not in self.system
+        ] + [(layer.kind, layer.frame.y) for layer in self.layers]
+
+
+def _can_cover(layer: Layer, element: Element) -> bool:
+    node = layer.element
+    if node is None:
+        return layer.kind != "alert" and element.parent is not None
+    if element.holds(node):
+        return False
+    if layer.is_modal:
+        return element.identifier != "PopoverDismissRegion"
+    if layer.kind in ("keyboard", "status_bar") or element.position < node.position:
+        return True
+    # What comes later is drawn on top, except that content scrolls beneath a navigation bar.
+    is_bar_item = node.frame.encloses(element.frame) and element.frame.w < node.frame.w * 0.8
+    return layer.kind == "navigation_bar" and not element.reported_visible and not is_bar_item
+
+
+def _ref_for(identity: str) -> str:
+    digest = hashlib.blake2b(identity.encode(errors="replace"), digest_size=8).digest()
+    return "e" + "".join(_REF_DIGITS[byte % len(_REF_DIGITS)] for byte in digest[:4])
