@@ -92,3 +92,7 @@ def kill_app(found, bundle_id):
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, 9)
     return bool(pid)
+
+
+def unified_log(udid):
+    return data_path(udid) / "var/unified.ndjson"

@@ -1,0 +1,86 @@
+"""Launching an app in a simulator."""
+
+from pathlib import Path
+
+from ...core.errors import DebuggerError
+from ...core.processes import ProcessId
+from ...core.text import one_line
+from ...tools.simctl import apps
+from ...tools.simctl.processes import pid_of
+from ...tools.simctl.runner import Simctl
+from ..abilities.launching import App, Launcher, SourcePlan
+from ..target import Target
+from .listing import data_folder
+from .lookup import booted, install_checked, require_bundle
+
+_GONE_S = 10.0
+_IS_OFF = ("not_ready", "not_found")  # shut down, or deleted
+
+
+def app_of(bundle: apps.Bundle) -> App:
+    build = {"version": bundle.version, "build": bundle.build}
+    return App(
+        name=one_line(bundle.executable or bundle.name, 60),
+        key=bundle.bundle_id,
+        path=str(bundle.path),
+        bundle_id=bundle.bundle_id,
+        build={name: value for name, value in build.items() if value},
+    )
+
+
+def app_plan(target: Target, bundle: apps.Bundle, **spec: object) -> SourcePlan:
+    place = {"udid": target.id, "disk": str(data_folder(target)), "folder": bundle.path.name}
+    return SourcePlan(
+        "targets.simulator.sources:AppSource", {**place, "bundle_id": bundle.bundle_id, **spec}
+    )
+
+
+class SimulatorLauncher(Launcher):
+    survival_s = 1.5  # an app that fails while it sets up its first screen takes about a second
+
+    def bring_up(self) -> Target:
+        if not self.target.is_running:
+            self.target = booted(self.call, self.target)
+        return self.target
+
+    def installed_app(self, bundle_id: str) -> App:
+        return app_of(require_bundle(self.call, self.target, bundle_id))
+
+    def prepare(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
+        assert app.bundle_id and app.path
+        bundle = apps.installed_bundle(Simctl.of(self.call), self.target.id, app.bundle_id)
+        if bundle is None or bundle.path != Path(app.path):
+            bundle = install_checked(self.call, self.target, app)
+        return app_plan(self.target, bundle, args=args, env=env)
+
+    def terminate(self, app: App, process: ProcessId | None) -> bool:
+        running = process if process and process.is_alive() else self._process_of(app)
+        if running is None:
+            return False
+        assert app.bundle_id
+        apps.terminate(Simctl.of(self.call), self.target.id, app.bundle_id)
+        for _ in self.call.scope.renewed(_GONE_S).polls():
+            if not running.is_alive():
+                return True
+        raise DebuggerError(
+            "tool_failed",
+            f"simctl reported no error, but {app.name} (pid {running.pid}) is still running.",
+            "A debugger may be holding it: release it, or call shutdown.",
+        )
+
+    def is_running(self, app: App, process: ProcessId | None) -> bool | None:
+        if process and process.is_alive():
+            return True
+        try:
+            return self._process_of(app) is not None if app.bundle_id else None
+        except DebuggerError:
+            return None
+
+    def _process_of(self, app: App) -> ProcessId | None:
+        try:
+            pid = app.bundle_id and pid_of(Simctl.of(self.call), self.target.id, app.bundle_id)
+        except DebuggerError as error:
+            if error.code in _IS_OFF:
+                return None
+            raise
+        return process if pid and (process := ProcessId.of(pid)).is_alive() else None

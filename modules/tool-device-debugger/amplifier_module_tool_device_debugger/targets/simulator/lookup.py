@@ -1,0 +1,65 @@
+"""Steps that several abilities share. Each looks at the result, since exit 0 proves nothing."""
+
+from pathlib import Path
+
+from ...core.call import Call
+from ...core.errors import DebuggerError, did_you_mean
+from ...tools.simctl import apps, power
+from ...tools.simctl.inventory import list_simulators
+from ...tools.simctl.runner import Simctl
+from ..abilities.launching import App
+from ..target import Target
+from .listing import as_target
+
+
+def no_effect(subcommand: str, found: str) -> DebuggerError:
+    return DebuggerError(
+        "tool_failed",
+        f"simctl {subcommand} reported no error, but {found}.",
+        "Try again; if the simulator seems stuck, call shutdown and then boot.",
+    )
+
+
+def relisted(call: Call, udid: str) -> Target | None:
+    found = (sim for sim in list_simulators(Simctl.of(call)) if sim.udid == udid)
+    return next(map(as_target, found), None)
+
+
+def booted(call: Call, target: Target) -> Target:
+    if target.problem:
+        raise DebuggerError(
+            "not_ready",
+            f"{target.label} is unavailable: {target.problem}.",
+            "Choose another from list_targets, or install its runtime in Xcode's settings.",
+        )
+    call.scope.progress(f"Booting {target.name}")
+    power.boot(Simctl.of(call), target.id)
+    now = relisted(call, target.id)
+    if now is None or not now.is_running:
+        raise no_effect("bootstatus", f"{target.label} is {now.state if now else 'gone'}")
+    return now
+
+
+def require_bundle(call: Call, target: Target, bundle_id: str) -> apps.Bundle:
+    simctl = Simctl.of(call)
+    if bundle := apps.installed_bundle(simctl, target.id, bundle_id):
+        return bundle
+    known = [bundle.bundle_id for bundle in apps.list_apps(simctl, target.id)]
+    raise DebuggerError(
+        "not_found",
+        f"{bundle_id} is not installed on {target.label}.",
+        did_you_mean(bundle_id, known) + "apps lists what is; launch or install puts it there.",
+    )
+
+
+def install_checked(call: Call, target: Target, app: App) -> apps.Bundle:
+    assert app.path and app.bundle_id
+    call.scope.progress(f"Installing {app.name}")
+    simctl, offered = Simctl.of(call), apps.read_bundle(Path(app.path))
+    apps.install(simctl, target.id, Path(app.path))
+    found = apps.installed_bundle(simctl, target.id, app.bundle_id)
+    if found is None:
+        raise no_effect("install", f"{app.bundle_id} is not on {target.label}")
+    if offered and (found.version, found.build) != (offered.version, offered.build):
+        raise no_effect("install", f"{target.label} still has {found.version} ({found.build})")
+    return found

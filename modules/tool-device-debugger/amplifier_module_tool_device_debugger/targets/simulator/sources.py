@@ -1,0 +1,134 @@
+"""The simulator's side of a capture: of an app, or of a part of the log."""
+
+import functools
+from pathlib import Path
+
+from ...core.errors import DebuggerError
+from ...core.log.format import Kind, Level
+from ...core.processes import ProcessId
+from ...tools.simctl import apps
+from ...tools.simctl.processes import pid_of
+from ...tools.simctl.runner import Simctl
+from ...tools.unified_log import Record, quoted
+from ..source import Channel, Probe, Source
+from .console import Echoes, OutputFile
+from .log_stream import LogStream
+
+_NOT_OUR_LAUNCH = "print and stderr cannot be seen, since the app was started by something else"
+_NO_FILES = "print and stderr cannot be seen, since simctl made no output files"
+
+
+def is_nslog(record: Record) -> bool:
+    return not record.subsystem and record.sender_path.endswith("/Foundation")
+
+
+def kind_of(record: Record) -> Kind | None:
+    """The app's own line, a framework's, or None for a framework's flood of debug lines."""
+    folder = record.process_path.rpartition("/")[0]
+    is_bundled = folder.endswith(".app") and record.sender_path.startswith(f"{folder}/")
+    has_own_subsystem = bool(record.subsystem) and not record.subsystem.startswith("com.apple.")
+    is_own_binary = record.sender_path == record.process_path
+    if is_bundled or is_own_binary or has_own_subsystem or is_nslog(record):
+        return Kind.APP
+    return None if record.level is Level.DEBUG else Kind.SYSTEM
+
+
+class AppSource(Source):
+    """Launches an app, or with `spec["pid"]` attaches to it.
+
+    The app is launchd's child, so how it ended cannot be seen from here; a crash report tells.
+    """
+
+    probe_interval_s = 0.1
+    linger_s = 0.4
+    follow_s = 2.0
+    _files: tuple[OutputFile, ...] = ()
+    _echoes: Echoes | None = None
+
+    def start(self) -> list[Channel]:
+        # By folder name, since a reinstall moves the folder and a subsystem misses most lines.
+        predicate = f"processImagePath CONTAINS {quoted('/' + self.spec['folder'] + '/')}"
+        stream = LogStream(self.job, self.spec["udid"], predicate, self._classify)
+        if pid := self.spec.get("pid"):
+            stream.reconnect()
+            self.process, self.degraded = ProcessId.of(pid), _NOT_OUR_LAUNCH
+            return [stream]
+        try:
+            stream.reconnect()
+        except DebuggerError:  # its pump marks the gap and tries again; print is still worth having
+            self.job.scope.check_cancelled()
+        try:
+            self._launch()
+        except BaseException:
+            self.close()
+            raise
+        return [*self._files, stream]
+
+    def probe(self) -> Probe:
+        if self.degraded == _NO_FILES and all(file.exists for file in self._files):
+            self.degraded = None
+        return Probe("running" if self.process and self.process.is_alive() else "ended")
+
+    def follow(self) -> bool:
+        try:
+            pid = pid_of(Simctl(self.job.scope.within(5)), self.spec["udid"], self.spec["bundle_id"])
+        except DebuggerError:
+            return False
+        if not pid or not (process := ProcessId.of(pid)).is_alive():
+            return False
+        self.process, self.degraded = process, _NOT_OUR_LAUNCH
+        return True
+
+    def close(self) -> None:
+        for file in self._files:
+            file.discard()
+
+    def _launch(self) -> None:
+        simctl, udid, bundle_id = Simctl(self.job.scope), self.spec["udid"], self.spec["bundle_id"]
+        places = (self.job.folder, Path(self.spec["disk"]))
+        self._files = (OutputFile("stdout", *places), OutputFile("stderr", *places))
+        self._echoes = Echoes(OutputFile("stderr", *places))
+        for file in self._files:
+            file.prepare()
+        options = [f"--{file.name}={file.path}" for file in self._files]
+        pid = apps.launch(simctl, udid, bundle_id, self.spec["args"], self.spec["env"], options)
+        pid = pid or pid_of(simctl, udid, bundle_id)
+        if not pid:
+            raise DebuggerError(
+                "tool_failed",
+                f"simctl launch reported no error, but {bundle_id} is not running.",
+                "Try again; if the simulator seems stuck, call shutdown and then boot.",
+            )
+        self.process, self.degraded = ProcessId.of(pid), _NO_FILES
+        self.probe()
+
+    def _classify(self, record: Record) -> Kind | None:
+        folder = self.spec["folder"]
+        bundle = record.process_path.partition(f"/{folder}/")[0] + f"/{folder}"
+        # Two apps can share a folder name: every Flutter app is Runner.app.
+        if _bundle_id_at(bundle) not in (None, self.spec["bundle_id"]):
+            return None
+        if self._echoes and self._echoes.has(record, is_nslog(record)):
+            return None
+        return kind_of(record)
+
+
+@functools.lru_cache(maxsize=64)
+def _bundle_id_at(path: str) -> str | None:
+    bundle = apps.read_bundle(Path(path))
+    return bundle.bundle_id if bundle else None
+
+
+class LogSource(Source):
+    """Whatever a predicate selects. There is no one process to watch."""
+
+    def start(self) -> list[Channel]:
+        by_process = self.spec["by_process"]
+        classify = kind_of if by_process else lambda record: Kind.APP
+        stream = LogStream(self.job, self.spec["udid"], self.spec["predicate"], classify)
+        stream.reconnect()
+        self.degraded = _NOT_OUR_LAUNCH if by_process else None
+        return [stream]
+
+    def probe(self) -> Probe:
+        return Probe("unknown")

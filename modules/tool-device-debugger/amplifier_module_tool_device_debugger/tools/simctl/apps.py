@@ -1,0 +1,122 @@
+"""Installing, finding, launching and ending apps."""
+
+import plistlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from .failures import unreadable
+from .runner import Simctl
+
+_INSTALL_S = 300.0
+_LAUNCH_S = 120.0
+_NOT_INSTALLED = ("No such file or directory", "NSPOSIXErrorDomain, code=2)")
+
+
+@dataclass(frozen=True)
+class Bundle:
+    bundle_id: str
+    name: str
+    executable: str | None
+    version: str | None
+    build: str | None
+    kind: str | None  # User, System or Hidden; an Info.plist does not say
+    path: Path
+    groups: dict[str, Path]
+
+
+def parse_apps(text: str) -> list[Bundle]:
+    """From `listapps`, or from `appinfo`, which answers even for an app that is not installed."""
+    from openstep_parser import OpenStepDecoder
+
+    try:
+        listed = OpenStepDecoder.ParseFromString(_readable(text[text.index("{") :]))
+        entries = [listed] if "CFBundleIdentifier" in listed else listed.values()
+        return [_bundle(entry, Path(entry["Path"])) for entry in entries if "Path" in entry]
+    except Exception:  # the parser raises bare exceptions
+        raise unreadable("listapps", text) from None
+
+
+def _readable(text: str) -> str:
+    """Spell out `\\U00e9`, which the parser does not know."""
+    spelled = re.sub(
+        r"\\(?:U([0-9a-fA-F]{4})|.)", lambda m: chr(int(m[1], 16)) if m[1] else m[0], text
+    )
+    return spelled.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def read_bundle(path: Path) -> Bundle | None:
+    try:
+        return _bundle(plistlib.loads((path / "Info.plist").read_bytes()), path)
+    except Exception:  # plistlib raises many kinds
+        return None
+
+
+def _bundle(info: dict[str, Any], path: Path) -> Bundle:
+    def text(key: str) -> str | None:
+        return str(info[key]) if info.get(key) else None
+
+    return Bundle(
+        bundle_id=info["CFBundleIdentifier"],
+        name=text("CFBundleDisplayName") or text("CFBundleName") or path.stem,
+        executable=text("CFBundleExecutable"),
+        version=text("CFBundleShortVersionString"),
+        build=text("CFBundleVersion"),
+        kind=text("ApplicationType"),
+        path=path,
+        groups={
+            group: Path(unquote(urlsplit(url).path))
+            for group, url in info.get("GroupContainers", {}).items()
+        },
+    )
+
+
+def list_apps(simctl: Simctl, udid: str) -> list[Bundle]:
+    return parse_apps(simctl.on("listapps", udid).stdout)
+
+
+def container_of(simctl: Simctl, udid: str, bundle_id: str, which: str) -> Path | None:
+    """`which` is app, data or a group's id. A reinstall moves it, so it is never cached."""
+    done = simctl.on("get_app_container", udid, bundle_id, which, tolerate=_NOT_INSTALLED)
+    path = done.stdout.removesuffix("\n")
+    return Path(path) if path.startswith("/") else None  # a system app's data is "(null)"
+
+
+def installed_bundle(simctl: Simctl, udid: str, bundle_id: str) -> Bundle | None:
+    path = container_of(simctl, udid, bundle_id, "app")
+    return read_bundle(path) if path else None
+
+
+def install(simctl: Simctl, udid: str, app: Path) -> None:
+    simctl.on("install", udid, app.absolute(), timeout_s=_INSTALL_S)
+
+
+def launch(
+    simctl: Simctl,
+    udid: str,
+    bundle_id: str,
+    args: Sequence[str],
+    env: Mapping[str, str],
+    options: Sequence[str],
+) -> int | None:
+    """Start a new process of the app, and return the pid if simctl gave one."""
+    # Without NSUnbufferedIO, `print` to a file waits in a buffer that a crash throws away.
+    variables = {"NSUnbufferedIO": "YES", **env}
+    done = simctl.on(
+        "launch",
+        udid,
+        bundle_id,
+        *args,
+        options=[*options, "--terminate-running-process"],
+        env={f"SIMCTL_CHILD_{name}": value for name, value in variables.items()},
+        timeout_s=_LAUNCH_S,
+    )
+    found = re.search(rf"^{re.escape(bundle_id)}: (\d+)\s*$", done.stdout, re.MULTILINE)
+    return int(found[1]) if found else None
+
+
+def terminate(simctl: Simctl, udid: str, bundle_id: str) -> None:
+    simctl.on("terminate", udid, bundle_id, tolerate=["found nothing to terminate"])

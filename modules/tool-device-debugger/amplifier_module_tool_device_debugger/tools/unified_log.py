@@ -1,0 +1,81 @@
+"""`log stream` in a simulator: its argv, and its records."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from ..core.log.format import Level
+from .simctl.runner import simctl_argv
+
+BANNER = b"Filtering the log data using"
+_LEVELS = {level.name.title(): level for level in Level}
+_DROP_NOTICE = b"=== Messages dropped"
+
+
+@dataclass(frozen=True)
+class Record:
+    message: str
+    level: Level
+    time: float | None
+    pid: int | None
+    process_path: str
+    sender_path: str  # the binary or library that logged it
+    subsystem: str
+    category: str
+
+    @property
+    def text(self) -> str:
+        """As `[error] [com.example.app:network] message`, less the parts that say nothing."""
+        level = "" if self.level is Level.DEFAULT else self.level.name.lower()
+        origin = ":".join(filter(None, (self.subsystem, self.category)))
+        return "".join(f"[{label}] " for label in (level, origin) if label) + self.message
+
+
+@dataclass(frozen=True)
+class Loss:
+    """The log says that it dropped messages."""
+
+
+def stream_argv(udid: str, predicate: str) -> list[str]:
+    # Without the debug level, what an app logs with Logger.debug would never be seen.
+    options = ["--style", "ndjson", "--level", "debug", "--predicate", predicate]
+    return simctl_argv("spawn", udid, "log", "stream", *options)
+
+
+def quoted(text: str) -> str:
+    """Text as a string literal of a predicate."""
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def parse_line(line: bytes) -> Record | Loss | None:
+    """None for what is no message: the banner, the trailer, warnings, activities and signposts."""
+    if line.startswith(_DROP_NOTICE):
+        return Loss()
+    try:
+        event = json.loads(line.decode("utf-8", "replace"), strict=False)
+    except ValueError:
+        return None
+    if not isinstance(event, dict):
+        return None
+    if event.get("eventType") == "lossEvent":
+        return Loss()
+    if event.get("eventType", "logEvent") != "logEvent" or "eventMessage" not in event:
+        return None
+    return Record(
+        message=str(event["eventMessage"] or ""),
+        level=_LEVELS.get(str(event.get("messageType")), Level.DEFAULT),
+        time=_time(event.get("timestamp")),
+        pid=event.get("processID"),
+        process_path=str(event.get("processImagePath") or ""),
+        sender_path=str(event.get("senderImagePath") or ""),
+        subsystem=str(event.get("subsystem") or ""),
+        category=str(event.get("category") or ""),
+    )
+
+
+def _time(stamp: Any) -> float | None:
+    try:
+        return datetime.fromisoformat(stamp).timestamp()
+    except (TypeError, ValueError):
+        return None

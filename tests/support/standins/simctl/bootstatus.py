@@ -1,0 +1,8 @@
+from support.standins.simctl import world
+
+
+def main(argv):
+    world.need(argv[1:] == ["-b"])
+    with world.device(argv[0], booted=False) as device:
+        print(f"Monitoring boot status for {device['name']} ({argv[0]}).")
+        device["state"] = "Booted"

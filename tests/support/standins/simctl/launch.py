@@ -1,0 +1,62 @@
+"""The app is a real process: its bundle's executable, in a session of its own."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from support import standins
+from support.standins.simctl import world
+
+_PREFIX = "SIMCTL_CHILD_"
+
+
+def main(argv):
+    count = next((i for i, word in enumerate(argv) if not word.startswith("-")), len(argv))
+    options = dict(word.partition("=")[::2] for word in argv[:count])
+    world.need(options.keys() <= {"--stdout", "--stderr", "--terminate-running-process"})
+    world.need(len(argv) >= count + 2)
+    udid, bundle_id, *args = argv[count:]
+    with world.device(udid) as device:
+        if bundle_id not in device["apps"]:
+            text = f'The request to open "{bundle_id}" failed.'
+            world.fail("FBSOpenApplicationServiceErrorDomain", 4, text)
+        if "--terminate-running-process" in options:
+            world.kill_app(device, bundle_id)
+        if not world.running_pid(device, bundle_id):
+            device["pids"][bundle_id] = _start(udid, device, bundle_id, args, options)
+        print(f"{bundle_id}: {device['pids'][bundle_id]}")
+
+
+def _start(udid, device, bundle_id, args, options):
+    app = device["apps"][bundle_id]
+    env = {name[len(_PREFIX) :]: v for name, v in os.environ.items() if name.startswith(_PREFIX)}
+    env |= {
+        "PATH": os.environ["PATH"],
+        "HOME": app["data"],
+        "PYTHONUTF8": "1",
+        "SIMULATOR_UDID": udid,
+        "SIMULATOR_HOST_HOME": os.environ["HOME"],
+        "STANDINS_UNIFIED_LOG": str(world.unified_log(udid)),
+        standins.FOLDER_VARIABLE: str(standins.folder()),
+    }
+    if env.get("NSUnbufferedIO") == "YES":
+        env["PYTHONUNBUFFERED"] = "1"
+    stdout, stderr = (_output(udid, device, options.get(flag)) for flag in ("--stdout", "--stderr"))
+    return subprocess.Popen(
+        [Path(app["app"]) / app["info"]["CFBundleExecutable"], *args],
+        env=env,
+        cwd=app["data"],
+        stdin=subprocess.DEVNULL,
+        stdout=stdout,
+        stderr=stderr,
+        start_new_session=True,
+    ).pid
+
+
+def _output(udid, device, path):
+    """All three have been reported: inside the simulator's disk, as given, and no file at all."""
+    where = device.get("output_files", "inside")
+    if not path or where == "nowhere":
+        return subprocess.DEVNULL
+    file = world.data_path(udid) / path.lstrip("/") if where == "inside" else Path(path)
+    return file.open("ab") if file.parent.is_dir() else subprocess.DEVNULL

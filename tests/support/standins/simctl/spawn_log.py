@@ -1,0 +1,50 @@
+"""`log stream`, over the file that stand-in apps append their records to."""
+
+import json
+import re
+import sys
+import time
+
+from support import standins
+from support.standins.simctl import world
+
+_CLAUSE = re.compile(r'\(?(\w+) (==|CONTAINS|BEGINSWITH) ("(?:[^"\\]|\\.)*")\)?')
+
+
+def main(udid, argv):
+    options = dict(zip(argv[1::2], argv[2::2], strict=True))
+    world.need(argv[0] == "stream" and options.keys() == {"--style", "--level", "--predicate"})
+    world.need(options["--style"] == "ndjson" and options["--level"] in ("default", "info", "debug"))
+    print("getpwuid_r did not find a match for uid 501", file=sys.stderr, flush=True)
+    clause = _CLAUSE.fullmatch(options["--predicate"])
+    if not clause:
+        print(f"log: Bad predicate: {options['--predicate']}", file=sys.stderr)
+        return 64
+    hidden = {"default": ("Debug", "Info"), "info": ("Debug",), "debug": ()}[options["--level"]]
+    with world.unified_log(udid).open("ab+") as log:
+        print(f'Filtering the log data using "{clause[0]}"', flush=True)
+        line = b""
+        while line or _is_booted(udid):
+            line += log.readline()
+            while line.endswith(b"\n"):
+                event = json.loads(line)
+                if event.get("messageType") not in hidden and _matches(clause, event):
+                    print(json.dumps(event).replace("/", "\\/"), flush=True)
+                line = log.readline()
+            time.sleep(0.02)
+    return 0
+
+
+def _is_booted(udid):
+    devices = json.loads((standins.folder() / "simctl.json").read_text())["devices"]
+    return devices.get(udid, {}).get("state") == "Booted"
+
+
+def _matches(clause, event):
+    key, operator, wanted = clause[1], clause[2], json.loads(clause[3])
+    if event["eventType"] == "lossEvent":
+        return True
+    found = event["processImagePath"].rpartition("/")[2] if key == "process" else event.get(key, "")
+    if operator == "CONTAINS":
+        return wanted in found
+    return found == wanted if operator == "==" else found.startswith(wanted)
