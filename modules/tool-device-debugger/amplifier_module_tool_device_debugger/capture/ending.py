@@ -1,5 +1,8 @@
 """Stopping captures and ending apps."""
 
+import contextlib
+from collections.abc import Iterator
+
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.jobs.job import STOP_S
@@ -15,6 +18,7 @@ from .status import on_target, row_of
 def end_app(call: Call, capture: Capture, reason: str) -> bool:
     """End a capture's app, and with it the capture. False if the app was not running."""
     if capture.status == "exited":
+        capture.job.stop()  # it may still be looking for a relaunch
         return False
     capture.tell("expect_end", reason=reason)
     try:
@@ -27,6 +31,32 @@ def end_app(call: Call, capture: Capture, reason: str) -> bool:
     capture.tell("sync")
     capture.job.stop()
     return was_running
+
+
+@contextlib.contextmanager
+def ending_apps(
+    call: Call, target_id: str, reason: str, bundle_id: str | None = None
+) -> Iterator[list[Capture]]:
+    """Around an action that may end one app of a target, or all, so that none is called a crash.
+
+    Afterwards the list holds the captures whose app did end.
+    """
+    affected = [
+        capture
+        for capture in all_captures(call)
+        if capture.status == "running"
+        and capture.target.id == target_id
+        and bundle_id in (None, capture.app.bundle_id)
+    ]
+    ended: list[Capture] = []
+    for capture in affected:
+        capture.tell("expect_end", reason=reason)
+    try:
+        yield ended
+    finally:
+        for capture in affected:
+            capture.tell("expect_end", reason=None)  # it looks at the app first
+        ended += [now for capture in affected if (now := capture.refreshed()).status == "exited"]
 
 
 def stop_recording(call: Call, capture: Capture) -> None:

@@ -1,6 +1,7 @@
 """A capture as it stood at one moment."""
 
 import contextlib
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Literal, Self
 
@@ -18,6 +19,7 @@ from ..targets.target import Target
 PREFIX = "c"
 _MUTED_FILE = "muted"
 _ANSWER_S = 20.0
+_EXITED = {"status": "exited", "earlier": []}
 _TERMINATION_SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP")
 _TERMINATION_CODES = (129, 130, 143)  # how a wrapper script reports those signals
 
@@ -94,6 +96,11 @@ class Capture:
         return self.meta.facts.get("degraded")
 
     @property
+    def notes(self) -> list[str]:
+        """What its launch did or left undone that the caller did not ask for."""
+        return list(self.meta.facts.get("notes", []))
+
+    @property
     def mask(self) -> Mask:
         return Mask.load(self.job.folder)
 
@@ -115,6 +122,24 @@ class Capture:
             "stopped": f"the capture of {self.app.name} was stopped",
             "lost": f"the capture of {self.app.name} ended unexpectedly",
         }[self.status]
+
+    def earlier_runs(self) -> list[Self]:
+        """The capture as it stood at the end of each process that it has followed the app from."""
+        return [
+            replace(self, meta=replace(self.meta, facts=self.meta.facts | run | _EXITED))
+            for run in self.meta.facts.get("earlier", [])
+        ]
+
+    @contextlib.contextmanager
+    def following(self, seconds: float) -> Iterator[None]:
+        """Meanwhile, an app that ends may be started again, as UI test runners do."""
+        if self.app.bundle_id:
+            self.tell("expect_relaunch", seconds=seconds)
+        try:
+            yield
+        finally:
+            if self.app.bundle_id:
+                self.tell("expect_relaunch", seconds=0)
 
     def refreshed(self) -> Self:
         return replace(self, meta=self.job.meta())
@@ -150,6 +175,7 @@ def start_capture(
     goal: str | None,
     push: str,
     match: str | None,
+    notes: Sequence[str] = (),
 ) -> Capture:
     job = start_job(
         call,
@@ -168,6 +194,7 @@ def start_capture(
             "goal": goal,
             "push": push,
             "match": match,
+            "notes": list(notes),
         },
         mask=mask,
     )

@@ -10,6 +10,8 @@ from ..targets.source import Probe, Source
 from .pump import Pump
 
 _TICK_S = 0.02
+_FOLLOW_INTERVAL_S = 1.0
+_EARLIER_KEPT = 50
 
 
 class Recorder:
@@ -20,6 +22,9 @@ class Recorder:
         self._facts: dict[str, Any] = {}
         self._end_reason: str | None = None
         self._is_over = False
+        self._ending: dict[str, Any] | None = None  # set while the app is down and may come back
+        self._follow_until = 0.0
+        self._command_until = 0.0
         self._quiet_since = time.monotonic()
         self._seen_count = 0
         self._pumps = [Pump(channel, job.log) for channel in source.start()]
@@ -30,7 +35,8 @@ class Recorder:
         while not self._is_over and not self._job.scope.is_cancelled():
             if time.monotonic() >= probe_at:
                 self._watch()
-                probe_at = time.monotonic() + self._source.probe_interval_s
+                interval_s = _FOLLOW_INTERVAL_S if self._ending else self._source.probe_interval_s
+                probe_at = time.monotonic() + interval_s
             time.sleep(_TICK_S)
         with self._lock:
             if not self._is_over:
@@ -65,41 +71,68 @@ class Recorder:
             self._watch()  # a crash that came first is still a crash
             self._end_reason = reason
 
+    def expect_relaunch(self, seconds: float) -> None:
+        """A command is running, and may end the app and start it again. 0 says that it is over."""
+        with self._lock:
+            if not seconds:
+                self._watch()
+            self._command_until = time.monotonic() + seconds
+
     def _watch(self) -> None:
         with self._lock:
             if self._is_over:
                 return
-            probe = self._source.probe()
-            if probe.status == "ended":
+            if not self._ending and (probe := self._source.probe()).status == "ended":
+                self._ending = self._ending_from(probe)
                 time.sleep(self._source.linger_s)
-                self._source.close()
-                self._finish(probe)
+                follow_s = 0 if self._end_reason else self._source.follow_s
+                self._follow_until = time.monotonic() + follow_s
+            if self._ending:
+                self._follow_or_finish()
                 return
             self._publish()
             if self._facts["status"] == "running":
                 self._mention_silence()
 
+    def _follow_or_finish(self) -> None:
+        source, ended = self._source, self._facts["process"]
+        if not source.follow_s or time.monotonic() >= max(self._follow_until, self._command_until):
+            source.close()
+            self._finish()
+            return
+        for pump in self._pumps:
+            pump.drain()
+        if not source.follow():
+            self._publish(status="exited", ending=self._ending)
+            return
+        earlier = [*self._facts.get("earlier", []), {"process": ended, "ending": self._ending}]
+        self._ending = self._end_reason = None
+        now = f" as pid {source.process.pid}" if source.process else ""
+        self._job.log.mark(f"the app ended and was started again{now}; following it")
+        self._publish(status="running", ending=None, earlier=earlier[-_EARLIER_KEPT:])
+
     def _leave(self) -> None:
         """End the capture while the app may still be running."""
         self._end_reason = self._end_reason or "its capture's lease ended"
         self._source.close()
-        self._finish(self._source.probe() if self._source.owns_app else Probe("unknown"))
+        if self._source.owns_app and (probe := self._source.probe()).status == "ended":
+            self._ending = self._ending_from(probe)
+        self._finish()
 
-    def _finish(self, probe: Probe) -> None:
+    def _finish(self) -> None:
         self._is_over = True
         for pump in self._pumps:
             pump.end()
         self._job.log.finish()
-        if probe.status != "ended":
-            self._publish(status="stopped")
-            return
-        ending = {
+        self._publish(status="exited" if self._ending else "stopped", ending=self._ending)
+
+    def _ending_from(self, probe: Probe) -> dict[str, Any]:
+        return {
             "exit_code": probe.exit_code,
             "signal": probe.signal,
             "time": time.time(),
             "reason": self._end_reason,
         }
-        self._publish(status="exited", ending=ending)
 
     def _mention_silence(self) -> None:
         log, quiet_s = self._job.log, self._job.spec["quiet_s"]
@@ -128,6 +161,7 @@ def work(job: RunningJob) -> dict[str, Any]:
     job.on("sync", recorder.sync)
     job.on("stop_recording", recorder.stop_recording)
     job.on("expect_end", recorder.expect_end)
+    job.on("expect_relaunch", recorder.expect_relaunch)
     job.started()
     recorder.run()
     return {}

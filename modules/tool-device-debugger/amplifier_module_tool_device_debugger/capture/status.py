@@ -13,6 +13,8 @@ from .record import Capture
 
 
 def is_app_running(call: Call, capture: Capture) -> bool | None:
+    if capture.app.is_log_only:
+        return None
     if capture.status in ("running", "exited"):
         return capture.status == "running"
     return ability_of(call, capture.target, Launcher).is_running(capture.app, capture.process)

@@ -112,6 +112,13 @@ def _check_pattern(source: str) -> str:
     return source
 
 
+def _check_bundle_id(text: str) -> str:
+    if not re.fullmatch(r"[\w.][\w.-]{0,254}", text):
+        raise ValueError("a bundle id is letters, digits, dots and hyphens, as in com.example.App")
+    return text
+
+
+BundleId = Annotated[str, AfterValidator(_check_bundle_id)]
 Words = Annotated[list[str], BeforeValidator(_split_words)]
 Variables = Annotated[dict[str, str], BeforeValidator(_spell_variables)]
 Regex = Annotated[str, AfterValidator(_check_pattern)]

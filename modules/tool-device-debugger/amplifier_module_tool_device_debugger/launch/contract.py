@@ -1,20 +1,42 @@
-"""Inputs and outputs of `launch`."""
+"""Inputs and outputs of `launch` and `attach`."""
 
-from pydantic import Field
+from typing import Any, Self
 
-from ..core.contract import NumberedLine, Regex, Reply, TargetRequest, Variables, Words
+from pydantic import Field, model_validator
+
+from ..core.contract import BundleId, NumberedLine, Regex, Reply, TargetRequest, Variables, Words
 from ..core.settings.model import Push
 from ..crash.contract import CrashBrief
 
+IOS_PARAMETERS = ("bundle_id",)
 
-class Launch(TargetRequest):
+
+class Watch(TargetRequest):
+    goal: str | None = Field(None, description="What you mean to prove.")
+    push: Push | None = Field(None, description="How new lines reach you. Default: context.")
+    match: Regex | None = Field(None, description="Push only the lines that match.")
+
+
+class Attach(Watch):
+    bundle_id: BundleId | None = Field(None, description="A running app.")
+    process: str | None = Field(None, min_length=1, description="A process's name.")
+    predicate: str | None = Field(None, min_length=1, description="A unified log predicate.")
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if sum(map(bool, (self.bundle_id, self.process, self.predicate))) > 1:
+            raise ValueError("pass only one of bundle_id, process and predicate")
+        return self
+
+
+class Launch(Watch):
+    bundle_id: BundleId | None = Field(
+        None, description="iOS: an installed app, launched as it is with no build."
+    )
     program: str | None = Field(None, description="Host: a path, or a name on PATH.")
     args: Words | None = Field(None, description="The app's arguments.")
     env: Variables | None = Field(None, description="Variables for the app.")
-    goal: str | None = Field(None, description="What you mean to prove.")
     ready: Regex | None = Field(None, description="Wait for the log line that says the app is up.")
-    push: Push | None = Field(None, description="How new lines reach you. Default: context.")
-    match: Regex | None = Field(None, description="Push only the lines that match.")
     force: bool = Field(False, description="Build even if nothing seems to have changed.")
 
 
@@ -22,6 +44,7 @@ class LaunchReply(Reply):
     goal: str | None = None
     capture: str | None = None
     target: str | None = None
+    app: dict[str, Any] = Field({}, description="iOS: the bundle id and build that is running.")
     pid: int | None = None
     state: str | None = None
     cursor: int | None = None

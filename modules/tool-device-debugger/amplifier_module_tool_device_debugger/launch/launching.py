@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ..capture.ending import end_app
-from ..capture.finding import all_captures, target_for
+from ..capture.finding import all_captures
 from ..capture.paging import fit_lines
 from ..capture.record import Capture, start_capture
 from ..capture.waiting import last_lines, wait_for_line
@@ -17,13 +18,14 @@ from ..core.patterns import Pattern
 from ..core.text import one_line
 from ..crash.brief import brief_for
 from ..targets.abilities.launching import App, Launcher
+from ..targets.recent import remember_use
 from ..targets.target import Target
 from ..targets.tiers import ability_of
-from .contract import Launch, LaunchReply
+from .choosing import launch_target
+from .contract import IOS_PARAMETERS, Launch, LaunchReply, Watch
 from .host_program import host_app
+from .ios_app import ios_app
 
-# A pid does not prove that an app survived its launch, so it is watched for this long.
-_SURVIVAL_S = 0.3
 _SURVIVAL_AFTER_READY_S = 0.05
 
 
@@ -41,15 +43,21 @@ class Launched:
 def start_app(call: Call, request: Launch, replaces: Sequence[str] = ()) -> Capture:
     """`replaces` names captures to retire besides those of the same app."""
     settings = call.settings
-    program = request.program or settings.program
-    target = target_for(call, Launcher, request.target or ("host" if request.program else None))
+    target = launch_target(call, request)
     launcher = ability_of(call, target, Launcher)
     args = request.args
     if args is None:
         args = settings.args if _is_settings_app(call, request) else []
     env = settings.env | (request.env or {})
     # Built first, so that a failed build leaves the old app running.
-    app = host_app(call, program, args, env)
+    notes = []
+    if target.tier == "host":
+        app = host_app(call, request.program or settings.program, args, env)
+    else:
+        app = ios_app(call, request, launcher)
+        notes += [] if target.is_running else [f"{target.label} was not running, so it was booted."]
+    target = launcher.bring_up()
+    remember_use(call, target)
     with call.turn(target.id):
         _retire(call, target, app, replaces)
         call.scope.progress(f"Launching {app.name}")
@@ -62,6 +70,7 @@ def start_app(call: Call, request: Launch, replaces: Sequence[str] = ()) -> Capt
             goal=request.goal,
             push=request.push or settings.push,
             match=settings.match if request.match is None else request.match,
+            notes=notes,
         )
 
 
@@ -75,28 +84,43 @@ def await_ready(call: Call, request: Launch, capture: Capture) -> Launched:
             call.scope.progress(f"Waiting for {one_line(ready, 60)}")
             scope = call.scope if request.timeout_s else call.scope.within(call.settings.ready_s)
             line = wait_for_line(capture, Pattern(ready, "ready"), 0, scope).line
-        capture.job.wait(call.scope.renewed(_SURVIVAL_AFTER_READY_S if ready else _SURVIVAL_S))
+        survival_s = ability_of(call, capture.target, Launcher).survival_s
+        for _ in call.scope.renewed(_SURVIVAL_AFTER_READY_S if ready else survival_s).polls():
+            if capture.refreshed().status != "running":
+                break
         return Launched(capture.synced(call.scope)[0], ready, line)
     except DebuggerError as error:
         raise error.with_evidence(capture=capture.id) from None
 
 
-def launch_reply(call: Call, request: Launch, launched: Launched) -> LaunchReply:
-    capture, line = launched.capture, launched.ready_line
-    reply = LaunchReply(
+def running_build(capture: Capture) -> dict[str, Any]:
+    app = capture.app
+    return {"bundle_id": app.bundle_id, **app.build} if app.bundle_id else {}
+
+
+def describe_capture(call: Call, request: Watch, capture: Capture) -> LaunchReply:
+    """What any reply that starts a capture holds, but for its summary."""
+    degraded = [f"Note that {capture.degraded}."] if capture.degraded else []
+    return LaunchReply(
         summary="",
         goal=request.goal,
         capture=capture.id,
         target=capture.target.id,
+        app=running_build(capture),
         pid=capture.process.pid if capture.process else None,
         state=capture.status,
-        # Only the ready line has been seen, so nothing after it is skipped by `since=cursor`.
-        cursor=line.number if line else 0,
         log_path=str(capture.job.log_path),
-        lines=fit_lines([line], capture.mask, call.max_bytes // 4, 1).lines if line else [],
-        crash=brief_for(call, capture),
-        warnings=_push_warnings(call, request, capture),
+        warnings=[*capture.notes, *degraded, *_push_warnings(call, request, capture)],
     )
+
+
+def launch_reply(call: Call, request: Launch, launched: Launched) -> LaunchReply:
+    capture, line = launched.capture, launched.ready_line
+    reply = describe_capture(call, request, capture)
+    # Only the ready line has been seen, so nothing after it is skipped by `since=cursor`.
+    reply.cursor = line.number if line else 0
+    reply.lines = fit_lines([line], capture.mask, call.max_bytes // 4, 1).lines if line else []
+    reply.crash = brief_for(call, capture)
     reply.error = _launch_failure(launched, has_crashed=reply.crash is not None)
     if reply.error:
         reply.summary = reply.error.message
@@ -133,6 +157,11 @@ def _launch_failure(launched: Launched, has_crashed: bool) -> Failure | None:
 def _is_settings_app(call: Call, request: Launch) -> bool:
     """The settings' `args` and `ready` belong to the settings' program, not to any other."""
     stated, usual = request.program, call.settings.program
+    if any(name in request.model_fields_set for name in IOS_PARAMETERS):
+        return not usual and request.bundle_id in (
+            None,
+            call.settings.bundle_id or request.bundle_id,
+        )
     return not stated or not usual or call.project.path(stated) == call.project.path(usual)
 
 
@@ -143,7 +172,7 @@ def _retire(call: Call, target: Target, app: App, replaces: Sequence[str]) -> No
             end_app(call, old, "a new launch replaced it")
 
 
-def _push_warnings(call: Call, request: Launch, capture: Capture) -> list[str]:
+def _push_warnings(call: Call, request: Watch, capture: Capture) -> list[str]:
     push = capture.meta.facts["push"]
     if push == "wake" and push in call.caller.pushes:
         return [

@@ -55,11 +55,13 @@ class Source(ABC):
     probe_interval_s = 0.25
     # How long lines may still arrive after the app has ended.
     linger_s = 0.0
+    # How long to look for the app's next process after it has ended. 0: there is no `follow`.
+    follow_s = 0.0
 
     def __init__(self, job: RunningJob, spec: dict[str, Any]) -> None:
         self.job = job
         self.spec = spec
-        # Set by `start`, and again by `probe` if it follows the app to a new process.
+        # Set by `start`, and again by `follow`.
         self.process: ProcessId | None = None
         # Why some output can no longer be seen, if so.
         self.degraded: str | None = None
@@ -70,6 +72,10 @@ class Source(ABC):
 
     @abstractmethod
     def probe(self) -> Probe: ...
+
+    def follow(self) -> bool:
+        """If something has started the ended app again, switch to that process."""
+        return False
 
     def close(self) -> None:  # noqa: B027 (children from `job.spawn` end without it)
         """Release what `start` took. The channels are read once more after this."""

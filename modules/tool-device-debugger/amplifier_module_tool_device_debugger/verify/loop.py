@@ -14,8 +14,9 @@ from ..core.errors import DebuggerError
 from ..core.log.format import Kind
 from ..core.patterns import Pattern
 from ..core.shell import ShellResult, require_shell, shell_line
+from ..core.text import counted
 from ..crash.brief import brief_for
-from ..launch.launching import await_ready, launch_reply
+from ..launch.launching import await_ready, launch_reply, running_build
 from .checks import is_positive, judge, unobserved
 from .contract import Expectation, Provocation, Run, Verify, VerifyReply
 from .verdict import Observed, rule
@@ -49,7 +50,8 @@ def verify(call: Call, request: Verify, capture: Capture) -> VerifyReply:
         if not request.keep_app:
             end_app(call.with_scope(call.scope.shielded(60)), capture.refreshed(), "keep_app=false")
     reply.goal, reply.pid, reply.target = request.goal, came_up.pid, came_up.target
-    reply.state = capture.refreshed().status
+    reply.state, reply.app = capture.refreshed().status, came_up.app
+    reply.warnings += launched.capture.notes
     if request.push not in (None, "off") or request.match:
         reply.warnings.append("verify stops pushing lines, so push and match cover only a crash.")
     return reply
@@ -69,6 +71,8 @@ def run(call: Call, request: Run) -> VerifyReply:
         capture.mute()
     reply = _provoke(call, request, capture, from_launch=False)
     reply.goal = request.goal
+    if capture and capture.app.bundle_id:
+        reply.target, reply.app = capture.target.id, running_build(capture)
     return reply
 
 
@@ -88,7 +92,8 @@ def _provoke(
                 Window.from_launch(capture) if from_launch else Window.open(capture, call.scope)
             )
         try:
-            result = shell.run(call.scope.renewed(call.timeout_s)) if shell else None
+            with capture.following(call.timeout_s) if capture else contextlib.nullcontext():
+                result = shell.run(call.scope.renewed(call.timeout_s)) if shell else None
             if window:
                 window = _settle(call, request, window)
         except DebuggerError as error:
@@ -160,7 +165,8 @@ def _observe(
         reply.checks = [judge(expectation, window, log) for expectation in expectations]
     _evidence(call, window, reply)
     seen = Observed(reply.checks, reply.exit_code, reply.new_lines or 0)
-    if capture.status == "running":
+    seen = _with_relaunches(call, window, reply, seen)
+    if capture.status == "running" or seen.death:
         return seen
     ending = capture.ending
     if window.blind_from_start and (ending is None or ending.time < window.opened_at):
@@ -172,6 +178,21 @@ def _observe(
         return replace(seen, clean_exit=capture.describe())
     # Nobody saw how it went on, so a crash cannot be ruled out.
     return replace(seen, doubt=capture.describe())
+
+
+def _with_relaunches(call: Call, window: Window, reply: VerifyReply, seen: Observed) -> Observed:
+    """A crash is still a crash when the command starts the app again."""
+    runs = window.capture.earlier_runs()
+    runs = [run for run in runs if run.ending and run.ending.time >= window.opened_at]
+    if not runs:
+        return seen
+    if crash := next(filter(None, (brief_for(call, run) for run in runs)), None):
+        reply.crash = crash
+        return replace(seen, death=f"{crash.process} {crash.reason}, and was started again")
+    note = f"{window.capture.app.name} ended and was started again {counted(len(runs), 'time')}"
+    if any(run.ending and not run.ending.is_termination for run in runs):
+        note += " (why it ended was not observed, and no crash report was found)"
+    return replace(seen, clean_exit=note)
 
 
 def _evidence(call: Call, window: Window, reply: VerifyReply) -> VerifyReply:

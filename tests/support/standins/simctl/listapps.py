@@ -29,5 +29,9 @@ def _entry(app):
 
 def _old_style(value):
     if isinstance(value, dict):
-        return "{\n" + "".join(f"  {_old_style(k)} = {_old_style(v)};\n" for k, v in value.items()) + "}"
+        return (
+            "{\n"
+            + "".join(f"  {_old_style(k)} = {_old_style(v)};\n" for k, v in value.items())
+            + "}"
+        )
     return value if re.fullmatch("[A-Za-z0-9]+", value) else json.dumps(value).replace("\\u", "\\U")

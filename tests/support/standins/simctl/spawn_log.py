@@ -14,7 +14,9 @@ _CLAUSE = re.compile(r'\(?(\w+) (==|CONTAINS|BEGINSWITH) ("(?:[^"\\]|\\.)*")\)?'
 def main(udid, argv):
     options = dict(zip(argv[1::2], argv[2::2], strict=True))
     world.need(argv[0] == "stream" and options.keys() == {"--style", "--level", "--predicate"})
-    world.need(options["--style"] == "ndjson" and options["--level"] in ("default", "info", "debug"))
+    world.need(
+        options["--style"] == "ndjson" and options["--level"] in ("default", "info", "debug")
+    )
     print("getpwuid_r did not find a match for uid 501", file=sys.stderr, flush=True)
     clause = _CLAUSE.fullmatch(options["--predicate"])
     if not clause:

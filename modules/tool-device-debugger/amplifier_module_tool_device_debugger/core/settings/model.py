@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..contract import Input, Regex, Seconds, Variables, Words
+from ..contract import BundleId, Input, Regex, Seconds, Variables, Words
 
 Push = Literal["context", "off", "wake"]
 Approval = Literal["allow", "ask", "deny"]  # loosest first
@@ -21,6 +21,7 @@ class Settings(Input):
     )
 
     program: str | None = Field(None, description="The host program to launch.")
+    bundle_id: BundleId | None = Field(None, description="The app of calls that name none.")
     args: Words = Field([], description="The app's arguments.")
     env: Variables = Field({}, description="The app's environment, merged across layers.")
     ready: Regex | None = Field(None, description="The log line that says the app is up.")

@@ -4,7 +4,7 @@ from ...capture import contract as captures
 from ...core.call import Call
 from ...core.contract import Request
 from ...doctor.contract import DoctorReply
-from ...launch.contract import Launch, LaunchReply
+from ...launch.contract import Attach, Launch, LaunchReply
 from ...targets.contract import ListTargets, TargetsReply
 from ...verify.contract import Run, Verify, VerifyReply
 from ..helping import Help, HelpReply, help_on
@@ -48,6 +48,18 @@ def launch(call: Call, request: Launch) -> LaunchReply:
     from ...verify import replay
 
     return replay.launch(call, request)
+
+
+@operation(Risk.CHANGES_STATE, example={"bundle_id": "com.example.Weather"}, positional="bundle_id")
+def attach(call: Call, request: Attach) -> LaunchReply:
+    """Capture an iOS app or process that is already running, without restarting it.
+
+    Only the system log can be joined late, so print is not seen and no_log cannot pass. A host
+    program's output cannot be joined at all: launch it instead.
+    """
+    from ...launch import attaching
+
+    return attaching.attach(call, request)
 
 
 @operation(

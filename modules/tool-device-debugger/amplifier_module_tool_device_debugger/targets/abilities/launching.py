@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...core.processes import ProcessId
+from ..target import Target
 from .ability import Ability
 
 
@@ -17,6 +18,7 @@ class App:
     path: str | None = None
     bundle_id: str | None = None
     build: dict[str, Any] = field(default_factory=dict)  # which build this is, for replies
+    is_log_only: bool = False  # a part of a target's log, with no one process behind it
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,16 @@ class SourcePlan:
 
 class Launcher(Ability, ABC):
     does = "launch apps"
+    # A pid does not prove that an app survived its launch, so it is watched for this long.
+    survival_s = 0.3
+
+    def bring_up(self) -> Target:
+        """Make the target usable, as by booting it, and return it as it then is."""
+        return self.target
+
+    def installed_app(self, bundle_id: str) -> App:
+        """An app that is on the target already, and that `prepare` need not install."""
+        return App(name=bundle_id, key=bundle_id, bundle_id=bundle_id)
 
     @abstractmethod
     def prepare(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:

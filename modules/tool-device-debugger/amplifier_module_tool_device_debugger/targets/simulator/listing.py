@@ -4,13 +4,11 @@ from pathlib import Path
 
 from ...core.call import Call
 from ...core.errors import DebuggerError
-from ...core.files import read_record, write_record
 from ...core.programs import find_program
 from ...tools.simctl.inventory import Simulator, list_simulators, split_runtime
 from ...tools.simctl.runner import Simctl
+from ..recent import last_used
 from ..target import Target
-
-_LAST_USED_FILE, _FORMAT = "last-simulator.json", 1
 
 
 def list_targets(call: Call) -> list[Target]:
@@ -45,17 +43,6 @@ def data_folder(target: Target) -> Path:
     """The simulator's own disk. Lists from before Xcode 11 do not give it."""
     usual = Path.home() / "Library/Developer/CoreSimulator/Devices" / target.id / "data"
     return Path(target.facts.get("data_path") or usual)
-
-
-def last_used(call: Call) -> str | None:
-    """The UDID of the simulator that this project last booted or launched on."""
-    record = read_record(call.store.project_folder(call.project.root) / _LAST_USED_FILE, _FORMAT)
-    return record.get("udid") if record else None
-
-
-def remember_use(call: Call, target: Target) -> None:
-    file = call.store.project_folder(call.project.root) / _LAST_USED_FILE
-    write_record(file, _FORMAT, {"udid": target.id})
 
 
 def _preference(simulator: Simulator, last: str | None) -> tuple[object, ...]:

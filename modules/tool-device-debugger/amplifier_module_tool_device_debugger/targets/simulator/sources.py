@@ -71,7 +71,9 @@ class AppSource(Source):
 
     def follow(self) -> bool:
         try:
-            pid = pid_of(Simctl(self.job.scope.within(5)), self.spec["udid"], self.spec["bundle_id"])
+            pid = pid_of(
+                Simctl(self.job.scope.within(5)), self.spec["udid"], self.spec["bundle_id"]
+            )
         except DebuggerError:
             return False
         if not pid or not (process := ProcessId.of(pid)).is_alive():

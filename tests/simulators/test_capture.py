@@ -1,0 +1,176 @@
+"""Launching a real process through the simctl stand-in, and what its capture sees."""
+
+import os
+import shlex
+import signal
+
+import pytest
+
+from support.agent import eventually, is_alive, texts
+from support.simulator import BUNDLE_ID
+
+CHATTY = """
+print("printed")
+print("to stderr", file=sys.stderr)
+nslog("from NSLog\\nsecond line")
+nslog("twice"); nslog("twice")
+os_log("no subsystem")
+os_log("request failed", "Error", "org.library", "net")
+os_log("my detail", "Debug", "com.example.weather", "ui")
+os_log("framework flood", "Debug", "com.apple.UIKit", sender=UIKIT)
+os_log("framework chatter", "Info", "com.apple.UIKit", sender=UIKIT)
+os_log("framework fault", "Fault", "com.apple.UIKit", sender=UIKIT)
+os_log("an activity", eventType="activityCreateEvent")
+os_log("ready")
+idle()
+"""
+
+
+@pytest.mark.parametrize("output_files", ["inside", "as given"])
+def test_row_20_print_stderr_and_os_log_arrive_once_each(agent, simulator, output_files):
+    with simulator.state() as device:
+        device["output_files"] = output_files
+    launched = simulator.launch(agent, CHATTY)
+    assert launched["pid"] == simulator.pid_of() and "warnings" not in launched
+    assert launched["app"] == {"bundle_id": BUNDLE_ID, "version": "1.0", "build": "1"}
+    lines = [text.rpartition(":4242] ")[2] for text in texts(agent.ok("logs"))]
+    assert sorted(lines) == [
+        "[debug] [com.example.weather:ui] my detail",
+        "[error] [org.library:net] request failed",
+        "[fault] [com.apple.UIKit] framework fault",
+        "[info] [com.apple.UIKit] framework chatter",
+        "from NSLog",
+        "no subsystem",
+        "printed",
+        "ready",
+        "second line",
+        "to stderr",
+        "twice",
+        "twice",
+    ]
+    assert len(texts(agent.ok("logs", level="error"))) == 2
+
+
+def test_the_apps_lines_and_faults_are_pushed_but_not_chatter(agent, simulator):
+    from amplifier_module_tool_device_debugger.capture.pushing import Pusher
+    from amplifier_module_tool_device_debugger.core.contract import Request
+    from amplifier_module_tool_device_debugger.operations.dispatch import open_call
+
+    simulator.launch(agent, CHATTY)
+    note = Pusher().take(open_call(agent.caller, Request(), 60))
+    assert all(text in note for text in ("printed", "request failed", "framework fault"))
+    assert "chatter" not in note
+
+
+def test_arguments_and_environment_reach_the_app_as_values(agent, simulator):
+    code = "print(sys.argv[1:], len(os.environ['MODE']), 'ready'); idle()"
+    reply = simulator.launch(agent, code, name='Mé "téo"', args=["-w", "a b"], env={"MODE": "é x"})
+    assert texts(reply) == ["['-w', 'a b'] 3 ready"]
+
+
+def test_an_app_that_dies_at_once_is_a_failed_launch(agent, simulator):
+    reply = simulator.launch(agent, "sys.exit('Fatal error: no config')")
+    assert reply["error"]["code"] == "tool_failed" and "not observed" in reply["summary"]
+    assert texts(reply) == ["Fatal error: no config"]
+
+
+def test_an_unobserved_end_never_passes(agent, simulator):
+    pid = simulator.launch(agent)["pid"]
+    reply = agent("run", command=f"kill -9 {pid}", expect=[{"no_log": "error"}])
+    assert reply["verdict"] == "inconclusive" and "not observed" in reply["summary"]
+
+
+def test_stop_keeps_the_app_and_leaves_no_files(agent, simulator):
+    launched = simulator.launch(agent)
+    assert agent.ok("stop")["ended"][0]["app_running"] is True
+    assert not list(simulator.data_path.rglob("stdout"))
+    assert "Terminated" in agent.ok("terminate")["summary"] and not is_alive(launched["pid"])
+
+
+def test_a_termination_is_no_crash_and_is_seen_to_happen(agent, simulators, simulator):
+    simulator.launch(agent)
+    simulators.fault(
+        "terminate", stderr="An error was encountered processing the command (x):", times=1
+    )
+    agent.fails("tool_failed", "terminate")
+    assert agent.ok("terminate")["ended"][0]["state"] == "exited"
+    status = agent.ok("status")
+    assert "was terminated" in status["summary"] and "crash" not in status
+
+
+def test_the_capture_follows_a_command_that_reinstalls_and_relaunches(agent, simulator, stand_ins):
+    first = simulator.launch(agent, "os_log(f'ready {sys.argv[1:]}'); idle()")
+    app = shlex.quote(str(stand_ins.root / "apps/Weather.app"))
+    command = (
+        f"xcrun simctl install {simulator.udid} {app} && sleep 3 && "
+        f"xcrun simctl launch {simulator.udid} {BUNDLE_ID} again"
+    )
+    reply = agent.ok("run", command=command, expect=[{"log": "again"}], settle_s=20)
+    assert "started again 1 time" in reply["summary"] and "not observed" in reply["summary"]
+    row = agent.ok("status")["captures"][0]
+    assert (row["capture"], row["pid"]) == (first["capture"], simulator.pid_of())
+    assert any("following it" in text for text in texts(agent.ok("logs")))
+    # The new process's print goes nowhere, so silence proves nothing.
+    assert agent("run", expect=[{"no_log": "x"}], settle_s=0)["verdict"] == "inconclusive"
+
+
+def test_a_new_launch_is_not_followed_by_the_old_capture(agent, simulator):
+    os.kill(simulator.launch(agent)["pid"], signal.SIGKILL)
+    eventually(lambda: agent.ok("status")["captures"][0]["state"] == "exited")
+    second = agent.ok("restart")
+    assert [row["capture"] for row in agent.ok("status")["captures"]] == [second["capture"]]
+
+
+def test_another_app_with_the_same_folder_name_is_not_captured(agent, simulator, project):
+    code = f"print('ready'); wait_for_file({str(project / 'go')!r}); os_log('mine'); idle()"
+    mine = simulator.launch(agent, code, name="Runner")["capture"]
+    simulator.launch(agent, "os_log('ready, too'); idle()", name="Runner", bundle_id="org.other")
+    (project / "go").touch()
+    agent.ok("wait", capture=mine, match="mine")
+    assert texts(agent.ok("logs", capture=mine)) == ["ready", "mine"]
+
+
+@pytest.mark.parametrize("loss", ["no files", "no stream", "dropped"])
+def test_lost_output_makes_silence_inconclusive(agent, simulators, simulator, loss):
+    code = "print('ready'); os_log('ready'); idle()"
+    if loss == "no files":
+        with simulator.state() as device:
+            device["output_files"] = "nowhere"
+    elif loss == "no stream":
+        simulators.fault("log", stderr="Connection invalid", exit_code=1)
+    else:
+        code = "os_log('', eventType='lossEvent'); os_log('ready'); idle()"
+    simulator.install(code)
+    expect = [{"no_log": "error"}]
+    reply = agent("verify", bundle_id=BUNDLE_ID, ready="ready", expect=expect, settle_s=0.2)
+    assert reply["verdict"] == "inconclusive", reply
+
+
+def test_attach_joins_the_log_without_restarting(agent, simulator, project):
+    code = f"print('ready'); wait_for_file({str(project / 'go')!r}); nslog('later'); idle()"
+    launched = simulator.launch(agent, code)
+    assert agent.ok("attach", bundle_id=BUNDLE_ID)["capture"] == launched["capture"]
+    agent.ok("stop")
+    attached = agent.ok("attach", process="Weather")
+    assert attached["pid"] == launched["pid"] and "print" in attached["warnings"][0]
+    agent.ok("run", command="touch go", expect=[{"log": "later"}], settle_s=20)
+
+
+def test_attach_by_predicate(agent, simulator, project):
+    assert "Bad predicate" in agent.fails("invalid_input", "attach", predicate="-x ==")["summary"]
+    capture = agent.ok("attach", predicate='subsystem == "org.library"')["capture"]
+    simulator.launch(agent, CHATTY)
+    assert "request failed" in agent.ok("wait", capture=capture, match=".")["line"][1]
+    assert "app_running" not in agent.ok("status", capture=capture)["captures"][0]
+
+
+def test_attach_refusals(agent, simulator):
+    assert (
+        "host tier" in agent.fails("unsupported", "attach", target="host", process="x")["summary"]
+    )
+    simulator.install()
+    agent.fails("not_ready", "attach", bundle_id=BUNDLE_ID)
+    missing = agent.fails("not_found", "attach", bundle_id="com.example.wether")
+    assert BUNDLE_ID in missing["error"]["hint"]
+    agent.fails("invalid_input", "attach")
+    agent.fails("invalid_input", "attach", bundle_id=BUNDLE_ID, process="Weather")
