@@ -65,6 +65,16 @@ def test_the_window_holds_exactly_what_the_command_caused(agent, puppet):
     assert reply["checks"][0]["nearest"][0][1] == "save failed"
 
 
+def test_a_line_written_in_pieces_stays_one_line(agent, puppet):
+    pieces = "os.write(1, b'ERR'); threading.Timer(0.15, os.write, [1, b'OR\\nunfinished']).start()"
+    expect = [{"no_log": "ERROR"}]
+    command = puppet.order(pieces)
+    reply = failing(
+        agent, "failed", "verify", **puppet.launch, command=command, expect=expect, settle_s=1
+    )
+    assert texts(reply) == ["ERROR", "unfinished"]
+
+
 def test_a_late_line_counts_and_ends_the_window_early(agent, puppet):
     late = puppet.order("threading.Timer(0.3, print, ['late']).start()")
     reply = agent.ok(

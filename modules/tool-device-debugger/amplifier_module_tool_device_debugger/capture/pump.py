@@ -8,6 +8,7 @@ from ..core.errors import as_debugger_error
 from ..core.log.format import Kind
 from ..core.log.lines import OPEN_LINE_S, LineFeeder
 from ..core.log.writer import LogWriter
+from ..core.scope import Scope
 from ..targets.source import Channel
 
 _WAIT_S = 0.1
@@ -31,18 +32,30 @@ class Pump:
         threading.Thread(target=self._run, daemon=True).start()
 
     def drain(self) -> None:
-        """Put on disk everything that the app has written up to now."""
+        """Put on disk every whole line that the app has written up to now."""
         with self._lock:
             self._move_waiting()
-            if self._feeder.is_open:  # its writer may be between two writes
-                time.sleep(_POLL_S)
+
+    def finish_line(self) -> None:
+        """See the line that is being written to its end, or end it if it drags on."""
+        with self._lock:
+            turnovers = self._feeder.turnovers
+            for _ in Scope().within(OPEN_LINE_S).polls(0.005):
                 self._move_waiting()
+                if not self._feeder.is_open or self._feeder.turnovers != turnovers:
+                    return
             self._feeder.close_line()
+
+    def stop_recording(self) -> None:
+        """Reading goes on, or the app would block on a full terminal."""
+        with self._lock:
+            self._move_waiting()
+            self._feeder.close_line()
+            self.is_recording = False
 
     def end(self) -> None:
         self._ended.set()
-        self.drain()
-        self.is_recording = False
+        self.stop_recording()
 
     def _run(self) -> None:
         moved = 0

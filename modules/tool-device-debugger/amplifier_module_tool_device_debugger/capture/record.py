@@ -144,12 +144,15 @@ class Capture:
     def refreshed(self) -> Self:
         return replace(self, meta=self.job.meta())
 
-    def synced(self, scope: Scope) -> tuple[Self, int]:
-        """The capture and its cursor, once everything the app has written so far is on disk."""
+    def synced(self, scope: Scope, finish_lines: bool = False) -> tuple[Self, int]:
+        """The capture and its cursor, once every line the app has written so far is on disk.
+
+        `finish_lines` is for the edge of a window, which a half-written line must not straddle.
+        """
         scope = scope.renewed(_ANSWER_S)
         if self.meta.state == "running":
             try:
-                answer = self.job.ask(scope, "sync")
+                answer = self.job.ask(scope, "sync", finish_lines=finish_lines)
             except NoAnswer:
                 self.job.wait(scope)
             else:

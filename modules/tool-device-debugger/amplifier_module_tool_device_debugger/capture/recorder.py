@@ -42,12 +42,14 @@ class Recorder:
             if not self._is_over:
                 self._leave()
 
-    def sync(self) -> dict[str, Any]:
+    def sync(self, finish_lines: bool = False) -> dict[str, Any]:
         """Everything up to now is on disk when this returns, and the facts are current."""
         with self._lock:
             if not self._is_over:
                 for pump in self._pumps:
                     pump.drain()
+                    if finish_lines:
+                        pump.finish_line()
                 self._watch()
             return {"facts": self._facts, "count": self._job.log.count}
 
@@ -59,9 +61,8 @@ class Recorder:
             if not self._source.owns_app:
                 self._leave()
                 return
-            # The pumps go on reading, or the program would block on a full terminal.
             for pump in self._pumps:
-                pump.is_recording = False
+                pump.stop_recording()
             self._job.log.finish()
             self._publish(status="stopped")
 

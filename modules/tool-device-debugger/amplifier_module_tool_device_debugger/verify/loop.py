@@ -109,7 +109,7 @@ def _settle(call: Call, request: Provocation, window: Window) -> Window:
     unmet = [Pattern(expectation.log or "") for expectation in request.expect]
     with window.capture.job.log() as log:
         for _ in scope.polls(0.05):
-            fresh = replace(window, since=window.until).extended(call.scope)
+            fresh = replace(window, since=window.until).extended(call.scope, is_final=False)
             window = replace(fresh, since=window.since)
             if window.capture.status != "running":
                 return window
@@ -117,8 +117,8 @@ def _settle(call: Call, request: Provocation, window: Window) -> Window:
                 unmet = [pattern for pattern in unmet if not any(fresh.lines(log, pattern))]
                 if not unmet:
                     scope.pause(_CRASH_GRACE_S)
-                    return window.extended(call.scope)
-    return window
+                    break
+    return window.extended(call.scope)
 
 
 def _with_window(call: Call, error: DebuggerError, window: Window | None) -> DebuggerError:

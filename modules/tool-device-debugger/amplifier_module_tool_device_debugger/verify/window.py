@@ -24,7 +24,7 @@ class Window:
     @classmethod
     def open(cls, capture: Capture, scope: Scope) -> Self:
         """Start a window now: whatever the app has written so far lies before it."""
-        capture, cursor = capture.synced(scope)
+        capture, cursor = capture.synced(scope, finish_lines=True)
         blind = capture.degraded if capture.status == "running" else capture.describe()
         return cls(capture, cursor, cursor, time.time(), blind)
 
@@ -32,9 +32,9 @@ class Window:
     def from_launch(cls, capture: Capture) -> Self:
         return cls(capture, 0, 0, 0.0)
 
-    def extended(self, scope: Scope) -> Self:
+    def extended(self, scope: Scope, is_final: bool = True) -> Self:
         """The same window, reaching up to now."""
-        capture, cursor = self.capture.synced(scope)
+        capture, cursor = self.capture.synced(scope, finish_lines=is_final)
         return replace(self, capture=capture, until=cursor)
 
     def holds(self, line: Line) -> bool:

@@ -17,11 +17,13 @@ class LineFeeder:
         self._held = b""
         self._fed_at = 0.0
         self.is_open = False
+        self.turnovers = 0  # changes whenever a line ends
 
     def feed(self, data: bytes) -> None:
         data = self._held + data
         whole = data.rfind(b"\n") + 1
         self.is_open = whole < len(data)
+        self.turnovers += bool(whole)
         if len(data) - whole > _HELD_BYTES:
             whole = len(data)  # an endless line goes to disk as it comes, not into memory
         if whole:
