@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+PHONE_LIBRARY := .venv-phones/.ready
 
-.PHONY: setup demo test lint format generate bench
+.PHONY: setup phone-library demo test lint format generate bench
 
 setup: $(READY)
 
@@ -13,10 +14,18 @@ $(READY): requirements-dev.txt constraints.txt modules/tool-device-debugger/pypr
 	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements-dev.txt -c constraints.txt
 	touch $@
 
+# pymobiledevice3, for the tests against a fake phone. It is GPL-3, so it stays out of .venv.
+phone-library: $(PHONE_LIBRARY)
+
+$(PHONE_LIBRARY): constraints-phones.txt | $(READY)
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-phones
+	$(BIN)/uv pip install --quiet --python .venv-phones/bin/python pymobiledevice3 -c $<
+	touch $@
+
 demo: $(READY)
 	$(BIN)/python examples/demo.py
 
-test: $(READY)
+test: $(READY) $(PHONE_LIBRARY)
 	$(BIN)/pytest -n 4
 
 lint: $(READY)
@@ -33,5 +42,5 @@ format: $(READY)
 generate: $(READY)
 	$(BIN)/python scripts/generate.py
 
-bench: $(READY)
+bench: $(READY) $(PHONE_LIBRARY)
 	$(BIN)/python benchmarks/run.py $(ONLY)

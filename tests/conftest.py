@@ -9,6 +9,7 @@ import amplifier_module_tool_device_debugger as package
 from amplifier_module_tool_device_debugger.core.jobs.job import list_jobs
 from amplifier_module_tool_device_debugger.core.store import Store
 from support.agent import Agent
+from support.fakephone.fixtures import phone_library, usbmuxd  # noqa: F401 (fixtures)
 from support.programs import Puppet
 from support.simulator import simulator, simulators  # noqa: F401 (fixtures)
 from support.standins import StandIns

@@ -35,6 +35,8 @@ def choose_target(
         listed, failures = list_tiers(call, able)
         usable = [target for target in listed if not target.problem]
         candidates = [target for target in usable if target.is_running] or usable
+        # A phone that waits to be trusted should say so itself, not pass for no phone at all.
+        candidates = candidates or [target for target in listed if target.state == "unpaired"]
     if len(candidates) > 1:
         raise ambiguous(f"{len(candidates)} targets could {ability.does}.", candidates)
     if not candidates:

@@ -19,6 +19,9 @@ class Settings(Input):
     developer_dir: str | None = Field(
         None, description="The Xcode to use. Default: DEVELOPER_DIR, else the selected one."
     )
+    phone_python: str | None = Field(
+        None, description="An interpreter that has pymobiledevice3. Default: uv provides one."
+    )
 
     program: str | None = Field(None, description="The host program to launch.")
     bundle_id: BundleId | None = Field(None, description="The app of calls that name none.")

@@ -1,0 +1,1 @@
+"""The device tier: a real iPhone or iPad, reached through devicectl, usbmux or both."""

@@ -1,0 +1,57 @@
+"""A phone's worker, for a call. It starts as a job when it is first needed."""
+
+import os
+import shutil
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from ...core.call import Call
+from ...core.errors import DebuggerError
+from ...core.jobs.starting import start_job
+from ...core.programs import find_program
+from ...core.store import short_hash
+from ...tools import usbmux
+from ...tools.pymobiledevice.client import Worker
+from ...tools.pymobiledevice.hosting import WorkerPlan
+from ..target import Target
+
+# Part of the socket's name, so that no call reaches a worker that another release started.
+_PROTOCOL = 1
+
+
+def runner(call: Call) -> list[str]:
+    """What runs the worker's script. Empty when nothing can."""
+    if named := call.settings.phone_python:
+        # Not resolved: a virtual environment's interpreter is a link, and works only as one.
+        path = call.project.root / os.path.expanduser(named)  # noqa: PTH111 (never raises)
+        return [str(path) if os.sep in named else named]
+    uv = find_program("uv") or shutil.which("uv", path=Path(sys.executable).parent)
+    return [uv, "run", "--script"] if uv else []
+
+
+def worker_for(call: Call, target: Target) -> Worker:
+    if target.facts["routes"] == ["devicectl"] and not _is_attached(call, target):
+        raise DebuggerError(
+            "not_ready",
+            f"{target.name} is reachable only through Xcode, and this needs usbmux.",
+            "Connect it by cable.",
+        )
+    address = usbmux.address()
+    socket = call.store.socket_path("w" + short_hash(f"{_PROTOCOL} {address} {target.id}"))
+    plan = WorkerPlan(target.id, target.name, str(socket), address, runner(call))
+
+    def start() -> None:
+        title = f"the worker of {target.name}"
+        work = "tools.pymobiledevice.hosting:work"
+        start_job(call, "phone", title, work, asdict(plan), facts={"udid": target.id})
+
+    return Worker(plan, call.store, call.scope, start)
+
+
+def _is_attached(call: Call, target: Target) -> bool:
+    """A capture's target may have been listed before the cable went in."""
+    try:
+        return any(phone.udid == target.id for phone in usbmux.attached(call.scope))
+    except DebuggerError:
+        return False

@@ -1,0 +1,1 @@
+"""devicectl, Xcode's tool for phones with iOS 17 or later."""

@@ -1,0 +1,80 @@
+"""The library's exceptions as causes. The caller holds the remedy for each."""
+
+import traceback
+
+# By class name, and the most derived class of an exception decides.
+_CAUSES = {
+    "ConnectionFailedToUsbmuxdError": "no_usbmuxd",
+    "NoDeviceConnectedError": "absent",
+    "DeviceNotFoundError": "absent",
+    "BadDevError": "absent",
+    "ConnectionFailedError": "dropped",
+    "ConnectionTerminatedError": "dropped",
+    "ChannelClosedError": "dropped",
+    "InvalidConnectionError": "dropped",
+    "ConnectionError": "dropped",
+    "IncompleteReadError": "dropped",
+    "QueueShutDown": "dropped",
+    "IncorrectModeError": "recovery",
+    "NotPairedError": "unpaired",
+    "NotTrustedError": "untrusted",
+    "InvalidHostIDError": "unpaired",
+    "FatalPairingError": "unpaired",
+    "PairingDialogResponsePendingError": "untrusted",
+    "UserDeniedPairingError": "trust_denied",
+    "MCProtectedError": "managed",
+    "PasswordRequiredError": "locked",
+    "PasscodeRequiredError": "locked",
+    "DeviceHasPasscodeSetError": "passcode_set",
+    "DeveloperModeIsNotEnabledError": "developer_mode_off",
+    "NotMountedError": "no_image",
+    "UserspaceTunnelUnavailableError": "no_tunnel",
+    "RSDRequiredError": "no_tunnel",
+    "RemoteXPCHandshakeTimeoutError": "tunnel_stuck",
+    "AppNotInstalledError": "not_installed",
+    "NotEnoughDiskSpaceError": "no_space",
+}
+# With these, the library's own words add something.
+_CAUSES_WITH_DETAIL = {
+    "InvalidServiceError": "no_service",
+    "DeviceFeatureNotSupportedError": "no_service",
+    "UnrecognizedSelectorError": "no_service",
+    "DeveloperDiskImageNotFoundError": "image_unavailable",
+    "NoSuchBuildIdentityError": "image_unavailable",
+    "TSSError": "image_unavailable",
+    "RequestException": "image_unavailable",
+    "DeveloperDiskImageException": "image_unavailable",
+    "AfcFileNotFoundError": "no_file",
+    "AppInstallError": "failed",
+    "DTXNsError": "failed",
+}
+
+
+class Fault(Exception):
+    def __init__(self, cause: str, detail: str = "") -> None:
+        self.cause = cause
+        self.detail = detail
+
+
+def as_fault(error: BaseException) -> Fault:
+    if isinstance(error, Fault):
+        return error
+    said = _words_of(error)
+    for kind in type(error).__mro__:
+        if kind.__name__ in _CAUSES:
+            return Fault(_CAUSES[kind.__name__])
+        if kind.__name__ in _CAUSES_WITH_DETAIL:
+            return Fault(_CAUSES_WITH_DETAIL[kind.__name__], said)
+    traceback.print_exception(error)
+    return Fault("failed", f"{type(error).__name__}: {said}")
+
+
+def _words_of(error: BaseException) -> str:
+    """An NSError keeps its cause in the errors below it."""
+    said = []
+    link = getattr(error, "error", None)
+    while isinstance(facts := getattr(link, "user_info", None), dict):
+        said += [facts.get(key) for key in ("NSLocalizedDescription", "NSLocalizedFailureReason")]
+        link = facts.get("NSUnderlyingError")
+    words = " ".join(dict.fromkeys(text for text in said if isinstance(text, str)))
+    return words or str(error).partition("\nPlease report it")[0]

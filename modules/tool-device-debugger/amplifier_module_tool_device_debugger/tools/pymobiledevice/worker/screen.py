@@ -1,0 +1,69 @@
+"""What is on the screen, as far as a phone tells without a runner installed on it."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+from pymobiledevice3.exceptions import InvalidServiceError
+
+from .faults import Fault
+from .handlers import Request, handler
+from .phone import library
+from .readiness import optional_value
+
+# A phone has one accessibility focus, and two walks would take each other's steps.
+_focus = asyncio.Lock()
+
+
+@handler
+async def screenshot(request: Request, path: str) -> None:
+    camera = (await library("services.dvt.instruments.screenshot")).Screenshot
+    async with request.phone.instruments() as dvt, camera(dvt) as opened:
+        Path(path).write_bytes(await opened.get_screenshot())
+
+
+@handler
+async def screen_scale(request: Request) -> Any:
+    async with request.phone.lockdown() as lockdown:
+        return await optional_value(lockdown, "com.apple.mobile.iTunes", "ScreenScaleFactor")
+
+
+@contextlib.asynccontextmanager
+async def _inspector(request: Request) -> AsyncIterator[Any]:
+    service = (await library("services.accessibilityaudit")).AccessibilityAudit
+    async with _focus, contextlib.AsyncExitStack() as stack:
+        lockdown = await stack.enter_async_context(request.phone.lockdown())
+        # It would describe the lock screen, in which nothing of the app is to be found.
+        if lockdown.all_values.get("PasswordProtected"):
+            raise Fault("locked")
+        try:
+            inspector = await stack.enter_async_context(service(lockdown))
+        except InvalidServiceError:
+            inspector = await stack.enter_async_context(request.phone.developer_service(service))
+        yield inspector
+
+
+@handler
+async def captions(request: Request, limit: int) -> dict[str, Any]:
+    """The elements in VoiceOver's order. The walk is whole when it has come full circle."""
+    found: list[dict[str, Any]] = []
+    async with _inspector(request) as inspector:
+        try:
+            async for element in inspector.iter_elements():
+                if len(found) == limit:
+                    return {"elements": found, "is_whole": False}
+                found.append({"caption": element.caption, "spoken": element.spoken_description})
+        except TimeoutError:
+            if not found:
+                raise Fault("no_focus") from None
+            return {"elements": found, "is_whole": False}
+    return {"elements": found, "is_whole": True}
+
+
+@handler
+async def audit(request: Request) -> list[dict[str, Any]]:
+    async with _inspector(request) as inspector:
+        issues = await inspector.run_audit(await inspector.supported_audits_types())
+    return [issue.json() for issue in issues]

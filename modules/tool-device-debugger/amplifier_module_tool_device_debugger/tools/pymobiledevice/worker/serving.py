@@ -1,0 +1,72 @@
+"""One JSON line in, one out, on an owner-only socket. Hanging up cancels the request."""
+
+import asyncio
+import contextlib
+import importlib
+import json
+import os
+import pkgutil
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from .faults import Fault, as_fault
+from .handlers import HANDLERS, Request, handler
+from .phone import Phone
+
+_PRESENCE_S = 1.0
+_MAX_REQUEST_BYTES = 2**22
+
+
+@handler
+async def ping(request: Request) -> int:
+    return os.getpid()
+
+
+def main(udid: str, socket_path: str) -> None:
+    os.umask(0o077)  # for the socket, and for pair records, which hold a private key
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        importlib.import_module(f"{__package__}.{module.name}")
+    asyncio.run(_serve(Phone(udid), socket_path))
+
+
+def _leave_with_parent() -> None:
+    while os.read(sys.stdin.fileno(), 1024):
+        pass
+    os._exit(0)
+
+
+async def _serve(phone: Phone, socket_path: str) -> None:
+    async def attend(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with contextlib.closing(writer), contextlib.suppress(ConnectionError):
+            if line := await reader.readline():
+                await _answer(Request(phone, writer), json.loads(line), reader)
+
+    server = await asyncio.start_unix_server(attend, socket_path, limit=_MAX_REQUEST_BYTES)
+    await server.serve_forever()
+
+
+async def _answer(request: Request, message: dict[str, Any], reader: asyncio.StreamReader) -> None:
+    work = asyncio.ensure_future(HANDLERS[message["request"]](request, **message["arguments"]))
+    hang_up = asyncio.ensure_future(reader.read(1))
+    try:
+        # The library can wait for ever on a phone that has gone, so we look for ourselves.
+        while not (work.done() or hang_up.done()):
+            done, _ = await asyncio.wait(
+                (work, hang_up), timeout=_PRESENCE_S, return_when=asyncio.FIRST_COMPLETED
+            )
+            if not done and not await request.phone.is_attached():
+                raise Fault("unplugged")
+        if work.done():
+            request.answer(value=work.result())
+    except (Exception, asyncio.CancelledError) as error:
+        fault = as_fault(error)
+        if fault.cause == "dropped" and not await request.phone.is_attached():
+            fault = Fault("unplugged")
+        request.answer(fault=fault.cause, detail=fault.detail)
+    finally:
+        for task in (work, hang_up):
+            task.cancel()
+            task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())

@@ -1,0 +1,122 @@
+"""Just enough of usbmuxd's protocol to list phones, so that a list needs no library."""
+
+import contextlib
+import os
+import plistlib
+import socket
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+from xml.parsers.expat import ExpatError
+
+from ..core.errors import DebuggerError
+from ..core.scope import Scope
+from ..core.text import one_line
+from .phone_faults import PhoneFault
+
+ADDRESS_VARIABLE = "USBMUXD_SOCKET_ADDRESS"
+_DEFAULT_ADDRESS = "/var/run/usbmuxd"
+_HEADER = struct.Struct("<IIII")  # length with the header, version, type, tag
+_LENGTH = struct.Struct(">I")
+_PLIST_VERSION, _PLIST_TYPE = 1, 8
+_LOCKDOWN_PORT = 62078
+_CLIENT = "device-debugger"
+_ANSWER_S = 3.0
+_MAX_MESSAGE_BYTES = 2**22
+_BROKEN = (OSError, ValueError, ExpatError)
+
+
+@dataclass(frozen=True)
+class Attachment:
+    number: int  # changes with every replug
+    udid: str
+    is_wired: bool
+
+
+def address() -> str:
+    """A socket's path or host:port, also from libimobiledevice's `UNIX:/path`."""
+    return (os.environ.get(ADDRESS_VARIABLE) or _DEFAULT_ADDRESS).removeprefix("UNIX:")
+
+
+def as_udid(serial: str) -> str:
+    """USB gives the 24 characters of a modern UDID without its hyphen."""
+    return f"{serial[:8]}-{serial[8:]}" if len(serial) == 24 and "-" not in serial else serial
+
+
+def attached(scope: Scope) -> list[Attachment]:
+    """Each phone once, by its cable if it is also on Wi-Fi."""
+    try:
+        with _connected(scope) as mux:
+            records = _ask(mux, MessageType="ListDevices")["DeviceList"]
+        every = [
+            Attachment(
+                record["DeviceID"],
+                as_udid(record["Properties"]["SerialNumber"]),
+                record["Properties"].get("ConnectionType") == "USB",
+            )
+            for record in records
+        ]
+    except (FileNotFoundError, ConnectionRefusedError):
+        raise PhoneFault("no_usbmuxd") from None
+    except (*_BROKEN, KeyError, TypeError) as error:
+        raise DebuggerError(
+            "tool_failed",
+            f"usbmuxd at {one_line(address())} gave no list of phones: {one_line(str(error))}.",
+            f"Restart usbmuxd, or check {ADDRESS_VARIABLE}.",
+        ) from None
+    return list({one.udid: one for one in sorted(every, key=lambda one: one.is_wired)}.values())
+
+
+def has_pair_record(scope: Scope, udid: str) -> bool | None:
+    with contextlib.suppress(*_BROKEN), _connected(scope) as mux:
+        return "PairRecordData" in _ask(mux, MessageType="ReadPairRecord", PairRecordID=udid)
+    return None
+
+
+def public_values(scope: Scope, phone: Attachment) -> dict[str, Any]:
+    """What a phone tells any computer, such as its name. Empty if it does not answer."""
+    with contextlib.suppress(*_BROKEN), _connected(scope) as mux:
+        port = socket.htons(_LOCKDOWN_PORT)
+        if _ask(mux, MessageType="Connect", DeviceID=phone.number, PortNumber=port).get("Number"):
+            return {}
+        request = plistlib.dumps({"Label": _CLIENT, "Request": "GetValue"})
+        mux.sendall(_LENGTH.pack(len(request)) + request)
+        values = _plist(mux, *_LENGTH.unpack(_exactly(mux, _LENGTH.size))).get("Value")
+        return values if isinstance(values, dict) else {}
+    return {}
+
+
+@contextlib.contextmanager
+def _connected(scope: Scope) -> Iterator[socket.socket]:
+    scope.check("asking usbmuxd")
+    where = address()
+    host, is_tcp, port = where.rpartition(":")
+    if is_tcp and not (port.isdecimal() and int(port) < 2**16):
+        raise ValueError("that is neither a path nor host:port")
+    with socket.socket(socket.AF_INET if is_tcp else socket.AF_UNIX) as mux:
+        mux.settimeout(max(0.05, min(_ANSWER_S, scope.remaining_s)))
+        mux.connect((host, int(port)) if is_tcp else where)
+        yield mux
+
+
+def _ask(mux: socket.socket, **message: Any) -> dict[str, Any]:
+    body = plistlib.dumps({"ProgName": _CLIENT, "ClientVersionString": _CLIENT, **message})
+    mux.sendall(_HEADER.pack(_HEADER.size + len(body), _PLIST_VERSION, _PLIST_TYPE, 1) + body)
+    return _plist(mux, _HEADER.unpack(_exactly(mux, _HEADER.size))[0] - _HEADER.size)
+
+
+def _plist(mux: socket.socket, size: int) -> dict[str, Any]:
+    answer = plistlib.loads(_exactly(mux, size)) if 0 < size <= _MAX_MESSAGE_BYTES else None
+    if not isinstance(answer, dict):
+        raise ValueError("the answer is not a property list")
+    return answer
+
+
+def _exactly(mux: socket.socket, size: int) -> bytes:
+    data = b""
+    while len(data) < size:
+        if not (chunk := mux.recv(size - len(data))):
+            raise ConnectionResetError("the connection was closed")
+        data += chunk
+    return data
