@@ -1,0 +1,1 @@
+"""Audits of a screen and of a project's translations."""

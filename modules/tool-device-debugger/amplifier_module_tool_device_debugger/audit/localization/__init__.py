@@ -1,0 +1,1 @@
+"""Missing, stale and mismatched strings."""

@@ -1,0 +1,107 @@
+"""What can be wrong with a catalog, or with one table of `.strings` across its languages."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...core.text import one_line
+from ..contract import Finding, Severity
+from .catalog import Catalog
+from .model import Text
+from .placeholders import disagreement, undefined_variables, uses
+
+Table = dict[str, dict[str, Text]]  # by language, then by key
+
+# The categories that whole numbers need, where `other` alone reads wrongly (Unicode CLDR).
+_CATEGORIES = {
+    language: categories.split()
+    for languages, categories in {
+        "en de nl sv da nb fi et el hu it es ca pt fr bg hi": "one",
+        "ru uk be pl": "one few many",
+        "cs sk hr sr bs ro lt": "one few",
+        "sl": "one two few",
+        "ar": "zero one two few many",
+    }.items()
+    for language in languages.split()
+}
+
+
+def check_catalog(catalog: Catalog, languages: set[str]) -> Iterator[Finding]:
+    for entry in catalog.entries:
+        as_key = Text(entry.key, catalog.file, entry.line, {"": entry.key})
+        if entry.is_stale:
+            yield _finding("stale", "warning", as_key, None, "The code no longer uses this key.")
+            continue
+        source = entry.texts.get(catalog.source_language, as_key)
+        yield from _check_text(source, catalog.source_language, None)
+        if not entry.should_translate or not entry.key.strip():
+            continue
+        for language in sorted(languages - {catalog.source_language}):
+            text = entry.texts.get(language)
+            if text is None or not text.forms or "new" in text.states:
+                yield _finding("missing", "error", as_key, language, "It is not translated.")
+                continue
+            if text.states & {"needs_review", "stale"}:
+                yield _finding("stale", "warning", text, language, "It is marked for review.")
+            yield from _check_text(text, language, source)
+
+
+def check_table(
+    table: Table, source_language: str | None, files: dict[str, Path]
+) -> Iterator[Finding]:
+    """Without a source language, a key is wanted wherever any language has it."""
+    source = table[source_language] if source_language else {}
+    wanted = source or {key: text for texts in table.values() for key, text in texts.items()}
+    for language, texts in sorted(table.items()):
+        for key in (key for key in wanted if key not in texts):
+            absent = Text(key, files[language], None, {})
+            yield _finding("missing", "error", absent, language, "It is not translated.")
+        for key, text in texts.items():
+            # The source of InfoPlist.strings is Info.plist itself.
+            if key not in wanted and text.file.stem != "InfoPlist":
+                message = f"The source language, {source_language}, does not have this key."
+                yield _finding("stale", "warning", text, language, message)
+            as_key = Text(key, text.file, None, {"": key})
+            original = source.get(key) or (as_key if uses(as_key) else None)
+            yield from _check_text(text, language, None if original is text else original)
+
+
+def check_repeats(texts: list[Text], language: str | None) -> Iterator[Finding]:
+    seen: dict[str, Text] = {}
+    for text in texts:
+        if (first := seen.setdefault(text.key, text)) is not text:
+            other = "the same" if first.forms == text.forms else "another"
+            message = f"Line {first.line} has this key too, with {other} value."
+            yield _finding("duplicate_key", "warning", text, language, message)
+
+
+def _check_text(text: Text, language: str, source: Text | None) -> Iterator[Finding]:
+    if source and any(source.forms.values()) and not any(text.forms.values()):
+        yield _finding("missing", "error", text, language, "Its translation is empty.")
+        return
+    if names := undefined_variables(text):
+        message = f"It uses %#@{one_line(min(names), 40)}@, which it does not define."
+        yield _finding("placeholder_mismatch", "error", text, language, message)
+    elif source and (difference := disagreement(source, text)):
+        severity, how = difference
+        yield _finding("placeholder_mismatch", severity, text, language, f"It {how}.")
+    needed = [*_CATEGORIES.get(re.split("[-_]", language)[0], []), "other"]
+    for categories in text.plurals():
+        if lacking := [category for category in needed if category not in categories]:
+            message = f"Its plural has no form for: {', '.join(lacking)}."
+            severity = "error" if "other" in lacking else "warning"
+            yield _finding("missing_plural", severity, text, language, message)
+
+
+def _finding(
+    rule: str, severity: Severity, text: Text, language: str | None, message: str
+) -> Finding:
+    return Finding(
+        rule=rule,
+        severity=severity,
+        message=message,
+        file=str(text.file),
+        line=text.line,
+        key=one_line(text.key, 100),
+        language=one_line(language or "", 40) or None,
+    )

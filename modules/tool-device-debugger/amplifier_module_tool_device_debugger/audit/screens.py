@@ -1,0 +1,119 @@
+"""The audits of a screen, live or saved."""
+
+from ..capture.finding import find_capture, target_for
+from ..capture.record import Capture
+from ..core.call import Call
+from ..core.errors import DebuggerError
+from ..core.text import counted
+from ..targets.abilities.display import Display
+from ..targets.abilities.screen import Screen
+from ..targets.tiers import ability_of
+from ..ui.images.files import decode_image, read_image
+from ..ui.images.shot import Shot, lined_up
+from ..ui.scene import Scene
+from ..ui.viewing import Viewer, saved_scene, saved_warnings
+from ..ui.words import shown
+from . import layout
+from .accessibility import check_accessibility
+from .constraints import check_constraints
+from .contract import Audit, AuditReply
+from .findings import reply_with
+
+
+def audit_accessibility(call: Call, request: Audit) -> AuditReply:
+    scene, viewer = _look(call, request.path, request.target)
+    findings = list(check_accessibility(scene))
+    reply = reply_with(call, findings, _extent(scene), request.limit)
+    reply.drivable = "not_drivable" not in reply.counts
+    reply.not_checked = ["contrast, traits, and whatever is off screen or covered"]
+    if not scene.tree.has_geometry:
+        reply.not_checked.append("target sizes: this tree has no frames")
+    return _signed(reply, scene, viewer)
+
+
+def audit_layout(call: Call, request: Audit) -> AuditReply:
+    capture = _capture(call, request)
+    if capture and capture.target.tier == "host" and not request.path:
+        conflicts = check_constraints(call, capture, request.since or 0)
+        reply = reply_with(call, conflicts, f"the log of {capture.app.name}", request.limit)
+        reply.capture, reply.not_checked = capture.id, ["frames: the host tier reads no screen"]
+        return reply
+    scene, viewer = _look(call, request.path, capture.target.id if capture else request.target)
+    if not scene.tree.has_geometry:
+        raise DebuggerError(
+            "unsupported",
+            "This tree has captions but no frames, so its layout cannot be judged.",
+            "That needs a simulator, or WebDriverAgent on the phone. screenshot works here.",
+        )
+    every = layout.content_of(scene)
+    content = every[: layout.MAX_ELEMENTS]
+    findings = list(layout.check_frames(scene, content))
+    not_checked = ["text that is truncated within its own frame"]
+    if len(every) > len(content):
+        not_checked.append(f"all but the first {len(content)} elements")
+    shot = _shot(call, request, scene, viewer)
+    if isinstance(shot, Shot):
+        findings += layout.check_pixels(shot, content)
+    else:
+        not_checked.append(f"blank elements: {shot}")
+    if capture:
+        findings += check_constraints(call, capture, request.since or 0)
+    if capture is None or capture.status != "running" or capture.degraded:
+        why = capture.degraded or capture.describe() if capture else "there is no capture"
+        not_checked.append(f"{'some ' if capture else ''}Auto Layout conflicts: {why}")
+    reply = reply_with(call, findings, _extent(scene), request.limit)
+    reply.not_checked, reply.capture = not_checked, capture.id if capture else None
+    return _signed(reply, scene, viewer)
+
+
+def _capture(call: Call, request: Audit) -> Capture | None:
+    if request.capture:
+        return find_capture(call, request.capture, request.target)
+    if request.path:
+        return None
+    try:
+        target = target_for(call, Screen, request.target).id
+    except DebuggerError as error:
+        if error.code != "unsupported":
+            raise
+        target = "host"
+    capture = find_capture(call, None, target)
+    return capture if capture and capture.status == "running" else None
+
+
+def _look(call: Call, path: str | None, target: str | None) -> tuple[Scene, Viewer | None]:
+    if path:
+        return saved_scene(call, path), None
+    viewer = Viewer.of(call, target)
+    with call.turn(viewer.screen.target.id):
+        return viewer.look(), viewer
+
+
+def _shot(call: Call, request: Audit, scene: Scene, viewer: Viewer | None) -> Shot | str:
+    """The image that goes with a scene, or why there is none to trust."""
+    if viewer:
+        try:
+            data = ability_of(call, viewer.screen.target, Display).screenshot()
+            image = decode_image(data, "The screenshot")
+        except DebuggerError as error:
+            call.scope.check_cancelled()
+            return error.message
+        if viewer.look().signature != scene.signature:
+            return "the screen was still changing"
+    elif request.image:
+        image = read_image(call.project.path(request.image))
+    else:
+        return "pass image, the screenshot of this tree"
+    shot = lined_up(Shot(image), scene)
+    return shot.warnings[0] if shot.warnings else shot
+
+
+def _extent(scene: Scene) -> str:
+    return f"{counted(sum(map(scene.is_on_screen, scene.items)), 'element')} on screen"
+
+
+def _signed(reply: AuditReply, scene: Scene, viewer: Viewer | None) -> AuditReply:
+    reply.app = shown(scene.app[:100])
+    reply.target = viewer.screen.target.id if viewer else None
+    reply.warnings = viewer.warnings(scene) if viewer else saved_warnings(scene)
+    return reply

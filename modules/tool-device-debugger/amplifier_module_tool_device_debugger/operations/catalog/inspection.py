@@ -1,0 +1,62 @@
+"""Screenshots, videos, comparisons and audits."""
+
+from ...audit.contract import Audit, AuditReply
+from ...core.call import Call
+from ...targets.abilities.display import Display
+from ...targets.abilities.recording import Recorder
+from ...ui.images import contract as images
+from ..registry import Risk, operation
+
+
+@operation(Risk.READ_ONLY, example={"annotate": True}, takes_turn=True, positional="path")
+def screenshot(call: Call, request: images.Screenshot, display: Display) -> images.ScreenshotReply:
+    """Save the screen as an upright image. It needs no UI driver, except to crop or annotate.
+
+    An image too large to show to a model comes with preview_path. To tap, use a selector, never a
+    position read off an image.
+    """
+    from ...ui.images import screenshots
+
+    return screenshots.screenshot(call, request, display)
+
+
+@operation(Risk.CHANGES_STATE, example={"action": "start"}, positional="action")
+def record_video(call: Call, request: images.RecordVideo, recorder: Recorder) -> images.VideoReply:
+    """Record the screen, from action=start to action=stop, or for duration_s.
+
+    A recording ends by itself after 30 minutes, or with its lease, and its file is still written.
+    """
+    from ...ui.images import video
+
+    return video.record_video(call, request, recorder)
+
+
+@operation(
+    Risk.READ_ONLY,
+    example={"baseline": "before.png", "ignore": ["status_bar"]},
+    positional="baseline",
+)
+def visual_diff(call: Call, request: images.VisualDiff) -> images.DiffReply:
+    """Compare the screen, or a saved image on any OS, with a baseline, and say what changed.
+
+    ok means that they were compared. With max_percent it also means that no more than that changed.
+    """
+    from ...ui.images import comparing
+
+    return comparing.visual_diff(call, request)
+
+
+@operation(Risk.READ_ONLY, example={"what": "accessibility"}, positional="what")
+def audit(call: Call, request: Audit) -> AuditReply:
+    """Find faults of accessibility or layout on a screen, or of localization in a project.
+
+    ok means that the audit ran: read findings, and not_checked. With path it works on any OS.
+    """
+    if request.what == "localization":
+        from ...audit.localization.survey import audit_localization
+
+        return audit_localization(call, request)
+    from ...audit import screens
+
+    run = screens.audit_layout if request.what == "layout" else screens.audit_accessibility
+    return run(call, request)

@@ -1,0 +1,1 @@
+"""Screenshots, recordings and comparisons of images."""
