@@ -70,7 +70,8 @@ def read_page(
     until = total if request.until is None else min(request.until, total)
     pattern = optional_pattern(request.grep, "grep")
     if request.tail:
-        wanted = min(request.tail, request.limit if "limit" in request.model_fields_set else budget)
+        most = request.limit if "limit" in request.model_fields_set else max(2, budget)
+        wanted = min(request.tail, most)
         shown = fit_last_lines(log.last(wanted, since, until, pattern, keep), mask, budget)
         cursor, more = until, False
         rest = "" if shown.is_all else f"; earlier ones are at until={shown.lines[0][0] - 1}"

@@ -1,5 +1,7 @@
 """Regular expressions from callers. RE2 runs in linear time, so none can hang us."""
 
+import re
+
 import re2
 
 from .errors import DebuggerError
@@ -7,6 +9,8 @@ from .text import one_line
 
 MAX_PATTERN_CHARS = 4000
 _SPECIAL = frozenset(r"\.^$*+?()[]{}|")
+# These mean something else in a block of lines than in one line.
+_PER_LINE = re.compile(r"\\[AzC]|\(\?[imsU]*-")
 
 
 class Pattern:
@@ -15,8 +19,7 @@ class Pattern:
     def __init__(self, source: str, parameter: str = "pattern", single_text: bool = False) -> None:
         self.source = source
         self.is_literal = _SPECIAL.isdisjoint(source)
-        # These mean something else in a block of lines than in one line.
-        self.needs_single_lines = any(mark in source for mark in (r"\A", r"\z", r"\C", "(?-"))
+        self.needs_single_lines = bool(_PER_LINE.search(source))
         if len(source) > MAX_PATTERN_CHARS:
             raise DebuggerError(
                 "too_large",

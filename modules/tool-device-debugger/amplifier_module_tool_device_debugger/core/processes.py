@@ -60,6 +60,8 @@ class StopPolicy:
     grace_s: float = 2.0
     then_kill: bool = True
     whole_group: bool = True
+    # Also the groups that its children made for themselves, as `timeout` and `set -m` do.
+    whole_session: bool = False
 
 
 def end_process(process: ProcessId, policy: StopPolicy | None = None) -> bool:
@@ -79,16 +81,18 @@ def end_process(process: ProcessId, policy: StopPolicy | None = None) -> bool:
 def end_group(group: int, policy: StopPolicy | None = None) -> bool:
     """End a process group whose leader is alive, or was our own child until just now."""
     policy = policy or StopPolicy()
-    if not _signal_group(group, policy.signal):
-        return True
-    # A stopped process would sit on the signal until the grace ran out.
-    _signal_group(group, signal.SIGCONT)
-    if _wait_group_gone(group, policy.grace_s):
-        return True
+    groups = {group} | (_groups_of_session(group) if policy.whole_session else set())
+    groups = {each for each in groups if _signal_group(each, policy.signal)}
+    for each in groups:
+        # A stopped process would sit on the signal until the grace ran out.
+        _signal_group(each, signal.SIGCONT)
+    deadline = time.monotonic() + policy.grace_s
+    groups = {each for each in groups if not _wait_group_gone(each, deadline - time.monotonic())}
     if not policy.then_kill:
-        return False
-    _signal_group(group, signal.SIGKILL)
-    return _wait_group_gone(group, _REAP_S)
+        return not groups
+    for each in groups:
+        _signal_group(each, signal.SIGKILL)
+    return all(_wait_group_gone(each, _REAP_S) for each in groups)
 
 
 def signal_name(number: int) -> str:
@@ -104,6 +108,15 @@ def _signal_group(group: int, number: int) -> bool:
     except (ProcessLookupError, PermissionError):  # macOS says EPERM for a group of zombies
         return False
     return True
+
+
+def _groups_of_session(session: int) -> set[int]:
+    groups = set()
+    for pid in filter(None, psutil.pids()):  # macOS lists pid 0, which would mean ourselves
+        with contextlib.suppress(OSError):
+            if os.getsid(pid) == session:
+                groups.add(os.getpgid(pid))
+    return groups
 
 
 def _group_members(group: int) -> list[ProcessId]:

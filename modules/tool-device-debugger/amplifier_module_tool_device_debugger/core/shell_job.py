@@ -11,7 +11,7 @@ from .log.lines import LineFeeder
 from .processes import StopPolicy, end_group
 from .programs import reap_in_background
 
-_STOP = StopPolicy(grace_s=1.0)
+_STOP = StopPolicy(grace_s=1.0, whole_session=True)
 _PIPE_READS = 32  # enough to empty a pipe, and a bound if a leftover child keeps writing
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -50,7 +51,26 @@ def find_executable(call: Call, program: str, env: dict[str, str]) -> Path:
             f"{path} is not executable.",
             "chmod +x it, or pass its interpreter as program and the file in args.",
         )
+    _check_interpreter(path)
     return path
+
+
+def _check_interpreter(script: Path) -> None:
+    """The system would report the script itself as missing."""
+    try:
+        with script.open("rb") as file:
+            first = file.readline(256)
+    except OSError:  # a program may be executable and not readable
+        return
+    named = re.match(rb"#![ \t]*(/[^ \t\n\0]+)", first)
+    if named and not os.path.exists(named[1]):  # noqa: PTH110 (never raises)
+        raise DebuggerError(
+            "missing_tool",
+            f"The first line of {script} names {one_line(named[1])}, which cannot be run.",
+            "The file has CRLF line ends: save it with LF."
+            if named[1].endswith(b"\r")
+            else "Correct that line, or pass the interpreter as program and the file in args.",
+        )
 
 
 def _inside_bundle(folder: Path) -> Path:

@@ -8,13 +8,21 @@ import jsonschema
 import referencing
 import referencing.exceptions
 
-from ..core.errors import DebuggerError
+from ..core.errors import DebuggerError, did_you_mean
 from ..core.patterns import Pattern
 from ..core.text import one_line
 
 _MAX_STARTS = 20
-_DATA_KEYWORDS = ("const", "enum", "default", "examples")
-_NAME_MAPS = ("properties", "$defs", "definitions", "dependentSchemas")
+_DATA_KEYWORDS = ("const", "enum", "default", "examples", "dependentRequired")
+_NAME_MAPS = ("properties", "$defs", "definitions", "dependentSchemas", "dependencies")
+_NOTES = "title description deprecated readOnly writeOnly contentEncoding contentMediaType"
+# These have no validator of their own: another keyword reads them.
+_HELPERS = "then else minContains maxContains contentSchema"
+_KEYWORDS = {
+    *jsonschema.Draft202012Validator.VALIDATORS,
+    *_DATA_KEYWORDS,
+    *f"definitions {_NOTES} {_HELPERS}".split(),
+}
 
 
 def _linear_pattern(_: Any, pattern: str, value: Any, __: Any) -> Iterator[Exception]:
@@ -28,14 +36,21 @@ def _validator_class(schema: dict[str, Any]) -> Any:
     return jsonschema.validators.extend(draft, {"pattern": _linear_pattern})  # type: ignore[no-untyped-call]
 
 
-def _vetted(node: Any, holds_names: bool = False) -> Any:
+def _vetted(node: Any, keywords: set[str], holds_names: bool = False) -> Any:
     """A copy with no `$schema`, which would bring the backtracking engine back."""
     if isinstance(node, list):
-        return [_vetted(item) for item in node]
+        return [_vetted(item, keywords) for item in node]
     if not isinstance(node, dict):
         return node
     if holds_names:
-        return {name: _vetted(value) for name, value in node.items()}
+        return {name: _vetted(value, keywords) for name, value in node.items()}
+    # The standard ignores a word that it does not know, which leaves a check that cannot fail.
+    for key in node:
+        if key not in keywords and not key.startswith(("$", "x-")):
+            raise ValueError(
+                f"schema has {one_line(key, 60)}, which is not a JSON Schema keyword. "
+                f"{did_you_mean(key, keywords)}A field's name goes under properties"
+            )
     if "patternProperties" in node:
         raise ValueError("schema cannot use patternProperties; use propertyNames with a pattern")
     if not str(node.get("$ref", "#")).startswith("#"):
@@ -43,16 +58,20 @@ def _vetted(node: Any, holds_names: bool = False) -> Any:
     if isinstance(node.get("pattern"), str):
         Pattern(node["pattern"], "a pattern in schema")
     return {
-        key: value if key in _DATA_KEYWORDS else _vetted(value, key in _NAME_MAPS)
+        key: value if key in _DATA_KEYWORDS else _vetted(value, keywords, key in _NAME_MAPS)
         for key, value in node.items()
         if key != "$schema"
     }
 
 
+def _usable(schema: dict[str, Any]) -> Any:
+    return _vetted(schema, _KEYWORDS | set(_validator_class(schema).VALIDATORS))
+
+
 def check_schema(schema: dict[str, Any]) -> None:
     """Raise ValueError unless the schema can be used."""
     try:
-        _validator_class(schema).check_schema(_vetted(schema), format_checker=None)
+        _validator_class(schema).check_schema(_usable(schema), format_checker=None)
     except jsonschema.SchemaError as error:
         raise ValueError(f"schema is not a JSON Schema: {one_line(error.message)}") from None
     except DebuggerError as error:
@@ -87,7 +106,7 @@ def json_in(text: str) -> list[Any]:
 class LineSchema:
     def __init__(self, schema: dict[str, Any]) -> None:
         # An empty registry fetches nothing.
-        self._validator = _validator_class(schema)(_vetted(schema), registry=referencing.Registry())
+        self._validator = _validator_class(schema)(_usable(schema), registry=referencing.Registry())
 
     def violation(self, text: str) -> str | None:
         found = json_in(text)

@@ -34,6 +34,7 @@ class LogWriter:
         self._lost_lines = 0
         self._is_full = False
         self._overflow = b""
+        self._full_at = 0.0
         self.count = self._offset = 0
         self.losing: str | None = None  # why lines are being dropped now
         self._batches = max(0, (os.fstat(self._index).st_size - HEADER.size) // RECORD.size)
@@ -92,7 +93,9 @@ class LogWriter:
                 notice = f"{lost} lines were dropped at the size limit; the last ones follow"
                 self._write(_marker(notice), Kind.GAP)
                 if kept:
-                    self._write(kept if kept.endswith(b"\n") else kept + b"\n", Kind.APP)
+                    # They arrive late, so they are dated as early as they could be.
+                    kept += b"" if kept.endswith(b"\n") else b"\n"
+                    self._write(kept, Kind.APP, event_time=self._full_at)
                 self._overflow = b""
             elif self.losing and not self._is_full:
                 self._report_disk_loss()
@@ -113,7 +116,7 @@ class LogWriter:
             f"the log reached its limit of {round(megabytes, 3):g} MB (the log_limit_mb setting)"
         )
         self._write(_marker(f"{self.losing}; later lines are dropped"), Kind.GAP)
-        self._is_full = True
+        self._is_full, self._full_at = True, time.time()
 
     def _report_disk_loss(self) -> bool:
         notice = _marker(f"{self._lost_lines} lines were lost: {self.losing}")

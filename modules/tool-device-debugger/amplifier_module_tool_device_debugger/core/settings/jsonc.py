@@ -22,8 +22,9 @@ def _blank(found: re.Match[str]) -> str:
 def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for key, value in pairs:
-        if merged.setdefault(key, value) != value:
+        if key in merged and merged[key] != value:
             raise KeyError(key)
+        merged[key] = value
     return merged
 
 

@@ -85,7 +85,7 @@ def _validate(stated: Mapping[str, Any], place: Callable[[str], str]) -> Layer:
                 f"{place(key)}: {one_line(str(key), 60)} is not a setting.",
                 did_you_mean(name, Settings.model_fields) + "help topic=settings lists them all.",
             )
-        if stated[keys.setdefault(name, key)] != stated[key]:
+        if keys.setdefault(name, key) != key and stated[keys[name]] != stated[key]:
             raise DebuggerError(
                 "invalid_input",
                 f"{place(key)}: {key} and {keys[name]} are the same setting.",
