@@ -1,0 +1,52 @@
+"""Crashes, hangs and resource use."""
+
+from ...core.call import Call
+from ...crash import contract
+from ..registry import Risk, operation
+
+
+@operation(Risk.READ_ONLY, example={"process": "Weather"}, timeout_s=180, positional="path")
+def crashes(call: Call, request: contract.Crashes) -> contract.CrashesReply:
+    """List a target's crash reports with repeats grouped, or summarise one.
+
+    name, path or capture chooses one. Frames are named from the dSYM whose UUID matches, and the
+    source is shown when the file is in the project.
+    """
+    from ...crash import listing
+
+    return listing.crashes(call, request)
+
+
+@operation(
+    Risk.DESTRUCTIVE,
+    example={"process": "Weather", "confirm": True},
+    timeout_s=180,
+    positional="name",
+)
+def crash_delete(call: Call, request: contract.CrashDelete) -> contract.CrashDeleteReply:
+    """Delete crash reports from a target.
+
+    It needs name, process, bundle_id or older_than_days; a report must fit all that are given.
+    """
+    from ...crash import listing
+
+    return listing.delete(call, request)
+
+
+@operation(Risk.READ_ONLY, example={"duration_s": 2}, positional="capture")
+def hangs(call: Call, request: contract.Hangs) -> contract.HangsReply:
+    """Cluster a capture's hang and watchdog messages, and sample where its main thread is.
+
+    Sampling pauses the process for moments. explain reads a saved sample or spindump.
+    """
+    from ...crash import watching
+
+    return watching.hangs(call, request)
+
+
+@operation(Risk.READ_ONLY, example={"duration_s": 5}, positional="capture")
+def metrics(call: Call, request: contract.Metrics) -> contract.MetricsReply:
+    """Measure an app's CPU and memory over a window. Its child processes are not counted."""
+    from ...crash import watching
+
+    return watching.metrics(call, request)

@@ -1,0 +1,1 @@
+"""Reading what ReportCrash, sample and spindump write."""

@@ -1,0 +1,117 @@
+"""A crash report or a stack sample, whichever format it came in."""
+
+import contextlib
+import re
+from dataclasses import dataclass, field
+from datetime import datetime
+
+_SYSTEM_PATH = re.compile(
+    r"^/(System|usr/lib|Library/Apple|Library/Developer|private/preboot|Developer|lib|lib64)/"
+    r"|\.app/Contents/(Developer|SharedFrameworks)/|\.simruntime/|/RuntimeRoot/"
+    r"|/(libswift\w*|libclang_rt[\w.]*|libXCTest\w*)\.dylib$|/(XC\w+|Testing)\.framework/"
+)
+_BUNDLE = re.compile(r"/[^/]+\.app/")
+_SIMULATOR_ID = re.compile(r"(?:CoreSimulator/Devices/|SimDevice\.|Device: .*? \()([0-9A-F-]{36})")
+_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:\.\d+)?) ?(Z|[+-]\d\d:?\d\d)?")
+
+
+@dataclass(frozen=True)
+class Image:
+    name: str
+    path: str | None = None
+    uuid: str | None = None  # 32 lower-case hex digits
+    base: int = 0
+    end: int = 0
+
+
+@dataclass(frozen=True)
+class StackFrame:
+    index: int
+    image: Image | None = None
+    symbol: str | None = None
+    file: str | None = None
+    line: int | None = None
+    offset: int | None = None  # from the image's base
+
+
+@dataclass(kw_only=True)
+class Subject:
+    """The process that a report or a sample is about."""
+
+    process: str
+    pid: int | None = None
+    path: str | None = None
+    bundle_id: str | None = None
+    is_truncated: bool = False
+
+    def is_own(self, frame: StackFrame) -> bool:
+        """Whether a frame is in the app, one of its frameworks or a test bundle."""
+        if (image := frame.image) is None:
+            return False
+        if image.path is None:
+            return image.name.removesuffix(".debug.dylib") in (self.process, self.bundle_id)
+        if _SYSTEM_PATH.search(image.path):
+            return False
+        bundle = _BUNDLE.search(self.path or "")
+        is_built_here = ".xctest/" in image.path or "/Build/Products/" in image.path
+        return not bundle or bundle[0] in image.path or is_built_here
+
+    def first_own(self, frames: list[StackFrame]) -> StackFrame | None:
+        return next(filter(self.is_own, frames), None)
+
+
+@dataclass(kw_only=True)
+class Report(Subject):
+    os_version: str | None = None
+    time: datetime | None = None
+    is_simulator: bool = False
+    simulator_id: str | None = None
+    is_fatal: bool = True  # the system also writes reports about processes that it lets live
+    exception_type: str | None = None
+    signal: str | None = None
+    subtype: str | None = None
+    namespace: str | None = None  # of the termination: SIGNAL, DYLD, FRONTBOARD, JETSAM...
+    code: int | None = None
+    termination: str | None = None
+    messages: list[str] = field(default_factory=list)  # what libraries said as it died
+    crashed_thread: int | None = None
+    thread_name: str | None = None
+    frames: list[StackFrame] = field(default_factory=list)
+    exception_frames: list[StackFrame] = field(default_factory=list)
+    hit_stack_guard: bool = False
+
+
+@dataclass(kw_only=True)
+class Sample(Subject):
+    tool: str
+    interval_ms: float | None = None
+    thread_count: int = 0
+    main_samples: int = 0
+    # The main thread's most frequent path, innermost first, each frame with its count.
+    heaviest: list[tuple[StackFrame, int]] = field(default_factory=list)
+    busiest_tops: list[tuple[str, int]] = field(default_factory=list)  # over all threads
+
+
+def plain_uuid(text: str | None) -> str | None:
+    digits = (text or "").replace("-", "").lower()
+    return digits if re.fullmatch("[0-9a-f]{32}", digits) and digits.strip("0") else None
+
+
+def simulator_id_in(*texts: str | None) -> str | None:
+    found = _SIMULATOR_ID.search("\n".join(filter(None, texts)))
+    return found[1] if found else None
+
+
+def parse_time(text: str | None) -> datetime | None:
+    if found := _TIME.search(text or ""):
+        with contextlib.suppress(ValueError, OverflowError):
+            moment = datetime.fromisoformat(f"{found[1]}T{found[2]}{found[3] or ''}")
+            return moment if moment.tzinfo else moment.astimezone()
+    return None
+
+
+def real_place(file: str | None, line: int | None) -> tuple[str | None, int | None]:
+    """Compilers write line 0, or a made-up file, for code that has no place in the source."""
+    if not file or "<compiler-generated>" in file or file in ("??", "<stdin>"):
+        return None, None
+    return file, line if line and line > 0 else None
