@@ -1,8 +1,8 @@
 """Inputs and outputs of the operations on captures."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from ..core.contract import (
     Confirmable,
@@ -28,6 +28,16 @@ LevelName = Annotated[
 ]
 
 
+R = TypeVar("R", bound=Request)
+
+
+def _alone_with_job(request: R, *others: str) -> R:
+    given = request.model_fields_set
+    if "job" in given and (extra := [name for name in others if name in given]):
+        raise ValueError(f"{extra[0]} does not apply to a job")
+    return request
+
+
 class CaptureRequest(TargetRequest):
     capture: str | None = Field(None, description="Default: the one running, else the latest.")
 
@@ -51,6 +61,11 @@ class Details(Paging):
 class Wait(CaptureRequest):
     match: Regex | None = Field(None, description="The line to wait for.")
     since: Cursor | None = Field(None, description="Only lines after this one count. Default 0.")
+    job: str | None = Field(None, description="A build, test or clean to wait for instead.")
+
+    @model_validator(mode="after")
+    def _job_or_line(self) -> Self:
+        return _alone_with_job(self, "capture", "target", "match", "since")
 
 
 class Status(CaptureRequest):
@@ -61,6 +76,11 @@ class Status(CaptureRequest):
 class Stop(CaptureRequest):
     capture: str | None = Field(None, description="Default: all of the caller's own.")
     keep_app: bool = Field(True, description="False ends the app too.")
+    job: str | None = Field(None, description="A build, test or clean to end instead.")
+
+    @model_validator(mode="after")
+    def _job_or_capture(self) -> Self:
+        return _alone_with_job(self, "capture", "target", "keep_app")
 
 
 class Terminate(CaptureRequest):

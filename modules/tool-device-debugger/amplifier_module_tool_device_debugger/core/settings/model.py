@@ -31,6 +31,26 @@ class Settings(Input):
     ready_s: Seconds = Field(60, description="How long to wait for it, unless timeout_s is given.")
     build_command: str | None = Field(None, description="A shell line run before each launch.")
 
+    workspace: str | None = Field(
+        None, description="The .xcworkspace or .xcodeproj. Default: the nearest one."
+    )
+    scheme: str | None = Field(None, description="Default: the project's name, or its one app.")
+    configuration: str | None = Field(None, description="Default: the scheme's.")
+    build_args: Words = Field([], description="More xcodebuild flags and build settings.")
+    derived_data: str | None = Field(None, description="Default: our own, one per checkout.")
+    pre_build: str | None = Field(
+        None, description="A shell line run before each Xcode build, such as xcodegen."
+    )
+    install_pods: bool = Field(True, description="Whether pod install runs when it is due.")
+    signing_team: str | None = Field(
+        None,
+        pattern=r"^[A-Z0-9]{10}$",
+        description="The 10-character team id that signs device builds, automatically.",
+    )
+    build_limit_s: Seconds = Field(
+        3600, gt=0, description="When a build or test job is ended, finished or not."
+    )
+
     push: Push = Field("context", description="How new lines reach an Amplifier agent.")
     match: Regex | None = Field(None, description="Push only the lines that match.")
     settle_s: Seconds = Field(2, description="How long a window stays open after its command.")

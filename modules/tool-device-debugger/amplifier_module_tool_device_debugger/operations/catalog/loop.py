@@ -1,5 +1,6 @@
 """The verification loop."""
 
+from ...build.contract import AwaitedReply
 from ...capture import contract as captures
 from ...core.call import Call
 from ...core.contract import Request
@@ -127,11 +128,18 @@ def logs(call: Call, request: captures.Logs) -> captures.LogsReply:
 
 
 @operation(Risk.READ_ONLY, example={"match": "Signed in", "since": 120}, positional="match")
-def wait(call: Call, request: captures.Wait) -> captures.WaitReply:
-    """Block until a line matches, the app ends, or timeout_s passes."""
+def wait(call: Call, request: captures.Wait) -> AwaitedReply:
+    """Block until a line matches, the app ends, or timeout_s passes.
+
+    With job, it waits for a build, test or clean instead, and replies as that would have.
+    """
+    if request.job:
+        from ...build.running import wait_for_job
+
+        return AwaitedReply(**dict(wait_for_job(call, request.job)))
     from ...capture import waiting
 
-    return waiting.wait(call, request)
+    return AwaitedReply(**dict(waiting.wait(call, request)))
 
 
 @operation(Risk.READ_ONLY, example={}, positional="capture")
@@ -145,6 +153,10 @@ def status(call: Call, request: captures.Status) -> captures.StatusReply:
 @operation(Risk.CHANGES_STATE, example={}, positional="capture", needs_settings=False)
 def stop(call: Call, request: captures.Stop) -> captures.StopReply:
     """Stop recording. The app stays up unless keep_app=false, and the log stays readable."""
+    if request.job:
+        from ...build.running import stop_job
+
+        return captures.StopReply(summary=stop_job(call, request.job))
     from ...capture import ending
 
     return ending.stop(call, request)

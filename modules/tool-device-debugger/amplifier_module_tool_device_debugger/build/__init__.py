@@ -1,0 +1,1 @@
+"""Xcode projects: finding, building, testing and inspecting them, and explaining the logs."""

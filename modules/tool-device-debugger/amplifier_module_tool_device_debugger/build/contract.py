@@ -1,0 +1,149 @@
+"""Inputs and outputs of the operations that build."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from ..capture.contract import WaitReply
+from ..core.contract import Input, Limit, Output, Reply, Request, TargetRequest, Variables, Words
+
+TestNames = Annotated[
+    list[Annotated[str, Field(min_length=1)]],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+]
+
+
+class ProductOptions(Input):
+    """What settles which product is meant."""
+
+    scheme: str | None = Field(None, description="Default: the project's name, or its one app.")
+    configuration: str | None = Field(None, description="Default: the scheme's.")
+    build_args: Words | None = Field(None, description="More xcodebuild flags and settings.")
+    derived_data: str | None = Field(None, description="Default: our own, one per checkout.")
+
+
+class BuildOptions(ProductOptions):
+    install_pods: bool | None = Field(None, description="False skips a needed pod install.")
+
+
+class Listed(Input):
+    limit: Limit = Field(10, description="The most errors, warnings or failed tests to list.")
+
+
+class Changes(BuildOptions, TargetRequest):
+    limit: Limit = Field(10, description="The most changed files to list.")
+
+
+class Build(Listed, BuildOptions, TargetRequest):
+    force: bool = Field(False, description="Build even if nothing seems to have changed.")
+
+
+class Test(Listed, BuildOptions, TargetRequest):
+    only_testing: TestNames = Field([], description="Each is Bundle, Bundle/Suite or deeper.")
+    skip_testing: TestNames = Field([], description="Tests to leave out, named the same way.")
+    test_plan: str | None = Field(None, description="Default: the scheme's.")
+    env: Variables = Field({}, description="Variables for the test runner.")
+
+
+class Clean(ProductOptions, TargetRequest):
+    pass
+
+
+class Explain(Listed, Request):
+    path: str = Field(min_length=1, description="The saved file or bundle.")
+
+
+class Inspect(ProductOptions, TargetRequest):
+    what: Literal[
+        "schemes",
+        "scheme",
+        "settings",
+        "destinations",
+        "sdks",
+        "capabilities",
+        "tests",
+        "data_model",
+    ] = Field("schemes", description="What to look at.")
+    query: str | None = Field(None, description="Only the items whose name holds this text.")
+    test_plan: str | None = Field(None, description="For what=tests. Default: the scheme's.")
+    limit: Limit = Field(50, description="The most items to list.")
+
+
+class Issue(Output):
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+    message: str
+    source: str | None = None
+    target: str | None = None
+
+
+class TestFailure(Output):
+    name: str
+    bundle: str | None = None
+    file: str | None = None
+    line: int | None = None
+    message: str | None = None
+    crashed: bool | None = None
+    issues: int | None = Field(None, description="How many it recorded, when more than one.")
+
+
+class BuildReply(Reply):
+    succeeded: bool | None = Field(None, description="Absent when there is no result to go by.")
+    cause: str | None = None
+    remedy: str | None = Field(None, description="From explain; elsewhere it is the error's hint.")
+    errors: list[Issue] = []
+    failed_tests: list[TestFailure] = []
+    undefined_symbols: list[str] = []
+    duplicate_symbols: list[str] = []
+    architecture: str | None = None
+    script_phase: str | None = None
+    destinations: list[str] = Field([], description="The ones on offer, when ours was not.")
+    output: str | None = None
+    warnings: list[Issue] = []
+    counts: dict[str, int] = {}
+    root: str | None = Field(None, description="What files are relative to, if not the project.")
+    device: str | None = None
+    build: dict[str, Any] = Field({}, description="Which build this is.")
+    app_path: str | None = None
+    result_bundle: str | None = None
+    notes: list[str] = []
+    job: str | None = None
+    progress: str | None = None
+
+
+class AwaitedReply(WaitReply, BuildReply):
+    """`wait` answers for a line or for a job."""
+
+
+class ExplainReply(BuildReply):
+    kind: str | None = Field(None, description="What the file was taken for.")
+
+
+class ChangesReply(Reply):
+    needs_build: bool = True
+    needs_pod_install: bool = False
+    reasons: list[str] = []
+    files: list[str] = []
+    build: dict[str, Any] = Field({}, description="The build that is up to date.")
+
+
+class InspectReply(Reply):
+    container: str | None = None
+    scheme: str | None = None
+    schemes: list[str] = []
+    configurations: list[str] = []
+    targets: list[dict[str, str]] = []
+    pods: dict[str, str] = {}
+    actions: dict[str, Any] = {}
+    settings: dict[str, str] = {}
+    destinations: list[dict[str, str]] = []
+    sdks: list[str] = []
+    tests: list[str] = []
+    entitlements: dict[str, Any] = {}
+    usage_descriptions: dict[str, str] = {}
+    background_modes: list[str] = []
+    url_schemes: list[str] = []
+    findings: list[str] = []
+    entities: list[dict[str, Any]] = []
+    count: int | None = Field(None, description="How many items there are, listed or not.")

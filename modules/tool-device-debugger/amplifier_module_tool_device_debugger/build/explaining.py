@@ -1,0 +1,99 @@
+"""Explaining a saved file. To add a kind of file, add a reader to `_READERS`."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from ..core.call import Call
+from ..core.errors import DebuggerError
+from ..core.files import read_user_file
+from ..core.text import decode_saved
+from ..tools import xcresult
+from ..tools.build_log import BuildLog
+from ..tools.build_report import Report
+from .contract import Explain, ExplainReply
+from .presenting import present
+from .remedies import remedy_for
+
+MAX_LOG_BYTES = 4 * 2**30
+MAX_JSON_BYTES = 128 * 2**20
+_HEAD_BYTES = 64 * 1024
+_PIECE_BYTES = 256 * 1024
+_RESULT_KEY = re.compile(
+    r'"(?:testNodes|devices|devicesAndConfigurations|totalTestCount|actionTitle|errorCount)"'
+)
+
+# Given the file and the text of its start, a reader returns None if the file is not its kind.
+Reader = Callable[[Call, Explain, Path, str], ExplainReply | None]
+
+
+def explain(call: Call, request: Explain) -> ExplainReply:
+    path = call.project.path(request.path)
+    if path.is_dir() and (path.suffix == ".xcresult" or (path / "database.sqlite3").exists()):
+        report = xcresult.read_bundle(call.scope, path, call.tool_env)
+        return _reply(call, request, report, "xcresult")
+    if not path.is_file() or path.stat().st_size > MAX_LOG_BYTES:
+        read_user_file(path, MAX_LOG_BYTES)  # raises the reason
+    with path.open("rb") as file:
+        start = file.read(_HEAD_BYTES)
+    if start.startswith((b"\x1f\x8b", b"PK\x03\x04")):
+        raise DebuggerError(
+            "invalid_input",
+            f"{path.name} is compressed.",
+            "Unpack it first. For an .xcactivitylog, export the log from Xcode as text.",
+        )
+    head = decode_saved(start)
+    for reader in _READERS:
+        if reply := reader(call, request, path, head):
+            return reply
+    raise DebuggerError(
+        "invalid_input",
+        f"{path.name} is {'not a kind of file that explain knows' if head.strip() else 'empty'}.",
+        "help topic=explain lists what it reads.",
+    )
+
+
+def _result_json(call: Call, request: Explain, path: Path, head: str) -> ExplainReply | None:
+    is_json = head.lstrip().startswith("{")
+    if not is_json or not _RESULT_KEY.search(head):
+        if is_json and '"ActionsInvocationRecord"' in head:
+            raise DebuggerError(
+                "unsupported",
+                f"{path.name} is in xcresulttool's legacy format, which holds no test results.",
+                "Export it with xcrun xcresulttool get test-results tests, or get build-results.",
+            )
+        return None
+    text = decode_saved(read_user_file(path, MAX_JSON_BYTES)).strip()
+    try:
+        document = json.JSONDecoder().raw_decode(text)[0]
+    except (ValueError, RecursionError) as error:
+        raise DebuggerError(
+            "invalid_input",
+            f"{path.name} is not complete JSON: {error}.",
+            "Export it again; it may have been cut short.",
+        ) from None
+    report = xcresult.report_of(document)
+    return _reply(call, request, report, "xcresult") if report else None
+
+
+def _build_log(call: Call, request: Explain, path: Path, head: str) -> ExplainReply | None:
+    log = BuildLog()
+    with path.open("rb") as file:
+        while piece := file.read(_PIECE_BYTES):
+            call.scope.check(f"reading {path.name}")
+            log.feed(piece)
+    report = log.finish()
+    return _reply(call, request, report, "build_log") if log.is_recognised else None
+
+
+def _reply(call: Call, request: Explain, report: Report, kind: str) -> ExplainReply:
+    subject = "The test run" if report.tests else "The build"
+    subject = "The clean" if report.succeeded and report.banner == "CLEAN SUCCEEDED" else subject
+    reply = present(call, report, subject, request.limit, is_live=False)
+    reply.remedy = remedy_for(report, is_live=False) if report.cause else None
+    return ExplainReply(kind=kind, **dict(reply))
+
+
+# The log's reader goes last, because any text with "error:" in it looks a little like a log.
+_READERS: tuple[Reader, ...] = (_result_json, _build_log)

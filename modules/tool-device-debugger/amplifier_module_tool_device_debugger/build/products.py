@@ -1,0 +1,71 @@
+"""The app to install or launch: built when it must be, and known by its built Info.plist."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from ..core.call import Call
+from ..core.errors import DebuggerError
+from ..core.text import one_line
+from ..targets.abilities.launching import App
+from ..targets.target import Target
+from .bundles import read_bundle
+from .contract import BuildOptions, Listed
+from .discovery import nearest_containers
+from .freshness import product_stamp
+from .planning import make_plan, platform_of, prepared_container
+from .running import build_if_needed
+
+
+def has_xcode_project(call: Call) -> bool:
+    """Whether there is one, or the settings say how to get one."""
+    stated = call.project.container or call.settings.workspace or call.settings.pre_build
+    return bool(stated or nearest_containers(call))
+
+
+def built_app(call: Call, options: BuildOptions, target: Target, force: bool) -> App:
+    """The project's app for this target. A failure carries what `build` would have replied."""
+    plan = make_plan(call, prepared_container(call), options, target)
+    reply = build_if_needed(call, plan, force, Listed().limit)
+    if failure := reply.error:
+        evidence = reply.model_dump(exclude={"summary", "error", "warnings", "left_out"})
+        raise DebuggerError(failure.code, failure.message, failure.hint, **evidence)
+    if not reply.app_path:
+        raise DebuggerError(
+            "not_found",
+            f"The scheme {reply.build['scheme']} builds no app.",
+            "Pass scheme as one that does; inspect what=schemes lists them.",
+        )
+    app = app_at(Path(reply.app_path), target)
+    build = {key: reply.build[key] for key in reply.build if key not in ("bundle_id", "platform")}
+    build |= {"warnings": reply.counts["warnings"]} if reply.counts.get("warnings") else {}
+    build |= {"notes": reply.notes} if reply.notes else {}
+    return replace(app, build=build)
+
+
+def app_at(path: Path, target: Target) -> App:
+    """`build["id"]` changes whenever any file of the app does."""
+    bundle, wanted = read_bundle(Path(path)), platform_of(target)
+    # A Vision Pro also runs the iPhone's apps.
+    if bundle.platform not in (None, wanted, wanted.replace("visionOS", "iOS")):
+        kind = " device" if bundle.platform == "iOS" else ""
+        raise DebuggerError(
+            "mismatch",
+            f"{bundle.path.name} is built for {bundle.platform}{kind}, "
+            f"and {target.label} needs a build for {wanted}.",
+            "Let launch build it for this target, or pass an app that was built for it.",
+        )
+    if not bundle.executable.is_file():
+        raise DebuggerError(
+            "invalid_input",
+            f"{bundle.path} has no executable {bundle.executable.name}: its build did not finish.",
+            "Build it again.",
+        )
+    built_at = time.localtime(bundle.executable.stat().st_mtime)
+    build = {
+        "id": product_stamp(bundle.path)[:8],
+        "version": bundle.version,
+        "built_at": time.strftime("%Y-%m-%dT%H:%M:%S%z", built_at),
+    }
+    name = one_line(bundle.path.stem, 60)
+    return App(name, bundle.bundle_id, str(bundle.path), bundle.bundle_id, build)

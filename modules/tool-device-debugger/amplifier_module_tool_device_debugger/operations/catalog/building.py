@@ -1,0 +1,56 @@
+"""Building and testing Xcode projects."""
+
+from ...build import contract
+from ...core.call import Call
+from ..registry import Risk, operation
+
+WAIT_S = 600
+
+
+@operation(Risk.READ_ONLY, example={})
+def changes(call: Call, request: contract.Changes) -> contract.ChangesReply:
+    """Say whether a build and a pod install are needed, and why. It runs no xcodebuild."""
+    from ...build import running
+
+    return running.changes(call, request)
+
+
+@operation(Risk.CHANGES_STATE, example={"configuration": "Debug"}, timeout_s=WAIT_S)
+def build(call: Call, request: contract.Build) -> contract.BuildReply:
+    """Build the Xcode project, if anything has changed. launch and verify do this themselves.
+
+    A build that outlasts timeout_s carries on as a job: wait job=ID resumes, stop job=ID ends it.
+    """
+    from ...build import running
+
+    return running.build(call, request)
+
+
+@operation(Risk.CHANGES_STATE, example={"only_testing": ["AppTests/CartTests"]}, timeout_s=WAIT_S)
+def test(call: Call, request: contract.Test) -> contract.BuildReply:
+    """Run the scheme's XCTest and Swift Testing tests. A run in which no test ran is a failure.
+
+    A run that outlasts timeout_s carries on as a job, as a build does.
+    """
+    from ...build import running
+
+    return running.test(call, request)
+
+
+@operation(Risk.CHANGES_STATE, example={}, timeout_s=WAIT_S)
+def clean(call: Call, request: contract.Clean) -> contract.BuildReply:
+    """Remove the scheme's build products, so that the next build starts afresh."""
+    from ...build import running
+
+    return running.clean(call, request)
+
+
+@operation(Risk.READ_ONLY, example={"path": "ci/build.log"}, timeout_s=300, positional="path")
+def explain(call: Call, request: contract.Explain) -> contract.ExplainReply:
+    """Explain a saved xcodebuild log, an xcresult bundle or its JSON, on any OS.
+
+    ok means that the file was understood; succeeded says how the build or the tests went.
+    """
+    from ...build import explaining
+
+    return explaining.explain(call, request)

@@ -1,0 +1,120 @@
+"""What a build or a test run came to, whether it was read from a log or from a result bundle."""
+
+import re
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+# Checked in order: the first that any error matches is the cause.
+_CAUSES = {
+    "macro-trust": r"(?:Macro|[Pp]lug-?in) .* must be enabled|was changed since a previous approv",
+    "package-resolution": r"Could not resolve package dependencies|Missing package product",
+    "destination": r"Unable to find a (?:destination|device) matching|Found no destinations"
+    r"|Timed out waiting for all destinations",
+    "scheme": r"does not contain a scheme named|is not currently configured for the \w+ action"
+    r"|does not have an associated test plan|isn.t a member of the specified test plan",
+    "pods": r"sandbox is not in sync with the Podfile\.lock|Target Support Files/Pods-"
+    r"|[Ff]ramework (?:not found |')Pods_",
+    "signing": r"requires a development team|No profiles for|errSecInternalComponent|No Accounts?\b"
+    r"|[Pp]rovisioning (?:profile|settings)|No signing certificate|Command CodeSign failed"
+    r"|cannot be registered to your development team|Code ?Sign(?:ing)? [Ee]rror",
+    "locked": r"database is locked",
+    "test-runner": r"test runner|Runner.* encountered an error|Early unexpected exit",
+}
+_LINK = re.compile(r"link(?:er)? command failed|^ld: |Undefined symbol|duplicate symbol")
+_SOURCE_SUFFIX = re.compile(r"\.(?:swift|mm?|c|cc|cpp|cxx|h|hpp|metal|storyboard|xib|xcassets)$")
+
+
+@dataclass
+class Diagnostic:
+    message: str
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+    source: str | None = None
+    target: str | None = None
+
+
+@dataclass
+class FailedTest:
+    name: str
+    bundle: str | None = None
+    file: str | None = None
+    line: int | None = None
+    message: str | None = None
+    crashed: bool | None = None
+    issues: int | None = None
+
+
+@dataclass
+class TestTally:
+    passed: int = 0
+    skipped: int = 0
+    expected_failures: int = 0
+    failed: int = 0
+    failures: list[FailedTest] = field(default_factory=list)
+
+    @property
+    def ran(self) -> int:
+        return self.passed + self.failed + self.expected_failures
+
+
+@dataclass
+class Report:
+    succeeded: bool | None = None  # None: the evidence stops short of a result
+    banner: str | None = None
+    cause: str | None = None
+    errors: list[Diagnostic] = field(default_factory=list)
+    warnings: list[Diagnostic] = field(default_factory=list)
+    unlisted: dict[str, int] = field(default_factory=dict)  # errors and warnings past our limit
+    tests: TestTally | None = None
+    undefined_symbols: list[str] = field(default_factory=list)
+    duplicate_symbols: list[str] = field(default_factory=list)
+    architecture: str | None = None
+    script_phase: str | None = None
+    requested_destination: dict[str, str] = field(default_factory=dict)
+    destinations: list[dict[str, str]] = field(default_factory=list)
+    device: str | None = None
+    output: str | None = None  # what was printed, when the errors alone do not explain a failure
+    root: str | None = None  # the folder that was built in
+
+    def conclude(self) -> Self:
+        """Name the cause of a failure. A test run in which nothing ran is one."""
+        if self.succeeded and self.tests and not self.tests.ran:
+            self.succeeded, self.cause = False, "no-tests"
+        elif self.succeeded is False:
+            self.cause = self._cause()
+        return self
+
+    def _cause(self) -> str:
+        if self.tests and self.tests.failed:
+            return "test"
+        # A compiler's message quotes the user's own words, which may resemble anything.
+        general = "\n".join(e.message for e in self.errors if not _is_in_source(e))
+        for cause, pattern in _CAUSES.items():
+            if re.search(pattern, general):
+                return cause
+        if self.script_phase or "Command PhaseScriptExecution failed" in general:
+            return "script"
+        if any(map(_is_in_source, self.errors)) or re.search(r"Command \w*Compile", general):
+            return "compile"
+        if self.undefined_symbols or self.duplicate_symbols:
+            return "link"
+        return "link" if any(_LINK.search(e.message) for e in self.errors) else "unknown"
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        report = cls(**data)
+        report.errors = [Diagnostic(**error) for error in data["errors"]]
+        report.warnings = [Diagnostic(**warning) for warning in data["warnings"]]
+        if tests := data["tests"]:
+            failures = [FailedTest(**failure) for failure in tests["failures"]]
+            report.tests = TestTally(**{**tests, "failures": failures})
+        return report
+
+
+def _is_in_source(error: Diagnostic) -> bool:
+    file = error.file or ""
+    return bool(error.line and _SOURCE_SUFFIX.search(file)) and not file.endswith("Package.swift")

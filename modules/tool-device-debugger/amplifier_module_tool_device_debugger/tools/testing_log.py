@@ -1,0 +1,174 @@
+"""The lines that XCTest and Swift Testing print, serially or in parallel."""
+
+import re
+
+from .build_report import FailedTest, TestTally
+
+_MAX_FAILURES = 10_000
+_CASE = re.compile(
+    r"Test [Cc]ase '(?P<name>.+?)' (?P<event>started|passed|failed|skipped|exceeded)\b"
+)
+_OBJC_NAME = re.compile(r"[-+]\[(?:(?P<bundle>[^ .]+)\.)?(?P<suite>\S+) (?P<test>[^\]]+)\]")
+_ASSERTION = re.compile(
+    r"(?P<file>.+?):(?P<line>\d{1,9}): error: (?P<name>[-+]\[.+?\]|\w+\.\w+) : (?P<message>.*)"
+)
+# The mark before "Test" depends on the terminal: a tick, a cross, or an SF Symbol.
+_SWIFT_EVENT = re.compile(
+    r"[^\w\s]{1,3} +(?P<kind>Test|Suite) (?P<name>\".*?\"|[^\s(]+(?:\(\S*\))?)"
+    r"(?: with \d+ test cases?)? (?P<event>started|passed|failed|skipped|recorded an issue)"
+    r"(?P<rest>.*)"
+)
+_ISSUE = re.compile(r" at (?P<file>[^:]{1,300}?):(?P<line>\d{1,9}):\d+: (?P<message>.*)")
+_FATAL = re.compile(
+    r"(?:(?P<file>[^:]+):(?P<line>\d{1,9}): )?"
+    r"(?P<message>(?:Fatal error|Precondition failed|Assertion failed).*)"
+)
+_EXCEPTION = "*** Terminating app due to uncaught exception"
+_RESTART = re.compile(r"Restarting after unexpected exit.*?(?: in (?P<name>\S+?))?; summary")
+
+
+def plain_name(name: str) -> str:
+    """`-[Module.Suite test]`, `Suite/test()` and `Suite.test()` are all `Suite.test`."""
+    if objc := _OBJC_NAME.fullmatch(name):
+        return f"{objc['suite']}.{objc['test']}"
+    return name if name.startswith('"') else name.replace("/", ".").removesuffix("()")
+
+
+class TestingLog:
+    def __init__(self) -> None:
+        self.has_begun = False
+        self.passed_lines = 0
+        self._passed: set[int] = set()  # hashes, which keeps a huge log small
+        self._skipped: set[int] = set()
+        self._failed: dict[str, FailedTest] = {}
+        self._recovered: set[str] = set()
+        self._running: list[str] = []
+        self._suite: str | None = None
+        self._fatal: FailedTest | None = None
+        self._commentable: FailedTest | None = None
+
+    def read(self, line: str) -> bool:
+        """Whether the line was the test run's own."""
+        commentable, self._commentable = self._commentable, None
+        if commentable and line.startswith(("↳", "\U00100135")):
+            commentable.message = f"{commentable.message}: {line[1:].strip()}"
+        elif "Test " in line and (found := _CASE.search(line)):
+            self._case(found["name"], found["event"])
+        elif not line[0].isascii() and (found := _SWIFT_EVENT.match(line)):
+            self._swift_event(found)
+        elif ": error: " in line and (found := _ASSERTION.match(line)):
+            self._issue(self._failure(plain_name(found["name"])), found)
+        elif line.startswith(("Test Suite '", "Test suite '", "Testing started")):
+            self.has_begun = True
+        elif found := _RESTART.match(line):
+            self._crash(found["name"])
+        elif self._running and (found := _FATAL.match(line)):
+            if self._fatal is None:  # the log repeats it with a prefix
+                self._issue(fatal := FailedTest(""), found)
+                self._fatal = fatal
+        elif self._running and _EXCEPTION in line:
+            self._fatal = FailedTest("", message=line[line.index(_EXCEPTION) + 4 :])
+        else:
+            return False
+        return True
+
+    @property
+    def is_inside_test(self) -> bool:
+        return bool(self._running)
+
+    def end_run(self) -> None:
+        """The last test to crash is followed by no restart."""
+        if self._fatal:
+            self._crash(None)
+        self._running.clear()
+
+    def names_a_failure(self, text: str) -> bool:
+        return any(f"{name.rpartition('.')[2]}(" in text for name in self._failed)
+
+    def tally(self, listed: list[str], has_succeeded: bool) -> TestTally:
+        """`listed` is the "Failing tests:" section, which has full names but can miss a crash."""
+        unmatched = []
+        for name in dict.fromkeys(map(plain_name, listed)):
+            known = (k for k in self._failed if f".{name}".endswith(f".{k}"))
+            if key := name if name in self._failed else next(known, None):
+                self._failed[key].name = name
+            else:
+                unmatched.append(name)
+        # A test with a display name is printed by that, and listed by its function.
+        titled = sum(name.startswith('"') for name in self._failed)
+        for name in unmatched if len(unmatched) > titled else []:
+            self._failure(name)
+        retried = self._recovered if has_succeeded else set()
+        failures = [test for name, test in self._failed.items() if name not in retried]
+        still_failing = {hash(name) for name in self._failed.keys() - retried}
+        return TestTally(
+            passed=len(self._passed - still_failing),
+            skipped=len(self._skipped),
+            failed=len(failures),
+            failures=failures,
+        )
+
+    def _case(self, printed: str, event: str) -> None:
+        name = plain_name(printed)
+        self._running.clear()
+        # Two bundles may each have a suite of the same name.
+        self._event(name, event, hash(name if name in self._failed else printed))
+        if name in self._failed and (objc := _OBJC_NAME.fullmatch(printed)):
+            self._failed[name].bundle = objc["bundle"]
+
+    def _swift_event(self, found: re.Match[str]) -> None:
+        name, event = plain_name(found["name"]), found["event"]
+        self.has_begun = True
+        if found["kind"] == "Suite":
+            self._suite = name if event == "started" and not name.startswith('"') else None
+        elif event == "recorded an issue":
+            failure = self._failure(name)
+            self._commentable = None if failure.issues else failure
+            self._issue(failure, _ISSUE.search(found["rest"]))
+        elif found["name"] != "run":
+            # Printed without its suite, so equal names may be different tests.
+            self._event(name, event, hash((name, self.passed_lines, len(self._skipped))))
+
+    def _event(self, name: str, event: str, identity: int) -> None:
+        self.has_begun = True
+        if event == "started":
+            self._running = [*self._running[-200:], name]
+            self._fatal = None
+            return
+        if name in self._running:
+            self._running.remove(name)
+        if event == "passed":
+            self.passed_lines += 1
+            self._passed.add(identity)
+            if name in self._failed:
+                self._recovered.add(name)
+        elif event == "skipped":
+            self._skipped.add(identity)
+        else:
+            self._failure(name)
+
+    def _crash(self, named: str | None) -> None:
+        # With several tests under way, the log does not say which of them crashed.
+        name = plain_name(named) if named else self._running[0] if len(self._running) == 1 else None
+        if name or self._running:
+            failure = self._failure(name or f"one of: {', '.join(self._running[-5:])}")
+            failure.crashed = True
+            if name and self._suite and "." not in name and not name.startswith('"'):
+                failure.name = f"{self._suite}.{name}"
+            if fatal := self._fatal:
+                failure.file, failure.line, failure.message = fatal.file, fatal.line, fatal.message
+        self._running.clear()
+        self._fatal = None
+
+    def _failure(self, name: str) -> FailedTest:
+        if len(self._failed) >= _MAX_FAILURES and name not in self._failed:
+            return FailedTest(name)
+        return self._failed.setdefault(name, FailedTest(name))
+
+    @staticmethod
+    def _issue(failure: FailedTest, found: re.Match[str] | None) -> None:
+        failure.issues = (failure.issues or 0) + 1
+        if found and failure.message is None:
+            failure.message = found["message"][:1000]
+            if found["file"] and found["file"] != "<unknown>":
+                failure.file, failure.line = found["file"], int(found["line"])

@@ -1,0 +1,206 @@
+"""xcodebuild's command lines, and its short questions. Builds themselves run in jobs."""
+
+import contextlib
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import DebuggerError
+from ..core.programs import Completed, find_program, run_program
+from ..core.scope import Scope
+from ..core.text import one_line
+from .build_log import BuildLog, parse_destination
+from .build_report import Report
+
+# Any question can set off package resolution, which clones repositories.
+_ASK_S = 900
+_JSON_START = re.compile(r"^[\[{]", re.MULTILINE)
+
+
+class Refused(DebuggerError):
+    """xcodebuild failed to answer. The report says why, as it would for a build."""
+
+    def __init__(self, question: str, done: Completed) -> None:
+        log = BuildLog()
+        log.feed(done.stdout_bytes + b"\n" + done.stderr.encode())
+        self.report: Report = log.finish(done.exit_code or 1)
+        why = self.report.errors[0].message if self.report.errors else "it gave no answer"
+        super().__init__(
+            "tool_failed",
+            f"xcodebuild {question} failed: {one_line(why, 400)}",
+            "Fix what its output shows; doctor checks Xcode itself.",
+            output=done.output_tail,
+        )
+
+
+@dataclass(frozen=True)
+class Selection:
+    """One set of arguments for building, testing and finding the product, so they cannot differ."""
+
+    container: Path
+    scheme: str
+    configuration: str | None
+    destination: str
+    derived_data: Path
+    extra: Sequence[str] = ()
+
+    def argv(self, *words: str) -> list[str]:
+        return [
+            "xcodebuild",
+            *container_args(self.container),
+            *("-scheme", self.scheme),
+            *(("-configuration", self.configuration) if self.configuration else ()),
+            *("-destination", self.destination),
+            *("-derivedDataPath", str(self.derived_data)),
+            *self.extra,
+            *words,
+        ]
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    schemes: list[str]
+    targets: list[str]  # a workspace has neither these
+    configurations: list[str]  # nor these
+
+
+@dataclass(frozen=True)
+class TargetSettings:
+    target: str
+    values: dict[str, str]
+
+
+def require_xcodebuild() -> None:
+    if not find_program("xcodebuild"):
+        raise DebuggerError(
+            "missing_tool",
+            "xcodebuild is not on PATH, so nothing can be built here.",
+            "That needs a Mac with Xcode; see doctor. explain reads saved logs on any machine.",
+        )
+
+
+def container_args(container: Path) -> list[str]:
+    return ["-workspace" if container.suffix == ".xcworkspace" else "-project", str(container)]
+
+
+def signing_args(team: str) -> list[str]:
+    """For devices only. A simulator build keeps ad-hoc signing, and with it its entitlements."""
+    return [
+        "-allowProvisioningUpdates",
+        "-allowProvisioningDeviceRegistration",
+        f"DEVELOPMENT_TEAM={team}",
+        "CODE_SIGN_STYLE=Automatic",
+        "CODE_SIGN_IDENTITY=Apple Development",
+    ]
+
+
+def filter_args(only: Sequence[str], skip: Sequence[str], plan: str | None) -> list[str]:
+    return [
+        *(f"-only-testing:{name}" for name in only),
+        *(f"-skip-testing:{name}" for name in skip),
+        *(("-testPlan", plan) if plan else ()),
+    ]
+
+
+def result_args(bundle: Path) -> list[str]:
+    # Collecting diagnostics after a failure can take ten minutes, or ask for a password.
+    return ["-resultBundlePath", str(bundle), "-collect-test-diagnostics", "never"]
+
+
+def json_in(output: str) -> Any:
+    """The JSON document in output that may have notices before and after it, or None."""
+    for start in _JSON_START.finditer(output):
+        with contextlib.suppress(ValueError):
+            return json.JSONDecoder().raw_decode(output, start.start())[0]
+    return None
+
+
+def parse_listing(document: Any) -> Listing:
+    inner = document.get("workspace") or document["project"]
+    lists = (list(inner.get(key, [])) for key in ("schemes", "targets", "configurations"))
+    return Listing(inner["name"], *lists)
+
+
+def parse_settings(document: Any) -> list[TargetSettings]:
+    return [TargetSettings(row.get("target", ""), dict(row["buildSettings"])) for row in document]
+
+
+def parse_sdks(document: Any) -> list[str]:
+    return [sdk["canonicalName"] for sdk in document]
+
+
+def parse_tests(document: Any) -> list[str]:
+    plans = document["values"]
+    found = (test["identifier"] for plan in plans for test in plan.get("enabledTests", []))
+    return list(dict.fromkeys(found))
+
+
+@dataclass(frozen=True)
+class Xcodebuild:
+    scope: Scope
+    env: Mapping[str, str]
+
+    def listing(self, container: Path) -> Listing:
+        done = self._run(["xcodebuild", *container_args(container), "-list", "-json"], "-list")
+        with _understanding("-list", done):
+            return parse_listing(json_in(done.stdout))
+
+    def settings(self, selection: Selection) -> list[TargetSettings]:
+        done = self._run(selection.argv("-showBuildSettings", "-json"), "-showBuildSettings")
+        with _understanding("-showBuildSettings", done):
+            return parse_settings(json_in(done.stdout))
+
+    def sdks(self) -> list[str]:
+        done = self._run(["xcodebuild", "-showsdks", "-json"], "-showsdks")
+        with _understanding("-showsdks", done):
+            return parse_sdks(json_in(done.stdout))
+
+    def destinations(self, container: Path, scheme: str) -> list[dict[str, str]]:
+        argv = ["xcodebuild", *container_args(container), "-scheme", scheme, "-showdestinations"]
+        rows = map(str.strip, self._run(argv, "-showdestinations").stdout.splitlines())
+        return [parse_destination(row) for row in rows if row.startswith("{ ")]
+
+    def tests(self, selection: Selection, filters: Sequence[str]) -> list[str]:
+        """This builds the tests, so the caller must hold the DerivedData."""
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "tests.json")
+            how = ["-test-enumeration-style", "flat", "-test-enumeration-format", "json"]
+            how += ["-test-enumeration-output-path", str(file)]
+            argv = selection.argv(*filters, "-enumerate-tests", *how, "test")
+            done = self._run(argv, "-enumerate-tests")
+            document = json_in(file.read_text() if file.exists() else done.stdout)
+        with _understanding("-enumerate-tests", done):
+            if problems := document.get("errors"):  # it can list these and still exit 0
+                raise Refused("-enumerate-tests", Completed(1, b"", f"error: {problems[0]}"))
+            return parse_tests(document)
+
+    def identity(self) -> list[object]:
+        """Changes when another Xcode is chosen or this one is updated. Runs no xcodebuild."""
+        folder = self.env.get("DEVELOPER_DIR") or os.environ.get("DEVELOPER_DIR", "")
+        if not folder and find_program("xcode-select"):
+            folder = run_program(self.scope, ["xcode-select", "-p"], timeout_s=30).stdout.strip()
+        files = [find_program("xcodebuild") or ""]
+        files += [f"{folder}/{up}/version.plist" for up in ("Contents", "..") if folder]
+        stats = [Path(file).stat() for file in files if Path(file).is_file()]
+        return [folder, os.environ.get("TOOLCHAINS"), *([s.st_mtime_ns, s.st_size] for s in stats)]
+
+    def _run(self, argv: list[str], question: str) -> Completed:
+        require_xcodebuild()
+        done = run_program(self.scope, argv, timeout_s=_ASK_S, env=self.env)
+        if done.exit_code or done.stderr.startswith("xcodebuild: error:"):
+            raise Refused(question, done)
+        return done
+
+
+@contextlib.contextmanager
+def _understanding(question: str, done: Completed) -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise Refused(question, done) from None
