@@ -101,9 +101,10 @@ def test_a_termination_is_no_crash_and_is_seen_to_happen(agent, simulators, simu
 def test_the_capture_follows_a_command_that_reinstalls_and_relaunches(agent, simulator, stand_ins):
     first = simulator.launch(agent, "os_log(f'ready {sys.argv[1:]}'); idle()")
     app = shlex.quote(str(stand_ins.root / "apps/Weather.app"))
+    xcrun = stand_ins.root / "bin/xcrun"  # a login shell resets PATH
     command = (
-        f"xcrun simctl install {simulator.udid} {app} && sleep 3 && "
-        f"xcrun simctl launch {simulator.udid} {BUNDLE_ID} again"
+        f"{xcrun} simctl install {simulator.udid} {app} && sleep 3 && "
+        f"{xcrun} simctl launch {simulator.udid} {BUNDLE_ID} again"
     )
     reply = agent.ok("run", command=command, expect=[{"log": "again"}], settle_s=20)
     assert "started again 1 time" in reply["summary"] and "not observed" in reply["summary"]

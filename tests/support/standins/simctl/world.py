@@ -53,6 +53,7 @@ def device(udid, booted=True):
 def add_device(name, runtime, device_type, state="Shutdown", **listed):
     udid = str(uuid.uuid4()).upper()
     (data_path(udid) / "var/run").mkdir(parents=True)
+    (data_path(udid) / "var/run/memory_warning_simulation").touch()
     with standins.state("simctl") as world:
         world.setdefault("devices", {})[udid] = {
             "name": name,
@@ -96,3 +97,11 @@ def kill_app(found, bundle_id):
 
 def unified_log(udid):
     return data_path(udid) / "var/unified.ndjson"
+
+
+def deliver(found, bundle_id, name, data):
+    """Hand a running app an event, as the file `tmp/<name>` in its home."""
+    if running_pid(found, bundle_id):
+        file = Path(found["apps"][bundle_id]["data"], "tmp", name)
+        file.with_suffix(".new").write_bytes(data)
+        file.with_suffix(".new").replace(file)

@@ -1,0 +1,1 @@
+"""Installing apps, their files, and what can be done to them from outside."""

@@ -1,0 +1,185 @@
+"""Inputs and outputs of the operations on apps and their surroundings."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from ..core.contract import (
+    BundleId,
+    Confirmable,
+    Limit,
+    NumberedLine,
+    Output,
+    Reply,
+    Seconds,
+    TargetRequest,
+)
+from ..crash.contract import CrashBrief
+
+Service = Literal[
+    "all",
+    "calendar",
+    "camera",
+    "contacts",
+    "contacts-limited",
+    "location",
+    "location-always",
+    "media-library",
+    "microphone",
+    "motion",
+    "photos",
+    "photos-add",
+    "reminders",
+    "siri",
+]
+
+
+def _service_name(value: Any) -> Any:
+    name = value.lower().replace("_", "-") if isinstance(value, str) else value
+    if name in ("notifications", "notification"):
+        raise ValueError("notifications cannot be granted from outside: tap Allow in the alert")
+    return name
+
+
+def _check_url(url: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:[^\x00-\x1f]*", url):
+        raise ValueError("a URL is one line that starts with a scheme, as in myapp://settings")
+    return url
+
+
+class AppRequest(TargetRequest):
+    bundle_id: BundleId | None = Field(None, description="Default: the app launched last.")
+
+
+class Provoking(TargetRequest):
+    settle_s: Seconds = Field(1, description="How long to gather the lines that it causes.")
+
+
+class Install(TargetRequest):
+    app_path: str = Field(min_length=1, description="A built .app.")
+    fresh: bool = Field(False, description="Remove the installed app and its data first.")
+
+
+class Uninstall(Confirmable, TargetRequest):
+    bundle_id: BundleId = Field(description="The app to remove, with its data.")
+
+
+class Apps(TargetRequest):
+    what: Literal["user", "system", "all"] | None = Field(
+        None, description="Default: user, or all when there is a query."
+    )
+    query: str | None = Field(None, description="Words to find in the name or bundle id.")
+    limit: Limit = Field(30, description="How many apps to return.")
+
+
+class Container(AppRequest):
+    action: Literal["list", "pull", "push", "defaults"] = Field("list", description="What to do.")
+    what: BundleId = Field("data", description="The container: data, app, or an app group's id.")
+    path: str | None = Field(None, description="A file or folder in the container.")
+    local_path: str | None = Field(None, min_length=1, description="pull, push: the path here.")
+    query: str | None = Field(None, description="list, defaults: text to find in the names.")
+    limit: Limit = Field(50, description="list, defaults: how many to return.")
+    force: bool = Field(False, description="pull, push: replace files that exist.")
+
+    @model_validator(mode="after")
+    def _fits_the_action(self) -> Self:
+        is_copy = self.action in ("pull", "push")
+        unused = {"query", "limit"} if is_copy else {"local_path", "force"}
+        if stray := sorted(unused & self.model_fields_set):
+            raise ValueError(f"{stray[0]} does not apply to action={self.action}")
+        if is_copy and (self.path is None or self.local_path is None):
+            raise ValueError(f"action={self.action} needs path (in the container) and local_path")
+        return self
+
+
+class OpenUrl(Provoking):
+    url: Annotated[str, AfterValidator(_check_url)] = Field(
+        max_length=65536, description="A deep link or a web address."
+    )
+
+
+class PushNotification(Provoking, AppRequest):
+    text: str | None = Field(None, min_length=1, description="A plain alert's text.")
+    payload: dict[str, Any] | None = Field(None, description="The whole payload, with aps.")
+    path: str | None = Field(None, min_length=1, description="An .apns or JSON file of it.")
+
+    @model_validator(mode="after")
+    def _has_one_payload(self) -> Self:
+        if len({"text", "payload", "path"} & self.model_fields_set) != 1:
+            raise ValueError("pass exactly one of text, payload and path")
+        return self
+
+
+class AddMedia(TargetRequest):
+    paths: Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = (
+        Field(min_length=1, max_length=500, description="Photos, videos and vCards.")
+    )
+
+
+class Paste(TargetRequest):
+    text: str | None = Field(None, max_length=2**20, description="Without it, reads the text.")
+
+
+class ChangePermission(AppRequest):
+    action: Literal["grant", "revoke", "reset"] = Field(description="reset makes the app ask again.")
+    service: Annotated[Service, BeforeValidator(_service_name)] = Field(
+        description="The permission."
+    )
+
+
+class ResetKeychain(Confirmable, TargetRequest):
+    pass
+
+
+class AppReply(Reply):
+    target: str | None = None
+    bundle_id: str | None = None
+    warnings: list[str] = []
+
+
+class InstallReply(AppReply):
+    app: dict[str, Any] = Field({}, description="The build that was installed.")
+
+
+class EffectReply(AppReply):
+    capture: str | None = None
+    logs: list[NumberedLine] = Field([], description="The app's last lines since the action.")
+    cursor: int | None = None
+    crash: CrashBrief | None = None
+
+
+class AppRow(Output):
+    bundle_id: str
+    name: str
+    version: str | None = None
+    build: str | None = None
+    pid: int | None = None
+    system: bool | None = None
+    groups: list[str] = []
+
+
+class AppsReply(AppReply):
+    apps: list[AppRow] = []
+    total: int = 0
+
+
+class FileRow(Output):
+    path: str
+    bytes: int | None = None
+
+
+class ContainerReply(AppReply):
+    root: str | None = Field(None, description="The container on this disk. It moves on install.")
+    files: list[FileRow] = Field([], description="A folder ends in /, and a link in @.")
+    defaults: dict[str, Any] = {}
+    local_path: str | None = None
+    more: bool | None = None
+
+
+class PasteReply(AppReply):
+    text: str | None = None
+
+
+class PermissionReply(AppReply):
+    terminated: bool | None = Field(None, description="The system ended the app over the change.")

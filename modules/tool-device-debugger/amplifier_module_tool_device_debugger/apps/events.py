@@ -1,0 +1,141 @@
+"""Making something happen to an app, and reporting what it did about it."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from ..capture.finding import running_captures
+from ..capture.paging import fit_last_lines
+from ..core.call import Call
+from ..core.contract import Failure
+from ..core.errors import DebuggerError
+from ..core.files import read_user_file
+from ..core.log.format import Kind
+from ..core.text import counted, decode_saved, one_line
+from ..crash.brief import brief_for
+from ..targets.abilities.app_events import MemoryPressure, Notifier, UrlOpener
+from ..targets.target import Target
+from ..verify.window import Window
+from .contract import AppRequest, EffectReply, OpenUrl, Provoking, PushNotification
+from .which_app import bundle_id_for
+
+MAX_PAYLOAD_BYTES = 4096
+_MAX_FILE_BYTES = 2**20
+_BUNDLE_KEY = "Simulator Target Bundle"
+_SHOWN_LINES = 20
+
+
+def open_url(call: Call, request: OpenUrl, opener: UrlOpener) -> EffectReply:
+    done = f"The system took {one_line(request.url, 100)}"
+    return _with_effects(call, request, opener.target, done, lambda: opener.open_url(request.url))
+
+
+def memory_warning(call: Call, request: Provoking, pressure: MemoryPressure) -> EffectReply:
+    done = "Signalled a memory warning to the app in front"
+    return _with_effects(call, request, pressure.target, done, pressure.warn)
+
+
+def push_notification(call: Call, request: PushNotification, notifier: Notifier) -> EffectReply:
+    payload = _payload(call, request)
+    named = request.bundle_id or _bundle_id_in(payload)
+    bundle_id = bundle_id_for(call, notifier.target, named)
+    data = _encoded({key: value for key, value in payload.items() if key != _BUNDLE_KEY})
+    done = f"The system took the notification for {bundle_id}"
+    reply = _with_effects(
+        call, request, notifier.target, done, lambda: notifier.push(bundle_id, data), bundle_id
+    )
+    reply.bundle_id = bundle_id
+    if not reply.logs and not reply.error:
+        reply.warnings.append("It is shown only if the app has been allowed notifications.")
+    return reply
+
+
+def _payload(call: Call, request: PushNotification) -> dict[str, Any]:
+    payload: Any = {"aps": {"alert": request.text}} if request.text else request.payload
+    if request.path:
+        file = call.project.path(request.path)
+        try:
+            payload = json.loads(decode_saved(read_user_file(file, _MAX_FILE_BYTES)))
+        except (ValueError, RecursionError) as error:
+            raise _broken(f"in {file} is not JSON: {error}") from None
+    if not isinstance(payload, dict) or not isinstance(payload.get("aps"), dict):
+        raise _broken("has no aps object")
+    return payload
+
+
+def _bundle_id_in(payload: dict[str, Any]) -> str | None:
+    try:
+        return AppRequest(bundle_id=payload.get(_BUNDLE_KEY)).bundle_id
+    except ValueError:
+        raise _broken(f'has a "{_BUNDLE_KEY}" that is no bundle id') from None
+
+
+def _encoded(payload: dict[str, Any]) -> bytes:
+    try:
+        text = json.dumps(payload, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+        data = text.encode()
+    except ValueError as error:
+        raise _broken(f"is not JSON: {error}") from None
+    if len(data) > MAX_PAYLOAD_BYTES:
+        raise DebuggerError(
+            "too_large",
+            f"The push payload has {len(data):,} bytes; the limit is {MAX_PAYLOAD_BYTES:,}.",
+            "Shorten it: Apple's servers would refuse it too.",
+        )
+    return data
+
+
+def _broken(problem: str) -> DebuggerError:
+    return DebuggerError(
+        "invalid_input",
+        f"The push payload {problem}.",
+        'The least it needs is {"aps": {"alert": "Hello"}}.',
+    )
+
+
+def _with_effects(
+    call: Call,
+    request: Provoking,
+    target: Target,
+    done: str,
+    act: Callable[[], None],
+    bundle_id: str | None = None,
+) -> EffectReply:
+    captures = running_captures(call, target.id)
+    capture = next((c for c in captures if bundle_id in (None, c.app.bundle_id)), None)
+    with call.turn(target.id):
+        window = Window.open(capture, call.scope) if capture else None
+        act()
+    done += f" on {target.label}"
+    if window is None:
+        return EffectReply(summary=f"{done}; no capture shows what came of it.", target=target.id)
+    for _ in call.scope.renewed(request.settle_s).polls(0.05):
+        if window.capture.refreshed().status != "running":
+            break
+    return _effects(call, window.extended(call.scope), done)
+
+
+def _effects(call: Call, window: Window, done: str) -> EffectReply:
+    capture = window.capture
+    with capture.job.log() as log:
+        count = window.line_count(log)
+        lines = log.last(
+            _SHOWN_LINES,
+            window.since,
+            window.until,
+            keep=lambda line: line.kind is Kind.APP and window.holds(line),
+        )
+    reply = EffectReply(
+        summary=f"{done}; {capture.app.name} logged {counted(count, 'line')}.",
+        target=capture.target.id,
+        capture=capture.id,
+        logs=fit_last_lines(lines, capture.mask, call.max_bytes // 3).lines,
+        cursor=window.until,
+        crash=brief_for(call, capture),
+    )
+    if reply.crash or (capture.ending and not capture.ending.is_termination):
+        how = f"{reply.crash.process} {reply.crash.reason}" if reply.crash else capture.describe()
+        reply.summary = f"{done}, and {how}."
+        hint = "Its last lines are in this reply. Fix the cause, then call restart."
+        reply.error = Failure(code="tool_failed", message=reply.summary, hint=hint)
+    return reply

@@ -1,0 +1,78 @@
+"""Listing, installing and removing apps."""
+
+from ..capture.ending import end_app
+from ..capture.finding import all_captures
+from ..core.call import Call
+from ..core.errors import DebuggerError, did_you_mean
+from ..core.text import counted, one_line
+from ..targets.abilities.installing import InstalledApp, Installer
+from ..targets.choice import fold
+from .contract import AppReply, AppRow, Apps, AppsReply, Uninstall
+
+
+def list_apps(request: Apps, installer: Installer) -> AppsReply:
+    words = fold(request.query or "").split()
+    what = request.what or ("all" if words else "user")
+    found = [
+        app
+        for app in installer.apps()
+        if what in ("all", "system" if app.is_system else "user")
+        and all(word in fold(f"{app.bundle_id} {app.name}") for word in words)
+    ]
+    found.sort(key=lambda app: (app.is_system, app.pid is None, app.bundle_id))
+    shown = found[: request.limit]
+    summary = counted(len(found), "app" if what == "all" else f"{what} app")
+    summary += f" on {installer.target.label}" + (" match" if words else "")
+    if len(shown) < len(found):
+        summary += f"; showing {len(shown)}, so narrow with query or raise limit"
+    return AppsReply(
+        summary=f"{summary}.", target=installer.target.id, apps=[*map(_row, shown)], total=len(found)
+    )
+
+
+def _row(app: InstalledApp) -> AppRow:
+    return AppRow(
+        bundle_id=app.bundle_id,
+        name=one_line(app.name, 80),
+        version=app.version,
+        build=app.build,
+        pid=app.pid,
+        system=app.is_system or None,
+        groups=[] if app.is_system else app.groups,
+    )
+
+
+def uninstall(call: Call, request: Uninstall, installer: Installer) -> AppReply:
+    target, bundle_id = installer.target, request.bundle_id
+    installed = [app.bundle_id for app in installer.apps()]
+    if bundle_id not in installed:
+        raise DebuggerError(
+            "not_found",
+            f"{bundle_id} is not installed on {target.label}.",
+            did_you_mean(bundle_id, installed) + "apps lists what is.",
+        )
+    _remove(call, installer, bundle_id)
+    return AppReply(
+        summary=f"Removed {bundle_id} and its data from {target.label}.",
+        target=target.id,
+        bundle_id=bundle_id,
+    )
+
+
+def _remove(call: Call, installer: Installer, bundle_id: str) -> None:
+    _end_captured(call, installer, bundle_id, "it was uninstalled")
+    installer.uninstall(bundle_id)
+    if any(app.bundle_id == bundle_id for app in installer.apps()):
+        raise DebuggerError(
+            "tool_failed",
+            f"{bundle_id} is still installed on {installer.target.label}.",
+            "The system's own apps cannot be removed. For any other, try again.",
+        )
+
+
+def _end_captured(call: Call, installer: Installer, bundle_id: str, reason: str) -> bool:
+    """The system is about to kill the app. Ending it ourselves keeps that from being a crash."""
+    place = (installer.target.id, bundle_id)
+    running = [capture for capture in all_captures(call) if capture.status == "running"]
+    ended = [end_app(call, c, reason) for c in running if (c.target.id, c.app.bundle_id) == place]
+    return any(ended)

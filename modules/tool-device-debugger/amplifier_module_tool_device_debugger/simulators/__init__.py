@@ -1,0 +1,1 @@
+"""Making, booting and removing simulators."""

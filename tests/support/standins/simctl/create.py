@@ -1,0 +1,8 @@
+from support.standins.simctl import world
+
+
+def main(argv):
+    world.need(len(argv) in (2, 3) and not argv[0].startswith("-"))
+    name, device_type, runtime = [*argv, max(world.RUNTIMES)][:3]
+    world.need(device_type in world.DEVICE_TYPES and runtime in world.RUNTIMES)
+    print(world.add_device(name, runtime, device_type))
