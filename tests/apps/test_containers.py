@@ -63,13 +63,19 @@ def test_a_databases_journal_is_mentioned(agent, home):
 
 def test_defaults(agent, home):
     assert "No defaults" in agent.ok("container", action="defaults")["summary"]
-    stored = {"on": False, "at": datetime(2026, 1, 2), "blob": b"\0\1", "user": b'{"id":1}', "e": ""}
+    stored = {
+        "on": False,
+        "at": datetime(2026, 1, 2),
+        "blob": b"\0\1",
+        "user": b'{"id":1}',
+        "e": "",
+    }
     file = home / f"Library/Preferences/{BUNDLE_ID}.plist"
     file.write_bytes(plistlib.dumps(stored | {"far": float("inf")}, fmt=plistlib.FMT_BINARY))
     assert agent.ok("container", action="defaults")["defaults"] == {
         "at": "2026-01-02T00:00:00Z",
         "blob": "<2 bytes>",
-        "e": "",
+        "e": "<empty>",
         "far": "inf",
         "on": False,
         "user": '{"id":1}',

@@ -14,7 +14,10 @@ def test_open_url_reports_the_lines_it_caused(agent, simulator):
     simulator.launch(agent, on_event("url"))
     url = "weather://city?name=Zürich&x=$(id)"
     assert agent.ok("open_url", url=url, settle_s=2)["logs"] == [[2, url]]
-    assert "CFBundleURLTypes" in agent.fails("tool_failed", "open_url", url="nobody:x")["error"]["hint"]
+    assert (
+        "CFBundleURLTypes"
+        in agent.fails("tool_failed", "open_url", url="nobody:x")["error"]["hint"]
+    )
     agent.fails("invalid_input", "open_url", url="--help")
 
 
@@ -45,7 +48,9 @@ def test_a_saved_payload_names_its_app(agent, simulators, simulator, project, en
         ("too_large", {"text": "é" * 2100}, "4,096"),
     ],
 )
-def test_a_broken_payload_is_refused_by_name(agent, simulators, simulator, project, code, call, named):
+def test_a_broken_payload_is_refused_by_name(
+    agent, simulators, simulator, project, code, call, named
+):
     (project / "broken.apns").write_text('{"aps": {},}')
     reply = agent.fails(code, "push_notification", bundle_id=BUNDLE_ID, **call)
     assert named in reply["summary"] and not simulators.calls("push")

@@ -14,7 +14,9 @@ def test_a_permission_change_ends_the_app_and_is_no_crash(agent, simulator):
     assert simulator.get("privacy")[f"{BUNDLE_ID} photos-add"] == "revoke"
 
 
-@pytest.mark.parametrize(("service", "named"), [("bluetooth", "camera"), ("notifications", "Allow")])
+@pytest.mark.parametrize(
+    ("service", "named"), [("bluetooth", "camera"), ("notifications", "Allow")]
+)
 def test_an_unknown_permission_is_refused_by_name(agent, service, named):
     reply = agent.fails("invalid_input", "permissions", action="grant", service=service)
     assert service in reply["summary"] and named in reply["summary"]
@@ -47,7 +49,11 @@ def test_configure_sets_and_reads_back(agent, simulator):
     agent.ok("configure", location="-33.86, 151.2", status_bar=bar, **looks)
     assert agent.ok("configure")["settings"].items() >= looks.items()
     assert simulator.get("location") == "-33.8600000,151.2000000"
-    assert simulator.get("status_bar") == {"--time": "9:41", "--batteryLevel": "0", "--operatorName": "-none"}
+    assert simulator.get("status_bar") == {
+        "--time": "9:41",
+        "--batteryLevel": "0",
+        "--operatorName": "-none",
+    }
     agent.ok("configure", location="clear", status_bar={})
     assert (simulator.get("location"), simulator.get("status_bar")) == (None, {})
 

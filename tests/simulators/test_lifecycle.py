@@ -43,7 +43,9 @@ def test_create_clone_rename_erase_delete(agent, simulators):
 def test_create_names_what_is_wrong_with_the_model_or_runtime(agent, simulators):
     model = agent.fails("not_found", "create_sim", name="A", device_type="iPhone 61")
     assert model["candidates"] == ["iPhone 17", "iPhone 16"]
-    old = agent.fails("invalid_input", "create_sim", name="A", device_type="iPhone 17", runtime="18.6")
+    old = agent.fails(
+        "invalid_input", "create_sim", name="A", device_type="iPhone 17", runtime="18.6"
+    )
     assert old["candidates"] == ["iOS 26.5"]
     agent.fails("not_found", "create_sim", name="A", device_type="iPhone 17", runtime="iOS 2")
 
@@ -90,7 +92,9 @@ def test_an_error_header_with_exit_0_is_a_failure(agent, simulators, simulator):
     simulators.fault("keychain", stderr="Note: No display specified\n", times=1)
     simulators.fault("keychain", stderr=f"{HEADER}\nThe data is damaged.\n")
     agent.ok("reset_keychain", confirm=True)
-    assert "data is damaged" in agent.fails("tool_failed", "reset_keychain", confirm=True)["summary"]
+    assert (
+        "data is damaged" in agent.fails("tool_failed", "reset_keychain", confirm=True)["summary"]
+    )
 
 
 def test_a_hung_simctl_meets_its_deadline_with_its_last_output(agent, simulators, simulator):

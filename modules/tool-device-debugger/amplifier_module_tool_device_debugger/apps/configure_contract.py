@@ -33,7 +33,9 @@ def place_of(location: str) -> tuple[float, float] | None:
         return None
     found = re.fullmatch(f"{_DEGREES},{_DEGREES}", location)
     if not found or abs(float(found[1])) > 90 or abs(float(found[2])) > 180:
-        raise ValueError('location is "latitude,longitude" in degrees, as in "51.5,-0.12", or "clear"')
+        raise ValueError(
+            'location is "latitude,longitude" in degrees, as in "51.5,-0.12", or "clear"'
+        )
     return float(found[1]), float(found[2])
 
 
@@ -63,7 +65,10 @@ class Configure(TargetRequest):
     )
     status_bar: Annotated[
         StatusBarValues | None, BeforeValidator(lambda value: {} if value == "clear" else value)
-    ] = Field(None, description=f"Overrides; {{}} clears them. Keys: {', '.join(StatusBarValues.model_fields)}.")
+    ] = Field(
+        None,
+        description=f"{{}} clears it. Keys: {', '.join(StatusBarValues.model_fields)}.",
+    )
 
 
 class ConfigureReply(Reply):

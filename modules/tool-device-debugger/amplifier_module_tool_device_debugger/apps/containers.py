@@ -88,7 +88,9 @@ def _push(call: Call, request: Container, containers: Containers, place: Place) 
     folders = {".", *(entry.path for entry in there if entry.kind == "folder")}
     if local.is_file() and (str(place.path) in folders or (request.path or "").endswith("/")):
         place = replace(place, path=place.path / local.name)
-    sizes = {str(place.path / file.relative_to(local)): file.stat().st_size for file in _files(local)}
+    sizes = {
+        str(place.path / file.relative_to(local)): file.stat().st_size for file in _files(local)
+    }
     clashes = [entry.path for entry in there if entry.path in sizes]
     if clashes and not request.force:
         raise _exists(clashes[0])

@@ -1,7 +1,7 @@
 """Inputs and outputs of the operations on apps and their surroundings."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -39,6 +39,9 @@ def _service_name(value: Any) -> Any:
     name = value.lower().replace("_", "-") if isinstance(value, str) else value
     if name in ("notifications", "notification"):
         raise ValueError("notifications cannot be granted from outside: tap Allow in the alert")
+    if name not in get_args(Service):
+        known = ", ".join(get_args(Service))
+        raise ValueError(f"{str(value)[:40]!r} is not a permission; they are {known}")
     return name
 
 
@@ -122,7 +125,9 @@ class Paste(TargetRequest):
 
 
 class ChangePermission(AppRequest):
-    action: Literal["grant", "revoke", "reset"] = Field(description="reset makes the app ask again.")
+    action: Literal["grant", "revoke", "reset"] = Field(
+        description="reset makes the app ask again."
+    )
     service: Annotated[Service, BeforeValidator(_service_name)] = Field(
         description="The permission."
     )

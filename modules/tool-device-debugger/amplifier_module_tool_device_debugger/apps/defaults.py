@@ -61,6 +61,8 @@ def _load(containers: Containers, place: Place) -> dict[str, Any]:
 def _as_json(value: Any, depth: int = 0) -> Any:
     if depth > _MAX_DEPTH:
         return "..."
+    if value in ("", [], {}):  # a reply leaves empty values out, and the key with them
+        return "<empty>"
     if isinstance(value, dict):
         return {clean(str(key)): _as_json(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list):

@@ -26,7 +26,10 @@ def list_apps(request: Apps, installer: Installer) -> AppsReply:
     if len(shown) < len(found):
         summary += f"; showing {len(shown)}, so narrow with query or raise limit"
     return AppsReply(
-        summary=f"{summary}.", target=installer.target.id, apps=[*map(_row, shown)], total=len(found)
+        summary=f"{summary}.",
+        target=installer.target.id,
+        apps=[*map(_row, shown)],
+        total=len(found),
     )
 
 

@@ -10,7 +10,9 @@ def bundle_id_for(call: Call, target: Target, named: str | None) -> str:
     """The named app, else the one under capture, else the settings', else the last launched."""
     if named:
         return named
-    running = sorted({c.app.bundle_id for c in running_captures(call, target.id) if c.app.bundle_id})
+    running = sorted(
+        {c.app.bundle_id for c in running_captures(call, target.id) if c.app.bundle_id}
+    )
     if len(running) > 1:
         raise DebuggerError(
             "ambiguous",

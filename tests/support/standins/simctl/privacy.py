@@ -1,6 +1,5 @@
 from support.standins.simctl import world
 
-
 _SERVICES = (
     "all calendar camera contacts-limited contacts location location-always photos-add photos "
     "media-library microphone motion reminders siri"

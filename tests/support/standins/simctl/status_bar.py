@@ -1,6 +1,5 @@
 from support.standins.simctl import world
 
-
 _FLAGS = (
     "--time --dataNetwork --wifiMode --wifiBars --cellularMode --cellularBars --operatorName "
     "--batteryState --batteryLevel"

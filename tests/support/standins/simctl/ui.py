@@ -1,6 +1,5 @@
 from support.standins.simctl import world
 
-
 _LARGER = ["medium", "large", "extra-large", "extra-extra-large", "extra-extra-extra-large"]
 _VALUES = {  # the usual one first
     "appearance": ["light", "dark"],

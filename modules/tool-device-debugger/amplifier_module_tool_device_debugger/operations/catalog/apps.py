@@ -71,7 +71,9 @@ def push_notification(
     return events.push_notification(call, request, notifier)
 
 
-@operation(Risk.CHANGES_STATE, example={"paths": ["fixtures/cat.jpg"]}, timeout_s=_SLOW_S, takes_turn=True)
+@operation(
+    Risk.CHANGES_STATE, example={"paths": ["fixtures/cat.jpg"]}, timeout_s=_SLOW_S, takes_turn=True
+)
 def add_media(call: Call, request: contract.AddMedia, library: MediaLibrary) -> AppReply:
     """Add photos, videos or contacts."""
     from ...apps import user_data
@@ -114,7 +116,9 @@ def configure(call: Call, request: Configure) -> ConfigureReply:
 
 
 @operation(Risk.CHANGES_STATE, example={})
-def memory_warning(call: Call, request: contract.Provoking, pressure: MemoryPressure) -> EffectReply:
+def memory_warning(
+    call: Call, request: contract.Provoking, pressure: MemoryPressure
+) -> EffectReply:
     """Send the app in front a memory warning, and report what it did."""
     from ...apps import events
 

@@ -29,7 +29,9 @@ def require_free_name(call: Call, name: str, but_for: str | None = None) -> None
             )
 
 
-def make_simulator(call: Call, name: str, subcommand: str, make: Callable[[Simctl], object]) -> Target:
+def make_simulator(
+    call: Call, name: str, subcommand: str, make: Callable[[Simctl], object]
+) -> Target:
     """Run `create` or `clone` under a free name, and find the result by listing."""
     simctl = Simctl.of(call)
     with call.store.lock("simulator names", call.scope, "making a simulator"):
@@ -68,7 +70,10 @@ class SimulatorManagement(Management):
     def clone(self, name: str) -> Target:
         udid = self.target.id
         return make_simulator(
-            self.call, name, "clone", lambda simctl: simctl.on("clone", udid, name, timeout_s=_COPY_S)
+            self.call,
+            name,
+            "clone",
+            lambda simctl: simctl.on("clone", udid, name, timeout_s=_COPY_S),
         )
 
     def rename(self, name: str) -> Target:

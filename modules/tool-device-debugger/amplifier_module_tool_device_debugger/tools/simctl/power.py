@@ -20,7 +20,9 @@ def show(simctl: Simctl, udid: str) -> bool:
     """Open Simulator, or else Device Hub, which replaces it in Xcode 27."""
     for words in (["-a", "Simulator"], [f"devices://device/open?id={udid}"]):
         try:
-            if not run_program(simctl.scope, ["open", *words], timeout_s=20, env=simctl.env).exit_code:
+            if not run_program(
+                simctl.scope, ["open", *words], timeout_s=20, env=simctl.env
+            ).exit_code:
                 return True
         except DebuggerError:
             simctl.scope.check_cancelled()
