@@ -1,8 +1,10 @@
 """Rare ways to a wrong verdict, a lost line or an orphan."""
 
+import subprocess
+
 import pytest
 
-from support.agent import eventually, is_alive, python, texts
+from support.agent import CLI, eventually, is_alive, python, texts
 
 # Leaves its process group, as `timeout` does, and says who it is.
 STRAY = "import os, time; os.setpgid(0, 0); print(os.getpid(), flush=True); time.sleep(120)"
@@ -77,3 +79,10 @@ def test_a_script_with_a_bad_first_line_says_so(agent, project, first, said):
 def test_nan_in_the_settings_is_named_for_what_it_is(agent):
     agent.configure(settle_s=float("nan"))
     assert "finite" in agent.fails("invalid_input", "status")["summary"]
+
+
+def test_a_repeated_flag_is_not_dropped(project):
+    argv = [CLI, "run", "--command", "false", "--command", "touch ran"]
+    done = subprocess.run(argv, cwd=project, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 2 and "--command can be given only once" in done.stderr
+    assert not (project / "ran").exists()

@@ -25,7 +25,18 @@ class OperationCommand(click.Command):
             flag, equals, value = word.partition("=")
             if flag.replace("_", "-") in flags:
                 args[position] = flag.replace("_", "-") + equals + value
+        self._refuse_repeats(ctx, args)
         return super().parse_args(ctx, args)
+
+    def _refuse_repeats(self, ctx: click.Context, args: list[str]) -> None:
+        """Click would keep the last value, and drop the others in silence."""
+        if ctx.resilient_parsing:
+            return
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for option in given:
+            is_single = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+            if is_single and given.count(option) > 1:
+                raise click.UsageError(f"{option.opts[0]} can be given only once.", ctx)
 
 
 def operation_command(operation: Operation) -> click.Command:
