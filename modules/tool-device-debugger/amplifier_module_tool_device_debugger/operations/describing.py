@@ -22,12 +22,20 @@ _JSON_TYPES = {
 @dataclass(frozen=True)
 class Parameter:
     name: str
-    type: str  # JSON's name for it; the richest form, where there are several
+    types: list[str]  # JSON's names for the forms it takes, the richest first
     item_type: str | None
     choices: list[str]
     is_required: bool
     default: Any
     description: str
+
+    @property
+    def type(self) -> str:
+        return self.types[0]
+
+    def schema(self) -> dict[str, Any]:
+        """One type and no references, which is all that every provider accepts."""
+        return {"type": self.type} | ({"items": {"type": self.item_type}} if self.item_type else {})
 
     def describe(self) -> str:
         notes = ["|".join(self.choices) or self.type]
@@ -37,9 +45,9 @@ class Parameter:
         return f"{', '.join(notes)}. {self.description}".strip()
 
 
-def json_type(annotation: Any) -> str:
-    shapes = shapes_of(annotation)
-    return next((name for shape, name in _JSON_TYPES.items() if shape in shapes), "string")
+def json_types(annotation: Any) -> list[str]:
+    shapes = {list if shape is tuple else shape for shape in shapes_of(annotation)}
+    return [name for shape, name in _JSON_TYPES.items() if shape in shapes] or ["string"]
 
 
 def _arguments_of(annotation: Any, origin: Any) -> tuple[Any, ...]:
@@ -56,8 +64,10 @@ def fields_of(model: type[BaseModel]) -> list[Parameter]:
     return [
         Parameter(
             name=field.alias or name,
-            type=json_type(field.annotation),
-            item_type=next(map(json_type, _arguments_of(field.annotation, list)), None),
+            types=json_types(field.annotation),
+            item_type=next(
+                (json_types(item)[0] for item in _arguments_of(field.annotation, list)), None
+            ),
             choices=[str(choice) for choice in _arguments_of(field.annotation, Literal)],
             is_required=field.is_required(),
             default=None if field.is_required() else field.default,

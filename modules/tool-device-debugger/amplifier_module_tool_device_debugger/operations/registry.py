@@ -35,6 +35,7 @@ class Operation:
     timeout_s: float
     needs: type[Ability] | None
     takes_turn: bool
+    is_idempotent: bool
     positional: str | None
     needs_settings: bool
 
@@ -52,15 +53,16 @@ def operation(
     example: dict[str, Any],
     timeout_s: float = 60,
     takes_turn: bool = False,
+    idempotent: bool = False,
     positional: str | None = None,
     needs_settings: bool = True,
 ) -> Callable[[Handler], Handler]:
     """Declare `def name(call, request[, ability]) -> Reply`. Its docstring is its help.
 
     The annotations give the input, the output and the ability it needs, for which dispatch
-    chooses a target. With `takes_turn`, it holds that target while it runs. `positional` is the
-    parameter that the CLI also takes without a flag. Without `needs_settings`, broken settings
-    give way to the defaults.
+    chooses a target. With `takes_turn`, it holds that target while it runs. It is `idempotent` if a
+    repeat changes nothing more. `positional` is the parameter that the CLI also takes without a
+    flag. Without `needs_settings`, broken settings give way to the defaults.
     """
 
     def declare(handler: Handler) -> Handler:
@@ -82,6 +84,7 @@ def operation(
             timeout_s=timeout_s,
             needs=ability[0] if ability else None,
             takes_turn=takes_turn,
+            is_idempotent=idempotent,
             positional=positional,
             needs_settings=needs_settings,
         )

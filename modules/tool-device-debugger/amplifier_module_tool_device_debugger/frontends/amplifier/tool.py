@@ -5,14 +5,13 @@ import contextlib
 import inspect
 import json
 import logging
-import threading
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from amplifier_core import HookResult, ToolResult
 
+from ..overlapping import OverlappingCalls, on_own_thread
 from . import sessions
 
 logger = logging.getLogger(__name__)
@@ -30,22 +29,21 @@ class DeviceDebuggerTool:
         self.input_schema: dict[str, Any] = spec["input_schema"]
         self._session = sessions.enter(coordinator)
         self._config = config
-        # One thread, so that overlapping calls take their places in the order they were made.
-        self._admissions = ThreadPoolExecutor(1)
-        self._closed = threading.Event()
+        self._calls = OverlappingCalls()
         self._push_lock = asyncio.Lock()
         self._waker: asyncio.Task[None] | None = None
         self._has_steered = False
 
     async def execute(self, input: dict[str, Any]) -> ToolResult:
         loop = asyncio.get_running_loop()
-        abandoned = threading.Event()
+
+        def admit(is_abandoned: Callable[[], bool]) -> Callable[[], dict[str, Any]]:
+            from . import calls
+
+            return calls.admit(self._session, self._config, input, loop, is_abandoned)
+
         try:
-            admitted = self._admissions.submit(self._admit, input, loop, abandoned)
-            reply = await _on_own_thread(lambda: admitted.result()())
-        except asyncio.CancelledError:
-            abandoned.set()
-            raise
+            reply = await self._calls.run(admit)
         except Exception as error:  # dispatch never raises, so this is a failed import
             from ...core.errors import as_debugger_error
 
@@ -53,7 +51,7 @@ class DeviceDebuggerTool:
             reply = {"ok": False, "summary": failure.message, "error": failure.to_json()}
         if self._session.pusher and "verdict" in reply and "crash" in reply:
             self._session.pusher.told_ended.add(reply["capture"])
-        if "capture" in reply and self._steer and not self._waker and not self._closed.is_set():
+        if "capture" in reply and self._steer and not self._waker and not self._calls.is_closed:
             self._waker = asyncio.create_task(self._wake())
         return ToolResult(success=reply["ok"], output=reply, error=reply.get("error"))
 
@@ -72,30 +70,19 @@ class DeviceDebuggerTool:
         )
 
     async def close(self) -> None:
-        self._closed.set()
+        self._calls.close()
         if self._waker:
             self._waker.cancel()
-        self._admissions.shutdown(wait=False)
         sessions.leave(self._session)
         # Only a root has stores: a delegate's jobs are held by its root, and outlive it.
         if self._session.stores:
             from .calls import end_jobs
 
-            await _on_own_thread(lambda: end_jobs(self._session))
+            await on_own_thread(lambda: end_jobs(self._session))
 
     @property
     def _steer(self) -> Any:
         return self._session.coordinator.get_capability("session.steer")
-
-    def _admit(
-        self, raw: Any, loop: asyncio.AbstractEventLoop, abandoned: threading.Event
-    ) -> Callable[[], dict[str, Any]]:
-        from .calls import admit
-
-        def is_abandoned() -> bool:
-            return abandoned.is_set() or self._closed.is_set()
-
-        return admit(self._session, self._config, raw, loop, is_abandoned)
 
     async def _look(self, look: Callable[[Any, Any], Any]) -> Any:
         """Consult the session's pusher. A failure here must never fail the agent's turn."""
@@ -119,16 +106,6 @@ class DeviceDebuggerTool:
                         await sent
             await asyncio.sleep(_WAKE_POLL_S)
         self._waker = None
-
-
-async def _on_own_thread(work: Callable[[], Any]) -> Any:
-    """Not the loop's shared pool: long waits would fill it, and stall the host."""
-    executor = ThreadPoolExecutor(1)
-    try:
-        # Shielded, so that an admitted call always runs, and gives up its place in line.
-        return await asyncio.shield(asyncio.wrap_future(executor.submit(work)))
-    finally:
-        executor.shutdown(wait=False)
 
 
 async def mount_tool(coordinator: Any, config: dict[str, Any]) -> Callable[[], Awaitable[None]]:

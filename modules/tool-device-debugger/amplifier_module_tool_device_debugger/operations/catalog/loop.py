@@ -150,7 +150,9 @@ def status(call: Call, request: captures.Status) -> captures.StatusReply:
     return status(call, request)
 
 
-@operation(Risk.CHANGES_STATE, example={}, positional="capture", needs_settings=False)
+@operation(
+    Risk.CHANGES_STATE, example={}, idempotent=True, positional="capture", needs_settings=False
+)
 def stop(call: Call, request: captures.Stop) -> captures.StopReply:
     """Stop recording. The app stays up unless keep_app=false, and the log stays readable."""
     if request.job:
@@ -162,7 +164,7 @@ def stop(call: Call, request: captures.Stop) -> captures.StopReply:
     return ending.stop(call, request)
 
 
-@operation(Risk.CHANGES_STATE, example={}, positional="capture")
+@operation(Risk.CHANGES_STATE, example={}, idempotent=True, positional="capture")
 def terminate(call: Call, request: captures.Terminate) -> captures.StopReply:
     """End an app, and its capture with it."""
     from ...capture import ending
@@ -178,7 +180,12 @@ def details(call: Call, request: captures.Details) -> captures.PageReply:
     return read_details(call, request)
 
 
-@operation(Risk.DESTRUCTIVE, example={"older_than_days": 7, "confirm": True}, timeout_s=600)
+@operation(
+    Risk.DESTRUCTIVE,
+    example={"older_than_days": 7, "confirm": True},
+    timeout_s=600,
+    idempotent=True,
+)
 def prune(call: Call, request: captures.Prune) -> captures.PruneReply:
     """Delete old captures and details from the store. Running ones are kept."""
     from ...capture import pruning

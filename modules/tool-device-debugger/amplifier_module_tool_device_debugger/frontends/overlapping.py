@@ -1,0 +1,43 @@
+"""Running calls that overlap, for the front ends that live on an event loop."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Json = dict[str, Any]
+# Given a way to learn that nobody waits any more, admits a call and returns what runs it.
+Admit = Callable[[Callable[[], bool]], Callable[[], Json]]
+
+
+class OverlappingCalls:
+    def __init__(self) -> None:
+        # One thread, so that calls take their places in line in the order they were made.
+        self._admissions = ThreadPoolExecutor(1)
+        self.is_closed = False
+
+    async def run(self, admit: Admit) -> Json:
+        abandoned = threading.Event()
+        admitted = self._admissions.submit(admit, lambda: abandoned.is_set() or self.is_closed)
+        try:
+            return await on_own_thread(lambda: admitted.result()())
+        except asyncio.CancelledError:
+            abandoned.set()
+            raise
+
+    def close(self) -> None:
+        """Cancel whatever is still running."""
+        self.is_closed = True
+        self._admissions.shutdown(wait=False)
+
+
+async def on_own_thread(work: Callable[[], T]) -> T:
+    """Not the loop's shared pool: long waits would fill it, and stall the host."""
+    executor = ThreadPoolExecutor(1)
+    try:
+        # Shielded, so that an admitted call always runs, and gives up its place in line.
+        return await asyncio.shield(asyncio.wrap_future(executor.submit(work)))
+    finally:
+        executor.shutdown(wait=False)

@@ -1,0 +1,144 @@
+import asyncio
+import base64
+import io
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from mcp import Client, MCPError, StdioServerParameters
+from PIL import Image
+
+from amplifier_module_tool_device_debugger.frontends.mcp.tools import MAX_BYTES
+from amplifier_module_tool_device_debugger.operations.registry import operations
+from support.agent import CLI, eventually, is_alive
+
+
+def connect(project, *flags, **options):
+    server = StdioServerParameters(
+        command=CLI, args=["mcp", *flags], cwd=project, env=dict(os.environ)
+    )
+    return Client(server, **options)
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_the_official_client_runs_the_loop(project, puppet, mode):
+    progress = []
+
+    async def note(done, total, message):
+        progress.append(message)
+
+    async with connect(project, mode=mode) as client:
+        command = puppet.order("print('order placed')") + " && sleep 0.5"
+        arguments = {**puppet.launch, "command": command, "expect": [{"log": "placed"}]}
+        result = await client.call_tool("verify", arguments, progress_callback=note)
+        reply = result.structured_content
+        assert reply["verdict"] == "passed" and json.loads(result.content[0].text) == reply
+        assert "Running the command" in progress
+
+        failed = await client.call_tool("run", {"command": "seq 50; exit 1", "settle_s": 0})
+        assert failed.is_error and failed.structured_content["verdict"] == "failed"
+
+        (log,) = (await client.list_resources()).resources
+        assert "2| order placed" in (await client.read_resource(log.uri)).contents[0].text
+        details = f"device-debugger://details/{failed.structured_content['details']}?tail=1"
+        assert (await client.read_resource(details)).contents[0].text.endswith("\n50| 50")
+        with pytest.raises(MCPError, match="not an id"):
+            await client.read_resource("device-debugger://details/../../secrets")
+    eventually(lambda: not is_alive(reply["pid"]))
+
+
+async def test_every_operation_is_a_small_tool_with_true_hints(project):
+    async with connect(project) as client:
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        for name in ("help", "doctor", "status", "list_targets"):  # checked against output_schema
+            assert not (await client.call_tool(name)).is_error
+        assert (await client.call_tool("status", {"operation": "prune"})).is_error
+    assert list(tools) == list(operations())
+
+    def hints(name):
+        said = tools[name].annotations
+        return said.read_only_hint, said.destructive_hint, said.idempotent_hint
+
+    assert hints("logs") == (True, False, True)
+    assert hints("verify") == (False, False, False)
+    assert hints("stop") == (False, False, True)
+    assert hints("prune") == (False, True, True)
+    loaded = [[tool.name, tool.description, tool.input_schema] for tool in tools.values()]
+    assert len(json.dumps(loaded)) <= MAX_BYTES
+
+
+async def test_only_and_single(project):
+    async with connect(project, "--only", "ui,status") as client:
+        names = {tool.name for tool in (await client.list_tools()).tools}
+        assert names >= {"ui_dump", "status", "help"} and "verify" not in names
+        assert (await client.call_tool("run", {"command": "touch ran"})).is_error
+    async with connect(project, "--single", "--only", "status") as client:
+        (tool,) = (await client.list_tools()).tools
+        assert not (await client.call_tool(tool.name, {"operation": "status"})).is_error
+        assert (
+            await client.call_tool(tool.name, {"operation": "run", "command": "touch ran"})
+        ).is_error
+    assert not (project / "ran").exists()
+    typo = subprocess.run([CLI, "mcp", "--only", "lop"], capture_output=True, text=True)
+    assert typo.returncode == 2 and "Did you mean loop?" in typo.stderr and not typo.stdout
+
+
+async def test_cancelling_ends_the_command(project):
+    shell = project / "shell"
+    async with connect(project) as client:
+        running = asyncio.create_task(
+            client.call_tool("run", {"command": "echo $$ > shell; exec sleep 600"})
+        )
+        pid = int(
+            await asyncio.to_thread(eventually, lambda: shell.exists() and shell.read_text(), 60)
+        )
+        running.cancel()
+        await asyncio.to_thread(eventually, lambda: not is_alive(pid))
+        assert not (await client.call_tool("status")).is_error
+
+
+async def test_an_image_comes_back_reduced(project):
+    Image.new("RGB", (1179, 2556), "white").save(project / "before.png")
+    Image.new("RGB", (1179, 2556), "black").save(project / "after.png")
+    async with connect(project) as client:
+        result = await client.call_tool(
+            "visual_diff", {"baseline": "before.png", "path": "after.png"}
+        )
+    assert Image.open(io.BytesIO(base64.b64decode(result.content[-1].data))).height == 1000
+    assert "0.39" in result.content[-2].text
+
+
+def test_it_leaves_with_its_parent_though_stdin_stays_open(project):
+    wrapper = f"import subprocess; server = subprocess.Popen([{CLI!r}, 'mcp']); server.wait()"
+    client = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "t", "version": "1"},
+    }
+    launch = {"name": "launch", "arguments": {"program": "sleep", "args": ["600"]}}
+    with subprocess.Popen(
+        [sys.executable, "-c", wrapper], cwd=project, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as parent:
+
+        def send(**message):
+            parent.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            parent.stdin.flush()
+            return json.loads(parent.stdout.readline()) if "id" in message else None
+
+        send(id=1, method="initialize", params=client)
+        send(method="notifications/initialized")
+        pid = send(id=2, method="tools/call", params=launch)["result"]["structuredContent"]["pid"]
+        parent.kill()
+        assert parent.stdout.read() == b""  # the server has gone, and wrote nothing else
+    assert not is_alive(pid)
+
+
+def test_a_missing_extra_names_its_install_command():
+    without = """
+import runpy, sys
+sys.modules["mcp"] = None
+runpy.run_module("amplifier_module_tool_device_debugger", run_name="__main__")"""
+    done = subprocess.run([sys.executable, "-c", without, "mcp"], capture_output=True, text=True)
+    assert done.returncode == 1 and "[mcp]" in done.stderr and not done.stdout
