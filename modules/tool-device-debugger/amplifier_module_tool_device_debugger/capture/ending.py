@@ -11,6 +11,7 @@ from ..targets.abilities.launching import Launcher
 from ..targets.tiers import ability_of
 from .contract import Stop, StopReply, Terminate
 from .finding import all_captures, require_capture
+from .hold import debugger_of, end_debugger
 from .record import Capture
 from .status import on_target, row_of
 
@@ -21,6 +22,8 @@ def end_app(call: Call, capture: Capture, reason: str) -> bool:
         capture.job.stop()  # it may still be looking for a relaunch
         return False
     capture.tell("expect_end", reason=reason)
+    if debugger := debugger_of(capture.job):  # a stopped process would sit on any gentler signal
+        end_debugger(debugger, kill=True)
     try:
         was_running = ability_of(call, capture.target, Launcher).terminate(
             capture.app, capture.process
@@ -30,7 +33,7 @@ def end_app(call: Call, capture: Capture, reason: str) -> bool:
         raise
     capture.tell("sync")
     capture.job.stop()
-    return was_running
+    return was_running or debugger is not None
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 """A capture as it stood at one moment."""
 
 import contextlib
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Literal, Self
@@ -15,6 +16,7 @@ from ..core.processes import ProcessId
 from ..core.scope import Scope
 from ..targets.abilities.launching import App, SourcePlan
 from ..targets.target import Target
+from .hold import Hold, debugger_of, hold_by
 
 PREFIX = "c"
 _MUTED_FILE = "muted"
@@ -90,6 +92,20 @@ class Capture:
         found = self.meta.facts.get("ending")
         return Ending(**found) if found else None
 
+    @functools.cached_property
+    def hold(self) -> Hold | None:
+        """Set when a debugger has the app stopped, as of the first time that this is asked."""
+        return None if self.ending else hold_by(debugger_of(self.job))
+
+    @property
+    def is_going(self) -> bool:
+        """Whether more lines can come."""
+        return self.status == "running" and not self.hold
+
+    @property
+    def shown_state(self) -> str:
+        return "held" if self.hold else self.status
+
     @property
     def degraded(self) -> str | None:
         """Why some of the app's output cannot be seen now, if so."""
@@ -116,6 +132,8 @@ class Capture:
         """A clause on how things stand, such as "server crashed (SIGSEGV)"."""
         if ending := self.ending:
             return f"{self.app.name} {ending.describe()}"
+        if self.hold:
+            return f"{self.app.name} {self.hold.description}"
         return {
             "starting": f"{self.app.name} is starting",
             "running": f"{self.app.name} is running",

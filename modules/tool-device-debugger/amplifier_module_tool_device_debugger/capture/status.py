@@ -27,7 +27,7 @@ def row_of(call: Call, capture: Capture) -> CaptureRow:
         capture=capture.id,
         app=capture.app.name,
         target=capture.target.id,
-        state=capture.status,
+        state=capture.shown_state,
         app_running=is_app_running(call, capture),
         pid=capture.process.pid if capture.process else None,
         cursor=cursor,
@@ -62,12 +62,12 @@ def status(call: Call, request: Status) -> StatusReply:
     listed = current + [capture for capture in nearby[:1] if capture not in current]
     rows = [row_of(call, capture) for capture in listed[: request.limit]]
     jobs = _other_jobs(call)
-    running = sum(row.state == "running" for row in rows)
+    running = sum(row.state in ("running", "held") for row in rows)
     running += sum(capture.status == "running" for capture in listed[request.limit :])
     parts = [f"{counted(running, 'capture')} running"]
     parts += [f"{counted(len(jobs), 'other job')}"] if jobs else []
     parts += [f"{len(listed) - len(rows)} not shown"] if len(listed) > len(rows) else []
-    parts += [latest.describe()] if latest and latest.status != "running" else []
+    parts += [latest.describe()] if latest and not latest.is_going else []
     return StatusReply(
         summary="; ".join(parts) + ".",
         captures=rows,

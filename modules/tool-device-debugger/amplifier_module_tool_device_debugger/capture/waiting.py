@@ -43,7 +43,7 @@ def wait_for_line(capture: Capture, pattern: Pattern, since: int, scope: Scope) 
             if line := next(log.lines(since, count, pattern, is_from_app), None):
                 return Waited(capture, line, line.number)
             since = count
-            if capture.status not in ("starting", "running"):
+            if capture.status != "starting" and not capture.is_going:
                 break
     return Waited(capture, None, since)
 
@@ -74,16 +74,17 @@ def wait(call: Call, request: Wait) -> WaitReply:
     if line := waited.line:
         reply.line = fit_lines([line], capture.mask, call.max_bytes // 3, 1).lines[0]
         age = f", logged {time.time() - line.time:.1f} s ago" if line.number <= had else ""
-        then = f"; {capture.describe()}" if capture.status != "running" else ""
+        then = f"; {capture.describe()}" if not capture.is_going else ""
         reply.summary = f"Line {line.number} matches{age}{then}."
         return reply
     reply.lines = [] if reply.crash else last_lines(call, capture, since)
     missed = f"No line matched {one_line(request.match, 80)}"
-    if capture.status == "running":
+    if capture.is_going:
         reply.summary = f"{missed} within {call.timeout_s:g} s; {capture.describe()}."
         hint = f"If it may still come, or a person has yet to act, wait since={waited.cursor}."
         reply.error = Failure(code="timeout", message=reply.summary, hint=hint)
     else:
         reply.summary = f"{missed}, and none can now: {capture.describe()}."
-        reply.error = Failure(code="not_found", message=reply.summary, hint="Call restart.")
+        hint = capture.hold.hint if capture.hold else "Call restart."
+        reply.error = Failure(code="not_found", message=reply.summary, hint=hint)
     return reply

@@ -10,6 +10,10 @@ def brief_for(call: Call, capture: Capture) -> CrashBrief | None:
 
     Where the exit status was not observed, a report or the app's last lines decide.
     """
+    if capture.hold and capture.hold.is_fault:
+        from ..debug.holding import held_crash
+
+        return held_crash(call, capture, capture.hold)
     ending = capture.ending
     if ending is None or ending.is_termination or ending.exit_code == 0:
         return None

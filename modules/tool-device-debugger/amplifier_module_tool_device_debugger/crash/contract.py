@@ -46,6 +46,8 @@ class CrashBrief(Death):
     message: str | None = None  # the report's reason, or the app's last words
     exit_code: int | None = None
     report: str | None = None  # the name that `crashes` takes
+    debugger: str | None = None  # the job that holds the app at its fault
+    variables: list[str] = []  # known only then
     last_lines: list[NumberedLine] = []
 
 

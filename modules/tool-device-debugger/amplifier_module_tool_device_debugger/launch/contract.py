@@ -38,6 +38,7 @@ class Launch(Watch):
     env: Variables | None = Field(None, description="Variables for the app.")
     ready: Regex | None = Field(None, description="Wait for the log line that says the app is up.")
     force: bool = Field(False, description="Build even if nothing seems to have changed.")
+    debug: bool = Field(False, description="Run it under lldb, which holds it at a fault.")
 
 
 class LaunchReply(Reply):

@@ -17,7 +17,8 @@ from ..core.masking import Mask
 from ..core.patterns import Pattern
 from ..core.text import one_line
 from ..crash.brief import brief_for
-from ..targets.abilities.launching import App, Launcher
+from ..debug.connecting import Connector, Debugging
+from ..targets.abilities.launching import App, Launcher, SourcePlan
 from ..targets.recent import remember_use
 from ..targets.target import Target
 from ..targets.tiers import ability_of
@@ -27,6 +28,7 @@ from .host_program import host_app
 from .ios_app import ios_app
 
 _SURVIVAL_AFTER_READY_S = 0.05
+_DEBUGGER_DELAY_S = 1.0  # lldb reads each library as the app loads it
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,14 @@ class Launched:
         return bool(self.ready) and self.ready_line is None
 
 
-def start_app(call: Call, request: Launch, replaces: Sequence[str] = ()) -> Capture:
+def start_app(
+    call: Call, request: Launch, replaces: Sequence[str] = (), debugging: Debugging | None = None
+) -> Capture:
     """`replaces` names captures to retire besides those of the same app."""
     settings = call.settings
     target = launch_target(call, request)
     launcher = ability_of(call, target, Launcher)
+    connector = Connector(call, target, debugging or Debugging()) if request.debug else None
     args = request.args
     if args is None:
         args = settings.args if _is_settings_app(call, request) else []
@@ -58,20 +63,26 @@ def start_app(call: Call, request: Launch, replaces: Sequence[str] = ()) -> Capt
         notes += [] if target.is_running else [f"{target.label} was not running, so it was booted."]
     target = launcher.bring_up()
     remember_use(call, target)
-    with call.turn(target.id):
-        _retire(call, target, app, replaces)
-        call.scope.progress(f"Launching {app.name}")
+
+    def capture_of(plan: SourcePlan) -> Capture:
         return start_capture(
             call,
             target,
             app,
-            launcher.prepare(app, args, env),
+            plan,
             mask=Mask(env),
             goal=request.goal,
             push=request.push or settings.push,
             match=settings.match if request.match is None else request.match,
             notes=notes,
         )
+
+    with call.turn(target.id):
+        _retire(call, target, app, replaces)
+        call.scope.progress(f"Launching {app.name}")
+        if connector:
+            return connector.launch(target, app, args, env, capture_of)
+        return capture_of(launcher.prepare(app, args, env))
 
 
 def await_ready(call: Call, request: Launch, capture: Capture) -> Launched:
@@ -85,8 +96,9 @@ def await_ready(call: Call, request: Launch, capture: Capture) -> Launched:
             scope = call.scope if request.timeout_s else call.scope.within(call.settings.ready_s)
             line = wait_for_line(capture, Pattern(ready, "ready"), 0, scope).line
         survival_s = ability_of(call, capture.target, Launcher).survival_s
+        survival_s += _DEBUGGER_DELAY_S if request.debug else 0
         for _ in call.scope.renewed(_SURVIVAL_AFTER_READY_S if ready else survival_s).polls():
-            if capture.refreshed().status != "running":
+            if not capture.refreshed().is_going:
                 break
         return Launched(capture.synced(call.scope)[0], ready, line)
     except DebuggerError as error:
@@ -108,7 +120,7 @@ def describe_capture(call: Call, request: Watch, capture: Capture) -> LaunchRepl
         target=capture.target.id,
         app=running_build(capture),
         pid=capture.process.pid if capture.process else None,
-        state=capture.status,
+        state=capture.shown_state,
         log_path=str(capture.job.log_path),
         warnings=[*capture.notes, *degraded, *_push_warnings(call, request, capture)],
     )
@@ -125,7 +137,7 @@ def launch_reply(call: Call, request: Launch, launched: Launched) -> LaunchReply
     if reply.error:
         reply.summary = reply.error.message
         reply.lines = [] if reply.crash else last_lines(call, capture)
-    elif capture.status == "running":
+    elif capture.is_going:
         readiness = " and ready" if line else ""
         reply.summary = f"{capture.app.name} is running{readiness} on {capture.target.label}."
     else:
@@ -136,6 +148,8 @@ def launch_reply(call: Call, request: Launch, launched: Launched) -> LaunchReply
 def _launch_failure(launched: Launched, has_crashed: bool) -> Failure | None:
     capture = launched.capture
     ending = capture.ending
+    if hold := capture.hold:
+        return Failure(code="tool_failed", message=f"{capture.describe()}.", hint=hold.hint)
     if capture.status == "running" and launched.missed_ready:
         return Failure(
             code="timeout",

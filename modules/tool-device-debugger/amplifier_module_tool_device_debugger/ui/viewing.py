@@ -9,6 +9,7 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import clean, decode_saved
+from ..debug.holding import refuse_if_stopped
 from ..targets.abilities.screen import Screen
 from ..targets.tiers import ability_of
 from ..tools.accessibility.readers import read_tree
@@ -35,6 +36,7 @@ class Viewer:
     """
 
     def __init__(self, call: Call, screen: Screen) -> None:
+        refuse_if_stopped(call, screen.target.id)
         self.call = call
         self.screen = screen
         self.capture: Capture | None = next(iter(running_captures(call, screen.target.id)), None)
@@ -67,6 +69,7 @@ class Viewer:
         """One read. A `not_ready` that may pass has the evidence `is_passing`."""
         self.call.scope.pause(self._next_read_at - time.monotonic())
         self._next_read_at = time.monotonic() + _READ_SPACING_S
+        refuse_if_stopped(self.call, self.screen.target.id)  # an action may have stopped it
         tree = self.reader.read()
         if not tree.is_usable:
             raise _empty_tree("The accessibility tree").with_evidence(is_passing=True)

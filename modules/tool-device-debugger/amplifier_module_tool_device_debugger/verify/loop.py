@@ -1,11 +1,13 @@
 """The loop: note the cursor, run the command to its end, let the app settle, judge."""
 
 import contextlib
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ..capture.ending import end_app
 from ..capture.finding import find_capture
+from ..capture.hold import debugger_of
 from ..capture.paging import fit_last_lines
 from ..capture.record import Capture
 from ..core.call import Call
@@ -13,7 +15,7 @@ from ..core.contract import reply_size
 from ..core.errors import DebuggerError
 from ..core.log.format import Kind
 from ..core.patterns import Pattern
-from ..core.shell import ShellResult, require_shell, shell_line
+from ..core.shell import ShellLine, ShellResult, require_shell, shell_line
 from ..core.text import counted
 from ..crash.brief import brief_for
 from ..launch.launching import await_ready, launch_reply, running_build
@@ -24,6 +26,8 @@ from .window import Window
 
 # Even a met expectation waits this long: an app often logs a line and dies on the next one.
 _CRASH_GRACE_S = 0.2
+# A command gets this long to finish by itself once a debugger holds the app.
+_HELD_GRACE_S = 0.5
 _JUDGING_S = 120.0
 _WINDOW_LINES = 40
 
@@ -40,7 +44,7 @@ def verify(call: Call, request: Verify, capture: Capture) -> VerifyReply:
     try:
         launched = await_ready(call, request, capture)
         came_up = launch_reply(call, request, launched)
-        if came_up.error and launched.capture.status == "running":
+        if came_up.error and launched.capture.is_going:
             return VerifyReply(**dict(came_up))
         if came_up.error:
             reply = _judged(call, request, Window.from_launch(capture), None, came_up.summary)
@@ -50,7 +54,7 @@ def verify(call: Call, request: Verify, capture: Capture) -> VerifyReply:
         if not request.keep_app:
             end_app(call.with_scope(call.scope.shielded(60)), capture.refreshed(), "keep_app=false")
     reply.goal, reply.pid, reply.target = request.goal, came_up.pid, came_up.target
-    reply.state, reply.app = capture.refreshed().status, came_up.app
+    reply.state, reply.app = capture.refreshed().shown_state, came_up.app
     reply.warnings += launched.capture.notes
     if request.push not in (None, "off") or request.match:
         reply.warnings.append("verify stops pushing lines, so push and match cover only a crash.")
@@ -93,12 +97,32 @@ def _provoke(
             )
         try:
             with capture.following(call.timeout_s) if capture else contextlib.nullcontext():
-                result = shell.run(call.scope.renewed(call.timeout_s)) if shell else None
+                result = _run_command(call, shell, capture) if shell else None
             if window:
                 window = _settle(call, request, window)
         except DebuggerError as error:
             raise _with_window(call, error, window) from None
     return _judged(call, request, window, result)
+
+
+def _run_command(call: Call, shell: ShellLine, capture: Capture | None) -> ShellResult | None:
+    """None when it was ended because a debugger holds the app, which would never answer it."""
+    scope = call.scope.renewed(call.timeout_s)
+    if capture is None or debugger_of(capture.job) is None:
+        return shell.run(scope)
+    held_at: float | None = None
+
+    def is_stuck() -> bool:
+        nonlocal held_at
+        held_at = (held_at or time.monotonic()) if capture.refreshed().hold else None
+        return held_at is not None and time.monotonic() - held_at > _HELD_GRACE_S
+
+    try:
+        return shell.run(replace(scope, is_cancelled=lambda: scope.is_cancelled() or is_stuck()))
+    except DebuggerError as error:
+        if error.code != "cancelled" or scope.is_cancelled():
+            raise
+        return None
 
 
 def _settle(call: Call, request: Provocation, window: Window) -> Window:
@@ -111,7 +135,7 @@ def _settle(call: Call, request: Provocation, window: Window) -> Window:
         for _ in scope.polls(0.05):
             fresh = replace(window, since=window.until).extended(call.scope, is_final=False)
             window = replace(fresh, since=window.since)
-            if window.capture.status != "running":
+            if not window.capture.is_going:
                 return window
             if can_end_early:
                 unmet = [pattern for pattern in unmet if not any(fresh.lines(log, pattern))]
@@ -153,6 +177,10 @@ def _judged(
     else:
         seen = _observe(call, request.expect, window, reply)
     ruling = rule(seen)
+    if window and window.capture.hold:
+        ruling = replace(ruling, hint=window.capture.hold.hint)
+        if request.command and not result and not launch_failure:
+            reply.warnings.append("The command was ended, since a stopped app cannot answer it.")
     reply.verdict, reply.summary, reply.error = ruling.verdict, ruling.summary, ruling.failure
     return reply
 
@@ -166,8 +194,14 @@ def _observe(
     _evidence(call, window, reply)
     seen = Observed(reply.checks, reply.exit_code, reply.new_lines or 0)
     seen = _with_relaunches(call, window, reply, seen)
-    if capture.status == "running" or seen.death:
+    if capture.is_going or seen.death:
         return seen
+    if capture.hold:
+        if capture.hold.is_fault:
+            return replace(seen, death=capture.describe())
+        # What has not been logged yet may be, once the app goes on.
+        reply.checks = [unobserved(e, "the app is stopped") for e in expectations]
+        return Observed([], doubt=capture.describe())
     ending = capture.ending
     if window.blind_from_start and (ending is None or ending.time < window.opened_at):
         reply.checks = [unobserved(e, "the app was not observed") for e in expectations]

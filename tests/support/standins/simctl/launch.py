@@ -8,12 +8,18 @@ from support import standins
 from support.standins.simctl import world
 
 _PREFIX = "SIMCTL_CHILD_"
+# On Linux, a process that stopped itself would stop once more when its debugger resumed it.
+_WAIT_FOR_DEBUGGER = (
+    "while grep -q '^TracerPid:.0$' /proc/$$/status; do sleep 0.02; done"
+    if Path("/proc/self").exists()
+    else "kill -STOP $$"
+)
 
 
 def main(argv):
     count = next((i for i, word in enumerate(argv) if not word.startswith("-")), len(argv))
     options = dict(word.partition("=")[::2] for word in argv[:count])
-    world.need(options.keys() <= {"--stdout", "--stderr", "--terminate-running-process"})
+    world.need(options.keys() <= {"--stdout", "--stderr", "--terminate-running-process", "-w"})
     world.need(len(argv) >= count + 2)
     udid, bundle_id, *args = argv[count:]
     with world.device(udid) as device:
@@ -42,8 +48,9 @@ def _start(udid, device, bundle_id, args, options):
     if env.get("NSUnbufferedIO") == "YES":
         env["PYTHONUNBUFFERED"] = "1"
     stdout, stderr = (_output(udid, device, options.get(flag)) for flag in ("--stdout", "--stderr"))
+    waiting = ["/bin/sh", "-c", f'{_WAIT_FOR_DEBUGGER}; exec "$@"', "sh"] if "-w" in options else []
     return subprocess.Popen(
-        [Path(app["app"]) / app["info"]["CFBundleExecutable"], *args],
+        [*waiting, Path(app["app"]) / app["info"]["CFBundleExecutable"], *args],
         env=env,
         cwd=app["data"],
         stdin=subprocess.DEVNULL,

@@ -5,10 +5,14 @@ import os
 import subprocess
 import termios
 
+import psutil
+
 from ...core.processes import ProcessId, StopPolicy, end_group, signal_name
 from ..source import Channel, Probe, Source
 
 _STOP = StopPolicy(grace_s=2.0)
+# Nobody is at this terminal to page through anything.
+UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat"}
 _GULP_BYTES = 2**16
 # Wide, so that programs which fit their output to the terminal keep a message on one line.
 _ROWS, _COLUMNS = 50, 500
@@ -56,8 +60,7 @@ class TerminalSource(Source):
         self._child = self.job.spawn(
             self.spec["argv"],
             _STOP,
-            # Nobody is at this terminal to page through anything.
-            env={"PAGER": "cat", "GIT_PAGER": "cat", **self.spec["env"]},
+            env=UNATTENDED | self.spec["env"],
             cwd=self.spec["cwd"],
             stdin=terminal.theirs,
             stdout=terminal.theirs,
@@ -68,6 +71,9 @@ class TerminalSource(Source):
         return [terminal]
 
     def probe(self) -> Probe:
+        # On macOS an attached debugger becomes the parent, and `poll` takes that for exit code 0.
+        if psutil.MACOS and self.process and self.process.is_alive():
+            return Probe("running")
         code = self._child.poll()
         if code is None:
             return Probe("running")

@@ -93,6 +93,7 @@ class AppSource(Source):
         for file in self._files:
             file.prepare()
         options = [f"--{file.name}={file.path}" for file in self._files]
+        options += ["-w"] if self.spec.get("waits_for_debugger") else []
         pid = apps.launch(simctl, udid, bundle_id, self.spec["args"], self.spec["env"], options)
         pid = pid or pid_of(simctl, udid, bundle_id)
         if not pid:

@@ -1,0 +1,206 @@
+"""Inputs and outputs of the debugger's operations."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+
+from ..core.contract import Limit, NumberedLine, Output, Reply, Request, Seconds
+from ..crash.contract import Frame, Source
+from ..launch.contract import Launch
+
+_ATTACH_PARAMETERS = {"pid", "capture", "target", "control", "breakpoints", "duration_s", "debug"}
+_CONTROL = "Allow this call, if debug_start did not."
+
+
+def _single_line(value: Any) -> Any:
+    if isinstance(value, str) and len(value.strip().splitlines()) > 1:
+        raise ValueError("it must be a single line")
+    return value
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Line = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=4000),
+    BeforeValidator(_single_line),
+]
+Index = Annotated[int, Field(ge=0, le=10_000_000)]
+
+
+class DebugStart(Launch):
+    debug: bool = Field(True, description="Always true here.")
+    pid: int | None = Field(None, gt=1, lt=2**31, description="Attach to this process.")
+    capture: str | None = Field(None, description="Attach to this capture's app.")
+    control: bool = Field(False, description="Allow stepping and breakpoints.")
+    breakpoints: Annotated[list[Line], BeforeValidator(_as_list)] = Field(
+        [], max_length=50, description="With control: each a file:line or a function."
+    )
+    duration_s: Seconds | None = Field(None, description="How long to wait for a stop. Default 20.")
+
+    @model_validator(mode="after")
+    def _is_launch_or_attach(self) -> Self:
+        if not self.debug:
+            raise ValueError("debug cannot be false here; launch starts an app with no debugger")
+        if self.pid and self.capture:
+            raise ValueError("pass pid or capture, not both")
+        stray = self.model_fields_set - _ATTACH_PARAMETERS - Request.model_fields.keys()
+        if stray and (self.pid or self.capture):
+            raise ValueError(f"{min(stray)} is for a launch, and pid and capture attach")
+        return self
+
+
+class DebuggerRequest(Request):
+    job: str | None = Field(None, description="The debugger. Default: the current one.")
+
+
+class Looking(DebuggerRequest):
+    thread: Index | None = Field(None, description="lldb's number. Default: the one that stopped.")
+    frame: Index | None = Field(None, description="Default: the first of the app's own code.")
+
+
+class DebugInspect(Looking):
+    what: Literal["brief", "threads", "frames", "variables"] | None = Field(
+        None, description="Default: brief, or variables when variable is given."
+    )
+    variable: Line | None = Field(None, description="One in full, such as order->items[2].")
+    depth: int = Field(1, ge=0, le=5, description="How many pointers to follow.")
+    limit: Limit | None = Field(None, le=1000, description="The most rows.")
+    duration_s: Seconds = Field(0, description="If it is running, how long to wait for a stop.")
+
+    @property
+    def subject(self) -> str:
+        return self.what or ("variables" if self.variable else "brief")
+
+    @model_validator(mode="after")
+    def _fits_subject(self) -> Self:
+        useless = {
+            "brief": {"variable"},
+            "threads": {"variable", "depth", "thread", "frame"},
+            "frames": {"variable", "depth"},
+            "variables": {"limit"} if self.variable else set(),
+        }[self.subject]
+        if stray := useless & self.model_fields_set:
+            raise ValueError(f"{min(stray)} does not apply to this view of {self.subject}")
+        return self
+
+
+class DebugCommand(Looking):
+    lldb_command: Line = Field(description="One lldb command.")
+    unsafe: bool = Field(False, description="Allow it to resume, write, call or reach a shell.")
+
+
+class DebugStep(DebuggerRequest):
+    action: Literal["over", "into", "out", "continue", "pause", "run_to"] | None = Field(
+        None, description="Default: over, or run_to when location is given."
+    )
+    location: Line | None = Field(None, description="For run_to: file:line, or a function.")
+    thread: Index | None = Field(None, description="The thread to step.")
+    duration_s: Seconds = Field(10, description="How long to wait for the next stop.")
+    control: bool = Field(False, description=_CONTROL)
+
+    @property
+    def move(self) -> str:
+        return self.action or ("run_to" if self.location else "over")
+
+    @model_validator(mode="after")
+    def _fits_action(self) -> Self:
+        if (self.move == "run_to") != bool(self.location):
+            raise ValueError("action=run_to and location go together")
+        if self.thread is not None and self.move not in ("over", "into", "out"):
+            raise ValueError(f"thread does not apply to {self.move}, which acts on all threads")
+        return self
+
+
+class Breakpoint(DebuggerRequest):
+    action: Literal["add", "remove", "list"] | None = Field(
+        None, description="Default: add with location or variable, else list."
+    )
+    location: Line | None = Field(None, description="file:line, or a function.")
+    variable: Line | None = Field(None, description="Stop when this changes: a watchpoint.")
+    condition: Line | None = Field(None, description="Stop only when this is true.")
+    id: str | None = Field(None, description="The one to remove.")
+    control: bool = Field(False, description=_CONTROL)
+    unsafe: bool = Field(False, description="Allow a condition that assigns or calls.")
+
+    @property
+    def change(self) -> str:
+        return self.action or ("add" if self.location or self.variable else "list")
+
+    @model_validator(mode="after")
+    def _fits_action(self) -> Self:
+        if self.change == "add" and bool(self.location) == bool(self.variable):
+            raise ValueError("add takes exactly one of location and variable")
+        if (self.change == "remove") != bool(self.id):
+            raise ValueError("action=remove and id go together")
+        stray = {"location", "variable", "condition", "unsafe"} & self.model_fields_set
+        if stray and self.change != "add":
+            raise ValueError(f"{min(stray)} does not apply to {self.change}")
+        return self
+
+
+class DebugStop(DebuggerRequest):
+    keep_app: bool = Field(True, description="False kills the app instead of detaching.")
+
+
+class LiveFrame(Frame):
+    args: str | None = None
+
+
+class ThreadRow(Output):
+    thread: int
+    name: str | None = None
+    reason: str | None = None
+    frames: list[Frame] = Field([], description="The top one, and the first of the app's own.")
+
+
+class BreakpointRow(Output):
+    id: str
+    location: str | None = None
+    variable: str | None = None
+    address: str | None = None
+    symbol: str | None = None
+    file: str | None = None
+    line: int | None = None
+    places: int | None = Field(None, description="0: no code that is loaded matches it yet.")
+    condition: str | None = None
+    hits: int
+
+
+class DebuggerReply(Reply):
+    job: str | None = None
+    state: str | None = Field(None, description="stopped, running, exited or detached.")
+    stop: int | None = Field(None, description="Counts stops. Values hold for one stop only.")
+    warnings: list[str] = []
+
+
+class StopBrief(DebuggerReply):
+    stale: bool | None = Field(None, description="True when this shows an earlier stop.")
+    capture: str | None = None
+    pid: int | None = None
+    reason: str | None = None
+    signal: str | None = None
+    exit_code: int | None = None
+    thread: int | None = None
+    frame: int | None = None
+    frames: list[LiveFrame] = []
+    more_frames: str | None = None
+    variables: list[str] = []
+    returned: str | None = None
+    source: Source | None = None
+    last_lines: list[NumberedLine] = []
+
+
+class InspectReply(StopBrief):
+    threads: list[ThreadRow] = []
+
+
+class CommandReply(DebuggerReply):
+    output: str | None = None
+
+
+class BreakpointReply(DebuggerReply):
+    breakpoints: list[BreakpointRow] = []
+    source: Source | None = None

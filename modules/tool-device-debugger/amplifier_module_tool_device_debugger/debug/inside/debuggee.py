@@ -1,0 +1,260 @@
+"""Everything that can be asked of a process under lldb. Each public method is one request."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import lldb
+
+from . import breakpoints, guard, stacks, values
+from .refusal import Refusal, lldb_said
+from .tracking import Tracker, stop_key
+
+Json = dict[str, Any]
+_OUTPUT_CHARS = 2_000_000
+# Programs get these in their ordinary work, so they are no reason to hold one.
+_ROUTINE_SIGNALS = ("SIGPIPE", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2", "SIGCONT")
+
+
+class Debuggee:
+    def __init__(self, debugger: Any, root: str, is_ours: bool) -> None:
+        """In someone else's lldb (`is_ours` false), looking leaves even the selection alone."""
+        self._debugger = debugger
+        self._is_ours = is_ours
+        self.root = root
+        self.allowed = {"control": is_ours, "unsafe": is_ours}
+        self._tracker = Tracker(is_told=is_ours)
+        self._stop_key: tuple[int, int] | None = None
+        self._stop: Json = {"stop": 0}
+        self._goal: int | None = None  # the breakpoint behind "run to"
+
+    @property
+    def _target(self) -> Any:
+        return self._debugger.GetSelectedTarget()
+
+    @property
+    def _process(self) -> Any:
+        return self._target.GetProcess()
+
+    def state(self) -> Json:
+        process = self._process
+        state = self._tracker.state(process)
+        known = {
+            "state": state,
+            "process": self._target.GetExecutable().GetFilename() or "The process",
+            "pid": process.GetProcessID() or None,
+        }
+        if state == "stopped":
+            return {**known, **self._current_stop(process)}
+        ending = self._tracker.ending(process) if state == "exited" else {}
+        return {**known, "stop": self._stop["stop"], **ending}
+
+    def restrict(self, control: bool) -> Json:
+        """Take rights away for good, before the process is handed to someone else."""
+        self.allowed = {"control": control and self.allowed["control"], "unsafe": False}
+        return {}
+
+    def confirm_stop(self) -> Json:
+        """Our adapter has reported a stop. After a routine signal the process goes straight on."""
+        process = self._process
+        if self._is_ours and process.GetThreadAtIndex(0).IsValid():
+            causes = [stacks.signal_of(each) for each in process if not stacks.is_paused(each)]
+            if causes and all(cause in _ROUTINE_SIGNALS for cause in causes):
+                self._tracker.last_signal = causes[0]
+                with self._not_waiting():
+                    process.Continue()
+            else:
+                self._tracker.confirm(process)
+        return {}
+
+    def brief(self, thread: int | None, frame: int | None, depth: int, limit: int) -> Json:
+        state, chosen = self._look(thread, frame)
+        shown, more = values.declarations(chosen, depth, limit)
+        returned = chosen.GetThread().GetStopReturnValue()
+        return {
+            **state,
+            **stacks.outline(chosen.GetThread(), chosen.GetFrameID(), 6),
+            "variables": shown + [f"... and {more} more"] * bool(more),
+            "returned": values.declaration(returned, 1, "result") if returned.IsValid() else None,
+        }
+
+    def threads(self, limit: int) -> Json:
+        state, _ = self._look(None, None)
+        threads = sorted(self._process, key=stacks.is_paused)
+        rows = [stacks.thread_row(thread, self.root) for thread in threads[:limit]]
+        return {**state, "threads": rows, "count": len(threads)}
+
+    def frames(self, thread: int | None, frame: int | None, limit: int) -> Json:
+        state, chosen = self._look(thread, frame or 0)
+        return {**state, **stacks.listed(chosen.GetThread(), frame or 0, limit)}
+
+    def variables(
+        self, thread: int | None, frame: int | None, variable: str | None, depth: int, limit: int
+    ) -> Json:
+        state, chosen = self._look(thread, frame)
+        if variable:
+            shown = values.declaration(values.find(chosen, variable), depth, variable, width=8)
+            return {**state, "variables": [shown], "count": 1}
+        lines, more = values.declarations(chosen, depth, limit)
+        return {**state, "variables": lines, "count": len(lines) + more}
+
+    def command(self, line: str, thread: int | None, frame: int | None, unsafe: bool) -> Json:
+        interpreter = self._debugger.GetCommandInterpreter()
+        is_aimed = thread is not None or frame is not None
+        chosen = self._look(thread, frame)[1] if is_aimed or not unsafe else None
+        if unsafe:
+            self._require("unsafe")
+        else:
+            line = guard.read_only_form(interpreter, chosen, line)
+        result = lldb.SBCommandReturnObject()
+        if is_aimed or (chosen and not self._is_ours):
+            interpreter.HandleCommand(line, lldb.SBExecutionContext(chosen), result, False)
+        else:
+            interpreter.HandleCommand(line, result, False)
+        output = (result.GetOutput() or "") + (result.GetError() or "")
+        if len(output) > _OUTPUT_CHARS:
+            output = output[:_OUTPUT_CHARS] + "\n... the rest was not kept"
+        return {**self.state(), "succeeded": result.Succeeded(), "output": output}
+
+    def resume(self, action: str, thread: int | None, location: str | None) -> Json:
+        """Returns at once, with the state from before."""
+        self._require("control")
+        state, chosen = self._look(thread, None)
+        if location:
+            self._goal = self._goal_at(location)
+        problem, stepping = lldb.SBError(), chosen.GetThread()
+        with self._not_waiting():
+            if action == "over":
+                stepping.StepOver(lldb.eOnlyDuringStepping, problem)
+            elif action == "into":
+                stepping.StepInto(None, lldb.LLDB_INVALID_LINE_NUMBER, problem)
+            elif action == "out":
+                stepping.StepOutOfFrame(chosen, problem)
+            else:
+                problem = self._process.Continue()
+        _check(problem, "resume")
+        return state
+
+    def pause(self) -> Json:
+        self._require("control")
+        if self.state()["state"] == "running":
+            self._process.Stop()  # it fails only if the process has just stopped or ended
+        return {}
+
+    def add_breakpoint(self, location: str, condition: str | None, unsafe: bool) -> Json:
+        self._check_condition(condition, unsafe)
+        return breakpoints.add(self._target, location, condition)
+
+    def add_watchpoint(self, variable: str, condition: str | None, unsafe: bool) -> Json:
+        self._check_condition(condition, unsafe)
+        return breakpoints.watch(self._look(None, None)[1], variable, condition)
+
+    def remove_breakpoint(self, point_id: str) -> Json:
+        self._require("control")
+        breakpoints.remove(self._target, point_id)
+        return {}
+
+    def list_breakpoints(self) -> Json:
+        return {"breakpoints": breakpoints.rows(self._target)}
+
+    @contextlib.contextmanager
+    def _not_waiting(self) -> Iterator[None]:
+        was_async = self._debugger.GetAsync()
+        self._debugger.SetAsync(True)
+        try:
+            yield
+        finally:
+            self._debugger.SetAsync(was_async)
+
+    def _check_condition(self, condition: str | None, unsafe: bool) -> None:
+        self._require("control")
+        if condition and unsafe:
+            self._require("unsafe")
+        elif condition:
+            guard.require_no_effects(condition)
+
+    def _goal_at(self, location: str) -> int:
+        point = breakpoints.create(self._target, location)
+        if point.GetNumLocations():
+            return int(point.GetID())
+        self._target.BreakpointDelete(point.GetID())
+        raise Refusal(
+            "not_found",
+            f"No loaded code is at {location}, so the process was not resumed.",
+            "Pass file:line or a function, of code that was built with -g.",
+        )
+
+    def _require(self, right: str) -> None:
+        if not self.allowed[right]:
+            raise Refusal(
+                "denied",
+                f"Whoever shared this process did not allow {right}=true. Nothing was done.",
+                "Ask them to share it with --control." if right == "control" else "Only read.",
+            )
+
+    def _current_stop(self, process: Any) -> Json:
+        key = stop_key(process)
+        if key == self._stop_key:
+            return self._stop
+        thread = stacks.stopping_thread(process)
+        is_own_choice = stacks.is_paused(thread) or stacks.is_fault(thread)
+        focus = stacks.own_frame(thread, self.root) if is_own_choice else 0
+        self._tracker.last_signal = stacks.signal_of(thread)
+        self._stop_key = key
+        self._stop = {
+            "stop": self._stop["stop"] + 1,
+            "reason": self._reason(thread),
+            "is_fault": stacks.is_fault(thread),
+            "signal": stacks.signal_of(thread) if stacks.is_fault(thread) else None,
+            "thread": thread.GetIndexID(),
+            "place": stacks.place(thread.GetFrameAtIndex(focus)),
+        }
+        if self._goal is not None:
+            self._target.BreakpointDelete(self._goal)
+            self._goal = None
+        if self._is_ours:
+            process.SetSelectedThread(thread)
+            thread.SetSelectedFrame(focus)
+        return self._stop
+
+    def _reason(self, thread: Any) -> str:
+        if stacks.is_paused(thread):
+            return "paused"
+        is_breakpoint = thread.GetStopReason() == lldb.eStopReasonBreakpoint
+        if is_breakpoint and thread.GetStopReasonDataAtIndex(0) == self._goal:
+            return "reached the location"
+        return str(thread.GetStopDescription(300))
+
+    def _look(self, thread: int | None, frame: int | None) -> tuple[Json, Any]:
+        """The state, and the frame that is meant: by default the selected one."""
+        state = self.state()
+        if state["state"] != "stopped":
+            raise Refusal(
+                "not_ready",
+                f"{state['process']} is not stopped: its state is {state['state']}.",
+                "debug_step action=pause stops it, and debug_inspect duration_s waits for a stop."
+                if state["state"] == "running"
+                else "Start it again.",
+            )
+        selected = self._process.GetSelectedThread()
+        chosen = selected if thread is None else stacks.thread_numbered(self._process, thread)
+        is_stopping = chosen.GetIndexID() == state["thread"]
+        if frame is None:
+            frame = chosen.GetSelectedFrame().GetFrameID()
+            if not frame and not is_stopping:
+                frame = stacks.own_frame(chosen, self.root)
+            elif not frame and not self._is_ours:
+                frame = state["place"]["index"]
+        found = stacks.frame_numbered(chosen, frame)
+        return {**state, "looking_at": [chosen.GetIndexID(), stacks.place(found)]}, found
+
+
+def _check(problem: Any, doing: str) -> None:
+    if problem.Fail():
+        raise Refusal(
+            "tool_failed",
+            f"lldb could not {doing} the process: {lldb_said(problem.GetCString())}.",
+            "debug_inspect shows where it stands.",
+        )

@@ -1,0 +1,160 @@
+"""Threads and frames. A stack is never counted: unwinding a runaway recursion takes seconds."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import lldb
+
+from . import values
+from .refusal import Refusal
+
+Json = dict[str, Any]
+SEARCHED_FRAMES = 200
+_LONGEST_CYCLE = 4
+_PAUSE_SIGNALS = ("SIGSTOP", "SIGINT")
+
+
+def frames_of(thread: Any, start: int, count: int) -> list[Any]:
+    found = []
+    for index in range(start, start + count):
+        frame = thread.GetFrameAtIndex(index)
+        if not frame.IsValid():
+            break
+        found.append(frame)
+    return found
+
+
+def place(frame: Any) -> Json:
+    module, entry = frame.GetModule(), frame.GetLineEntry()
+    symbol = frame.GetDisplayFunctionName() or ""
+    row: Json = {"index": frame.GetFrameID()}
+    if symbol and not symbol.startswith("___lldb_unnamed_symbol"):
+        row["symbol"] = symbol[:160]
+    elif module.IsValid():
+        base = module.GetObjectFileHeaderAddress().GetFileAddress()
+        row["image_offset"] = frame.GetPCAddress().GetFileAddress() - base
+    else:
+        row["symbol"] = f"{frame.GetPC():#x}"
+    if entry.IsValid() and entry.GetLine():
+        row.update(file=entry.GetFileSpec().fullpath, line=entry.GetLine())
+    row["image"] = module.GetFileSpec().GetFilename()
+    return row
+
+
+def own_frame(thread: Any, root: str) -> int:
+    """The first frame of the app's own code: a fault is often noticed deep inside a library."""
+    program = thread.GetProcess().GetTarget().GetExecutable()
+    in_program = []
+    for frame in frames_of(thread, 0, SEARCHED_FRAMES // 4):
+        file = place(frame).get("file")
+        if file and file[0] == "/" and os.path.realpath(file).startswith(root.rstrip("/") + "/"):
+            return int(frame.GetFrameID())
+        if file and frame.GetModule().GetFileSpec() == program:
+            in_program.append(int(frame.GetFrameID()))
+    return in_program[0] if in_program else 0
+
+
+def listed(thread: Any, start: int, limit: int) -> Json:
+    frames = frames_of(thread, start, limit + 1)
+    more = f"more from frame {start + limit}" if len(frames) > limit else None
+    return {"frames": [_row(frame) for frame in frames[:limit]], "more_frames": more}
+
+
+def outline(thread: Any, focus: int, limit: int) -> Json:
+    """The top of the stack and the frames from `focus`, with a recursion shown once."""
+    frames = frames_of(thread, focus, SEARCHED_FRAMES)
+    top = [_row(frame, with_arguments=False) for frame in frames_of(thread, 0, min(focus, 2))]
+    start, length, end = _recursion([frame.GetPC() for frame in frames])
+    if length:
+        shown = frames[: start + length]
+        more = f"the last {length} repeat" if length > 1 else "the last repeats"
+        if end == SEARCHED_FRAMES:
+            more += f" beyond frame {focus + end - 1}: a deep recursion"
+        else:
+            more += f" up to frame {focus + end - 1}"
+    else:
+        shown = frames[: _through_main(frames[:limit])]
+        is_cut = len(frames) > len(shown) and shown[-1].GetFunctionName() != "main"
+        more = f"more from frame {focus + len(shown)}" if is_cut else ""
+    return {"frames": top + [_row(frame) for frame in shown], "more_frames": more}
+
+
+def _through_main(frames: list[Any]) -> int:
+    names = [frame.GetFunctionName() for frame in frames]
+    return names.index("main") + 1 if "main" in names else len(names)
+
+
+def _recursion(addresses: list[int]) -> tuple[int, int, int]:
+    """Where a cycle starts near the top, its length (0 for none), and where it ends."""
+    for start in range(5):
+        for length in range(1, _LONGEST_CYCLE + 1):
+            end = start + length
+            while end < len(addresses) and addresses[end] == addresses[end - length]:
+                end += 1
+            if end - start >= 12:
+                return start, length, end
+    return 0, 0, 0
+
+
+def _row(frame: Any, with_arguments: bool = True) -> Json:
+    return {**place(frame), "args": values.arguments(frame) if with_arguments else None}
+
+
+def signal_of(thread: Any) -> str | None:
+    if thread.GetStopReason() != lldb.eStopReasonSignal:
+        return None
+    signals = thread.GetProcess().GetUnixSignals()
+    return str(signals.GetSignalAsCString(thread.GetStopReasonDataAtIndex(0)))
+
+
+def is_paused(thread: Any) -> bool:
+    """Whether the thread stands still only because the process does."""
+    has_none = thread.GetStopReason() in (lldb.eStopReasonNone, lldb.eStopReasonInvalid)
+    return has_none or signal_of(thread) in _PAUSE_SIGNALS
+
+
+def is_fault(thread: Any) -> bool:
+    reason = thread.GetStopReason()
+    if reason == lldb.eStopReasonBreakpoint:
+        # lldb's own breakpoints, such as the one on Swift's runtime errors, have negative ids.
+        return bool(thread.GetStopReasonDataAtIndex(0) >= 2**31)
+    faults = (lldb.eStopReasonSignal, lldb.eStopReasonException, lldb.eStopReasonInstrumentation)
+    return reason in faults and not is_paused(thread)
+
+
+def stopping_thread(process: Any) -> Any:
+    threads = [process.GetSelectedThread(), *process]
+    stopped = [thread for thread in threads if not is_paused(thread)]
+    return next(filter(is_fault, stopped), (stopped or threads)[0])
+
+
+def thread_numbered(process: Any, number: int) -> Any:
+    thread = process.GetThreadByIndexID(number)
+    if not thread.IsValid():
+        raise Refusal(
+            "not_found", f"There is no thread {number}.", "debug_inspect what=threads lists them."
+        )
+    return thread
+
+
+def frame_numbered(thread: Any, index: int) -> Any:
+    frame = thread.GetFrameAtIndex(index)
+    if not frame.IsValid():
+        raise Refusal(
+            "not_found",
+            f"Thread {thread.GetIndexID()} has no frame {index}.",
+            "debug_inspect what=frames lists them.",
+        )
+    return frame
+
+
+def thread_row(thread: Any, root: str) -> Json:
+    own = own_frame(thread, root)
+    return {
+        "thread": thread.GetIndexID(),
+        "name": thread.GetName() or thread.GetQueueName(),
+        "reason": None if is_paused(thread) else thread.GetStopDescription(300),
+        "frames": [place(thread.GetFrameAtIndex(index)) for index in sorted({0, own})],
+    }

@@ -1,0 +1,170 @@
+"""A debugger job as its callers see it, whether the lldb behind it is ours or a person's."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..capture.record import Capture
+from ..core.call import Call
+from ..core.errors import DebuggerError
+from ..core.jobs import control
+from ..core.jobs.job import Job, find_job, list_jobs, result_of
+from ..core.jobs.meta import JobMeta
+from ..core.masking import Mask
+from ..core.scope import Scope
+from ..core.text import clean
+
+Json = dict[str, Any]
+KIND = "debugger"
+PREFIX = "g"
+_ENDING_S = 15.0
+# The fields of an answer that show the app's memory, where its secrets are.
+_MASKED = ("variables", "returned", "args", "output", "reason")
+
+
+@dataclass(frozen=True)
+class Session:
+    job: Job
+    meta: JobMeta
+
+    @classmethod
+    def of(cls, job: Job) -> "Session":
+        return cls(job, job.meta())
+
+    @property
+    def is_borrowed(self) -> bool:
+        return bool(self.meta.facts.get("is_borrowed"))
+
+    @property
+    def capture(self) -> Capture | None:
+        capture_id = self.meta.facts.get("capture")
+        job = Job(self.job.store, self.job.folder.with_name(capture_id)) if capture_id else None
+        return Capture(job, job.meta()) if job and job.folder.is_dir() else None
+
+    def ask(self, scope: Scope, request: str, /, **arguments: Any) -> Json:
+        """Have lldb run a request of `inside.debuggee`. The answer is safe to show."""
+        try:
+            return self._ask(scope, request, arguments)
+        except control.NoAnswer:
+            state = self._final_state(scope)
+        raise DebuggerError(
+            "not_ready",
+            f"Debugger {self.job.id} has ended: {describe_state(state)}.",
+            "debug_inspect still shows its last stop; debug_start begins again.",
+        )
+
+    def state(self, scope: Scope) -> Json:
+        try:
+            return self._ask(scope, "state", {})
+        except control.NoAnswer:
+            return self._final_state(scope)
+
+    def await_stop(self, scope: Scope, seconds: float, after: int = 0) -> Json:
+        """The state at the first stop later than `after`, at the end, or when the time is up."""
+        for _ in scope.within(seconds).polls(0.01):
+            state = self.state(scope.renewed(max(scope.remaining_s, _ENDING_S)))
+            if state["state"] == "stopped" and state["stop"] <= after:
+                state = {**state, "state": "running"}
+            if state["state"] != "running":
+                break
+        return state
+
+    def require_control(self, is_granted: bool, doing: str) -> None:
+        if not is_granted and not self.meta.facts["control"]:
+            raise needs_control(doing)
+
+    def _ask(self, scope: Scope, request: str, arguments: Json) -> Json:
+        socket = self.meta.facts.get("socket")
+        if self.meta.state == "ended":
+            raise control.NoAnswer("not_found", "", "")
+        if not socket:
+            raise DebuggerError("busy", "The debugger is still attaching.", "Try again shortly.")
+        message = {"request": request, "arguments": arguments}
+        try:
+            answer = control.ask(socket, message, scope, "waiting for lldb")
+        except DebuggerError as error:
+            raise error.with_evidence(job=self.job.id) from None
+        shown: Json = _shown(answer, Mask.load(self.job.folder), False)
+        return shown
+
+    def _final_state(self, scope: Scope) -> Json:
+        meta = self.job.wait(scope.renewed(_ENDING_S))
+        if meta.state != "ended":
+            raise DebuggerError("tool_failed", "lldb does not answer.", "Call debug_stop.")
+        state = result_of(self.job, meta)
+        return {**state, "process": clean(state.get("process") or meta.title)}
+
+
+def _shown(value: Any, mask: Mask, is_masked: bool) -> Any:
+    if isinstance(value, dict):
+        return {key: _shown(item, mask, key in _MASKED) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_shown(item, mask, is_masked) for item in value]
+    if isinstance(value, str):
+        return clean(mask(value) if is_masked else value)
+    return value
+
+
+def needs_control(doing: str) -> DebuggerError:
+    return DebuggerError(
+        "denied",
+        f"The debugger is read-only, so it does not {doing}. Nothing was done.",
+        "Pass control=true, here or to debug_start.",
+    )
+
+
+def describe_state(state: Json) -> str:
+    """A clause on a process that is not stopped."""
+    name = state["process"]
+    if state["state"] != "exited":
+        return f"{name} is {'running' if state['state'] == 'running' else 'not under the debugger'}"
+    if state.get("signal"):
+        return f"{name} was ended by {state['signal']}"
+    code = state.get("exit_code")
+    if code == 9:  # no debugger is told of SIGKILL, and lldb reports both alike
+        return f"{name} was killed, or exited with code 9"
+    return f"{name} has ended" if code is None else f"{name} exited with code {code}"
+
+
+def live_sessions(call: Call) -> list[Session]:
+    return [session for session in _all(call) if session.meta.state != "ended"]
+
+
+def find_session(call: Call, job_id: str | None) -> Session:
+    """The named one, else the closest that is live, else the latest."""
+    if job_id:
+        session = Session.of(find_job(call.store, job_id))
+        if session.meta.kind != KIND:
+            raise DebuggerError(
+                "invalid_input",
+                f"{job_id} is a {session.meta.kind} job, not a debugger.",
+                "Leave out job, or pass the one that debug_start gave.",
+            )
+        return session
+    nearby = [session for session in _all(call) if any(_closeness(call, session))]
+    live = [session for session in nearby if session.meta.state != "ended"]
+    best = max((_closeness(call, session) for session in live), default=None)
+    closest = [session for session in live if _closeness(call, session) == best]
+    if len(closest) > 1:
+        raise DebuggerError(
+            "ambiguous",
+            f"{len(closest)} debuggers are running.",
+            "Pass job as one of the candidates.",
+            candidates=[{"job": each.job.id, "app": each.meta.title} for each in closest],
+        )
+    if found := closest or [each for each in nearby if any(_closeness(call, each)[:2])]:
+        return found[0]
+    raise DebuggerError(
+        "not_found",
+        "There is no debugger for this project.",
+        "Start one with debug_start, or with launch debug=true.",
+    )
+
+
+def _all(call: Call) -> list[Session]:
+    return [Session(job, meta) for job, meta in list_jobs(call.store, PREFIX) if meta.kind == KIND]
+
+
+def _closeness(call: Call, session: Session) -> tuple[bool, bool, bool]:
+    # Xcode's lldb has no working folder to tell its project by, so what it shares is near to all.
+    meta = session.meta
+    return call.is_kin(meta.owner), meta.project == str(call.project.root), session.is_borrowed

@@ -1,0 +1,223 @@
+"""A debugger's supervisor: it runs lldb-dap, and lets go of the app however the job ends."""
+
+import contextlib
+import signal
+import subprocess
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import DebuggerError
+from ..core.jobs import control
+from ..core.jobs.job import find_job
+from ..core.jobs.supervisor import RunningJob
+from ..core.processes import ProcessId, StopPolicy
+from ..core.scope import Scope
+from ..core.text import one_line, tail
+from ..tools.lldb_dap import Adapter
+
+Json = dict[str, Any]
+_LETTING_GO_S = 8.0
+_DYING_S = 0.5
+# Not an end but a release: a debugger that is killed can leave its process stopped.
+_THAW = StopPolicy(signal.SIGCONT, grace_s=0, then_kill=False, whole_group=False)
+_SETTINGS = [
+    "settings set target.process.stop-on-exec false",
+    "settings set target.preload-symbols false",
+]
+_ERRORS_FILE = "adapter.err"
+
+
+def _loading_command(socket: str, root: str) -> str:
+    """Loads `inside` under a name of its own, since lldb's Python cannot import our package."""
+    folder = str(Path(__file__).with_name("inside"))
+    return (
+        "script import sys, types; m = types.ModuleType('device_debugger_inside'); "
+        f"m.__path__ = [{folder!a}]; sys.modules[m.__name__] = m; "
+        "from device_debugger_inside.server import serve_adapter; "
+        f"serve_adapter(lldb.debugger, {socket!a}, {root!a})"
+    )
+
+
+def _request(name: str) -> Json:
+    return {"request": name, "arguments": {}}
+
+
+class Supervision:
+    def __init__(self, job: RunningJob) -> None:
+        self._job = job
+        self._socket = str(job.store.socket_path(f"{job.id}.lldb"))
+        with (job.folder / _ERRORS_FILE).open("wb") as errors:
+            child = job.spawn(
+                [job.spec["adapter"]],
+                StopPolicy(grace_s=0.5),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+            )
+        self._adapter = Adapter(child)
+        # The user's ~/.lldbinit could resume the app, or load our own plugin a second time.
+        self._adapter.send("initialize", adapterID="lldb-dap", sourceInitFile=False)
+        self._capture: str | None = None
+        self._process: ProcessId | None = None
+        self._state: Json = {}
+        self._kill = False
+        self._stops_told = 0
+        self._has_connected = threading.Event()
+
+    def connect(self, request: str, arguments: Json, is_local: bool, capture: str | None) -> Json:
+        adapter = self._adapter
+        self._until(lambda: "initialize" in adapter.responses, request)
+        commands = [*_SETTINGS, _loading_command(self._socket, self._job.spec["root"])]
+        commands += arguments.get("initCommands", [])
+        adapter.send(request, **arguments | {"initCommands": commands, "stopOnEntry": True})
+        self._until(lambda: "initialized" in adapter.events, request)
+        adapter.send("configurationDone")
+        self._until(lambda: {request, "configurationDone"} <= adapter.responses.keys(), request)
+        if not Path(self._socket).exists():
+            raise DebuggerError(
+                "missing_tool",
+                "This lldb cannot run Python, which the debugger needs.",
+                "Use Xcode's lldb, or install lldb's Python package (Debian: python3-lldb).",
+                output=self._said(),
+            )
+        self._stops_told = -1  # it is stopped now, whether or not this build says so
+        self._until(lambda: self._refresh(self._job.scope).get("state") != "running", request)
+        self._capture = capture
+        if is_local and self._state.get("pid"):
+            self._process = ProcessId.of(self._state["pid"])
+            self._job.adopt(self._process, _THAW)
+        self._job.note(socket=self._socket, capture=capture, pid=self._state.get("pid"))
+        self._tell_capture("app_started", pid=self._state.get("pid"))
+        self._has_connected.set()
+        return self._state
+
+    def finish(self, kill: bool) -> None:
+        self._kill = kill
+        self._job.stop()
+
+    def run(self) -> Json:
+        try:
+            with contextlib.suppress(DebuggerError):  # cancellation
+                for _ in self._job.scope.polls(0.01):
+                    self._relay_stop()
+                    is_over = self._adapter.is_gone or self._adapter.events & {
+                        "exited",
+                        "terminated",
+                    }
+                    if is_over and self._has_connected.is_set():
+                        break
+            return self._let_go(Scope().within(_LETTING_GO_S))
+        finally:
+            Path(self._socket).unlink(missing_ok=True)
+
+    def _relay_stop(self) -> None:
+        if (stops := self._adapter.stops) != self._stops_told:
+            with contextlib.suppress(control.NoAnswer):
+                control.ask(self._socket, _request("confirm_stop"), self._job.scope, "asking lldb")
+                self._stops_told = stops
+
+    def _let_go(self, scope: Scope) -> Json:
+        adapter = self._adapter
+        before = self._refresh(scope.within(1.0)) if self._has_connected.is_set() else {}
+        if before.get("state") == "exited":
+            return self._ended(before)
+        was_lost = adapter.is_gone
+        adapter.send("disconnect", terminateDebuggee=self._kill)
+        for _ in scope.within(_LETTING_GO_S / 2 if before else 1.0).polls(0.005):
+            if adapter.is_gone or "disconnect" in adapter.responses:
+                break
+        is_alive = self._release(scope, expect_end=self._kill or bool(before.get("is_fault")))
+        known = {name: before.get(name) for name in ("process", "pid", "stop")}
+        if is_alive is False:
+            ending = "SIGKILL" if self._kill else None if was_lost else before.get("signal")
+            known = self._ended({**known, "state": "exited", "signal": ending})
+        if was_lost:
+            fate = {True: "runs on without it", False: "has ended too", None: "may be stopped"}
+            raise DebuggerError(
+                "tool_failed",
+                f"lldb-dap died; {known['process'] or 'the process'} {fate[is_alive]}.",
+                "Start the app again: a breakpoint that was left in it would crash it.",
+                output=self._said(),
+            )
+        return {"state": "detached", **known}
+
+    def _release(self, scope: Scope, expect_end: bool) -> bool | None:
+        """Whether the process lives on; None when it is not on this machine."""
+        if self._process is None:
+            return None
+        self._process.send(signal.SIGKILL if self._kill else signal.SIGCONT)
+        for _ in scope.within(_DYING_S * (6 if expect_end else 0.2)).polls(0.005):
+            if not self._process.is_alive():
+                return False
+        return True
+
+    def _ended(self, state: Json) -> Json:
+        self._tell_capture(
+            "app_ended", exit_code=state.get("exit_code"), signal=state.get("signal")
+        )
+        return state
+
+    def _refresh(self, scope: Scope) -> Json:
+        with contextlib.suppress(DebuggerError):
+            self._state = control.ask(self._socket, _request("state"), scope, "asking lldb")
+            return self._state
+        return {name: self._state.get(name) for name in ("process", "pid", "stop")}
+
+    def _tell_capture(self, request: str, **arguments: Any) -> None:
+        """Only a capture whose app lldb started listens: it is not that app's parent."""
+        if self._capture:
+            with contextlib.suppress(DebuggerError):
+                find_job(self._job.store, self._capture).ask(
+                    Scope().within(2), request, **arguments
+                )
+
+    def _until(self, condition: Callable[[], bool], request: str) -> None:
+        for _ in self._job.scope.polls(0.003):
+            is_met, is_gone = condition(), self._adapter.is_gone
+            if reason := self._adapter.failure(request):
+                raise _refused(request, reason).with_evidence(output=self._said())
+            if is_gone:
+                raise DebuggerError(
+                    "tool_failed",
+                    f"lldb-dap died before it could {request}.",
+                    "Its last words are in output; doctor checks the debugger.",
+                    output=self._said(),
+                )
+            if is_met:
+                return
+
+    def _said(self) -> str:
+        errors = tail((self._job.folder / _ERRORS_FILE).read_bytes(), 6)
+        return f"{self._adapter.console}\n{errors}".strip()
+
+
+def _refused(request: str, reason: str) -> DebuggerError:
+    message = f"lldb could not {request}: {one_line(reason, 300).rstrip('.')}."
+    if request == "launch":
+        hint = "It must be a native executable; for a script, pass its interpreter as program."
+        return DebuggerError("tool_failed", message, hint)
+    return DebuggerError(
+        "denied",
+        message,
+        "It must be your own process, with no other debugger on it. Apple's systems also need a "
+        "debug build (get-task-allow); on Linux, see kernel.yama.ptrace_scope.",
+    )
+
+
+def work(job: RunningJob) -> Json:
+    job.wind_down_s = _LETTING_GO_S + 3
+    supervision = Supervision(job)
+    job.on("connect", supervision.connect)
+    job.on("finish", supervision.finish)
+    job.started()
+    return supervision.run()
+
+
+def borrow(job: RunningJob) -> Json:
+    """Stand for a process in someone else's lldb, for as long as they share it."""
+    job.started()
+    while not job.scope.is_cancelled() and Path(job.spec["socket"]).exists():
+        Scope().pause(0.05)
+    return {"state": "detached"}

@@ -1,0 +1,76 @@
+"""A live debugger."""
+
+from ...core.call import Call
+from ...debug import contract as debug
+from ..registry import Risk, operation
+from .loop import LONG_S
+
+
+@operation(
+    Risk.CHANGES_STATE,
+    example={"program": "./orders", "control": True, "breakpoints": ["orders.c:42"]},
+    timeout_s=LONG_S,
+)
+def debug_start(call: Call, request: debug.DebugStart) -> debug.StopBrief:
+    """Launch an app under lldb, or attach, and describe its first stop.
+
+    The reply has the reason, the frames, the variables and the source. Attaching (pid or capture)
+    stops the app, unless there are breakpoints to run to. With ready, or duration_s=0, it returns
+    while the app runs. See topic=debugging.
+    """
+    from ...debug import starting
+
+    return starting.start(call, request)
+
+
+@operation(Risk.READ_ONLY, example={"variable": "order->customer", "frame": 1}, positional="what")
+def debug_inspect(call: Call, request: debug.DebugInspect) -> debug.InspectReply:
+    """Show the stop, threads, frames or variables of the app under the debugger.
+
+    It runs no code in the app. Once the app has moved on, the last stop is shown as stale.
+    """
+    from ...debug import looking
+
+    return looking.inspect(call, request)
+
+
+@operation(Risk.CHANGES_STATE, example={"lldb_command": "bt all"}, positional="lldb_command")
+def debug_command(call: Call, request: debug.DebugCommand) -> debug.CommandReply:
+    """Run an lldb command that only reads, or with unsafe any command.
+
+    Commands that resume, write, call a function (po does) or reach a shell are refused.
+    """
+    from ...debug import looking
+
+    return looking.command(call, request)
+
+
+@operation(Risk.CHANGES_STATE, example={"action": "over", "control": True}, positional="action")
+def debug_step(call: Call, request: debug.DebugStep) -> debug.StopBrief:
+    """Step, continue, pause or run to a line, and describe the new place. Needs control."""
+    from ...debug import steering
+
+    return steering.step(call, request)
+
+
+@operation(
+    Risk.CHANGES_STATE,
+    example={"location": "orders.c:42", "condition": "id == 7", "control": True},
+    positional="location",
+)
+def breakpoint(call: Call, request: debug.Breakpoint) -> debug.BreakpointReply:
+    """Add, remove or list breakpoints and watchpoints. Changing them needs control."""
+    from ...debug import steering
+
+    return steering.change_breakpoints(call, request)
+
+
+@operation(Risk.CHANGES_STATE, example={}, positional="job", needs_settings=False)
+def debug_stop(call: Call, request: debug.DebugStop) -> debug.StopBrief:
+    """End the debugger: detach, or with keep_app=false kill the app.
+
+    An app that was held at a fault then dies of it.
+    """
+    from ...debug import starting
+
+    return starting.stop(call, request)

@@ -1,0 +1,27 @@
+"""How lldb gets hold of an app on a target."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+from ...tools.lldb_dap import Connection
+from .ability import Ability
+from .launching import App, SourcePlan
+
+
+class Attacher(Ability, ABC):
+    does = "debug apps"
+    # Whether the app's pid is a process of this machine.
+    is_local = True
+
+    @abstractmethod
+    def attach(self, pid: int) -> Connection:
+        """For a process that is running already."""
+
+    @abstractmethod
+    def prepare_held(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
+        """As `Launcher.prepare`, but the app runs none of its code until lldb resumes it."""
+
+    def take_held(self, plan: SourcePlan, facts: Mapping[str, Any]) -> Connection:
+        """For the app of that plan. `facts` are those of its capture, which has started."""
+        return self.attach(facts["process"]["pid"])

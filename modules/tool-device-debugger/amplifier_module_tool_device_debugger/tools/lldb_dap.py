@@ -1,0 +1,116 @@
+"""lldb-dap: the Debug Adapter Protocol on its stdio, and the arguments of its requests."""
+
+import contextlib
+import json
+import subprocess
+import threading
+from collections import deque
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ..core.text import tail
+
+Json = dict[str, Any]
+_MAX_MESSAGE_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Connection:
+    """How lldb gets hold of a process. It must leave the process stopped."""
+
+    request: Literal["launch", "attach"]
+    arguments: Json
+
+
+def launching(argv: list[str], env: dict[str, str], cwd: str, terminal: str) -> Connection:
+    streams = [
+        f"settings set target.{name}-path {terminal}" for name in ("input", "output", "error")
+    ]
+    return Connection(
+        "launch",
+        {
+            "program": argv[0],
+            "args": argv[1:],
+            "env": [f"{name}={value}" for name, value in env.items()],
+            "cwd": cwd,
+            # Containers forbid turning ASLR off, and the app should run as it does without us.
+            "disableASLR": False,
+            "initCommands": ["settings set target.disable-aslr false", *streams],
+        },
+    )
+
+
+def attaching(pid: int) -> Connection:
+    return Connection("attach", {"pid": pid})
+
+
+def attaching_by(commands: list[str], timeout_s: float) -> Connection:
+    """For a process that lldb reaches through commands of its own, such as one on a phone."""
+    return Connection("attach", {"attachCommands": commands, "timeout": int(timeout_s)})
+
+
+class Adapter:
+    """Requests never block: some builds answer `attach` only after `configurationDone`."""
+
+    def __init__(self, child: "subprocess.Popen[bytes]") -> None:
+        self._child = child
+        self._lock = threading.Lock()
+        self._sequence = 0
+        self._console: deque[str] = deque(maxlen=30)
+        self.responses: dict[str, Json] = {}  # the latest, by command
+        self.events: set[str] = set()
+        self.stops = 0
+        self.is_gone = False
+        threading.Thread(target=self._read, daemon=True).start()
+
+    @property
+    def console(self) -> str:
+        """The end of what lldb printed."""
+        return tail("".join(self._console.copy()), 8)
+
+    def send(self, command: str, /, **arguments: Any) -> None:
+        assert self._child.stdin
+        with self._lock, contextlib.suppress(OSError):  # the reader notices an adapter that died
+            self._sequence += 1
+            body = json.dumps(
+                {
+                    "seq": self._sequence,
+                    "type": "request",
+                    "command": command,
+                    "arguments": arguments,
+                }
+            ).encode()
+            self._child.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+            self._child.stdin.flush()
+
+    def failure(self, command: str) -> str | None:
+        """Why the request failed, if it did. Newer builds put the reason in the body."""
+        response = self.responses.get(command)
+        if response is None or response.get("success"):
+            return None
+        detail = (response.get("body") or {}).get("error") or {}
+        return str(detail.get("format") or response.get("message") or "no reason given")
+
+    def _read(self) -> None:
+        assert self._child.stdout
+        length = 0
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+            while line := self._child.stdout.readline(4096):
+                if line.lower().startswith(b"content-length:"):
+                    length = min(int(line.partition(b":")[2]), _MAX_MESSAGE_BYTES)
+                elif length and not line.strip():
+                    self._take(json.loads(self._child.stdout.read(length).decode(errors="replace")))
+                    length = 0
+        self.is_gone = True
+
+    def _take(self, message: Json) -> None:
+        if message["type"] == "response":
+            self.responses[message["command"]] = message
+        elif message.get("event") == "output":
+            lines = message["body"]["output"].splitlines(keepends=True)
+            self._console.extend(
+                line for line in lines if not line.startswith(("(lldb)", "Running"))
+            )
+        elif message["type"] == "event":
+            self.events.add(message["event"])
+            self.stops += message["event"] == "stopped"

@@ -1,0 +1,50 @@
+"""`debug=true`: the loop, with the app held at its fault."""
+
+from support.agent import is_alive
+from support.debuggee import line_of
+from support.simulator import BUNDLE_ID
+
+
+def test_verify_replies_with_the_faulting_line_and_restart_replaces_the_held_app(agent, orders):
+    reply = agent(
+        "verify",
+        program="./orders",
+        args=["serve"],
+        ready="ready",
+        debug=True,
+        command="touch crash; sleep 600",  # as a client would wait for its answer
+    )
+    crash = reply["crash"]
+    assert (reply["verdict"], reply["state"]) == ("failed", "held")
+    assert crash["source"]["line"] == line_of("fault") and "customer=NULL" in crash["variables"][0]
+    assert agent.ok("debug_inspect", job=crash["debugger"], variable="order->id")["variables"] == [
+        "(int) order->id = 8"
+    ]
+    assert agent.ok("status")["crash"]["source"] == crash["source"]
+
+    again = agent.ok("restart", command="touch ping", expect=[{"log": "pong"}])
+    assert not is_alive(reply["pid"]) and len(agent.ok("status")["jobs"]) == 1
+    assert "Terminated" in agent.ok("terminate")["summary"] and not is_alive(again["pid"])
+    assert "jobs" not in agent.ok("status")
+
+
+def test_a_launch_that_faults_is_a_failure(agent, orders):
+    reply = agent.fails("tool_failed", "launch", program="./orders", debug=True, ready="never")
+    assert reply["crash"]["frames"][0]["symbol"] == "initial"
+
+
+def test_a_simulator_app_is_caught_from_its_start(agent, orders, simulator):
+    simulator.install(orders)
+    brief = agent.ok("debug_start", target=simulator.udid, bundle_id=BUNDLE_ID)
+    assert brief["source"]["line"] == line_of("fault")
+    assert "-w" in simulator.calls("launch")[0]
+    assert agent.ok("debug_stop")["state"] == "exited"
+
+
+def test_the_screen_of_a_stopped_app_says_so(agent, orders, simulator):
+    app = simulator.launch(agent, orders, args=["serve"])
+    agent.ok("debug_start", capture=app["capture"])
+    reply = agent.fails("not_ready", "ui_dump", target=simulator.udid)
+    assert "stopped in the debugger" in reply["summary"]
+    agent.ok("terminate")
+    assert not is_alive(app["pid"])
