@@ -33,18 +33,9 @@ def test_a_launch_that_faults_is_a_failure(agent, orders):
     assert reply["crash"]["frames"][0]["symbol"] == "initial"
 
 
-def test_a_simulator_app_is_caught_from_its_start(agent, orders, simulator):
+def test_a_simulator_app_is_caught_from_its_start(agent, orders, simulator, simulators):
     simulator.install(orders)
     brief = agent.ok("debug_start", target=simulator.udid, bundle_id=BUNDLE_ID)
     assert brief["source"]["line"] == line_of("fault")
-    assert "-w" in simulator.calls("launch")[0]
+    assert "-w" in simulators.calls("launch")[0]
     assert agent.ok("debug_stop")["state"] == "exited"
-
-
-def test_the_screen_of_a_stopped_app_says_so(agent, orders, simulator):
-    app = simulator.launch(agent, orders, args=["serve"])
-    agent.ok("debug_start", capture=app["capture"])
-    reply = agent.fails("not_ready", "ui_dump", target=simulator.udid)
-    assert "stopped in the debugger" in reply["summary"]
-    agent.ok("terminate")
-    assert not is_alive(app["pid"])

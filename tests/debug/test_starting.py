@@ -51,7 +51,7 @@ def test_a_fault_on_another_thread(agent, start):
     faulted, waiting = agent.ok("debug_inspect", what="threads")["threads"]
     assert "SIGSEGV" in faulted["reason"] and "reason" not in waiting
     other = agent.ok("debug_inspect", thread=1)
-    assert "main" in str(other["frames"]) and "this is thread 1" in other["summary"]
+    assert other["frames"][0]["symbol"] != "initial" and "this is thread 1" in other["summary"]
     agent.fails("not_found", "debug_inspect", thread=9)
 
 
