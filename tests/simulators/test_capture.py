@@ -32,7 +32,7 @@ def test_row_20_print_stderr_and_os_log_arrive_once_each(agent, simulator, outpu
         device["output_files"] = output_files
     launched = simulator.launch(agent, CHATTY)
     assert launched["pid"] == simulator.pid_of() and "warnings" not in launched
-    assert launched["app"] == {"bundle_id": BUNDLE_ID, "version": "1.0", "build": "1"}
+    assert launched["app"] == {"bundle_id": BUNDLE_ID, "version": "1.0 (1)"}
     lines = [text.rpartition(":4242] ")[2] for text in texts(agent.ok("logs"))]
     assert sorted(lines) == [
         "[debug] [com.example.weather:ui] my detail",

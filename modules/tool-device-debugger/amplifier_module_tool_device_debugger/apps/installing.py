@@ -1,5 +1,6 @@
 """Listing, installing and removing apps."""
 
+from ..build.products import app_at
 from ..capture.ending import end_app
 from ..capture.finding import all_captures
 from ..core.call import Call
@@ -7,7 +8,7 @@ from ..core.errors import DebuggerError, did_you_mean
 from ..core.text import counted, one_line
 from ..targets.abilities.installing import InstalledApp, Installer
 from ..targets.choice import fold
-from .contract import AppReply, AppRow, Apps, AppsReply, Uninstall
+from .contract import AppReply, AppRow, Apps, AppsReply, Install, InstallReply, Uninstall
 
 
 def list_apps(request: Apps, installer: Installer) -> AppsReply:
@@ -42,6 +43,30 @@ def _row(app: InstalledApp) -> AppRow:
         pid=app.pid,
         system=app.is_system or None,
         groups=[] if app.is_system else app.groups,
+    )
+
+
+def install(call: Call, request: Install, installer: Installer) -> InstallReply:
+    target = installer.target
+    if request.fresh and call.settings.approval == "deny":
+        raise DebuggerError(
+            "denied",
+            "fresh deletes the app's data, and the approval setting is deny.",
+            "Leave out fresh, or ask the user to remove the app.",
+        )
+    # Read first, so that fresh removes nothing for the sake of an app that cannot be installed.
+    app = app_at(call.project.path(request.app_path), target)
+    assert app.bundle_id
+    was_running = _end_captured(call, installer, app.bundle_id, "it was reinstalled")
+    if request.fresh and any(old.bundle_id == app.bundle_id for old in installer.apps()):
+        _remove(call, installer, app.bundle_id)
+    installer.install(app)
+    summary = f"Installed {app.name} on {target.label}" + (", with no data" if request.fresh else "")
+    return InstallReply(
+        summary=summary + ("; its running instance was ended." if was_running else "."),
+        target=target.id,
+        bundle_id=app.bundle_id,
+        app=app.build,
     )
 
 

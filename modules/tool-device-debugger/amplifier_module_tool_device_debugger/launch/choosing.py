@@ -1,6 +1,8 @@
 """Which tier and target a launch means."""
 
-from ..capture.finding import running_captures, target_for
+from collections.abc import Sequence
+
+from ..capture.finding import nearby_captures, running_captures, target_for
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..targets.abilities.launching import Launcher
@@ -12,7 +14,7 @@ from .contract import IOS_PARAMETERS, Launch
 from .ios_app import names_an_ios_app
 
 
-def launch_target(call: Call, request: Launch) -> Target:
+def launch_target(call: Call, request: Launch, replaces: Sequence[str]) -> Target:
     for_ios = [name for name in IOS_PARAMETERS if name in request.model_fields_set]
     if request.program and for_ios:
         raise DebuggerError(
@@ -27,7 +29,7 @@ def launch_target(call: Call, request: Launch) -> Target:
     if named:
         target = target_for(call, Launcher, named)
     elif for_ios or (not settings.program and names_an_ios_app(call)):
-        target = ios_target(call)
+        target = ios_target(call, replaces)
     else:
         target = find_target(call, "host")
     stray = for_ios if target.tier == "host" else ["program"] if request.program else []
@@ -40,9 +42,11 @@ def launch_target(call: Call, request: Launch) -> Target:
     return target
 
 
-def ios_target(call: Call) -> Target:
+def ios_target(call: Call, replaces: Sequence[str]) -> Target:
     """The running app's target, else the one that is up, else the project's last."""
-    in_use = {c.target.id for c in running_captures(call)}
+    # A restart goes where its app was, even if that has since crashed.
+    replaced = [c for c in nearby_captures(call) if c.id in replaces and c.target.tier != "host"]
+    in_use = {capture.target.id for capture in replaced or running_captures(call)}
     listed, failures = list_tiers(call, [t for t in tiers_with(Launcher) if t != "host"])
     usable = [target for target in listed if not target.problem]
     up = [target for target in usable if target.is_running]

@@ -1,19 +1,63 @@
 """Which app an iOS launch means, on any iOS tier."""
 
+from dataclasses import replace
+
+from ..build.products import app_at, built_app, has_xcode_project
 from ..core.call import Call
 from ..core.errors import DebuggerError
+from ..core.masking import Mask
+from ..core.shell import run_build_step
 from ..targets.abilities.launching import App, Launcher
-from .contract import Launch
+from .contract import BUILD_PARAMETERS, Launch
 
 
 def names_an_ios_app(call: Call) -> bool:
     """Whether the project or its settings say which app to launch."""
-    return bool(call.settings.bundle_id)
+    settings = call.settings
+    return bool(settings.app_path or settings.bundle_id) or has_xcode_project(call)
 
 
-def ios_app(call: Call, request: Launch, launcher: Launcher) -> App:
-    bundle_id = request.bundle_id or call.settings.bundle_id
-    if not bundle_id:
-        raise DebuggerError("invalid_input", "There is no app to launch.", "Pass bundle_id.")
+def ios_app(call: Call, request: Launch, launcher: Launcher, mask: Mask) -> tuple[App, list[str]]:
+    """The app, built if that is how it is had, and what the caller should know about it."""
+    settings = call.settings
+    for_build = [name for name in BUILD_PARAMETERS if name in request.model_fields_set]
+    if request.app_path and for_build:
+        raise DebuggerError(
+            "invalid_input",
+            f"{for_build[0]} does not apply, since app_path is built already.",
+            "Pass one or the other.",
+        )
+    if request.bundle_id and not for_build and not request.app_path:
+        is_buildable = has_xcode_project(call)
+        notes = ["This is the installed app: nothing was built. Leave out bundle_id to build."]
+        return _installed(launcher, request.bundle_id), notes if is_buildable else []
+    # With a host program in the settings, the build command is that program's.
+    if settings.build_command and not settings.program:
+        run_build_step(call, settings.build_command, "build_command", mask)
+    if app_path := request.app_path or (None if for_build else settings.app_path):
+        app = app_at(call.project.path(app_path), launcher.target)
+    elif for_build or has_xcode_project(call):
+        chosen = settings.model_copy(update={"bundle_id": request.bundle_id or settings.bundle_id})
+        app = built_app(replace(call, settings=chosen), request, launcher.target, request.force)
+    elif settings.bundle_id:
+        return _installed(launcher, settings.bundle_id), []
+    else:
+        raise DebuggerError(
+            "not_found",
+            f"There is no Xcode project in {call.project.start} or above it, so no app to launch.",
+            "Pass project, a built app_path, or the bundle_id of an installed app.",
+        )
+    if request.bundle_id not in (None, app.bundle_id):
+        raise DebuggerError(
+            "mismatch",
+            f"{app.name} has the bundle id {app.bundle_id}, not {request.bundle_id}.",
+            "Leave out bundle_id, or name the scheme or app that has it.",
+        )
+    build = dict(app.build)
+    notes = build.pop("notes", [])
+    return replace(app, build=build), notes
+
+
+def _installed(launcher: Launcher, bundle_id: str) -> App:
     launcher.bring_up()
     return launcher.installed_app(bundle_id)

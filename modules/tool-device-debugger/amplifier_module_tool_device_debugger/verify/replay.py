@@ -1,5 +1,7 @@
 """Launching and verifying in a way that `restart` can repeat, from any process."""
 
+import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +9,9 @@ from ..capture.record import Capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
-from ..launch.contract import Launch, LaunchReply
+from ..core.project import Project, find_project
+from ..core.settings.layers import load_settings
+from ..launch.contract import BUILD_PARAMETERS, IOS_PARAMETERS, Launch, LaunchReply
 from ..launch.launching import await_ready, launch_reply, start_app
 from . import loop
 from .contract import Verify, VerifyReply
@@ -15,8 +19,15 @@ from .contract import Verify, VerifyReply
 _VERSION = 1
 _NOT_REPLAYED = ("project", "max_bytes", "force")
 _JUDGED = ("command", "expect")
+# An override that names the app another way sets these remembered parameters aside.
+_DISPLACED = {
+    "program": (*IOS_PARAMETERS, "target"),
+    "app_path": ("program", "bundle_id", *BUILD_PARAMETERS),
+    "bundle_id": ("program", "app_path"),
+    **dict.fromkeys(BUILD_PARAMETERS, ("program", "app_path")),
+}
 # A call that was wrong in itself must not replace the last good one.
-_MISTAKES = ("invalid_input", "not_found", "ambiguous", "denied", "unsupported", "too_large")
+_MISTAKES = ("invalid_input", "not_found", "ambiguous", "denied", "unsupported", "too_large", "mismatch")
 
 
 def launch(call: Call, request: Launch, replaces: tuple[str, ...] = ()) -> LaunchReply:
@@ -30,7 +41,7 @@ def verify(call: Call, request: Verify, replaces: tuple[str, ...] = ()) -> Verif
 
 
 def restart(call: Call, overrides: Verify) -> VerifyReply:
-    last = read_record(_file(call), _VERSION)
+    last = read_record(_file(call, call.project), _VERSION)
     if last is None:
         raise DebuggerError(
             "not_found",
@@ -38,7 +49,10 @@ def restart(call: Call, overrides: Verify) -> VerifyReply:
             "Call launch or verify first, or pass the project that you mean.",
         )
     given = overrides.given()
-    merged = {**last["parameters"], "force": True, **given}
+    call = _in_container(call, last.get("container"))
+    displaced = {name for override in given for name in _DISPLACED.get(override, ())}
+    kept = {name: value for name, value in last["parameters"].items() if name not in displaced}
+    merged = {**kept, "force": True, **given}
     is_verify = last["operation"] == "verify" or any(given.get(name) for name in _JUDGED)
     if given.get("command") == "" and not given.get("expect"):
         is_verify = False  # the old expectations were about the old command
@@ -55,6 +69,15 @@ def restart(call: Call, overrides: Verify) -> VerifyReply:
         )
     plain = {name: value for name, value in merged.items() if name in Launch.model_fields}
     return VerifyReply(**dict(launch(call, Launch.model_validate(plain), replaces)))
+
+
+def _in_container(call: Call, container: str | None) -> Call:
+    """The call as if it had named the workspace or project that the last launch did."""
+    if not container or call.project.container:
+        return call
+    project = find_project(call.project.start, container)
+    settings = load_settings(call.caller.config, project.settings_file, os.environ)
+    return replace(call, project=project, settings=settings)
 
 
 def _start_and_remember(
@@ -76,9 +99,18 @@ def _remember(call: Call, operation: str, request: Launch, capture_id: str | Non
     }
     if request.program and "/" in request.program:  # the replay may start in another folder
         parameters["program"] = str(call.project.path(request.program))
+    for name in parameters.keys() & {"app_path", "derived_data"}:
+        parameters[name] = str(call.project.path(parameters[name]))
     record = {"operation": operation, "parameters": parameters, "capture": capture_id}
-    write_record(_file(call), _VERSION, record)
+    projects = [call.project]
+    if container := call.project.container:
+        record["container"] = str(container)
+        # A bare restart belongs to the project that the caller stands in.
+        around = find_project(call.caller.working_dir, None)
+        projects += [around] if container.is_relative_to(around.root) else []
+    for file in {_file(call, project) for project in projects}:
+        write_record(file, _VERSION, record)
 
 
-def _file(call: Call) -> Path:
-    return call.store.project_folder(call.project.root) / "last_launch.json"
+def _file(call: Call, project: Project) -> Path:
+    return call.store.project_folder(project.root) / "last_launch.json"

@@ -25,6 +25,7 @@ class Settings(Input):
 
     program: str | None = Field(None, description="The host program to launch.")
     bundle_id: BundleId | None = Field(None, description="The app of calls that name none.")
+    app_path: str | None = Field(None, description="A built .app to launch, in place of a scheme.")
     args: Words = Field([], description="The app's arguments.")
     env: Variables = Field({}, description="The app's environment, merged across layers.")
     ready: Regex | None = Field(None, description="The log line that says the app is up.")

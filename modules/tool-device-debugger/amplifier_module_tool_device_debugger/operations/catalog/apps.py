@@ -14,6 +14,20 @@ _SLOW_S = 600
 
 
 @operation(
+    Risk.CHANGES_STATE,
+    example={"app_path": "build/Weather.app"},
+    timeout_s=_SLOW_S,
+    takes_turn=True,
+    positional="app_path",
+)
+def install(call: Call, request: contract.Install, installer: Installer) -> contract.InstallReply:
+    """Install a built app without launching it. Its data is kept unless fresh=true."""
+    from ...apps import installing
+
+    return installing.install(call, request, installer)
+
+
+@operation(
     Risk.DESTRUCTIVE,
     example={"bundle_id": "com.example.Weather", "confirm": True},
     timeout_s=120,

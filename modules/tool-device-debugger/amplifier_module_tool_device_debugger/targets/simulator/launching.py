@@ -18,13 +18,14 @@ _IS_OFF = ("not_ready", "not_found")  # shut down, or deleted
 
 
 def app_of(bundle: apps.Bundle) -> App:
-    build = {"version": bundle.version, "build": bundle.build}
+    both = bundle.version and bundle.build and f"{bundle.version} ({bundle.build})"
+    version = both or bundle.version or bundle.build
     return App(
         name=one_line(bundle.executable or bundle.name, 60),
         key=bundle.bundle_id,
         path=str(bundle.path),
         bundle_id=bundle.bundle_id,
-        build={name: value for name, value in build.items() if value},
+        build={"version": version} if version else {},
     )
 
 
