@@ -48,7 +48,12 @@ def test_lists(path, entry):
         },
         "runtime_count": len(listed.runtimes),
         "ios_runtimes": [
-            {"name": r.name, "version": r.version, "buildversion": r.build, "identifier": r.identifier}
+            {
+                "name": r.name,
+                "version": r.version,
+                "buildversion": r.build,
+                "identifier": r.identifier,
+            }
             for r in ios
         ],
         "devicetype_count": len(listed.device_types),
@@ -102,5 +107,7 @@ def test_unified_log(path, entry):
 @cases("logs", "app-console")
 def test_a_line_mirrored_to_stderr_answers_for_one_record(path, entry, tmp_path):
     echoes = Echoes(OutputFile(path.name, path.parent, tmp_path))
-    record = parse_line(b'{"eventMessage": "%s"}' % entry["expect"]["samples"][0]["message"].encode())
+    record = parse_line(
+        b'{"eventMessage": "%s"}' % entry["expect"]["samples"][0]["message"].encode()
+    )
     assert [echoes.has(record, is_nslog=False) for _ in range(2)] == [True, False]

@@ -33,7 +33,9 @@ def test_command_line_tools_get_the_fix_without_sudo(agent, xcode, tmp_path):
     (tmp_path / "home/Applications/Xcode.app/Contents/Developer").mkdir(parents=True)
     text = "xcode-select: error: tool 'xcodebuild' requires Xcode"
     with standins.state("xcodebuild") as saved:
-        saved["faults"] = [{"words": [], "stdout": "", "stderr": text, "exit_code": 1, "hang": False}]
+        saved["faults"] = [
+            {"words": [], "stdout": "", "stderr": text, "exit_code": 1, "hang": False}
+        ]
     reply, checks = examined(agent)
     assert reply["summary"].endswith("first to fix: xcode.")
     assert "Applications/Xcode.app" in checks["xcode"]["remediation"]
@@ -51,7 +53,9 @@ def test_every_check_runs_and_the_licence_comes_first(agent, xcode, simulators):
     assert reply["summary"].endswith("first to fix: licence.")
 
 
-def test_developer_dir_is_checked_and_reaches_every_child(agent, xcode, simulator, project, stand_ins):
+def test_developer_dir_is_checked_and_reaches_every_child(
+    agent, xcode, simulator, project, stand_ins
+):
     agent.configure(developer_dir="Xcode beta.app")
     assert "developer_dir" in examined(agent)[1]["xcode"]["detail"]
     xcrun = stand_ins.root / "bin/xcrun"

@@ -59,7 +59,9 @@ def test_with_nothing_booted_launch_boots_the_last_used(agent, project, simulato
     assert simulator.udid in reply["warnings"][0] and "booted" in reply["warnings"][0]
 
 
-def test_restart_returns_to_its_simulator_after_the_app_has_ended(agent, project, simulators, simulator):
+def test_restart_returns_to_its_simulator_after_the_app_has_ended(
+    agent, project, simulators, simulator
+):
     agent.ok("launch", app_path=str(make_app(project)), ready="ready")
     simulators.add("Other")
     agent.ok("terminate")
@@ -99,7 +101,9 @@ def test_an_ios_repository_without_simulators_says_so(agent, project):
     assert "doctor" in agent.fails("not_ready", "verify", command="true")["error"]["hint"]
 
 
-def test_a_device_build_is_refused_before_anything_is_removed(agent, project, simulators, simulator):
+def test_a_device_build_is_refused_before_anything_is_removed(
+    agent, project, simulators, simulator
+):
     simulator.install()
     app = str(make_app(project, CFBundleSupportedPlatforms=["iPhoneOS"], DTPlatformName="iphoneos"))
     assert "iOS device" in agent.fails("mismatch", "install", app_path=app, fresh=True)["summary"]

@@ -61,7 +61,9 @@ def install(call: Call, request: Install, installer: Installer) -> InstallReply:
     if request.fresh and any(old.bundle_id == app.bundle_id for old in installer.apps()):
         _remove(call, installer, app.bundle_id)
     installer.install(app)
-    summary = f"Installed {app.name} on {target.label}" + (", with no data" if request.fresh else "")
+    summary = f"Installed {app.name} on {target.label}" + (
+        ", with no data" if request.fresh else ""
+    )
     return InstallReply(
         summary=summary + ("; its running instance was ended." if was_running else "."),
         target=target.id,

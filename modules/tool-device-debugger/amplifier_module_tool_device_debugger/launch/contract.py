@@ -4,11 +4,13 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from ..build.contract import BuildOptions
 from ..core.contract import BundleId, NumberedLine, Regex, Reply, TargetRequest, Variables, Words
 from ..core.settings.model import Push
 from ..crash.contract import CrashBrief
 
-IOS_PARAMETERS = ("bundle_id",)
+BUILD_PARAMETERS = tuple(BuildOptions.model_fields)
+IOS_PARAMETERS = (*BUILD_PARAMETERS, "app_path", "bundle_id")
 
 
 class Watch(TargetRequest):
@@ -29,9 +31,10 @@ class Attach(Watch):
         return self
 
 
-class Launch(Watch):
+class Launch(BuildOptions, Watch):
+    app_path: str | None = Field(None, min_length=1, description="iOS: a built .app to install.")
     bundle_id: BundleId | None = Field(
-        None, description="iOS: an installed app, launched as it is with no build."
+        None, description="iOS: on its own, an installed app to launch with no build."
     )
     program: str | None = Field(None, description="Host: a path, or a name on PATH.")
     args: Words | None = Field(None, description="The app's arguments.")

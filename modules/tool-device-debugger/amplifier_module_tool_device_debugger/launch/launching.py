@@ -23,7 +23,7 @@ from ..targets.recent import remember_use
 from ..targets.target import Target
 from ..targets.tiers import ability_of
 from .choosing import launch_target
-from .contract import IOS_PARAMETERS, Launch, LaunchReply, Watch
+from .contract import Launch, LaunchReply, Watch
 from .host_program import host_app
 from .ios_app import ios_app
 
@@ -47,19 +47,19 @@ def start_app(
 ) -> Capture:
     """`replaces` names captures to retire besides those of the same app."""
     settings = call.settings
-    target = launch_target(call, request)
+    target = launch_target(call, request, replaces)
     launcher = ability_of(call, target, Launcher)
     connector = Connector(call, target, debugging or Debugging()) if request.debug else None
     args = request.args
     if args is None:
-        args = settings.args if _is_settings_app(call, request) else []
+        args = settings.args if _is_settings_app(call, request, target) else []
     env = settings.env | (request.env or {})
     # Built first, so that a failed build leaves the old app running.
-    notes = []
+    notes: list[str] = []
     if target.tier == "host":
         app = host_app(call, request.program or settings.program, args, env)
     else:
-        app = ios_app(call, request, launcher)
+        app, notes = ios_app(call, request, launcher, Mask(env))
         notes += [] if target.is_running else [f"{target.label} was not running, so it was booted."]
     target = launcher.bring_up()
     remember_use(call, target)
@@ -87,7 +87,7 @@ def start_app(
 
 def await_ready(call: Call, request: Launch, capture: Capture) -> Launched:
     ready = request.ready
-    if ready is None and _is_settings_app(call, request):
+    if ready is None and _is_settings_app(call, request, capture.target):
         ready = call.settings.ready
     line = None
     try:
@@ -168,14 +168,12 @@ def _launch_failure(launched: Launched, has_crashed: bool) -> Failure | None:
     )
 
 
-def _is_settings_app(call: Call, request: Launch) -> bool:
-    """The settings' `args` and `ready` belong to the settings' program, not to any other."""
+def _is_settings_app(call: Call, request: Launch, target: Target) -> bool:
+    """The settings' `args` and `ready` belong to the settings' app, not to any other."""
     stated, usual = request.program, call.settings.program
-    if any(name in request.model_fields_set for name in IOS_PARAMETERS):
-        return not usual and request.bundle_id in (
-            None,
-            call.settings.bundle_id or request.bundle_id,
-        )
+    if target.tier != "host":
+        ids = {request.bundle_id, call.settings.bundle_id} - {None}
+        return not usual and len(ids) <= 1
     return not stated or not usual or call.project.path(stated) == call.project.path(usual)
 
 

@@ -27,7 +27,15 @@ _DISPLACED = {
     **dict.fromkeys(BUILD_PARAMETERS, ("program", "app_path")),
 }
 # A call that was wrong in itself must not replace the last good one.
-_MISTAKES = ("invalid_input", "not_found", "ambiguous", "denied", "unsupported", "too_large", "mismatch")
+_MISTAKES = (
+    "invalid_input",
+    "not_found",
+    "ambiguous",
+    "denied",
+    "unsupported",
+    "too_large",
+    "mismatch",
+)
 
 
 def launch(call: Call, request: Launch, replaces: tuple[str, ...] = ()) -> LaunchReply:
