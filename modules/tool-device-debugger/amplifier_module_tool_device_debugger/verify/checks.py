@@ -14,6 +14,7 @@ from .window import Window
 _SHOWN = 3
 _SHOWN_CHARS = 200
 _NEAREST_REACH = 2000
+_SHARED = "another command provoked the app at the same time; run them one after the other"
 
 
 def is_positive(expectation: Expectation) -> bool:
@@ -32,6 +33,9 @@ def judge(expectation: Expectation, window: Window, log: LogReader) -> Check:
 
     def check(status: Verdict, detail: str, lines: Iterable[Line] = ()) -> Check:
         shown = _shown(window, lines)
+        if window.is_shared and shown:
+            # Whichever way these lines decided it, they may not be this command's.
+            status, detail = "inconclusive", f"{detail}, but {_SHARED}"
         return Check(expect=expectation.given(), status=status, detail=detail, lines=shown)
 
     first: list[Line] = []
@@ -54,6 +58,7 @@ def judge(expectation: Expectation, window: Window, log: LogReader) -> Check:
     if found < (1 if wanted is None else wanted):
         detail = matched + (f", not {wanted}" if wanted else "") + (f" ({gap})" if gap else "")
         result = check("failed", detail, first)
+        result.status = "failed"  # too few lines, whoever caused them
         result.nearest = [] if found else _shown(window, _nearest(source, window, log))
         return result
     if gap and not is_positive(expectation):

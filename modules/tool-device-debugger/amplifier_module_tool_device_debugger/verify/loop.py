@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..capture.ending import end_app
-from ..capture.finding import find_capture
+from ..capture.finding import find_capture, nearby_captures
 from ..capture.hold import debugger_of
 from ..capture.paging import fit_last_lines
 from ..capture.record import Capture
@@ -21,6 +21,7 @@ from ..crash.brief import brief_for
 from ..launch.launching import await_ready, launch_reply, running_build
 from .checks import is_positive, judge, unobserved
 from .contract import Expectation, Provocation, Run, Verify, VerifyReply
+from .overlap import provoking
 from .verdict import Observed, rule
 from .window import Window
 
@@ -75,9 +76,22 @@ def run(call: Call, request: Run) -> VerifyReply:
         capture.mute()
     reply = _provoke(call, request, capture, from_launch=False)
     reply.goal = request.goal
+    if capture and not request.capture:
+        reply.warnings += _passed_over(call, capture)
     if capture and capture.app.bundle_id:
         reply.target, reply.app = capture.target.id, running_build(capture)
     return reply
+
+
+def _passed_over(call: Call, judged: Capture) -> list[str]:
+    """The caller may have meant the app that it launched last, not knowing that it has died."""
+    latest = next((c for c in nearby_captures(call) if call.is_kin(c.meta.owner)), judged)
+    if latest.id == judged.id or not (latest.ending and latest.ending.is_abnormal):
+        return []
+    return [
+        f"This judged {judged.app.name} (capture {judged.id}). "
+        f"In the latest capture, {latest.id}, {latest.describe()}."
+    ]
 
 
 def _provoke(
@@ -91,6 +105,9 @@ def _provoke(
             mask = capture.mask if capture else None
             shell = stack.enter_context(shell_line(call, request.command, "command", mask))
         window = None
+        is_shared = None
+        if capture and shell:
+            is_shared = stack.enter_context(provoking(capture, shell.job))
         if capture:
             window = (
                 Window.from_launch(capture) if from_launch else Window.open(capture, call.scope)
@@ -100,6 +117,7 @@ def _provoke(
                 result = _run_command(call, shell, capture) if shell else None
             if window:
                 window = _settle(call, request, window)
+                window = replace(window, is_shared=bool(is_shared and is_shared()))
         except DebuggerError as error:
             raise _with_window(call, error, window) from None
     return _judged(call, request, window, result)

@@ -20,6 +20,7 @@ class Window:
     opened_at: float
     # Why output may have been missed from the very start, if so.
     blind_from_start: str | None = None
+    is_shared: bool = False  # another command provoked the app meanwhile
 
     @classmethod
     def open(cls, capture: Capture, scope: Scope) -> Self:

@@ -10,7 +10,7 @@ import psutil
 from ...core.processes import ProcessId, StopPolicy, end_group, signal_name
 from ..source import Channel, Probe, Source
 
-_STOP = StopPolicy(grace_s=2.0)
+_STOP = StopPolicy(grace_s=2.0, whole_session=True)
 # Nobody is at this terminal to page through anything.
 UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat"}
 _GULP_BYTES = 2**16
