@@ -14,7 +14,7 @@ from .configure_contract import Configure, ConfigureReply, place_of
 _LOOKS = ("appearance", "text_size", "increase_contrast")
 _READ_BACK_S = 1.0
 
-Change = Callable[[], object]
+Change = Callable[[], str | None]  # returns a caveat, if there is one
 
 
 def configure(call: Call, request: Configure) -> ConfigureReply:
@@ -33,7 +33,7 @@ def configure(call: Call, request: Configure) -> ConfigureReply:
     with call.turn(target.id):
         for name, change in changes.items():
             try:
-                change()
+                reply.warnings += filter(None, [change()])
             except DebuggerError as error:
                 raise error.with_evidence(target=target.id, settings=reply.settings) from None
             reply.settings[name] = "clear" if given[name] == {} else given[name]
@@ -48,11 +48,16 @@ def _plan(call: Call, request: Configure, target: Target) -> dict[str, Change]:
             changes[option] = partial(_change_look, look, option, value)
     if request.location:
         location = ability_of(call, target, Location)
-        changes["location"] = partial(location.simulate, place_of(request.location))
+        changes["location"] = partial(_simulate, location, request.location)
     if request.status_bar is not None:
         bar = ability_of(call, target, StatusBar)
         changes["status_bar"] = partial(bar.override, request.status_bar.given())
     return changes
+
+
+def _simulate(location: Location, text: str) -> str | None:
+    location.simulate(place_of(text))
+    return location.caveat
 
 
 def _change_look(look: Appearance, option: str, value: str | bool) -> None:

@@ -18,15 +18,23 @@ from .accessibility import check_accessibility
 from .constraints import check_constraints
 from .contract import Audit, AuditReply
 from .findings import reply_with
+from .system import system_findings
 
 
 def audit_accessibility(call: Call, request: Audit) -> AuditReply:
     scene, viewer = _look(call, request.path, request.target)
     findings = list(check_accessibility(scene))
-    reply = reply_with(call, findings, _extent(scene), request.limit)
+    not_checked, apples = [], None
+    try:
+        apples = system_findings(call, viewer.screen.target) if viewer else None
+    except DebuggerError as error:
+        call.scope.check_cancelled()
+        not_checked.append(f"Apple's own audit: {error.message}")
+    reply = reply_with(call, findings + (apples or []), _extent(scene), request.limit)
     reply.drivable = "not_drivable" not in reply.counts
-    reply.not_checked = ["contrast, traits, and whatever is off screen or covered"]
-    if not scene.tree.has_geometry:
+    unseen = "contrast, traits, and " if apples is None else ""
+    reply.not_checked = [f"{unseen}whatever is off screen or covered", *not_checked]
+    if not scene.tree.has_geometry and apples is None:
         reply.not_checked.append("target sizes: this tree has no frames")
     return _signed(reply, scene, viewer)
 

@@ -11,10 +11,11 @@ from ..core.errors import DebuggerError
 from ..core.jobs import job
 from ..core.text import counted
 from ..crash import kept_symbols
+from ..targets.device import crash_reports
 from .contract import Prune, PruneReply
 
 # Areas whose entries are safe to delete once they are old.
-_AREAS = (job.AREA, details.AREA, kept_symbols.AREA)
+_AREAS = (job.AREA, details.AREA, kept_symbols.AREA, crash_reports.AREA)
 _DAY_S = 24 * 3600
 # A job's folder exists a moment before its record does.
 _STARTING_S = 10

@@ -124,7 +124,7 @@ _FAULTS: dict[str, tuple[Code, str, str]] = {
     ),
     "no_focus": (
         "not_ready",
-        "reported no accessibility elements",
+        "did not report its accessibility elements",
         "Wake and unlock it, bring the app to the front, and try again; screenshot shows it.",
     ),
     "failed": ("tool_failed", "refused or failed", "doctor checks the phone's state."),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from ..core.log.format import Level
+from ..core.log.format import Kind, Level
 from .simctl.runner import simctl_argv
 
 BANNER = b"Filtering the log data using"
@@ -23,6 +23,21 @@ class Record:
     sender_path: str  # the binary or library that logged it
     subsystem: str
     category: str
+
+    @property
+    def is_nslog(self) -> bool:
+        return not self.subsystem and self.sender_path.endswith("/Foundation")
+
+    @property
+    def kind(self) -> Kind | None:
+        """The app's own line, a framework's, or None for a framework's flood of debug lines."""
+        folder = self.process_path.rpartition("/")[0]
+        is_bundled = folder.endswith(".app") and self.sender_path.startswith(f"{folder}/")
+        has_own_subsystem = bool(self.subsystem) and not self.subsystem.startswith("com.apple.")
+        is_own_binary = self.sender_path == self.process_path
+        if is_bundled or is_own_binary or has_own_subsystem or self.is_nslog:
+            return Kind.APP
+        return None if self.level is Level.DEBUG else Kind.SYSTEM
 
     @property
     def text(self) -> str:

@@ -23,7 +23,7 @@ class Screen(Ability, ABC):
                 "unsupported",
                 f"{self.target.label} reports captions without positions, so it takes no input.",
                 "ui_dump, find and wait_for work here. Input needs a simulator, or "
-                "WebDriverAgent on the phone.",
+                "WebDriverAgent on the phone, which start_wda starts.",
             )
         reader.check_input()
         return reader

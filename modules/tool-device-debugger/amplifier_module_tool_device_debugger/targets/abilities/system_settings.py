@@ -29,6 +29,7 @@ class StatusBar(Ability, ABC):
 
 class Location(Ability, ABC):
     does = "change system settings"
+    caveat: str | None = None  # what the caller should know of the last `simulate`
 
     @abstractmethod
     def simulate(self, place: tuple[float, float] | None) -> None:

@@ -4,33 +4,19 @@ import functools
 from pathlib import Path
 
 from ...core.errors import DebuggerError
-from ...core.log.format import Kind, Level
+from ...core.log.format import Kind
 from ...core.processes import ProcessId
 from ...tools.simctl import apps
 from ...tools.simctl.processes import pid_of
 from ...tools.simctl.runner import Simctl
 from ...tools.unified_log import Record, quoted
+from ..echoes import Echoes
 from ..source import Channel, Probe, Source
-from .console import Echoes, OutputFile
+from .console import OutputFile
 from .log_stream import LogStream
 
 _NOT_OUR_LAUNCH = "print and stderr cannot be seen, since the app was started by something else"
 _NO_FILES = "print and stderr cannot be seen, since simctl made no output files"
-
-
-def is_nslog(record: Record) -> bool:
-    return not record.subsystem and record.sender_path.endswith("/Foundation")
-
-
-def kind_of(record: Record) -> Kind | None:
-    """The app's own line, a framework's, or None for a framework's flood of debug lines."""
-    folder = record.process_path.rpartition("/")[0]
-    is_bundled = folder.endswith(".app") and record.sender_path.startswith(f"{folder}/")
-    has_own_subsystem = bool(record.subsystem) and not record.subsystem.startswith("com.apple.")
-    is_own_binary = record.sender_path == record.process_path
-    if is_bundled or is_own_binary or has_own_subsystem or is_nslog(record):
-        return Kind.APP
-    return None if record.level is Level.DEBUG else Kind.SYSTEM
 
 
 class AppSource(Source):
@@ -89,7 +75,7 @@ class AppSource(Source):
         simctl, udid, bundle_id = Simctl(self.job.scope), self.spec["udid"], self.spec["bundle_id"]
         places = (self.job.folder, Path(self.spec["disk"]))
         self._files = (OutputFile("stdout", *places), OutputFile("stderr", *places))
-        self._echoes = Echoes(OutputFile("stderr", *places))
+        self._echoes = Echoes(OutputFile("stderr", *places).read)
         for file in self._files:
             file.prepare()
         options = [f"--{file.name}={file.path}" for file in self._files]
@@ -111,9 +97,9 @@ class AppSource(Source):
         # Two apps can share a folder name: every Flutter app is Runner.app.
         if _bundle_id_at(bundle) not in (None, self.spec["bundle_id"]):
             return None
-        if self._echoes and self._echoes.has(record, is_nslog(record)):
+        if self._echoes and self._echoes.has(record, record.is_nslog):
             return None
-        return kind_of(record)
+        return record.kind
 
 
 @functools.lru_cache(maxsize=64)
@@ -127,7 +113,10 @@ class LogSource(Source):
 
     def start(self) -> list[Channel]:
         by_process = self.spec["by_process"]
-        classify = kind_of if by_process else lambda record: Kind.APP
+
+        def classify(record: Record) -> Kind | None:
+            return record.kind if by_process else Kind.APP
+
         stream = LogStream(self.job, self.spec["udid"], self.spec["predicate"], classify)
         stream.reconnect()
         self.degraded = _NOT_OUR_LAUNCH if by_process else None

@@ -21,7 +21,7 @@ from .hosting import WorkerPlan, spawn_worker
 from .script import VERSION
 
 REQUEST_S = 30.0
-_PING_S = 2.0
+_PING_S = 3.0
 _GULP_BYTES = 2**18
 
 
@@ -41,7 +41,10 @@ class Worker:
 
         return cls(plan, job.store, job.scope, start)
 
-    def with_scope(self, scope: Scope) -> Self:
+    def if_running(self, scope: Scope) -> Self:
+        """For a question that is not worth starting a worker for."""
+        if not self.is_listening():
+            raise DebuggerError("not_ready", "The phone's worker is not running.", "Try again.")
         return replace(self, scope=scope)
 
     def ask(self, request: str, doing: str, /, limit_s: float = REQUEST_S, **arguments: Any) -> Any:
@@ -156,8 +159,9 @@ class Stream:
                 return answer
         raise timed_out(doing)
 
-    def fileno(self) -> int:
-        return self._socket.fileno()
+    def fileno(self) -> int | None:
+        """None while something waits that the socket would not announce."""
+        return None if self._early else self._socket.fileno()
 
     def read(self) -> bytes | None:
         """What has arrived, without blocking; None once the stream has ended."""

@@ -35,7 +35,7 @@ def parse_apps(text: str) -> list[Bundle]:
     try:
         listed = OpenStepDecoder.ParseFromString(_readable(text[text.index("{") :]))
         entries = [listed] if "CFBundleIdentifier" in listed else listed.values()
-        return [_bundle(entry, Path(entry["Path"])) for entry in entries if "Path" in entry]
+        return [bundle_from(entry, Path(entry["Path"])) for entry in entries if "Path" in entry]
     except Exception:  # the parser raises bare exceptions
         raise unreadable("listapps", text) from None
 
@@ -50,12 +50,12 @@ def _readable(text: str) -> str:
 
 def read_bundle(path: Path) -> Bundle | None:
     try:
-        return _bundle(plistlib.loads((path / "Info.plist").read_bytes()), path)
+        return bundle_from(plistlib.loads((path / "Info.plist").read_bytes()), path)
     except Exception:  # plistlib raises many kinds
         return None
 
 
-def _bundle(info: dict[str, Any], path: Path) -> Bundle:
+def bundle_from(info: dict[str, Any], path: Path) -> Bundle:
     def text(key: str) -> str | None:
         return str(info[key]) if info.get(key) else None
 

@@ -2,11 +2,12 @@
 
 import contextlib
 import posixpath
+import uuid
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
-from pymobiledevice3.exceptions import AfcFileNotFoundError, PyMobileDevice3Exception
+from pymobiledevice3.exceptions import AfcException, AfcFileNotFoundError, PyMobileDevice3Exception
 
 from .faults import Fault
 from .handlers import Request, handler
@@ -36,58 +37,69 @@ async def _files(request: Request, bundle_id: str | None) -> AsyncIterator[Any]:
             await files.aclose()
 
 
-def _row(path: str, status: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "path": path,
-        "kind": {"S_IFDIR": "folder", "S_IFREG": "file"}.get(status["st_ifmt"], "other"),
-        "bytes": status["st_size"],
-        "modified": status["st_mtime"].timestamp(),
-    }
+def _row(path: str, status: dict[str, Any]) -> list[Any]:
+    kind = {"S_IFDIR": "folder", "S_IFREG": "file"}.get(status["st_ifmt"], "link")
+    return [path, kind, status["st_size"], status["st_mtime"].timestamp()]
 
 
 @handler
-async def list_files(
-    request: Request, bundle_id: str | None, path: str, depth: int, limit: int
-) -> list[dict[str, Any]]:
-    """What is at `path`, then what is below it, level by level. Links are not followed."""
+async def list_files(request: Request, bundle_id: str | None, paths: list[str]) -> list[Any]:
+    """What is in each of these folders. A file stands for itself, and links are not followed."""
+    rows = []
     async with _files(request, bundle_id) as files:
-        rows = [_row(path, await files.stat(path))]
-        level = rows[:]
-        for _ in range(depth):
-            first = len(rows)
-            for folder in (row["path"] for row in level if row["kind"] == "folder"):
-                for name in sorted(await files.listdir(folder))[: limit - len(rows)]:
-                    child = posixpath.join(folder, name)
-                    with contextlib.suppress(AfcFileNotFoundError):  # it went in the meantime
+        for path in paths:
+            try:
+                itself = _row(path, await files.stat(path))
+            except AfcFileNotFoundError:
+                raise Fault("no_file", path) from None
+            if itself[1] != "folder":
+                rows.append(itself)
+                continue
+            for name in sorted(await files.listdir(path)):
+                # A running app may remove a file, and the system keeps some to itself.
+                with contextlib.suppress(AfcException):
+                    if "/" not in name and name not in ("", ".", ".."):
+                        child = posixpath.join(path, name)
                         rows.append(_row(child, await files.stat(child)))
-            level = rows[first:]
-        return rows
+    return rows
 
 
 @handler
 async def pull_files(request: Request, bundle_id: str | None, copies: dict[str, str]) -> None:
-    """`copies` maps paths on the phone to paths here, so the phone never names a local file."""
+    """`copies` maps paths on the phone to paths here. No half of a file is left at one."""
     async with _files(request, bundle_id) as files:
-        for source, destination in copies.items():
-            left = (await files.stat(source))["st_size"]
-            handle = await files.fopen(source)
-            with Path(destination).open("wb") as copy:
-                while left > 0 and (chunk := await files.fread(handle, min(left, _CHUNK_BYTES))):
-                    left -= copy.write(chunk)
+        for remote, local in copies.items():
+            left = (await files.stat(remote))["st_size"]
+            handle = await files.fopen(remote)
+            part = Path(local).with_name(f".{uuid.uuid4().hex}")
+            try:
+                with part.open("wb") as copy:
+                    while left > 0 and (data := await files.fread(handle, min(left, _CHUNK_BYTES))):
+                        left -= copy.write(data)
+                part.replace(local)
+            finally:
+                part.unlink(missing_ok=True)
             await files.fclose(handle)
 
 
 @handler
-async def push_file(request: Request, bundle_id: str, source: str, path: str) -> None:
+async def push_files(request: Request, bundle_id: str, copies: dict[str, str]) -> None:
     async with _files(request, bundle_id) as files:
-        await files.makedirs(posixpath.dirname(path))
-        await files.set_file_contents(path, Path(source).read_bytes())
+        for remote, local in copies.items():
+            if Path(local).is_dir():
+                await files.makedirs(remote)
+                continue
+            await files.makedirs(posixpath.dirname(remote))
+            handle = await files.fopen(remote, "w")
+            with Path(local).open("rb") as source:
+                while data := source.read(_CHUNK_BYTES):
+                    await files.fwrite(handle, data)
+            await files.fclose(handle)
 
 
 @handler
-async def remove_files(request: Request, bundle_id: str | None, paths: list[str]) -> list[str]:
-    """Returns those that are still there afterwards."""
+async def remove_file(request: Request, bundle_id: str | None, path: str) -> None:
     async with _files(request, bundle_id) as files:
-        for path in paths:
-            await files.rm_single(path, force=True)
-        return [path for path in paths if await files.exists(path)]
+        await files.rm_single(path)
+        if await files.exists(path):
+            raise Fault("failed", f"{path} is still there")

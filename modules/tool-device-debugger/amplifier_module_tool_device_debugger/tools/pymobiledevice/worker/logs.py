@@ -93,15 +93,17 @@ async def _read_trace(lockdown: Any, relay: _Relay, executable: str | None) -> N
                 continue
             if not batch:
                 soon(relay.flush)
-            label, image = entry.label, entry.image_name
+            label = entry.label
             batch.append(
                 (
-                    entry.pid,
-                    entry.timestamp.timestamp(),
-                    entry.level,
-                    "" if image == path else image,
-                    label and label.subsystem,
                     entry.message,
+                    entry.level,
+                    entry.timestamp.timestamp(),
+                    entry.pid,
+                    path,
+                    entry.image_name,
+                    label.subsystem if label else "",
+                    label.category if label else "",
                 )
             )
             if len(batch) >= _BATCH_ENTRIES:

@@ -98,7 +98,7 @@ async def usage(
             if began is None:  # the first sample has no CPU figure yet
                 began = time.monotonic()
                 continue
-            keys = ("cpuUsage", "physFootprint", "memResidentSize", "threadCount")
+            keys = ("cpuUsage", "physFootprint", "threadCount")
             samples.append({"at_s": time.monotonic() - began} | {k: row.get(k) for k in keys})
             if samples[-1]["at_s"] >= duration_s:
                 break

@@ -17,8 +17,6 @@ from .faults import Fault
 from .handlers import Request, handler
 from .phone import Phone, is_developer_mode_on, is_image_mounted, library
 
-_VALUES = ("DeviceName", "ProductType", "ProductVersion", "BuildVersion", "UniqueChipID")
-
 
 async def optional_value(lockdown: Any, domain: str, key: str) -> Any:
     with contextlib.suppress(LockdownError):
@@ -31,7 +29,7 @@ async def info(request: Request, may_pair: bool) -> dict[str, Any]:
     async with request.phone.lockdown(may_pair) as lockdown:
         if not lockdown.paired:
             raise Fault("unpaired")
-        values = {key: lockdown.all_values.get(key) for key in _VALUES}
+        values = {"build": lockdown.all_values.get("BuildVersion")}
         # Despite its name, it is true only while the passcode is needed.
         values["locked"] = lockdown.all_values.get("PasswordProtected")
         values["developer_mode"] = await is_developer_mode_on(lockdown)
@@ -51,14 +49,11 @@ async def info(request: Request, may_pair: bool) -> dict[str, Any]:
 
 
 @handler
-async def profiles(request: Request) -> list[dict[str, Any]]:
+async def profiles(request: Request) -> list[str]:
+    """Each one's signed file, a character a byte."""
     service = (await library("services.misagent")).MisagentService
     async with request.phone.lockdown(False) as lockdown, service(lockdown) as agent:
-        return [{"xml": _xml_of(profile.buf)} for profile in await agent.copy_all()]
-
-
-def _xml_of(signed: bytes) -> str:
-    return signed[signed.find(b"<?xml") : signed.find(b"</plist>") + 8].decode(errors="replace")
+        return [profile.buf.decode("latin-1") for profile in await agent.copy_all()]
 
 
 @handler

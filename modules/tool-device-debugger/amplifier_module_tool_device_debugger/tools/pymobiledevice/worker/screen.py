@@ -54,11 +54,12 @@ async def captions(request: Request, limit: int) -> dict[str, Any]:
             async for element in inspector.iter_elements():
                 if len(found) == limit:
                     return {"elements": found, "is_whole": False}
-                found.append({"caption": element.caption, "spoken": element.spoken_description})
+                caption = element.caption or element.spoken_description
+                # The library has no accessor for it, and not every iOS sends it.
+                identifier = element.element._fields.get("AccessibilityIdentifier_v1")
+                found.append({"caption": caption or "", "identifier": identifier or ""})
         except TimeoutError:
-            if not found:
-                raise Fault("no_focus") from None
-            return {"elements": found, "is_whole": False}
+            raise Fault("no_focus") from None
     return {"elements": found, "is_whole": True}
 
 

@@ -16,7 +16,7 @@ from .handlers import HANDLERS, Request, handler
 from .phone import Phone
 
 _PRESENCE_S = 1.0
-_MAX_REQUEST_BYTES = 2**22
+_MAX_REQUEST_BYTES = 2**26
 
 
 @handler

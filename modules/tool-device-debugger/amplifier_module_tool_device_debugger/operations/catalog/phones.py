@@ -1,0 +1,42 @@
+"""Real iPhones and iPads."""
+
+from ...core.call import Call
+from ...core.contract import TargetRequest
+from ...phones.contract import DeviceInfoReply, EnableDeveloperMode, SetupReply
+from ...targets.abilities.phone_setup import PhoneSetup
+from ..registry import Risk, operation
+
+
+@operation(Risk.READ_ONLY, example={"target": "My iPhone"}, timeout_s=120, positional="target")
+def device_info(call: Call, request: TargetRequest, phone: PhoneSetup) -> DeviceInfoReply:
+    """Say what a phone is, and whether it is locked or lacks Developer Mode or its disk image.
+
+    A phone that is not paired shows its Trust dialog.
+    """
+    from ...phones import readiness
+
+    return readiness.device_info(phone)
+
+
+@operation(Risk.DESTRUCTIVE, example={"confirm": True}, timeout_s=300, takes_turn=True)
+def enable_developer_mode(
+    call: Call, request: EnableDeveloperMode, phone: PhoneSetup
+) -> SetupReply:
+    """Turn on a phone's Developer Mode, which restarts the phone.
+
+    With a passcode set, iOS leaves that to the user; the switch is then revealed in Settings.
+    """
+    from ...phones import readiness
+
+    return readiness.enable_developer_mode(phone)
+
+
+@operation(Risk.CHANGES_STATE, example={}, timeout_s=900, takes_turn=True)
+def mount_ddi(call: Call, request: TargetRequest, phone: PhoneSetup) -> SetupReply:
+    """Mount the developer disk image, which launch, screenshot and metrics need on a phone.
+
+    The first mount downloads the image. Every restart of the phone unmounts it.
+    """
+    from ...phones import readiness
+
+    return readiness.mount_ddi(phone)

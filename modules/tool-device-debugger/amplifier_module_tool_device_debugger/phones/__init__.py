@@ -1,0 +1,1 @@
+"""A real phone's state, and getting it ready for development."""

@@ -1,0 +1,48 @@
+"""A phone's crash reports. Fetched ones are kept in the store."""
+
+import re
+from pathlib import Path
+
+from ...core.store import short_hash
+from ..abilities.crash_reports import CrashReports, ReportFile
+from .worker import worker_for
+from .worker_files import WorkerFiles
+
+AREA = "phone_reports"
+# The system adds a suffix to a report that it has sent on, and later moves it to Retired.
+_REPORT_NAME = re.compile(r"\.(?:ips|crash)(?:\.(?:synced|beta|ca))*$")
+_RETIRED = "/Retired"
+
+
+class DeviceCrashReports(CrashReports):
+    clock_slack_s = 60.0
+
+    @property
+    def arrival_s(self) -> float:
+        return 10.0
+
+    def files(self) -> list[ReportFile]:
+        found = self._files.level(["/"])
+        if any(file.path == _RETIRED for file in found):
+            found += self._files.level([_RETIRED])
+        return [
+            ReportFile(file.path, file.modified)
+            for file in found
+            if file.kind == "file" and _REPORT_NAME.search(file.path)
+        ]
+
+    def fetch(self, file: ReportFile) -> Path:
+        # The time is part of the key, since a report may still have been growing.
+        entry = "r" + short_hash(f"{self.target.id} {file.location} {file.time}")
+        copy = self.call.store.area(AREA) / entry / file.name
+        if not copy.exists():
+            copy.parent.mkdir(exist_ok=True)
+            self._files.pull({file.location: copy})
+        return copy
+
+    def delete(self, file: ReportFile) -> None:
+        self._files.remove(file.location)
+
+    @property
+    def _files(self) -> WorkerFiles:
+        return WorkerFiles(worker_for(self.call, self.target))

@@ -1,0 +1,32 @@
+"""Listing, installing and removing apps through the worker."""
+
+from pathlib import Path
+
+from ..abilities.installing import InstalledApp, Installer
+from ..abilities.launching import App
+from .worker_apps import WorkerApps
+
+
+class WorkerInstaller(Installer):
+    def apps(self) -> list[InstalledApp]:
+        apps = WorkerApps(self.call, self.target)
+        bundles = apps.installed()
+        pids = apps.evident_pids(bundles)
+        return [
+            InstalledApp(
+                bundle_id=bundle.bundle_id,
+                name=bundle.name,
+                is_system=bundle.kind != "User",
+                version=bundle.version,
+                build=bundle.build,
+                pid=pids.get(bundle.bundle_id),
+            )
+            for bundle in bundles
+        ]
+
+    def install(self, app: App) -> None:
+        assert app.path and app.bundle_id
+        WorkerApps(self.call, self.target).install(Path(app.path), app.bundle_id)
+
+    def uninstall(self, bundle_id: str) -> None:
+        WorkerApps(self.call, self.target).uninstall(bundle_id)

@@ -1,0 +1,61 @@
+"""Signing identities in the keychain, and provisioning profiles."""
+
+import contextlib
+import plistlib
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from xml.parsers.expat import ExpatError
+
+from ..core.errors import DebuggerError
+from ..core.files import read_user_file
+from ..core.programs import run_program
+from ..core.scope import Scope
+
+# Xcode 16 moved them from the second folder to the first.
+_PROFILE_FOLDERS = (
+    "Library/Developer/Xcode/UserData/Provisioning Profiles",
+    "Library/MobileDevice/Provisioning Profiles",
+)
+_MAX_PROFILE_BYTES = 2**20
+# A revoked or expired identity is listed with its reason after the name.
+_IDENTITY = re.compile(r'^\s*\d+\) [0-9A-Fa-f]{40} "(.+)"\s*$', re.MULTILINE)
+_FOR_DEVELOPMENT = ("Apple Development", "iPhone Developer", "iOS Developer")
+
+
+@dataclass(frozen=True)
+class Profile:
+    app_id: str  # a bundle id, which may end in *
+    expires: datetime
+    is_free: bool
+    devices: list[str]
+
+
+def development_identities(scope: Scope) -> list[str]:
+    argv = ["security", "find-identity", "-v", "-p", "codesigning"]
+    names = _IDENTITY.findall(run_program(scope, argv, timeout_s=20).stdout)
+    return [name for name in dict.fromkeys(names) if name.startswith(_FOR_DEVELOPMENT)]
+
+
+def local_profiles() -> list[Profile]:
+    found = []
+    for folder in _PROFILE_FOLDERS:
+        for file in (Path.home() / folder).glob("*.mobileprovision"):
+            with contextlib.suppress(DebuggerError, OSError):
+                found.append(read_profile(read_user_file(file, _MAX_PROFILE_BYTES)))
+    return [profile for profile in found if profile]
+
+
+def read_profile(signed: bytes) -> Profile | None:
+    """The property list lies in the clear inside its signature."""
+    start, end = signed.find(b"<?xml"), signed.find(b"</plist>")
+    with contextlib.suppress(ValueError, ExpatError, KeyError, TypeError, AttributeError):
+        facts = plistlib.loads(signed[start:end] + b"</plist>")
+        return Profile(
+            app_id=facts["Entitlements"]["application-identifier"].partition(".")[2],
+            expires=facts["ExpirationDate"].replace(tzinfo=UTC),
+            is_free=bool(facts.get("LocalProvision")) or facts.get("TimeToLive") == 7,
+            devices=list(facts.get("ProvisionedDevices", [])),
+        )
+    return None
