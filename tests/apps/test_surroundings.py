@@ -30,10 +30,13 @@ def test_the_pasteboard_keeps_text_as_it_is(agent, simulator):
     assert simulator.get("pasteboard") == ""
 
 
-def test_row_11_a_copy_that_writes_nothing_is_a_failure(agent, simulators, simulator):
+def test_row_11_a_copy_that_writes_nothing_is_noticed(agent, simulators, simulator, stand_ins):
     agent.ok("pasteboard", text="old")
     simulators.fault("pbcopy")
     agent.fails("mismatch", "pasteboard", text="new")
+    stand_ins.install("devicectl", on_path=False)
+    agent.ok("pasteboard", text="new")
+    assert simulator.get("pasteboard") == "new"
 
 
 def test_add_media_checks_every_file_first(agent, simulator, project):

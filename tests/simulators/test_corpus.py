@@ -8,7 +8,7 @@ import pytest
 from amplifier_module_tool_device_debugger.targets.simulator.console import Echoes, OutputFile
 from amplifier_module_tool_device_debugger.tools.simctl.apps import parse_apps
 from amplifier_module_tool_device_debugger.tools.simctl.inventory import parse_inventory
-from amplifier_module_tool_device_debugger.tools.unified_log import parse_line
+from amplifier_module_tool_device_debugger.tools.unified_log import LogParser, Loss
 from support.needs import corpus_cases
 
 
@@ -93,7 +93,7 @@ def test_appinfo(path, entry):
 
 @cases("logs", "ndjson")
 def test_unified_log(path, entry):
-    records = list(filter(None, map(parse_line, path.read_bytes().splitlines())))
+    records = list(filter(None, map(LogParser().parse, path.read_bytes().splitlines())))
     assert len(records) == entry["expect"]["log_event_count"]
     for sample in entry["expect"]["samples"]:
         record = records[sample["index"]]
@@ -107,7 +107,34 @@ def test_unified_log(path, entry):
 @cases("logs", "app-console")
 def test_a_line_mirrored_to_stderr_answers_for_one_record(path, entry, tmp_path):
     echoes = Echoes(OutputFile(path.name, path.parent, tmp_path))
-    record = parse_line(
+    record = LogParser().parse(
         b'{"eventMessage": "%s"}' % entry["expect"]["samples"][0]["message"].encode()
     )
     assert [echoes.has(record, is_nslog=False) for _ in range(2)] == [True, False]
+
+
+@cases("logs", "compact")
+def test_compact_style(path, entry):
+    check_text_style(path, entry["expect"], entry["expect"]["record_count"])
+
+
+@cases("logs", "syslog-style")
+def test_syslog_style_keeps_continuation_lines(path, entry):
+    check_text_style(path, entry["expect"], entry["expect"]["line_count"])
+
+
+def check_text_style(path, expect, count):
+    records = list(filter(None, map(LogParser().parse, path.read_bytes().splitlines())))
+    assert len(records) == count
+    for sample in expect["samples"]:
+        record = records[sample["index"]]
+        assert (record.process_path, record.pid) == (sample["process"], sample["pid"])
+        assert record.level.name.title() == (sample["level"] or "Default")
+        assert (record.subsystem, record.message) == (
+            sample.get("subsystem", ""),
+            sample["message"],
+        )
+
+
+def test_a_damaged_record_is_a_loss():
+    assert LogParser().parse(b'{"eventMessage": "cut sh') == Loss()

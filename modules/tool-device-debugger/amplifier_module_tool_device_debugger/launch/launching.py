@@ -139,7 +139,8 @@ def launch_reply(call: Call, request: Launch, launched: Launched) -> LaunchReply
         reply.lines = [] if reply.crash else last_lines(call, capture)
     elif capture.is_going:
         readiness = " and ready" if line else ""
-        reply.summary = f"{capture.app.name} is running{readiness} on {capture.target.label}."
+        name = " ".join(filter(None, (capture.app.name, capture.app.build.get("version"))))
+        reply.summary = f"{name} is running{readiness} on {capture.target.label}."
     else:
         reply.summary = f"{capture.describe()} right after its launch."
     return reply

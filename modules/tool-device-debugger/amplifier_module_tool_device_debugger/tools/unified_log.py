@@ -1,7 +1,8 @@
 """`log stream` in a simulator: its argv, and its records."""
 
 import json
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -10,7 +11,14 @@ from .simctl.runner import simctl_argv
 
 BANNER = b"Filtering the log data using"
 _LEVELS = {level.name.title(): level for level in Level}
-_DROP_NOTICE = b"=== Messages dropped"
+_LEVELS |= {"Db": Level.DEBUG, "I": Level.INFO, "E": Level.ERROR, "F": Level.FAULT}
+_DROP_NOTICE = "=== Messages dropped"
+# The compact and syslog styles.
+_TEXT_RECORD = re.compile(
+    r"(?P<stamp>\d{4}-\d\d-\d\d [\d:.]+(?:[+-]\d{4})?) +(?:localhost|(?P<level>[A-Z][a-z]?)) +"
+    r"(?P<process>[^\[]+)\[(?P<pid>\d+)(?::\w+)?\]:? ?(?:\((?P<sender>[^)]+)\) )?"
+    r"(?:\[(?P<subsystem>[^]: ]+):(?P<category>[^]]*)\] )?(?P<message>.*)"
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +57,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Loss:
-    """The log says that it dropped messages."""
+    """The log dropped messages, or one came damaged."""
 
 
 def stream_argv(udid: str, predicate: str) -> list[str]:
@@ -63,16 +71,45 @@ def quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def parse_line(line: bytes) -> Record | Loss | None:
-    """None for what is no message: the banner, the trailer, warnings, activities and signposts."""
-    if line.startswith(_DROP_NOTICE):
-        return Loss()
-    try:
-        event = json.loads(line.decode("utf-8", "replace"), strict=False)
-    except ValueError:
-        return None
-    if not isinstance(event, dict):
-        return None
+class LogParser:
+    """We ask for ndjson. The text styles are read too, so that no line is dropped for its form."""
+
+    def __init__(self) -> None:
+        self._open: Record | None = None  # a text record, which further lines may continue
+
+    def parse(self, line: bytes) -> Record | Loss | None:
+        """None for what is no message: the banner, the trailer, warnings and activities."""
+        text = line.decode("utf-8", "replace").rstrip("\r\n")
+        if text.startswith(_DROP_NOTICE):
+            return Loss()
+        if found := _TEXT_RECORD.fullmatch(text):
+            self._open = _from_text(found)
+            return self._open
+        if self._open:
+            return replace(self._open, message=text)
+        if not text.startswith("{"):
+            return None
+        try:
+            return _from_event(json.loads(text, strict=False))
+        except ValueError:
+            return Loss()
+
+
+def _from_text(found: re.Match[str]) -> Record:
+    parts = found.groupdict("")
+    return Record(
+        message=parts["message"],
+        level=_LEVELS.get(parts["level"], Level.DEFAULT),
+        time=_time(parts["stamp"]),
+        pid=int(parts["pid"]),
+        process_path=parts["process"],
+        sender_path=parts["sender"],
+        subsystem=parts["subsystem"],
+        category=parts["category"],
+    )
+
+
+def _from_event(event: dict[str, Any]) -> Record | Loss | None:
     if event.get("eventType") == "lossEvent":
         return Loss()
     if event.get("eventType", "logEvent") != "logEvent" or "eventMessage" not in event:

@@ -45,6 +45,8 @@ def launch(call: Call, request: Launch) -> LaunchReply:
     """Build and start an app, and capture its output.
 
     It replaces a running instance of the same app. An app that dies at once is a failure.
+    In an Xcode project it needs no parameter: it builds if anything changed, installs, and boots
+    the project's last simulator if none is booted.
     """
     from ...verify import replay
 

@@ -10,7 +10,7 @@ from ...core.log.format import MARKER_PREFIX, Kind
 from ...core.programs import Completed
 from ...core.text import one_line
 from ...tools.simctl.failures import failure_of
-from ...tools.unified_log import BANNER, Loss, Record, parse_line, stream_argv
+from ...tools.unified_log import BANNER, LogParser, Loss, Record, stream_argv
 from ..source import Channel, Entry
 
 # The banner says that the stream is listening. Without one, it is taken to be after this long.
@@ -33,6 +33,7 @@ class LogStream(Channel):
         self._classify = classify
         self._child: subprocess.Popen[bytes] | None = None
         self._early = b""
+        self._parser = LogParser()
 
     def reconnect(self) -> None:
         if self._child and self._child.stdout:
@@ -62,9 +63,11 @@ class LogStream(Channel):
         return early or self._receive()
 
     def decode(self, line: bytes) -> Iterable[Entry]:
-        record = parse_line(line)
+        record = self._parser.parse(line)
         if isinstance(record, Loss):
-            return [Entry(f"{MARKER_PREFIX}gap: the unified log dropped messages", kind=Kind.GAP)]
+            return [
+                Entry(f"{MARKER_PREFIX}gap: messages of the unified log were lost", kind=Kind.GAP)
+            ]
         if record is None or (kind := self._classify(record)) is None:
             return []
         return [Entry(record.text, record.level, record.time, kind)]
