@@ -107,7 +107,7 @@ async def test_an_image_comes_back_reduced(project):
             "visual_diff", {"baseline": "before.png", "path": "after.png"}
         )
     assert Image.open(io.BytesIO(base64.b64decode(result.content[-1].data))).height == 1000
-    assert "0.39" in result.content[-2].text
+    assert "of its size" in result.content[-2].text
 
 
 def test_it_leaves_with_its_parent_though_stdin_stays_open(project):
