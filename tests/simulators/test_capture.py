@@ -74,6 +74,29 @@ def test_an_app_that_dies_at_once_is_a_failed_launch(agent, simulator):
     assert texts(reply) == ["Fatal error: no config"]
 
 
+def test_a_crash_is_not_hidden_by_a_relaunch(agent, simulator, stand_ins, project):
+    go = str(project / "go")
+    fatal = "Weather/App.swift:3: Fatal error: no city"
+    code = f"os_log('ready'); wait_for_file({go!r}); os.remove({go!r}); sys.exit({fatal!r})"
+    pid = simulator.launch(agent, code)["pid"]
+    xcrun = stand_ins.root / "bin/xcrun"
+    command = (
+        f"touch go; while ps -o stat= -p {pid} | grep -qv Z; do sleep 0.1; done; "
+        f"{xcrun} simctl launch {simulator.udid} {BUNDLE_ID}"
+    )
+    reply = agent("run", command=command, expect=[{"log": "ready"}], settle_s=20)
+    assert reply["verdict"] == "failed" and "no city" in reply["crash"]["message"]
+
+
+def test_terminate_by_bundle_id_needs_no_capture(agent, simulator):
+    pid = simulator.launch(agent)["pid"]
+    agent.ok("stop")
+    assert "Terminated" in agent.ok("terminate", bundle_id=BUNDLE_ID)["summary"]
+    assert not is_alive(pid)
+    assert "not running" in agent.ok("terminate", bundle_id=BUNDLE_ID)["summary"]
+    agent.fails("invalid_input", "terminate", bundle_id=BUNDLE_ID, target="host")
+
+
 def test_an_unobserved_end_never_passes(agent, simulator):
     pid = simulator.launch(agent)["pid"]
     reply = agent("run", command=f"kill -9 {pid}", expect=[{"no_log": "error"}])

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from ..capture.fate import fate_of
 from ..capture.finding import running_captures
 from ..capture.paging import fit_last_lines
 from ..core.call import Call
@@ -110,7 +111,7 @@ def _with_effects(
     if window is None:
         return EffectReply(summary=f"{done}; no capture shows what came of it.", target=target.id)
     for _ in call.scope.renewed(request.settle_s).polls(0.05):
-        if window.capture.refreshed().status != "running":
+        if not window.capture.refreshed().is_going:
             break
     return _effects(call, window.extended(call.scope), done)
 
@@ -133,9 +134,10 @@ def _effects(call: Call, window: Window, done: str) -> EffectReply:
         cursor=window.until,
         crash=brief_for(call, capture),
     )
-    if reply.crash or (capture.ending and not capture.ending.is_termination):
-        how = f"{reply.crash.process} {reply.crash.reason}" if reply.crash else capture.describe()
-        reply.summary = f"{done}, and {how}."
-        hint = "Its last lines are in this reply. Fix the cause, then call restart."
+    if not capture.is_going:
+        reply.summary = f"{done}, and {fate_of(capture, reply.crash)}."
+    hold, ending = capture.hold, capture.ending
+    if reply.crash or (hold and hold.is_fault) or (ending and not ending.is_termination):
+        hint = hold.hint if hold else "Its last lines are in this reply. Fix it, then call restart."
         reply.error = Failure(code="tool_failed", message=reply.summary, hint=hint)
     return reply

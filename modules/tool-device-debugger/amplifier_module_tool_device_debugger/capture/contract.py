@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import BeforeValidator, Field, model_validator
 
 from ..core.contract import (
+    BundleId,
     Confirmable,
     Cursor,
     Limit,
@@ -84,7 +85,7 @@ class Stop(CaptureRequest):
 
 
 class Terminate(CaptureRequest):
-    pass
+    bundle_id: BundleId | None = Field(None, description="iOS: any app, captured or not.")
 
 
 class Prune(Confirmable, Request):

@@ -10,7 +10,7 @@ from ..core.text import counted
 from ..targets.abilities.launching import Launcher
 from ..targets.tiers import ability_of
 from .contract import Stop, StopReply, Terminate
-from .finding import all_captures, require_capture
+from .finding import all_captures, require_capture, target_for
 from .hold import debugger_of, end_debugger
 from .record import Capture
 from .status import on_target, row_of
@@ -96,7 +96,31 @@ def stop(call: Call, request: Stop) -> StopReply:
 
 
 def terminate(call: Call, request: Terminate) -> StopReply:
+    if request.bundle_id:
+        return _terminate_named(call, request, request.bundle_id)
     capture = require_capture(call, request.capture, request.target)
+    return _terminate_captured(call, request, capture)
+
+
+def _terminate_named(call: Call, request: Terminate, bundle_id: str) -> StopReply:
+    target = target_for(call, Launcher, request.target, ["simulator", "device"])
+    if request.capture or target.tier == "host":
+        raise DebuggerError(
+            "invalid_input",
+            f"bundle_id does not go with {'capture' if request.capture else 'the host tier'}.",
+            "Pass capture, or the bundle_id of an app on a simulator or a phone.",
+        )
+    for capture in all_captures(call):
+        is_it = (capture.target.id, capture.app.bundle_id) == (target.id, bundle_id)
+        if is_it and capture.status == "running":
+            return _terminate_captured(call, request, capture)
+    launcher = ability_of(call, target, Launcher)
+    if launcher.terminate(launcher.installed_app(bundle_id), None):
+        return StopReply(summary=f"Terminated {bundle_id} on {target.label}.")
+    return StopReply(summary=f"Nothing to terminate: {bundle_id} is not running on {target.label}.")
+
+
+def _terminate_captured(call: Call, request: Terminate, capture: Capture) -> StopReply:
     if not request.capture and not call.is_kin(capture.meta.owner) and capture.status != "exited":
         raise DebuggerError(
             "denied",

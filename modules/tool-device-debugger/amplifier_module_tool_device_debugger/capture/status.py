@@ -8,6 +8,7 @@ from ..targets.abilities.launching import Launcher
 from ..targets.choice import find_target
 from ..targets.tiers import ability_of
 from .contract import CaptureRow, JobRow, Status, StatusReply
+from .fate import fate_of
 from .finding import nearby_captures, require_capture
 from .record import Capture
 
@@ -49,11 +50,12 @@ def on_target(call: Call, captures: list[Capture], target: str | None) -> list[C
 def status(call: Call, request: Status) -> StatusReply:
     if request.capture:
         capture = require_capture(call, request.capture, request.target).synced(call.scope)[0]
+        crash = brief_for(call, capture)
         return StatusReply(
-            summary=f"Capture {capture.id}: {capture.describe()}.",
+            summary=f"Capture {capture.id}: {fate_of(capture, crash)}.",
             captures=[row_of(call, capture)],
             log_path=str(capture.job.log_path),
-            crash=brief_for(call, capture),
+            crash=crash,
         )
     nearby = on_target(call, nearby_captures(call), request.target)
     latest = nearby[0].synced(call.scope)[0] if nearby else None
@@ -67,12 +69,13 @@ def status(call: Call, request: Status) -> StatusReply:
     parts = [f"{counted(running, 'capture')} running"]
     parts += [f"{counted(len(jobs), 'other job')}"] if jobs else []
     parts += [f"{len(listed) - len(rows)} not shown"] if len(listed) > len(rows) else []
-    parts += [latest.describe()] if latest and not latest.is_going else []
+    crash = brief_for(call, latest) if latest else None
+    parts += [fate_of(latest, crash)] if latest and not latest.is_going else []
     return StatusReply(
         summary="; ".join(parts) + ".",
         captures=rows,
         jobs=jobs,
-        crash=brief_for(call, latest) if latest else None,
+        crash=crash,
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..capture.ending import end_app
+from ..capture.fate import fate_of
 from ..capture.finding import all_captures
 from ..capture.paging import fit_lines
 from ..capture.record import Capture, start_capture
@@ -17,6 +18,7 @@ from ..core.masking import Mask
 from ..core.patterns import Pattern
 from ..core.text import one_line
 from ..crash.brief import brief_for
+from ..crash.contract import CrashBrief
 from ..debug.connecting import Connector, Debugging
 from ..targets.abilities.launching import App, Launcher, SourcePlan
 from ..targets.recent import remember_use
@@ -133,7 +135,7 @@ def launch_reply(call: Call, request: Launch, launched: Launched) -> LaunchReply
     reply.cursor = line.number if line else 0
     reply.lines = fit_lines([line], capture.mask, call.max_bytes // 4, 1).lines if line else []
     reply.crash = brief_for(call, capture)
-    reply.error = _launch_failure(launched, has_crashed=reply.crash is not None)
+    reply.error = _launch_failure(launched, reply.crash)
     if reply.error:
         reply.summary = reply.error.message
         reply.lines = [] if reply.crash else last_lines(call, capture)
@@ -146,7 +148,7 @@ def launch_reply(call: Call, request: Launch, launched: Launched) -> LaunchReply
     return reply
 
 
-def _launch_failure(launched: Launched, has_crashed: bool) -> Failure | None:
+def _launch_failure(launched: Launched, crash: CrashBrief | None) -> Failure | None:
     capture = launched.capture
     ending = capture.ending
     if hold := capture.hold:
@@ -158,13 +160,14 @@ def _launch_failure(launched: Launched, has_crashed: bool) -> Failure | None:
             f"{one_line(launched.ready or '', 80)}.",
             hint="Compare ready with its last lines, or raise timeout_s. It is still captured.",
         )
-    finished_cleanly = ending is not None and ending.exit_code == 0 and not has_crashed
+    finished_cleanly = ending is not None and ending.exit_code == 0 and not crash
     if capture.status == "running" or (finished_cleanly and not launched.missed_ready):
         return None
     when = "before it was ready" if launched.missed_ready else "right after its launch"
+    comma = "," if "," in fate_of(capture, crash) else ""  # closes "ended, for a reason ..."
     return Failure(
         code="tool_failed",
-        message=f"{capture.describe()} {when}.",
+        message=f"{fate_of(capture, crash)}{comma} {when}.",
         hint="Its last lines are in this reply, and logs has the rest. Fix it, then call restart.",
     )
 

@@ -16,6 +16,7 @@ from .console import OutputFile
 from .log_stream import LogStream
 
 _NOT_OUR_LAUNCH = "print and stderr cannot be seen, since the app was started by something else"
+_BY_NAME = "only the unified log is seen, and not whether a process of that name runs at all"
 _NO_FILES = "print and stderr cannot be seen, since simctl made no output files"
 
 
@@ -119,7 +120,7 @@ class LogSource(Source):
 
         stream = LogStream(self.job, self.spec["udid"], self.spec["predicate"], classify)
         stream.reconnect()
-        self.degraded = _NOT_OUR_LAUNCH if by_process else None
+        self.degraded = _BY_NAME if by_process else None
         return [stream]
 
     def probe(self) -> Probe:
