@@ -11,6 +11,7 @@ tools:
 agents:
   include:
     - device-debugger:app-verifier
+    - device-debugger:ui-inspector
     - device-debugger:crash-investigator
 
 context:
