@@ -5,7 +5,8 @@ from pathlib import Path
 
 from amplifier_module_tool_device_debugger.core.contract import Reply, Request
 from amplifier_module_tool_device_debugger.core.settings.model import Settings
-from amplifier_module_tool_device_debugger.operations import describing, single_tool
+from amplifier_module_tool_device_debugger.flows.schemas import flow_schema, settings_schema
+from amplifier_module_tool_device_debugger.operations import describing, registry, single_tool
 from amplifier_module_tool_device_debugger.operations.helping import groups
 
 ROOT = Path(__file__).parents[1]
@@ -48,7 +49,12 @@ def generated_files() -> dict[Path, str]:
         "input_schema": single_tool.input_schema(),
     }
     operations, settings = ROOT / "docs/operations.md", ROOT / "docs/settings.md"
+    schemas = {"flow": flow_schema(registry.operations()), "settings": settings_schema()}
     return {
+        **{
+            ROOT / f"schemas/{name}.schema.json": json.dumps(schema, indent=1) + "\n"
+            for name, schema in schemas.items()
+        },
         PACKAGE / "frontends/amplifier/tool_spec.json": json.dumps(spec, indent=1) + "\n",
         operations: page(operations, operations_reference()),
         settings: page(settings, table(describing.fields_of(Settings), "Setting")),

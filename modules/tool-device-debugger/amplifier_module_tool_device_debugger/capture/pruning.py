@@ -15,7 +15,15 @@ from ..targets.device import crash_reports
 from .contract import Prune, PruneReply
 
 # Areas whose entries are safe to delete once they are old.
-_AREAS = (job.AREA, details.AREA, kept_symbols.AREA, crash_reports.AREA)
+_AREAS = (
+    job.AREA,
+    details.AREA,
+    kept_symbols.AREA,
+    crash_reports.AREA,
+    "journals",
+    "media",
+    "runs",
+)
 _DAY_S = 24 * 3600
 # A job's folder exists a moment before its record does.
 _STARTING_S = 10

@@ -34,6 +34,8 @@ class Caller:
     ask_human: Callable[[str], bool] | None = None
     # The push modes that the front end can carry out.
     pushes: frozenset[str] = frozenset()
+    # Added to the environment of the shell lines and programs that its calls start.
+    variables: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Call:
         env = {"DEVICE_DEBUGGER_HOME": str(self.store.root), OWNER_VARIABLE: self.owner}
         if xcode := self.settings.developer_dir:
             env["DEVELOPER_DIR"] = str(absolute(xcode, self.project.root))
-        return env
+        return {**self.caller.variables, **env}
 
     def owns(self, owner: str) -> bool:
         return is_owned(owner, self.owner)

@@ -17,10 +17,10 @@ _MIN_SECRET_CHARS = 3
 
 class Mask:
     def __init__(self, env: Mapping[str, str] | None = None) -> None:
-        self._env = dict(env or {})
+        self.env = dict(env or {})
         self._names = {
             part: name
-            for name, value in self._env.items()
+            for name, value in self.env.items()
             for part in map(str.strip, value.splitlines())
             if len(part) >= (_MIN_SECRET_CHARS if _SECRET_NAME.search(name) else _MIN_CHARS)
         }
@@ -34,7 +34,7 @@ class Mask:
 
     def save(self, folder: Path) -> None:
         if self._names:
-            write_record(folder / _FILE, _VERSION, {"env": self._env})
+            write_record(folder / _FILE, _VERSION, {"env": self.env})
 
     @classmethod
     def load(cls, folder: Path) -> Self:

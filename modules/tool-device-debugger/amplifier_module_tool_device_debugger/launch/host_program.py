@@ -27,7 +27,7 @@ def host_app(call: Call, program: str | None, args: list[str], env: dict[str, st
         run_build_step(call, call.settings.build_command, "build_command", Mask(env))
     path = find_executable(call, program, env)
     # Arguments count: `python api.py` and `python worker.py` are two apps.
-    key = short_hash(json.dumps([str(call.project.root), str(path), args]))
+    key = short_hash(json.dumps([str(call.project.root), str(path), args, call.settings.instance]))
     return App(name=one_line(path.name, 60), key=key, path=str(path))
 
 

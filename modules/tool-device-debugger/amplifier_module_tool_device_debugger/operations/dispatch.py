@@ -19,7 +19,9 @@ from ..core.settings.layers import VARIABLE_PREFIX, load_settings
 from ..core.settings.model import Settings
 from ..core.store import Store
 from ..core.text import one_line
+from ..core.trail import Trail, new_trail
 from ..core.turns import Ticket
+from ..flows.contract import RECORDED
 from ..targets.target import Target
 from . import replies
 from .parsing import parse_call
@@ -57,18 +59,22 @@ class Admission:
 
     def run(self) -> replies.Json:
         call = self.call
-        try:
-            if self._refusal:
-                raise self._refusal
-            assert call
-            reply = replies.success_or_failure(self._perform(call))
-        except Exception as error:
-            reply = replies.failure(_explained(error, call))
-        finally:
-            if self._ticket:
-                self._ticket.discard()
+        with new_trail() as trail:
+            try:
+                if self._refusal:
+                    raise self._refusal
+                assert call
+                trail.operation, trail.parameters = self._operation.name, self._request.given()
+                reply = replies.success_or_failure(self._perform(call))
+            except Exception as error:
+                reply = replies.failure(_explained(error, call))
+            finally:
+                if self._ticket:
+                    self._ticket.discard()
         if call is None:
             return replies.fitted(reply, DEFAULT_REPLY_BYTES, None)
+        trail.reply = reply
+        _record(call, trail)
         renew_idle_leases(call.store)
         return replies.fitted(reply, call.max_bytes, call.store)
 
@@ -90,6 +96,19 @@ class Admission:
                     (self._ticket or Ticket(call.store)).turn(target.id, call.scope)
                 )
             return operation.handler(call, request, ability)
+
+
+def _record(call: Call, trail: Trail) -> None:
+    """Keep what was done, for flows and reports. The call's own outcome stands if that fails."""
+    if not trail.parent and trail.operation not in RECORDED:
+        return
+    from ..flows.recording import record
+
+    try:
+        record(call, trail)
+    except Exception as error:
+        cause = as_debugger_error(error).message
+        trail.reply.setdefault("warnings", []).append(f"This call was not recorded. {cause}")
 
 
 def open_call(

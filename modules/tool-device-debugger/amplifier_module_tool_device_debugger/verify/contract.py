@@ -58,6 +58,7 @@ class Check(Output):
 
 class VerifyReply(LaunchReply):
     verdict: Verdict | None = None
+    run: str | None = Field(None, description="The id that report takes.")
     exit_code: int | None = None
     duration_s: float | None = None
     output: str | None = Field(None, description="The tail of the command's output.")

@@ -123,6 +123,12 @@ def _provoke(
     return _judged(call, request, window, result)
 
 
+def conclude(call: Call, request: Provocation, window: Window | None, steps: int) -> VerifyReply:
+    """Settle and judge a window in which the caller has already taken so many steps."""
+    call = call.with_scope(call.scope.renewed(_JUDGING_S))
+    return _judged(call, request, window and _settle(call, request, window), None, steps=steps)
+
+
 def _run_command(call: Call, shell: ShellLine, capture: Capture | None) -> ShellResult | None:
     """None when it was ended because a debugger holds the app, which would never answer it."""
     scope = call.scope.renewed(call.timeout_s)
@@ -168,7 +174,7 @@ def _with_window(call: Call, error: DebuggerError, window: Window | None) -> Deb
     if window is None:
         return error
     call = call.with_scope(call.scope.shielded(_JUDGING_S))
-    evidence = _evidence(call, window.extended(call.scope), VerifyReply(summary=""))
+    evidence = add_evidence(call, window.extended(call.scope), VerifyReply(summary=""))
     return error.with_evidence(**evidence.model_dump(mode="json", exclude={"summary"}))
 
 
@@ -178,6 +184,7 @@ def _judged(
     window: Window | None,
     result: ShellResult | None,
     launch_failure: str | None = None,
+    steps: int = 0,
 ) -> VerifyReply:
     call = call.with_scope(call.scope.renewed(_JUDGING_S))
     reply = VerifyReply(summary="")
@@ -189,12 +196,12 @@ def _judged(
         reply.warnings = ["No capture is running, so no app was observed."]
         seen = Observed(reply.checks, reply.exit_code)
     elif launch_failure:
-        _evidence(call, window.extended(call.scope), reply)
+        add_evidence(call, window.extended(call.scope), reply)
         skipped = ", so the command was not run" if request.command else ""
         seen = Observed([], death=launch_failure.removesuffix(".") + skipped)
     else:
         seen = _observe(call, request.expect, window, reply)
-    ruling = rule(seen)
+    ruling = rule(replace(seen, steps=steps))
     if window and window.capture.hold:
         ruling = replace(ruling, hint=window.capture.hold.hint)
         if request.command and not result and not launch_failure:
@@ -209,7 +216,7 @@ def _observe(
     capture = window.capture
     with capture.job.log(call.scope) as log:
         reply.checks = [judge(expectation, window, log) for expectation in expectations]
-    _evidence(call, window, reply)
+    add_evidence(call, window, reply)
     seen = Observed(reply.checks, reply.exit_code, reply.new_lines or 0)
     seen = _with_relaunches(call, window, reply, seen)
     if capture.is_going or seen.death:
@@ -247,7 +254,7 @@ def _with_relaunches(call: Call, window: Window, reply: VerifyReply, seen: Obser
     return replace(seen, clean_exit=note)
 
 
-def _evidence(call: Call, window: Window, reply: VerifyReply) -> VerifyReply:
+def add_evidence(call: Call, window: Window, reply: VerifyReply) -> VerifyReply:
     """Fill in the window's bounds, its lines and any crash."""
     capture = window.capture
     reply.capture, reply.since, reply.until = capture.id, window.since, window.until

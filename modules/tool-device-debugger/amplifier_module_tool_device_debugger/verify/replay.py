@@ -11,6 +11,7 @@ from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
 from ..core.project import Project, find_project
 from ..core.settings.layers import load_settings
+from ..core.trail import current_trail
 from ..launch.contract import BUILD_PARAMETERS, IOS_PARAMETERS, Launch, LaunchReply
 from ..launch.launching import await_ready, launch_reply, start_app
 from . import loop
@@ -109,6 +110,8 @@ def _remember(call: Call, operation: str, request: Launch, capture_id: str | Non
         parameters["program"] = str(call.project.path(request.program))
     for name in parameters.keys() & {"app_path", "derived_data"}:
         parameters[name] = str(call.project.path(parameters[name]))
+    trail = current_trail()  # a flow needs what a restart stood for
+    trail.operation, trail.parameters = operation, parameters
     record = {"operation": operation, "parameters": parameters, "capture": capture_id}
     projects = [call.project]
     if container := call.project.container:

@@ -1,7 +1,7 @@
 """From what was observed to a verdict and its reason."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..core.contract import Failure
 from ..core.text import counted, one_line
@@ -16,6 +16,7 @@ class Observed:
     death: str | None = None  # the app died in the window
     doubt: str | None = None  # why even met expectations would prove nothing
     clean_exit: str | None = None
+    steps: int = 0  # how many succeeded, each of which could have failed
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def rule(seen: Observed) -> Ruling:
     if undecided := [check for check in seen.checks if check.status == "inconclusive"]:
         hint = "Run it again with the app under a whole capture: restart or verify starts one."
         return Ruling("inconclusive", _describe(undecided, "undecided"), hint)
-    if not seen.checks and not seen.new_lines:
+    if not seen.checks and not seen.new_lines and not seen.steps:
         return Ruling(
             "inconclusive",
             "nothing could have failed, since there was no expectation and no line was logged",
@@ -57,6 +58,9 @@ def rule(seen: Observed) -> Ruling:
 
 
 def _grounds(seen: Observed) -> str:
+    if seen.steps:
+        rest = _grounds(replace(seen, steps=0)) if seen.checks else "there was no final expectation"
+        return f"{counted(seen.steps, 'step')} succeeded, and {rest}"
     if seen.checks:
         met = f"{counted(len(seen.checks), 'expectation')} met"
         return met if seen.exit_code is None else f"the command exited with 0, and {met}"

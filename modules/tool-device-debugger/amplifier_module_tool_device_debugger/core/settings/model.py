@@ -16,6 +16,9 @@ class Settings(Input):
         None, description="The store. Not read from a project's file. Default: the state folder."
     )
     target: str | None = Field(None, description="The target of calls that name none.")
+    instance: str = Field(
+        "", description="Host programs launched as different instances do not replace each other."
+    )
     developer_dir: str | None = Field(
         None, description="The Xcode to use. Default: DEVELOPER_DIR, else the selected one."
     )

@@ -1,0 +1,1 @@
+"""What was done, saved as a flow, replayed, and reported."""

@@ -1,0 +1,64 @@
+"""Inputs and outputs of `save_flow`, `run_flow` and `report`."""
+
+from typing import Any
+
+from pydantic import Field
+
+from ..core.contract import Reply, Request, TargetRequest, Variables
+from ..verify.contract import Verdict, VerifyReply
+
+LAUNCHES = frozenset({"launch", "verify", "restart"})
+RUNS = frozenset({"verify", "run", "restart", "run_flow"})
+# What changes the screen, and so earns a screenshot in a report.
+ACTIONS = frozenset(
+    {"tap", "type_text", "tap_xy", "swipe", "scroll_to", "key", "alert", "open_url", "configure"}
+)
+# What save_flow writes down: whatever acts on the app or checks it.
+STEPS = ACTIONS | {"run", "wait", "wait_for", "screenshot", "visual_diff", "push_notification"}
+STEPS |= {"add_media", "pasteboard", "permissions", "memory_warning"}
+RECORDED = LAUNCHES | RUNS | STEPS | {"attach"}
+
+
+class SaveFlow(Request):
+    path: str = Field(min_length=1, description="The *.flow.yaml to write.")
+    goal: str | None = Field(None, description="Default: the last one that was stated.")
+    force: bool = Field(False, description="Replace the file if it exists.")
+
+
+class SavedFlow(Reply):
+    path: str
+    steps: int
+    variables: list[str] = Field([], description="Secrets that a replay must be given.")
+    warnings: list[str] = []
+
+
+class RunFlow(TargetRequest):
+    path: str = Field(min_length=1, description="A *.flow.yaml.")
+    variables: Variables = Field({}, description="Values for ${NAME}, over the environment's.")
+    screenshots: bool = Field(True, description="Keep the screen after each action, for report.")
+    keep_app: bool = Field(False, description="Leave the app that the flow launched running.")
+
+
+class FlowReply(VerifyReply):
+    file: str | None = None
+    line: int | None = Field(None, description="Where in the file it failed.")
+    step: int | None = Field(None, description="Which step failed, from 1.")
+    steps_done: int = 0
+    outline: str | None = Field(None, description="The screen when a step failed.")
+    screenshot: str | None = None
+    errors: list[dict[str, Any]] = Field([], description="Those of a build that failed.")
+
+
+class Report(Request):
+    id: str | None = Field(None, description="A reply's run. Default: this project's latest.")
+    path: str | None = Field(
+        None, min_length=1, description="An .html or .md to write. Default: both, in the store."
+    )
+
+
+class ReportReply(Reply):
+    run: str
+    verdict: Verdict | None = None
+    path: str
+    markdown_path: str | None = None
+    warnings: list[str] = []

@@ -1,0 +1,140 @@
+"""Reading YAML as plain JSON that remembers its lines, and without YAML 1.1's surprises."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..core.errors import Code, DebuggerError
+from ..core.files import read_user_file
+from ..core.text import decode_saved, one_line
+
+MAX_FILE_BYTES = 2**20
+MAX_VALUES = 50_000
+MAX_DEPTH = 40
+
+Place = tuple[str | int, ...]
+
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+# Only a number that reads back as it was written, so that 007, 1.10 and 12:30 stay text.
+_NUMBER = re.compile(r"0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,8})\.(?:0|\d{0,5}[1-9])", re.ASCII)
+_STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:\w+")
+_QUOTE_HINT = "Check the indentation, and put quotes round text that holds : # [ ] { } or \\."
+
+
+class Document:
+    def __init__(self, file: Path, shown: str) -> None:
+        self.name = shown
+        self._lines: dict[Place, int] = {(): 1}
+        self._spellings: dict[Place, str] = {}
+        self._values = self._characters = 0
+        root = self._compose(decode_saved(read_user_file(file, MAX_FILE_BYTES)))
+        self.data: Any = self._value(root, ()) if root else None
+
+    def known(self, place: Sequence[str | int]) -> Place:
+        """The parts of a path that exist here. Validators add names of their own."""
+        found: Place = ()
+        for part in place:
+            if (*found, part) in self._lines:
+                found = (*found, part)
+        return found
+
+    def line(self, place: Sequence[str | int]) -> int:
+        return self._lines[self.known(place)]
+
+    def read_as_text(self, place: Sequence[str | int]) -> bool:
+        """Take back the reading of a bare word as a number or a truth value."""
+        *parents, last = known = self.known(place) or ("",)
+        if known not in self._spellings:
+            return False
+        holder = self.data
+        for part in parents:
+            holder = holder[part]
+        holder[last] = self._spellings.pop(known)
+        return True
+
+    def error(
+        self, place: Sequence[str | int], problem: str, hint: str, code: Code = "invalid_input"
+    ) -> DebuggerError:
+        step = step_name(place)
+        error = self._at(self.line(place), problem, hint, code, f", {step}" if step else "")
+        return error.with_evidence(step=int(place[1]) + 1) if step else error
+
+    def _at(
+        self, line: int, problem: str, hint: str, code: Code = "invalid_input", step: str = ""
+    ) -> DebuggerError:
+        message = f"{self.name}, line {line}{step}: {problem.removesuffix('.')}."
+        return DebuggerError(code, message, hint, file=self.name, line=line)
+
+    def _compose(self, text: str) -> yaml.Node | None:
+        try:
+            root: yaml.Node | None = yaml.compose(text, yaml.BaseLoader)
+        except RecursionError:
+            raise self._at(1, "it is nested too deeply", "Flatten it.", "too_large") from None
+        except yaml.MarkedYAMLError as error:
+            unclosed = error.context_mark if "scanning a" in (error.context or "") else None
+            mark = unclosed or error.problem_mark
+            line = mark.line + 1 if mark else 1
+            if "'\\t'" in (error.problem or ""):
+                raise self._at(line, "YAML allows no tab here", "Use spaces.") from None
+            problem = one_line(", ".join(filter(None, [error.context, error.problem])))
+            raise self._at(line, f"it is not valid YAML ({problem})", _QUOTE_HINT) from None
+        except yaml.reader.ReaderError as error:
+            line = text.count("\n", 0, error.position) + 1
+            raise self._at(line, "it holds a control character", "Remove it.") from None
+        return root
+
+    def _value(self, node: yaml.Node, place: Place) -> Any:
+        line = self._lines.setdefault(place, node.start_mark.line + 1)
+        self._values += 1
+        self._characters += len(node.value)
+        if self._values > MAX_VALUES or self._characters > MAX_FILE_BYTES or len(place) > MAX_DEPTH:
+            limits = f"{MAX_VALUES:,} values, 1 MB or {MAX_DEPTH} levels"
+            problem = f"with its aliases written out, it exceeds {limits}"
+            raise self._at(line, problem, "Use fewer aliases, or split the flow.", "too_large")
+        if not _STANDARD_TAG.fullmatch(node.tag):
+            raise self._at(line, f"{one_line(node.tag, 60)} is a tag", "Quote it, if it is text.")
+        if isinstance(node, yaml.SequenceNode):
+            return [self._value(item, (*place, index)) for index, item in enumerate(node.value)]
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, place)
+        assert isinstance(node, yaml.ScalarNode)
+        text = node.value
+        if node.style or is_text(text):
+            return text
+        if text:
+            self._spellings[place] = text
+        if text.lower() in _WORDS:
+            return _WORDS[text.lower()]
+        return float(text) if "." in text else int(text)
+
+    def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        for key, value in node.value:
+            line = key.start_mark.line + 1
+            if not isinstance(key, yaml.ScalarNode):
+                raise self._at(line, "a key must be a plain name", _QUOTE_HINT)
+            if key.value == "<<":
+                raise self._at(line, "merge keys are not read", "Write the keys out.")
+            if key.value in mapping:
+                raise self._at(
+                    line,
+                    f"{one_line(key.value, 60)} is given twice",
+                    "Keep one. Each step starts with a dash.",
+                )
+            self._lines[(*place, key.value)] = line
+            mapping[key.value] = self._value(value, (*place, key.value))
+        return mapping
+
+
+def is_text(word: str) -> bool:
+    """Whether a word without quotes is read as text."""
+    return word.lower() not in _WORDS and not _NUMBER.fullmatch(word)
+
+
+def step_name(place: Sequence[str | int]) -> str:
+    if len(place) < 2 or place[0] not in ("setup", "steps") or not isinstance(place[1], int):
+        return ""
+    return f"{'setup ' if place[0] == 'setup' else ''}step {place[1] + 1}"

@@ -1,0 +1,229 @@
+"""A flow file, checked whole before any of it runs."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from pydantic import BaseModel, Field, ValidationError
+
+from ..core.contract import Input, Request, Seconds
+from ..core.errors import did_you_mean
+from ..core.text import one_line, snake_case
+from ..core.validation import first_problem
+from ..verify.contract import Expectation
+from .contract import STEPS
+from .document import Document, Place
+from .secrecy import is_secret_name
+from .variables import NAME, expanded, map_text
+
+SUFFIXES = (".flow.yaml", ".flow.yml")
+VERSION = 1
+MAX_STEPS = 500
+# Besides what save_flow records: what prepares a target, and what adds to a report.
+STEP_NAMES = STEPS | {"boot", "install", "uninstall", "reset_keychain", "audit", "find"}
+STEP_NAMES |= {"record_video", "terminate"}
+# These belong to a run, not to the flow.
+NOT_IN_FLOWS = frozenset({"project", "target", "capture", "max_bytes"})
+NOT_IN_LAUNCH = frozenset({"goal", "command", "steps", "keep_app", "push", "match"})
+
+
+class Known(Protocol):
+    """What flows need to know of an operation."""
+
+    @property
+    def input(self) -> type[Request]: ...
+    @property
+    def positional(self) -> str | None: ...
+    @property
+    def summary(self) -> str: ...
+
+
+Vocabulary = Mapping[str, Known]
+
+
+class FlowFile(Input):
+    version: Literal[1] = Field(1, description="The version of the flow format.")
+    goal: str | None = Field(None, description="What the flow proves.")
+    variables: dict[str, str | None] = Field(
+        {}, description="Defaults for ${NAME}. One with no value is a secret that must be given."
+    )
+    setup: list[Any] = Field([], max_length=MAX_STEPS, description="Steps before the launch.")
+    launch: dict[str, Any] | None = Field(
+        None, description="How to start the app; {} uses the settings. Without it, the running app."
+    )
+    steps: list[Any] = Field([], max_length=MAX_STEPS, description="Operations, in order.")
+    command: str | None = Field(None, description="A shell line to run after the steps.")
+    expect: list[Expectation] = Field(
+        [], max_length=100, description="Checks on all that followed the launch."
+    )
+    settle_s: Seconds | None = Field(None, description="How long to watch after the last step.")
+
+
+@dataclass(frozen=True)
+class Step:
+    operation: str
+    parameters: dict[str, Any]
+    place: Place
+
+
+@dataclass(frozen=True)
+class Flow:
+    document: Document
+    stated: FlowFile
+    setup: list[Step]
+    launch: Step | None
+    steps: list[Step]
+    variables: dict[str, str]
+    secrets: dict[str, str]  # names, by value
+
+
+def shorthand_of(operation: Known) -> str | None:
+    """The parameter that `- name: value` sets."""
+    fields = operation.input.model_fields
+    is_selecting = "selector" in fields and fields["selector"].is_required()
+    name = operation.positional or ("selector" if is_selecting else None)
+    return None if name in NOT_IN_FLOWS else name
+
+
+def read_flow(document: Document, vocabulary: Vocabulary, given: Mapping[str, str]) -> Flow:
+    data = document.data
+    if not isinstance(data, dict) or not data.keys() & {"launch", "steps", "command", "expect"}:
+        raise document.error((), "it is not a flow", "A flow has goal, launch, steps and expect.")
+    if isinstance(data.get("version"), int) and data["version"] > VERSION:
+        problem = "it was written for a newer device-debugger"
+        raise document.error(("version",), problem, "Upgrade this installation.", "unsupported")
+    if "launch" in data and data["launch"] is None:
+        data["launch"] = {}
+    declared = data.get("variables")
+    for name in declared if isinstance(declared, dict) else ():
+        if declared and declared[name] is not None:
+            document.read_as_text(("variables", name))
+    values, secrets = _resolve_variables(document, given)
+    stated = _validated(document, FlowFile, (), "a flow")
+    reader = _StepReader(document, vocabulary)
+    setup = [reader.step(("setup", index)) for index in range(len(stated.setup))]
+    launch = reader.launch() if stated.launch is not None else None
+    steps = [reader.step(("steps", index)) for index in range(len(stated.steps))]
+    if stated.command:
+        steps.append(Step("run", {"command": stated.command}, ("command",)))
+    return Flow(document, stated, setup, launch, steps, values, secrets)
+
+
+def _resolve_variables(
+    document: Document, given: Mapping[str, str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Put values in for names, and return both the values and the secrets among them."""
+    declared = document.data.pop("variables", None) or {}
+    if not isinstance(declared, dict):
+        raise document.error(
+            ("variables",), "variables maps names to defaults", "Write NAME: value."
+        )
+    values = dict(given)
+
+    def value_of(name: str, place: Place) -> str:
+        value = values.get(name, os.environ.get(name) or declared.get(name))
+        if not isinstance(value, str):
+            hint = f"Set it in the environment, or pass variables={{{name}: ...}}."
+            raise document.error(place, f"the variable {name} has no value", hint)
+        return values.setdefault(name, value)
+
+    document.data = map_text(
+        document.data, lambda text, place: expanded(text, place, lambda name: value_of(name, place))
+    )
+    for name in declared:
+        if not re.fullmatch(NAME, name):
+            problem = f"{one_line(name, 60)} is not a variable's name"
+            raise document.error(("variables", name), problem, "Use letters, digits and _.")
+        value_of(name, ("variables", name))
+    secrets = {
+        value: name
+        for name, value in values.items()
+        if value and (is_secret_name(name) or declared.get(name, "") is None)
+    }
+    return values, secrets
+
+
+def _at(document: Document, place: Place) -> Any:
+    value = document.data
+    for part in place:
+        value = value[part]
+    return value
+
+
+def _validated(
+    document: Document,
+    model: type[BaseModel],
+    place: Place,
+    what: str,
+    barred: frozenset[str] = frozenset(),
+    short: str | None = None,
+) -> Any:
+    """Check the mapping at a place or, with `short`, the value there as that one parameter."""
+    allowed = [name for name in model.model_fields if name not in barred]
+    for key in () if short else _at(document, place) or ():
+        if key not in allowed and not (key == "operation" and len(place) == 2):
+            hint = did_you_mean(snake_case(key), allowed) + f"It takes {', '.join(allowed)}."
+            raise document.error((*place, key), f"{what} has no {one_line(key, 60)}", hint)
+    while True:
+        value = _at(document, place)
+        stated = (
+            {short: value}
+            if short
+            else {k: v for k, v in (value or {}).items() if k != "operation"}
+        )
+        try:
+            return model.model_validate(stated)
+        except ValidationError as error:
+            places = [(*place, *problem["loc"][bool(short) :]) for problem in error.errors()]
+            # `text: true` and `selector: false` meant the words.
+            if not any(map(document.read_as_text, places)):
+                hint = f"help topic={what if place else 'flow_files'} describes it."
+                raise document.error(places[0], first_problem(error)[1], hint) from None
+
+
+class _StepReader:
+    def __init__(self, document: Document, vocabulary: Vocabulary) -> None:
+        self._document = document
+        self._vocabulary = vocabulary
+
+    def launch(self) -> Step:
+        model = self._vocabulary["verify"].input
+        barred = NOT_IN_FLOWS | NOT_IN_LAUNCH
+        parameters = _validated(self._document, model, ("launch",), "launch", barred).given()
+        is_judged = parameters.keys() & {"expect", "settle_s"}
+        return Step("verify" if is_judged else "launch", parameters, ("launch",))
+
+    def step(self, place: Place) -> Step:
+        """`- name`, `- name: value`, `- name: {parameters}`, or a call as `verify` takes it."""
+        written, inner = _at(self._document, place), place
+        if isinstance(written, str):
+            _at(self._document, place[:-1])[place[-1]] = written = {written: None}
+        if isinstance(written, dict) and "operation" in written:
+            name = str(written["operation"])
+        elif isinstance(written, dict) and len(written) == 1:
+            (name,) = written
+            inner = (*place, name)
+        else:
+            hint = "Write `- tap: Save`, or indent an operation's parameters under its name."
+            raise self._document.error(place, "a step names exactly one operation", hint)
+        operation = self._known(name, place)
+        value = _at(self._document, inner)
+        short = None if value is None or isinstance(value, dict) else shorthand_of(operation)
+        if not short and not isinstance(value, dict | None):
+            hint = f"help topic={name} lists them."
+            raise self._document.error(place, f"{name} takes named parameters", hint)
+        request = _validated(self._document, operation.input, inner, name, NOT_IN_FLOWS, short)
+        return Step(name, request.given(), place)
+
+    def _known(self, name: str, place: Place) -> Known:
+        steps = sorted(self._vocabulary.keys() & STEP_NAMES)
+        if name in steps:
+            return self._vocabulary[name]
+        if name in self._vocabulary:
+            problem, guess = f"{name} cannot be a step", ""
+        else:
+            problem = f"there is no step {one_line(name, 60)}"
+            guess = did_you_mean(snake_case(name), steps)
+        raise self._document.error(place, problem, f"{guess}The steps are {', '.join(steps)}.")

@@ -1,0 +1,214 @@
+"""`run_flow`."""
+
+import contextlib
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..capture.ending import end_app
+from ..capture.finding import find_capture, require_capture
+from ..capture.record import Capture
+from ..core.call import Call
+from ..core.contract import Failure
+from ..core.project import find_project
+from ..core.settings.layers import load_settings
+from ..core.shell import require_shell
+from ..core.trail import current_trail
+from ..launch.choosing import launch_target
+from ..launch.contract import Launch
+from ..targets.abilities.display import Display
+from ..targets.choice import find_target
+from ..targets.target import Target
+from ..targets.tiers import implementation
+from ..verify import loop
+from ..verify.contract import Provocation
+from ..verify.window import Window
+from .contract import FlowReply, RunFlow
+from .document import Document, Place, step_name
+from .flow import Flow, Step, Vocabulary, read_flow
+from .secrecy import masked, secrets_in_env
+
+Reply = dict[str, Any]
+_EVIDENCE = ("exit_code", "output", "checks", "crash", "details", "outline", "screenshot", "errors")
+_TAKE_CAPTURE = ("run", "wait", "terminate")
+_PICTURE_PIXELS = 900
+_PICTURE_S = 30
+_ENDING_S = 60
+_LAST_LOOK_S = 0.3  # an app often dies a moment after its last step
+_FAULTS_OF_THE_APP = {"verification_failed", "not_found", "not_hittable", "mismatch", "ambiguous"}
+_FAULTS_OF_THE_APP |= {"build_failed", "tests_failed"}
+
+
+def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
+    file = call.project.path(request.path)
+    document = Document(file, call.project.relative(file))
+    call = _in_project_of(call, file, is_named=request.project is not None)
+    flow = read_flow(document, vocabulary, request.variables)
+    secrets = current_trail().secrets
+    secrets |= flow.secrets | dict(secrets_in_env(call.settings.env))
+    if any(step.parameters.get("command") for step in (*flow.setup, *flow.steps)):
+        require_shell(call, "flow's command")
+    target = _target(call, flow, request.target)
+    with _lease(call, target):
+        call = call.with_timeout(call.timeout_s)
+        reply = _Replay(call, request, flow, target, vocabulary).run()
+    reply.goal, reply.file = flow.stated.goal, document.name
+    reply.target = target.id if target else None
+    return FlowReply.model_validate(masked(reply.model_dump(mode="json"), secrets))
+
+
+def _in_project_of(call: Call, file: Path, is_named: bool) -> Call:
+    """A flow belongs to the settings file nearest to it. Its paths start at the project's root."""
+    own = find_project(file.parent, None)
+    if own.settings_file and not is_named and own.root != call.project.root:
+        settings = load_settings(call.caller.config, own.settings_file, os.environ)
+        call = replace(call, project=own, settings=settings)
+    return replace(call, project=replace(call.project, start=call.project.root))
+
+
+def _target(call: Call, flow: Flow, named: str | None) -> Target | None:
+    if flow.launch:
+        stated = {k: v for k, v in flow.launch.parameters.items() if k in Launch.model_fields}
+        return launch_target(call, Launch.model_validate(stated | {"target": named}), ())
+    if named := named or call.settings.target:
+        return find_target(call, named)
+    capture = find_capture(call, None)
+    return capture.target if capture else None
+
+
+def _lease(call: Call, target: Target | None) -> contextlib.AbstractContextManager[None]:
+    """One flow at a time on a target. This is no turn, so a flow's command may still tap."""
+    if target is None:
+        return contextlib.nullcontext()
+    is_shared = target.tier == "host"
+    name = f"{call.project.root} {call.settings.instance}" if is_shared else target.id
+    return call.store.lock(f"flow {name}", call.scope, f"running a flow on {target.name}")
+
+
+class _Replay:
+    def __init__(
+        self, call: Call, request: RunFlow, flow: Flow, target: Target | None, words: Vocabulary
+    ) -> None:
+        def is_over() -> bool:
+            return call.scope.is_cancelled() or not call.scope.remaining_s
+
+        variables = {**call.caller.variables, **flow.variables}
+        self._call = replace(
+            call, caller=replace(call.caller, is_cancelled=is_over, variables=variables)
+        )
+        self._request, self._flow, self._target, self._vocabulary = request, flow, target, words
+        self._capture: Capture | None = None
+        self._window: Window | None = None
+        self._before_last_step = 0
+        self._done = 0
+
+    def run(self) -> FlowReply:
+        if (
+            self._request.screenshots
+            and self._target
+            and implementation(self._target.tier, Display)
+        ):
+            current_trail().take_picture = self._take_picture
+        try:
+            reply = self._play()
+        finally:
+            if self._capture and self._flow.launch and not self._request.keep_app:
+                call = self._call.with_scope(self._call.scope.shielded(_ENDING_S))
+                end_app(call, self._capture.refreshed(), "the flow ended")
+        reply.steps_done = self._done
+        if self._capture:
+            reply.capture, reply.state = self._capture.id, self._capture.refreshed().status
+        return reply
+
+    def _play(self) -> FlowReply:
+        call, flow = self._call, self._flow
+        for step in flow.setup:
+            if not (reply := self._perform(step))["ok"]:
+                return self._failed(step.place, reply)
+        if flow.launch:
+            reply = self._perform(flow.launch, goal=flow.stated.goal, push="off")
+            self._capture = require_capture(call, reply["capture"]) if "capture" in reply else None
+            if not reply["ok"]:
+                return self._failed(flow.launch.place, reply)
+        elif self._target and (capture := find_capture(call, None, self._target.id)):
+            self._capture = capture if capture.status == "running" else None
+        if self._capture:
+            is_launch_judged = flow.launch and not flow.steps
+            opening = Window.open(self._capture, call.scope)
+            self._window = Window.from_launch(self._capture) if is_launch_judged else opening
+        for step in flow.steps:
+            if not (reply := self._perform(step))["ok"]:
+                return self._failed(step.place, reply)
+            self._done += 1
+        return self._judged()
+
+    def _perform(self, step: Step, **more: Any) -> Reply:
+        call, parameters = self._call, step.parameters | more
+        call.scope.progress(f"{(step_name(step.place) or 'launch').capitalize()}: {step.operation}")
+        if self._target and "target" in self._vocabulary[step.operation].input.model_fields:
+            is_saved = step.operation in ("audit", "find", "visual_diff")
+            is_saved &= "path" in parameters or parameters.get("what") == "localization"
+            parameters |= {} if is_saved else {"target": self._target.id}
+        if self._capture:
+            parameters |= {"capture": self._capture.id} if step.operation in _TAKE_CAPTURE else {}
+            if step.operation == "wait":
+                parameters.setdefault("since", self._before_last_step)
+            else:
+                self._before_last_step = self._capture.synced(call.scope)[1]
+        is_bare_command = step.operation == "run" and not parameters.keys() & {"expect", "steps"}
+        if is_bare_command:
+            parameters.setdefault("settle_s", 0)
+        reply = call.invoke({"operation": step.operation, **parameters})
+        # Alone, such a command proves nothing. As a step, it only has to succeed.
+        if is_bare_command and reply.get("verdict") in ("passed", "inconclusive"):
+            reply.pop("error", None)
+            reply.update(ok=True, verdict="passed", summary="The command exited with 0.")
+        return reply
+
+    def _take_picture(self) -> str | None:
+        assert self._target
+        shot = {"target": self._target.id, "max_pixels": _PICTURE_PIXELS, "timeout_s": _PICTURE_S}
+        reply = self._call.invoke({"operation": "screenshot", **shot})
+        return reply.get("path")
+
+    def _failed(self, place: Place, outcome: Reply) -> FlowReply:
+        call, error = self._call, outcome["error"]
+        if error["code"] == "cancelled" and not call.scope.remaining_s:
+            error = {
+                "code": "timeout",
+                "message": "the flow ran out of time",
+                "hint": "Raise timeout_s.",
+            }
+        reply = FlowReply(summary="")
+        if self._window:
+            ending = call.with_scope(call.scope.shielded(_ENDING_S))
+            loop.add_evidence(ending, self._window.extended(ending.scope), reply)
+        seen = {key: outcome[key] for key in _EVIDENCE if key in outcome}
+        seen |= {"lines": outcome["lines"]} if "lines" in outcome and not reply.lines else {}
+        reply = FlowReply.model_validate(reply.model_dump() | seen)
+        # Only what the app did is a failed verdict; a missing tool says nothing about it.
+        is_unmet_wait = error["code"] == "timeout" and error is outcome["error"]
+        is_about_app = error["code"] in _FAULTS_OF_THE_APP or is_unmet_wait or bool(reply.crash)
+        reply.verdict = outcome.get("verdict") or ("failed" if is_about_app else "inconclusive")
+        code = "verification_failed" if is_about_app and place != ("launch",) else error["code"]
+        return self._located(reply, place, Failure(**error | {"code": code}))
+
+    def _judged(self) -> FlowReply:
+        stated = self._flow.stated
+        settle_s = stated.settle_s if stated.expect or stated.settle_s is not None else _LAST_LOOK_S
+        checks = Provocation(expect=stated.expect, settle_s=settle_s)
+        judged = loop.conclude(self._call, checks, self._window, self._done)
+        reply = FlowReply(**dict(judged))
+        if reply.error is None:
+            return reply
+        unmet = [n for n, check in enumerate(reply.checks) if check.status == reply.verdict]
+        return self._located(reply, ("expect", *unmet[:1]), reply.error)
+
+    def _located(self, reply: FlowReply, place: Place, failure: Failure) -> FlowReply:
+        hint = failure.hint.replace("call restart", "run the flow again")
+        located = self._flow.document.error(place, failure.message, hint)
+        reply.line, reply.step = located.evidence["line"], located.evidence.get("step")
+        reply.summary = located.message
+        reply.error = Failure(code=failure.code, message=located.message, hint=hint)
+        return reply

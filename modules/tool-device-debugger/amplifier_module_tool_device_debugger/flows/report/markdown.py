@@ -1,0 +1,73 @@
+"""A report for a pull request.
+
+Whatever an app could have written is set as code, where it can be no link, tag or @mention.
+"""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import quote
+
+from .story import Check, Story
+
+
+def as_markdown(story: Story, links: Mapping[Path, str]) -> str:
+    parts = [f"## {story.verdict.title()}: {_code(story.goal)}", _code(story.summary)]
+    facts = [*story.facts.items(), *(("Warning", warning) for warning in story.warnings)]
+    parts.append("\n".join(f"- **{name}:** {_code(fact)}" for name, fact in facts))
+    if story.crash:
+        parts += ["### Crash", *_blocks(story.crash)]
+    if story.checks:
+        parts += ["### Checks", *_checks(story.checks)]
+    if story.moments:
+        parts.append("### Timeline")
+    for moment in story.moments:
+        outcome = "OK" if moment.is_ok else "Failed"
+        call = _code(f"{moment.operation} {moment.arguments}")
+        title = f"**{outcome}** at {moment.at_s:.1f} s: {call}"
+        evidence = [
+            *_blocks(moment.blocks),
+            *_checks(moment.checks),
+            *_images(moment.images, links),
+        ]
+        if evidence and moment.is_ok:  # so that what failed stands out
+            evidence = ["<details><summary>Evidence</summary>", *evidence, "</details>"]
+        parts += [title, _code(moment.summary), *evidence]
+    if ending := [*_blocks(story.blocks), *_images(story.images, links)]:
+        parts += ["### Evidence", *ending]
+    return "\n\n".join(parts) + "\n"
+
+
+def _ticks(text: str, least: int) -> str:
+    """More backticks than the text has in a row, so that it cannot close them."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    ticks = _ticks(text, 1)
+    pad = " " if "`" in text else ""
+    return f"{ticks}{pad}{' '.join(text.split())}{pad}{ticks}"
+
+
+def _fenced(text: str) -> str:
+    return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"
+
+
+def _blocks(blocks: Mapping[str, str]) -> list[str]:
+    # A caption may be the name of a source file.
+    return [
+        f"{title if re.fullmatch(r'[A-Za-z ()]+', title) else _code(title)}:\n\n{_fenced(text)}"
+        for title, text in blocks.items()
+    ]
+
+
+def _checks(checks: list[Check]) -> list[str]:
+    return [
+        f"**{check.status.title()}** {_code(check.wanted)}: {_code(check.detail)}"
+        + (f"\n\n{_fenced(check.lines)}" if check.lines else "")
+        for check in checks
+    ]
+
+
+def _images(images: Mapping[str, Path], links: Mapping[Path, str]) -> list[str]:
+    return [f"![{title}]({quote(links[file])})" for title, file in images.items() if file in links]

@@ -1,0 +1,192 @@
+"""A run's record, arranged as both kinds of report tell it."""
+
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...core.text import clean, cut, one_line
+from ..runs import Record
+
+_NOT_SHOWN = {"project", "max_bytes", "capture", "target", "goal", "push", "steps", "expect"}
+_PLAIN = ("selector", "command", "url", "key", "match", "direction", "program", "baseline")
+_BLOCK_CHARS = 8000
+
+
+@dataclass(frozen=True)
+class Check:
+    status: str
+    wanted: str
+    detail: str
+    lines: str
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One entry of the timeline."""
+
+    operation: str
+    arguments: str
+    is_ok: bool
+    summary: str
+    at_s: float
+    duration_s: float
+    blocks: dict[str, str]  # preformatted text, by caption
+    images: dict[str, Path]
+    checks: list[Check] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Story:
+    goal: str
+    verdict: str
+    summary: str
+    facts: dict[str, str]
+    warnings: list[str]
+    checks: list[Check]
+    crash: dict[str, str]  # blocks
+    moments: list[Moment]
+    blocks: dict[str, str]
+    images: dict[str, Path]
+
+
+def story_of(folder: Path, run: Record) -> Story:
+    reply, parameters = run["reply"], run["parameters"]
+    calls = list(_in_order(run["steps"]))
+    # A verify's own command is no call of its own, yet it is the last thing that happened.
+    calls += [run] if parameters.get("command") else []
+    moments = [_moment(folder, each, run["started"], each is not run) for each in calls]
+    began = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(run["started"]))
+    facts = run["identity"] | {"Flow": reply.get("file"), "Run": f"{folder.name}, {began}"}
+    facts["Duration"] = f"{run['duration_s']:.1f} s"
+    crashes = (each["reply"].get("crash") for each in (run, *calls))
+    blocks = {} if run in calls else _blocks(reply)
+    images = {} if run in calls else _images(folder, run)
+    shown = [block for moment in moments for block in moment.blocks.values()]
+    return Story(
+        goal=one_line(reply.get("goal") or parameters.get("goal") or "No goal was stated", 500),
+        verdict=reply.get("verdict", "failed"),
+        summary=clean(reply["summary"]),
+        facts={name: one_line(fact, 300) for name, fact in facts.items() if fact},
+        warnings=[clean(warning) for warning in reply.get("warnings", [])],
+        checks=_checks(reply),
+        crash=_crash(next(filter(None, crashes), {})),
+        moments=moments,
+        blocks={caption: text for caption, text in blocks.items() if text not in shown},
+        images={} if any(not m.is_ok and m.images for m in moments) else images,
+    )
+
+
+def _in_order(calls: list[Record]) -> Iterator[Record]:
+    """A run that has steps is told after them, since that is when it is judged."""
+    for each in calls:
+        yield from _in_order(each["steps"])
+        yield each
+
+
+def _moment(folder: Path, call: Record, origin: float, is_step: bool) -> Moment:
+    reply, parameters = call["reply"], call["parameters"]
+    began = max([call["started"], *(s["started"] + s["duration_s"] for s in call["steps"])])
+    if not is_step:
+        parameters = {"command": parameters["command"]}
+        code = reply.get("exit_code")
+        said = "It did not finish." if code is None else f"It exited with {code}."
+        reply = reply | {"ok": code == 0, "summary": said, "checks": []}
+    return Moment(
+        operation=call["operation"] if is_step else "command",
+        arguments=_arguments(parameters),
+        is_ok=reply["ok"],
+        summary=clean(reply["summary"]),
+        at_s=began - origin,
+        duration_s=max(0.0, call["started"] + call["duration_s"] - began),
+        blocks=_blocks(reply),
+        images=_images(folder, call),
+        checks=_checks(reply),
+    )
+
+
+def _arguments(parameters: dict[str, Any]) -> str:
+    words = [
+        value if name in _PLAIN and isinstance(value, str) else f"{name}={_json(value)}"
+        for name, value in parameters.items()
+        if name not in _NOT_SHOWN
+    ]
+    return one_line(" ".join(words), 400)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _numbered(lines: list[list[Any]]) -> str:
+    width = max((len(str(number)) for number, _ in lines), default=0)
+    return "\n".join(f"{number:>{width}}  {text}" for number, text in lines)
+
+
+def _filled(blocks: dict[str, str | None]) -> dict[str, str]:
+    return {caption: cut(clean(text), _BLOCK_CHARS) for caption, text in blocks.items() if text}
+
+
+def _blocks(reply: Record) -> dict[str, str]:
+    line = reply.get("line")
+    lines = reply.get("logs") or reply.get("lines") or ([line] if isinstance(line, list) else [])
+    errors = [
+        ":".join(str(error[key]) for key in ("file", "line", "message") if key in error)
+        for error in reply.get("errors", [])
+    ]
+    return _filled(
+        {
+            "Errors": "\n".join(errors),
+            "Output": reply.get("output"),
+            "On screen": reply.get("diff") or reply.get("outline"),
+            "Log (the last lines)" if reply.get("more") else "Log": _numbered(lines),
+        }
+    )
+
+
+def _images(folder: Path, call: Record) -> dict[str, Path]:
+    return {caption: folder / name for caption, name in call["images"].items()}
+
+
+def _checks(reply: Record) -> list[Check]:
+    return [
+        Check(
+            status=check["status"],
+            wanted=one_line(_arguments_of_check(check["expect"]), 300),
+            detail=clean(check["detail"]),
+            lines=clean(_numbered(check.get("lines") or check.get("nearest") or [])),
+        )
+        for check in reply.get("checks", [])
+        if "expect" in check
+    ]
+
+
+def _arguments_of_check(expect: dict[str, Any]) -> str:
+    return ", ".join(f"{k}: {v if isinstance(v, str) else _json(v)}" for k, v in expect.items())
+
+
+def _crash(crash: Record) -> dict[str, str]:
+    if not crash:
+        return {}
+    source = crash.get("source", {})
+    marked = [[n, ("> " if n == source["line"] else "  ") + t] for n, t in source.get("lines", [])]
+    said = [f"{crash['process']} {crash['reason']}", crash.get("message"), crash.get("meaning")]
+    return _filled(
+        {
+            "Cause": "\n".join(filter(None, said)),
+            source.get("file", "Source"): _numbered(marked),
+            "Thrown from": _stack(crash.get("exception_frames", [])),
+            "Stack": _stack(crash.get("frames", [])),
+            "Last lines": _numbered(crash.get("last_lines", [])),
+        }
+    )
+
+
+def _stack(frames: list[Record]) -> str:
+    def told(frame: Record) -> str:
+        place = ":".join(str(frame[key]) for key in ("file", "line") if key in frame)
+        return "  ".join(filter(None, [frame.get("image"), frame.get("symbol"), place]))
+
+    return _numbered([[frame.get("index", n), told(frame)] for n, frame in enumerate(frames)])

@@ -1,0 +1,202 @@
+"""`save_flow`."""
+
+from pathlib import Path
+from typing import Any
+
+from ..core.call import Call
+from ..core.errors import DebuggerError
+from ..core.text import counted, one_line
+from .contract import LAUNCHES, STEPS, SavedFlow, SaveFlow
+from .document import Place
+from .flow import (
+    MAX_STEPS,
+    NOT_IN_FLOWS,
+    NOT_IN_LAUNCH,
+    SUFFIXES,
+    VERSION,
+    Vocabulary,
+    shorthand_of,
+)
+from .formatting import as_yaml
+from .journal import Entry, read_entries
+from .variables import map_text, references, texts_in
+
+_JUDGING = ("steps", "command", "expect", "settle_s")
+_CHECKS = ("expect", "max_percent")
+
+
+def save_flow(call: Call, request: SaveFlow, vocabulary: Vocabulary) -> SavedFlow:
+    file = _destination(call, request)
+    writer = _Writer(vocabulary)
+    entries = _own_calls(read_entries(call))
+    flow = writer.flow(entries, request.goal)
+    if not flow.keys() & {"launch", "steps"}:
+        raise DebuggerError(
+            "not_found",
+            f"Nothing has been done in {call.project.root} that a flow could repeat.",
+            "Call launch or verify, act on the app, and then save.",
+        )
+    if (count := len(flow.get("steps", []))) > MAX_STEPS:
+        raise DebuggerError(
+            "too_large",
+            f"{count} steps were taken since the launch; a flow holds {MAX_STEPS}.",
+            "Launch again, repeat the steps that matter, and save those.",
+        )
+    flow = map_text(flow, lambda text, place: _portable(call, text, place))
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(as_yaml(flow), "utf-8")
+    what = counted(count, "step") + (" after its launch" if "launch" in flow else "")
+    return SavedFlow(
+        summary=f"Saved {call.project.relative(file)}, with {what}; it has not been replayed yet.",
+        path=str(file),
+        steps=count,
+        variables=list(flow.get("variables", {})),
+        warnings=list(dict.fromkeys(writer.warnings)),
+    )
+
+
+def _destination(call: Call, request: SaveFlow) -> Path:
+    name = request.path + ("" if Path(request.path).suffix else SUFFIXES[0])
+    file = call.project.path(name)
+    if not file.name.endswith(SUFFIXES) or file.is_dir():
+        raise DebuggerError(
+            "invalid_input",
+            f"{one_line(request.path)} is not a file name that ends in {SUFFIXES[0]}.",
+            "Name it so, since that is how flows are found.",
+        )
+    if file.exists() and not request.force:
+        raise DebuggerError(
+            "denied",
+            f"{call.project.relative(file)} exists, and was left as it is.",
+            "Choose another path, or pass force=true to replace it.",
+        )
+    return file
+
+
+def _own_calls(entries: list[Entry]) -> list[Entry]:
+    """Without the calls that a command made, which replaying that command makes again."""
+    kept, busy_until = [], 0.0
+    for entry in entries:
+        if entry["ended"] > busy_until:
+            kept.append(entry)
+            if entry["parameters"].get("command"):
+                busy_until = entry["ended"]
+    return kept
+
+
+def _portable(call: Call, text: str, place: Place) -> str:
+    """A path in the project, as it is in any checkout."""
+    root = f"{call.project.root}/"
+    is_path = place[-1] in ("program", "app_path", "path", "baseline") or "args" in place[-2:]
+    return "./" + text.removeprefix(root) if is_path and text.startswith(root) else text
+
+
+class _Writer:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._typed: list[str] = []
+        self.warnings: list[str] = []
+
+    def flow(self, entries: list[Entry], goal: str | None) -> dict[str, Any]:
+        goals = [entry["parameters"].pop("goal", None) for entry in entries]
+        launch, calls = self._calls(entries)
+        last: dict[str, Any] = {}
+        if len(calls) == 1 and calls[0]["operation"] == "run" and "timeout_s" not in calls[0]:
+            last = calls.pop()  # its window is the whole flow's, so it needs no step of its own
+            calls = last.get("steps", [])
+        steps = [step for step in map(self._step, calls) if step]
+        if last.get("command"):
+            steps.append({"run": last["command"]})
+        flow = {
+            "version": VERSION,
+            "goal": goal.replace("${", "$${") if goal else next(filter(None, goals[::-1]), None),
+            "variables": None,
+            "launch": launch,
+            "steps": steps or None,
+            "expect": last.get("expect"),
+            "settle_s": last.get("settle_s"),
+        }
+        used = {name for text, _ in texts_in(flow) for name in references(text)}
+        secret = [*(name for entry in entries for name in entry["variables"]), *self._typed]
+        flow["variables"] = dict.fromkeys(name for name in secret if name in used) or None
+        if launch is None:
+            self.warnings.append("No launch was recorded, so it replays on whatever is running.")
+        is_checked = any(
+            e["parameters"].keys() & _CHECKS or "wait" in e["operation"] for e in entries
+        )
+        if not is_checked:
+            self.warnings.append("It has no expectation; add expect, so that it proves its goal.")
+        return {key: value for key, value in flow.items() if value is not None}
+
+    def _calls(self, entries: list[Entry]) -> tuple[dict[str, Any] | None, list[dict[str, Any]]]:
+        launch, calls = None, []
+        target = entries[0]["target"] if entries else None
+        for entry in entries:
+            name, parameters = entry["operation"], entry["parameters"]
+            if not entry["ok"]:
+                self.warnings.append(f"The {name} did not pass when it was recorded.")
+            if name in LAUNCHES:
+                is_provoked = any(parameters.get(key) for key in ("command", "steps"))
+                judging = {
+                    k: parameters.pop(k) for k in _JUDGING if is_provoked and k in parameters
+                }
+                launch = {k: v for k, v in parameters.items() if k not in NOT_IN_LAUNCH}
+                limit = {key: launch[key] for key in launch.keys() & {"timeout_s"}}
+                calls += [{"operation": "run", **judging, **limit}] if is_provoked else []
+            elif target and entry["target"] not in (None, target):
+                self.warnings.append(f"A {name} on another target was left out.")
+            elif name in STEPS:
+                calls.append({"operation": name, **parameters})
+        return launch, calls
+
+    def _step(self, call: dict[str, Any]) -> Any:
+        name = call["operation"]
+        parameters = self._parameters(call)
+        if parameters is None:
+            return None
+        short = shorthand_of(self._vocabulary[name])
+        if (
+            short
+            and list(parameters) == [short]
+            and not isinstance(value := parameters[short], dict | list)
+        ):
+            return {name: value}
+        return {name: parameters} if parameters else name
+
+    def _parameters(self, call: dict[str, Any]) -> dict[str, Any] | None:
+        """None for a call that is not worth repeating, or cannot be."""
+        name = call["operation"]
+        parameters = {k: v for k, v in call.items() if k != "operation" and k not in NOT_IN_FLOWS}
+        if name == "visual_diff" and "max_percent" not in parameters:
+            return None
+        if name == "screenshot":  # a replay must not replace a baseline
+            parameters.pop("path", None)
+        if name == "wait" and "match" not in parameters:
+            return None
+        if name == "wait":  # a cursor means nothing in another run
+            parameters = {k: v for k, v in parameters.items() if k != "since"} | (
+                {} if parameters.get("since") else {"since": 0}
+            )
+        if name == "tap_xy":
+            self.warnings.append("tap_xy replays a position, which holds on one screen size only.")
+        if isinstance(parameters.get("selector"), dict) and "ref" in parameters["selector"]:
+            self.warnings.append(f"A {name} was left out, since its ref never matched an element.")
+            return None
+        if name == "type_text":
+            parameters["text"] = self._numbered(parameters.get("text", ""))
+        if "steps" in parameters:
+            inner = [(step["operation"], self._parameters(step)) for step in parameters["steps"]]
+            parameters["steps"] = [{"operation": n, **p} for n, p in inner if p is not None]
+        return parameters
+
+    def _numbered(self, text: Any) -> Any:
+        """Two secrets typed into one field may differ, and nothing was kept that could tell."""
+        names = references(str(text))
+        if len(names) != 1 or text != f"${{{names[0]}}}":
+            return text
+        name, number = names[0], 1
+        while name in self._typed:
+            number += 1
+            name = f"{names[0]}_{number}"
+        self._typed.append(name)
+        return f"${{{name}}}"

@@ -1,0 +1,91 @@
+"""`${NAME}` in a flow: putting names in for values, and values in for names."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from .document import Place
+
+NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+_REFERENCE = re.compile(rf"\$\$\{{|\$\{{({NAME})\}}")
+_SHELL_KEY = "command"
+_PATTERN_KEYS = ("log", "no_log", "ready", "match", "grep")
+_PATTERN_SYNTAX = re.compile(r"[\\^$.|?*+()\[\]{}]")
+
+
+def map_text(value: Any, change: Callable[[str, Place], Any], place: Place = ()) -> Any:
+    """A copy of some JSON with each of its strings changed."""
+    if isinstance(value, dict):
+        return {key: map_text(item, change, (*place, key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_text(item, change, (*place, index)) for index, item in enumerate(value)]
+    return change(value, place) if isinstance(value, str) else value
+
+
+def texts_in(value: Any) -> list[tuple[str, Place]]:
+    found: list[tuple[str, Place]] = []
+    map_text(value, lambda text, place: found.append((text, place)))
+    return found
+
+
+def is_shell(place: Place) -> bool:
+    return place[-1:] in ((_SHELL_KEY,), ("run",))
+
+
+def as_pattern(text: str) -> str:
+    return _PATTERN_SYNTAX.sub(r"\\\g<0>", text)
+
+
+def spellings(value: str) -> set[str]:
+    """As it is, and as a pattern that matches it may be written."""
+    return {value, as_pattern(value), re.escape(value)}
+
+
+def expanded(text: str, place: Place, value_of: Callable[[str], str]) -> str:
+    """A value is always plain text: the shell expands its own, and in a pattern it is escaped."""
+
+    def value(found: re.Match[str]) -> str:
+        if not found[1]:
+            return "${"
+        is_pattern = place[-1] in (*_PATTERN_KEYS, "wait")
+        plain = value_of(found[1])
+        return as_pattern(plain) if is_pattern else plain
+
+    return text if is_shell(place) else _REFERENCE.sub(value, text)
+
+
+def references(text: str) -> list[str]:
+    return [name for name in _REFERENCE.findall(text) if name]
+
+
+def any_of(values: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, sorted(values, key=len, reverse=True))) or "(?!)")
+
+
+def with_names(text: str, place: Place, names: Mapping[str, str]) -> str:
+    """The reverse of `expanded`. `names` holds each variable's name by its value."""
+    if not is_shell(place):
+        spelled = {"${": "$${"} | {value: f"${{{name}}}" for value, name in names.items()}
+        if place and place[-1] in _PATTERN_KEYS:
+            spelled |= {form: spelled[value] for value in names for form in spellings(value)}
+        return any_of(spelled).sub(lambda found: spelled[found[0]], text)
+
+    def quoted(found: re.Match[str]) -> str:
+        reference = f"${{{names[found[0]]}}}"
+        forms = {"": f'"{reference}"', '"': reference, "'": f"'\"{reference}\"'"}
+        return forms[_open_quote(text[: found.start()])]
+
+    return any_of(names).sub(quoted, text)
+
+
+def _open_quote(line: str) -> str:
+    """The quote that the shell is inside of at the end of this much of a line."""
+    quote, is_escaped = "", False
+    for character in line:
+        if is_escaped:
+            is_escaped = False
+        elif character == "\\" and quote != "'":
+            is_escaped = True
+        elif character in "'\"" and quote in ("", character):
+            quote = "" if quote else character
+    return quote

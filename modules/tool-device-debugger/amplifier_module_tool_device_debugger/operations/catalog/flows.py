@@ -1,0 +1,41 @@
+"""Flows and reports."""
+
+from ...core.call import Call
+from ...flows import contract as flows
+from ..registry import Risk, operation, operations
+from .loop import LONG_S
+
+
+@operation(Risk.CHANGES_STATE, example={"path": "flows/sign-in.flow.yaml"}, positional="path")
+def save_flow(call: Call, request: flows.SaveFlow) -> flows.SavedFlow:
+    """Write the last launch, and what was done and checked since, as a flow.
+
+    Refs become stable selectors, and secrets become variables. See topic=flow_files.
+    """
+    from ...flows import saving
+
+    return saving.save_flow(call, request, operations())
+
+
+@operation(
+    Risk.CHANGES_STATE,
+    example={"path": "flows/sign-in.flow.yaml"},
+    timeout_s=LONG_S,
+    positional="path",
+)
+def run_flow(call: Call, request: flows.RunFlow) -> flows.FlowReply:
+    """Replay a flow, with no model, and reply as verify does.
+
+    It stops at the first step that fails, and names its line. See topic=flow_files.
+    """
+    from ...flows import replaying
+
+    return replaying.run_flow(call, request, operations())
+
+
+@operation(Risk.READ_ONLY, example={"path": "report.html"}, positional="id")
+def report(call: Call, request: flows.Report) -> flows.ReportReply:
+    """Render the evidence of a verify, run or run_flow as one HTML page, or as Markdown."""
+    from ...flows.report import writing
+
+    return writing.report(call, request)
