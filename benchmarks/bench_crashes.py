@@ -15,7 +15,7 @@ def figures(project):
         return
     agent = Agent(project)
     sizes = [
-        len(json.dumps(agent.ok("crashes", path=str(manifest.with_name(entry["file"])))))
+        len(json.dumps(agent.ok("explain", path=str(manifest.with_name(entry["file"])))))
         for entry in json.loads(manifest.read_text())
         if entry["kind"] == "crash-report"
     ]

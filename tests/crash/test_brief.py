@@ -86,7 +86,7 @@ def test_a_late_report_is_awaited_symbolicated_and_kept(agent, project, simulato
     assert reply["crash"]["source"]["line"] == 4 and reply["crash"]["report"] == file.name
     file.unlink()
     status = agent.ok("status")
-    assert status["crash"] == reply["crash"]
+    assert status["crash"] == reply["crash"] and "crashed" in status["summary"]
     assert agent.ok("crashes", capture=reply["capture"])["source"]["line"] == 4
 
 

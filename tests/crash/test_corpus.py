@@ -19,7 +19,8 @@ def assert_shown(frames, expected):
 
 @pytest.mark.parametrize(("path", "entry"), CRASHES)
 def test_a_real_report_is_summarised(agent, path, entry):
-    expect, reply = entry["expect"], agent.ok("crashes", path=str(path))
+    expect, reply = entry["expect"], agent.ok("explain", path=str(path))
+    assert agent.ok("crashes", path=str(path))["frames"] == reply["frames"]
     for key in ("process", "pid", "os_version", "exception_type", "signal", "crashed_thread"):
         assert reply.get(key) == expect[key]
     assert reply.get("bundle_id") == expect.get("bundle_id", expect.get("identifier"))
@@ -49,7 +50,7 @@ def test_a_real_file_cut_anywhere_gets_a_true_reply(agent, project, path, entry)
 
 @pytest.mark.parametrize(("path", "entry"), SAMPLES)
 def test_a_real_sample_gives_the_main_threads_heaviest_stack(agent, path, entry):
-    expect, reply = entry["expect"], agent.ok("crashes", path=str(path))
+    expect, reply = entry["expect"], agent.ok("explain", path=str(path))
     sample = reply["sample"]
     assert (reply["process"], reply["pid"]) == (expect["process"], expect["pid"])
     for key in ("interval_ms", "main_thread_samples", "thread_count"):

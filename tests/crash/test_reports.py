@@ -117,6 +117,10 @@ def test_a_report_reads_the_same_however_it_was_saved(read):
         plain = read(text)["frames"]
         assert read(text.replace("\n", "\r\n"), "utf-16")["frames"] == plain
         assert read(f"Seen on Monday:\n```\n{text}```\n", "utf-8-sig")["frames"] == plain
+        stamped = "".join(
+            f"2026-01-02T03:04:05.678Z \x1b[31m{r}\x1b[0m\n" for r in text.split("\n")
+        )
+        assert read(stamped)["frames"] == plain
 
 
 JSON = st.recursive(

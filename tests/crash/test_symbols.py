@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 
+from support.agent import eventually, store_root
 from support.reports import FORECAST_C, build_for_iphone, llvm
+from support.simulator import make_app
 
 NEXT_BUILD = f"int unused(void) {{ return 7; }}\n\n\n{FORECAST_C}"
 RESOLVED = [("read_degrees", "forecast.c", 4), ("main", "forecast.c", 9)]
@@ -65,3 +67,19 @@ def test_a_stripped_binary_gives_no_invented_name(agent, build):
     llvm("llvm-strip", build.binary)
     reply = agent.ok("crashes", path="crash.ips", symbols=str(build.binary))
     assert places(reply) == [(None, None, None)] * 2 and "stripped" in reply["warnings"][0]
+
+
+@pytest.mark.parametrize(("operation", "has_dsym"), [("install", True), ("launch", False)])
+def test_a_builds_symbols_outlive_the_next_build(
+    agent, project, simulator, build, operation, has_dsym
+):
+    if not has_dsym:
+        shutil.rmtree(build.dsym)
+    app = make_app(build.binary.parent)
+    shutil.copy(build.binary, app / "Weather.debug.dylib")
+    agent.ok(operation, target=simulator.udid, app_path=str(app))
+    eventually(lambda: list(store_root().glob("symbols/*/dwarf")))
+    build_for_iphone(project / "forecast.c", build.binary.parent, NEXT_BUILD)
+    assert places(agent.ok("crashes", path="crash.ips")) == RESOLVED
+    agent.ok("prune", older_than_days=0, confirm=True)
+    assert "source" not in agent.ok("crashes", path="crash.ips")

@@ -6,6 +6,7 @@ from ..capture.finding import all_captures
 from ..core.call import Call
 from ..core.errors import DebuggerError, did_you_mean
 from ..core.text import counted, one_line
+from ..crash.kept_symbols import keep_symbols
 from ..targets.abilities.installing import InstalledApp, Installer
 from ..targets.choice import fold
 from .contract import AppReply, AppRow, Apps, AppsReply, Install, InstallReply, Uninstall
@@ -61,6 +62,7 @@ def install(call: Call, request: Install, installer: Installer) -> InstallReply:
     if request.fresh and any(old.bundle_id == app.bundle_id for old in installer.apps()):
         _remove(call, installer, app.bundle_id)
     installer.install(app)
+    keep_symbols(call, app.path)
     summary = f"Installed {app.name} on {target.label}" + (
         ", with no data" if request.fresh else ""
     )

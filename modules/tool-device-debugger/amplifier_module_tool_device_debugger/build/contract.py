@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from ..capture.contract import WaitReply
 from ..core.contract import Input, Limit, Output, Reply, Request, TargetRequest, Variables, Words
+from ..crash.contract import CrashesReply
 
 TestNames = Annotated[
     list[Annotated[str, Field(min_length=1)]],
@@ -116,7 +117,9 @@ class AwaitedReply(WaitReply, BuildReply):
     """`wait` answers for a line or for a job."""
 
 
-class ExplainReply(BuildReply):
+class ExplainReply(BuildReply, CrashesReply):
+    # A build's have a place; a crash report's are sentences.
+    warnings: list[Issue | str] = []  # type: ignore[assignment]
     kind: str | None = Field(None, description="What the file was taken for.")
 
 

@@ -9,9 +9,11 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import decode_saved
+from ..crash.summary import explain_reports, read_reports
 from ..tools import xcresult
 from ..tools.build_log import BuildLog
 from ..tools.build_report import Report
+from ..tools.reports.reading import looks_like_report
 from .contract import Explain, ExplainReply
 from .presenting import present
 from .remedies import remedy_for
@@ -77,6 +79,19 @@ def _result_json(call: Call, request: Explain, path: Path, head: str) -> Explain
     return _reply(call, request, report, "xcresult") if report else None
 
 
+def _crash_report(call: Call, request: Explain, path: Path, head: str) -> ExplainReply | None:
+    if not looks_like_report(head):
+        return None
+    try:
+        parsed = read_reports(path)
+    except DebuggerError:
+        if reply := _build_log(call, request, path, head):  # a log that mentions a report
+            return reply
+        raise
+    kind = "crash_report" if isinstance(parsed, list) else "sample"
+    return ExplainReply(kind=kind, **dict(explain_reports(call, parsed, path)))
+
+
 def _build_log(call: Call, request: Explain, path: Path, head: str) -> ExplainReply | None:
     log = BuildLog()
     with path.open("rb") as file:
@@ -96,4 +111,4 @@ def _reply(call: Call, request: Explain, report: Report, kind: str) -> ExplainRe
 
 
 # The log's reader goes last, because any text with "error:" in it looks a little like a log.
-_READERS: tuple[Reader, ...] = (_result_json, _build_log)
+_READERS: tuple[Reader, ...] = (_result_json, _crash_report, _build_log)

@@ -14,6 +14,7 @@ from ..core.jobs.starting import PACKAGE, start_job
 from ..core.masking import Mask
 from ..core.processes import ProcessId
 from ..core.scope import Scope
+from ..crash.findings import found_reason
 from ..targets.abilities.launching import App, SourcePlan
 from ..targets.target import Target
 from .hold import Hold, debugger_of, hold_by
@@ -131,7 +132,8 @@ class Capture:
     def describe(self) -> str:
         """A clause on how things stand, such as "server crashed (SIGSEGV)"."""
         if ending := self.ending:
-            return f"{self.app.name} {ending.describe()}"
+            found = found_reason(self.job.folder, ending.time)
+            return f"{self.app.name} {found or ending.describe()}"
         if self.hold:
             return f"{self.app.name} {self.hold.description}"
         return {

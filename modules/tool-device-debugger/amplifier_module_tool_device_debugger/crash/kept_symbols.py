@@ -29,8 +29,11 @@ def dwarf_files(folder: Path) -> Iterator[Path]:
         yield from folder.glob(f"{pattern}/Contents/Resources/DWARF/*")
 
 
-def keep_symbols(call: Call, built: Path) -> None:
-    """`built` is an app bundle or a program. A failure here must never fail a launch."""
+def keep_symbols(call: Call, app_path: str | None) -> None:
+    """Of an app bundle or a program. A failure here must never fail a launch."""
+    if not app_path:
+        return
+    built = Path(app_path)
     with contextlib.suppress(OSError, DebuggerError):
         own = [path for path in built.iterdir() if path.is_file()] if built.is_dir() else [built]
         nested = [path for pattern in _NESTED for path in built.glob(pattern)]

@@ -19,7 +19,7 @@ from .stacks import summarise_sample
 from .symbolication import Symbolicator
 
 MAX_SUMMARY_BYTES = 1400
-_ENVELOPE_BYTES = 40  # `ok` and the details id
+_ENVELOPE_BYTES = 64  # `ok`, `kind` and the details id
 # Top frames, and the width of their names, from the roomiest to the least that says enough.
 _LAYOUTS = ((8, 120), (6, 120), (5, 120), (4, 120), (3, 120), (3, 60))
 

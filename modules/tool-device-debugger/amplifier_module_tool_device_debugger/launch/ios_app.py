@@ -7,6 +7,7 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.masking import Mask
 from ..core.shell import run_build_step
+from ..crash.kept_symbols import keep_symbols
 from ..targets.abilities.launching import App, Launcher
 from .contract import BUILD_PARAMETERS, Launch
 
@@ -53,6 +54,7 @@ def ios_app(call: Call, request: Launch, launcher: Launcher, mask: Mask) -> tupl
             f"{app.name} has the bundle id {app.bundle_id}, not {request.bundle_id}.",
             "Leave out bundle_id, or name the scheme or app that has it.",
         )
+    keep_symbols(call, app.path)
     build = dict(app.build)
     notes = build.pop("notes", [])
     return replace(app, build=build), notes

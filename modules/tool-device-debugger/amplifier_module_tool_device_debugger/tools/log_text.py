@@ -49,5 +49,18 @@ def _plain(line: str) -> str:
         line = _COLOUR.sub("", line)
     if not line.isascii():
         line = line.replace("\u200b", "").replace("\ufeff", "")
+    return _unprefixed(line)
+
+
+def without_log_marks(text: str) -> str:
+    """A whole document that was copied out of a CI log, as it was before. No line is cut."""
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
+    if any(map(_CI_PREFIX.match, text[:4000].split("\n"))):
+        text = "\n".join(map(_unprefixed, text.split("\n")))
+    return text
+
+
+def _unprefixed(line: str) -> str:
     prefix = _CI_PREFIX.match(line) if line[:1] in "[0123456789" or "\t" in line else None
     return line[prefix.end() :] if prefix else line

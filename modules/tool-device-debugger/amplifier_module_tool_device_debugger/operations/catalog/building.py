@@ -47,9 +47,10 @@ def clean(call: Call, request: contract.Clean) -> contract.BuildReply:
 
 @operation(Risk.READ_ONLY, example={"path": "ci/build.log"}, timeout_s=300, positional="path")
 def explain(call: Call, request: contract.Explain) -> contract.ExplainReply:
-    """Explain a saved xcodebuild log, an xcresult bundle or its JSON, on any OS.
+    """Explain a saved xcodebuild log, xcresult bundle or its JSON, crash report or sample.
 
-    ok means that the file was understood; succeeded says how the build or the tests went.
+    It works on any OS. ok means that the file was understood; succeeded says how the build or the
+    tests went. A crash report or a sample gets the reply of crashes, which also takes symbols.
     """
     from ...build import explaining
 

@@ -9,6 +9,7 @@ import pydantic_core
 
 from ...core.errors import DebuggerError
 from ...core.text import one_line
+from ..log_text import without_log_marks
 from .crash_text import parse_crash_text
 from .ips import parse_crash, parse_jetsam
 from .model import Report, Sample
@@ -27,11 +28,12 @@ _MARKS = re.compile(
 
 
 def looks_like_report(text: str) -> bool:
-    return bool(_MARKS.search(text[:20_000]))
+    return bool(_MARKS.search(without_log_marks(text[:20_000])))
 
 
 def parse_reports(text: str, name: str) -> list[Report] | Sample:
     """A sample, or the deaths that the text records: one, except in a jetsam event."""
+    text = without_log_marks(text)
     header, body, is_whole = _documents(text)
     if _JETSAM in (str(header.get("bug_type")), str(body.get("bug_type"))) or (
         "largestProcess" in body
