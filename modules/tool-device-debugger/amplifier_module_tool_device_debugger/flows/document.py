@@ -79,6 +79,9 @@ class Document:
             line = mark.line + 1 if mark else 1
             if "'\\t'" in (error.problem or ""):
                 raise self._at(line, "YAML allows no tab here", "Use spaces.") from None
+            if re.search(r"(?m)(?:^ *-?|:)\xa0", text):
+                line = text.count("\n", 0, text.index("\xa0")) + 1
+                raise self._at(line, "it has a non-breaking space", "Use a plain one.") from None
             problem = one_line(", ".join(filter(None, [error.context, error.problem])))
             raise self._at(line, f"it is not valid YAML ({problem})", _QUOTE_HINT) from None
         except yaml.reader.ReaderError as error:

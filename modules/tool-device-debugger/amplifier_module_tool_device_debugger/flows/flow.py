@@ -166,6 +166,8 @@ def _validated(
         if key not in allowed and not (key == "operation" and len(place) == 2):
             hint = did_you_mean(snake_case(key), allowed) + f"It takes {', '.join(allowed)}."
             raise document.error((*place, key), f"{what} has no {one_line(key, 60)}", hint)
+        if place and _at(document, place)[key] is None and not document.read_as_text((*place, key)):
+            raise document.error((*place, key), f"{key} has no value", "Give one, or remove it.")
     while True:
         value = _at(document, place)
         stated = (

@@ -17,6 +17,7 @@ from ..core.shell import require_shell
 from ..core.trail import current_trail
 from ..launch.choosing import launch_target
 from ..launch.contract import Launch
+from ..launch.launching import running_build
 from ..targets.abilities.display import Display
 from ..targets.choice import find_target
 from ..targets.target import Target
@@ -118,7 +119,8 @@ class _Replay:
                 end_app(call, self._capture.refreshed(), "the flow ended")
         reply.steps_done = self._done
         if self._capture:
-            reply.capture, reply.state = self._capture.id, self._capture.refreshed().status
+            reply.capture, reply.state = self._capture.id, self._capture.refreshed().shown_state
+            reply.app = running_build(self._capture)
         return reply
 
     def _play(self) -> FlowReply:

@@ -39,7 +39,11 @@ def read_strings(file: Path) -> list[Text]:
     """Every entry in order, repeated keys included."""
     data = read_user_file(file, MAX_FILE_BYTES)
     text = "" if data.startswith(b"bplist") else decode_saved(data)
-    if data.startswith(b"bplist") or text.lstrip().startswith("<") or file.suffix != ".strings":
+    if (
+        data.startswith(b"bplist")
+        or text.lstrip().startswith("<")
+        or file.suffix.lower() != ".strings"
+    ):
         lines = _key_lines(text)
         return [
             _from_plist(key, value, file, lines.get(key))

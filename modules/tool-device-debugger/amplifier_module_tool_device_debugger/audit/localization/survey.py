@@ -55,21 +55,21 @@ def _files_in(call: Call, folder: Path) -> list[Path]:
             for name in folders
             if name not in _NOT_OURS and not name.startswith(".") and not name.endswith(_PRODUCTS)
         ]
-        files += [Path(parent, n) for n in names if n.endswith(_SUFFIXES) and n[0] != "."]
+        files += [Path(parent, n) for n in names if n.lower().endswith(_SUFFIXES) and n[0] != "."]
     if folder.suffix == ".lproj":  # one language means nothing without the others
         files = list({sibling for file in files for sibling in _with_translations(file)})
     return sorted(files)
 
 
 def _with_translations(file: Path) -> list[Path]:
-    if file.suffix not in _SUFFIXES:
+    if file.suffix.lower() not in _SUFFIXES:
         read_user_file(file, MAX_FILE_BYTES)
         raise DebuggerError(
             "invalid_input",
             f"{file.name} is not an .xcstrings, .strings or .stringsdict file.",
             "Pass path as one, or as a folder that holds some.",
         )
-    if _language_of(file) == _NO_LANGUAGE or file.suffix == ".xcstrings":
+    if _language_of(file) == _NO_LANGUAGE or file.suffix.lower() == ".xcstrings":
         return [file]
     folders = file.parent.parent.glob("*.lproj")
     siblings = (folder / (file.stem + suffix) for folder in folders for suffix in _SUFFIXES[:2])
@@ -104,7 +104,7 @@ class _Survey:
         catalogs = defaultdict(list)
         bundles: dict[Path, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
         for file in files:
-            if file.suffix == ".xcstrings":
+            if file.suffix.lower() == ".xcstrings":
                 catalogs[file.parent].append(file)
             else:
                 bundles[file.parent.parent if _language_of(file) else file][file.stem].append(file)

@@ -11,6 +11,7 @@ from ...core.text import clean, cut, one_line
 from ..runs import Record
 
 _NOT_SHOWN = {"project", "max_bytes", "capture", "target", "goal", "push", "steps", "expect"}
+_NOT_SHOWN |= {"settle_s", "timeout_s"}
 _PLAIN = ("selector", "command", "url", "key", "match", "direction", "program", "baseline")
 _BLOCK_CHARS = 8000
 
