@@ -14,6 +14,7 @@ from ..core.errors import DebuggerError
 from ..core.jobs.supervisor import RunningJob
 from ..core.log.lines import LineFeeder
 from ..core.processes import ProcessId, StopPolicy, end_process
+from ..core.programs import find_program
 from ..core.text import counted, tail
 from ..tools import cocoapods, xcresult
 from ..tools.build_log import BuildLog
@@ -86,9 +87,14 @@ class _Run:
             if state.reason:
                 shop.scope.progress(f"Running pod install: {state.reason}")
                 output = bytearray()
-                # CocoaPods stops at once without a UTF-8 locale, which SSH and launchd lack.
-                env = {"LANG": "en_US.UTF-8", "LC_ALL": "en_US.UTF-8"}
-                if self._stream(cocoapods.install_argv(folder), folder, env, output.extend):
+                argv = cocoapods.install_argv(folder)
+                if not find_program(argv[0]):
+                    raise DebuggerError(
+                        "missing_tool",
+                        f"pod is not on PATH, and {state.reason}.",
+                        "Install CocoaPods (brew install cocoapods), or pass install_pods=false.",
+                    )
+                if self._stream(argv, folder, cocoapods.ENV, output.extend):
                     return _pod_failure(tail(bytes(output), 25))
                 self.outcome["notes"].append(f"Ran pod install: {state.reason}.")
                 state = pod_state(shop)
@@ -236,7 +242,8 @@ def _prefer_bundle(report: Report, recorded: Report) -> None:
         if seen := logged.get(name) or logged.get(name.rpartition(".")[2]):
             test.crashed = test.crashed or seen.crashed
             if seen.file and (seen.crashed or not (test.file or "").startswith("/")):
-                test.file, test.line, test.message = seen.file, seen.line, seen.message
+                test.file, test.line = seen.file, seen.line
+                test.message = seen.message if seen.crashed else test.message
     has_exited_well = bool(report.succeeded) or report.cause == "no-tests"
     report.succeeded = has_exited_well and (bool(recorded.succeeded) or not recorded.tests.ran)
     report.tests, report.device, report.cause = recorded.tests, recorded.device, None

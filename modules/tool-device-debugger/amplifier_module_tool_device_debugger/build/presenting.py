@@ -142,7 +142,7 @@ def _summary(report: Report, reply: BuildReply, subject: str) -> str:
         return f"{subject} failed, with no error message."
     error = reply.errors[0]
     place = f"{Path(error.file).name}:{error.line}: " if error.file and error.line else ""
-    said = one_line(place + error.message, 160).rstrip(".")
+    said = one_line(place + error.message, 160).rstrip(".:")
     return f"{subject} failed with {counted(counts['errors'], 'error')} ({report.cause}): {said}."
 
 

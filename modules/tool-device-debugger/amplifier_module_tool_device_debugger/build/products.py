@@ -1,15 +1,15 @@
 """The app to install or launch: built when it must be, and known by its built Info.plist."""
 
 import time
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.text import one_line
 from ..targets.abilities.launching import App
 from ..targets.target import Target
-from .bundles import read_bundle
+from .bundles import Bundle, read_bundle
 from .contract import BuildOptions, Listed
 from .discovery import nearest_containers
 from .freshness import product_stamp
@@ -36,16 +36,27 @@ def built_app(call: Call, options: BuildOptions, target: Target, force: bool) ->
             f"The scheme {reply.build['scheme']} builds no app.",
             "Pass scheme as one that does; inspect what=schemes lists them.",
         )
-    app = app_at(Path(reply.app_path), target)
+    bundle = _runnable(Path(reply.app_path), target)
     build = {key: reply.build[key] for key in reply.build if key not in ("bundle_id", "platform")}
     build |= {"warnings": reply.counts["warnings"]} if reply.counts.get("warnings") else {}
     build |= {"notes": reply.notes} if reply.notes else {}
-    return replace(app, build=build)
+    return _app(bundle, build)
 
 
 def app_at(path: Path, target: Target) -> App:
     """`build["id"]` changes whenever any file of the app does."""
-    bundle, wanted = read_bundle(Path(path)), platform_of(target)
+    bundle = _runnable(path, target)
+    built_at = time.localtime(bundle.executable.stat().st_mtime)
+    build = {
+        "id": product_stamp(bundle.path)[:8],
+        "version": bundle.version,
+        "built_at": time.strftime("%Y-%m-%dT%H:%M:%S%z", built_at),
+    }
+    return _app(bundle, build)
+
+
+def _runnable(path: Path, target: Target) -> Bundle:
+    bundle, wanted = read_bundle(path), platform_of(target)
     # A Vision Pro also runs the iPhone's apps.
     if bundle.platform not in (None, wanted, wanted.replace("visionOS", "iOS")):
         kind = " device" if bundle.platform == "iOS" else ""
@@ -61,11 +72,9 @@ def app_at(path: Path, target: Target) -> App:
             f"{bundle.path} has no executable {bundle.executable.name}: its build did not finish.",
             "Build it again.",
         )
-    built_at = time.localtime(bundle.executable.stat().st_mtime)
-    build = {
-        "id": product_stamp(bundle.path)[:8],
-        "version": bundle.version,
-        "built_at": time.strftime("%Y-%m-%dT%H:%M:%S%z", built_at),
-    }
+    return bundle
+
+
+def _app(bundle: Bundle, build: dict[str, Any]) -> App:
     name = one_line(bundle.path.stem, 60)
     return App(name, bundle.bundle_id, str(bundle.path), bundle.bundle_id, build)

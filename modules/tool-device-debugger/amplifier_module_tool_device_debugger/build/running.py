@@ -11,6 +11,7 @@ from ..core.jobs.meta import JobMeta
 from ..core.jobs.starting import start_job
 from ..core.masking import Mask
 from ..core.text import counted, one_line, tail
+from ..targets.recent import remember_use
 from ..tools.build_report import Report
 from ..tools.xcodebuild import filter_args
 from .contract import Build, BuildReply, Changes, ChangesReply, Clean, Listed, Test
@@ -54,9 +55,7 @@ def changes(call: Call, request: Changes) -> ChangesReply:
 
 
 def build(call: Call, request: Build) -> BuildReply:
-    container = prepared_container(call)
-    plan = make_plan(call, container, request, choose_destination(call, container, request.target))
-    return build_if_needed(call, plan, request.force, request.limit)
+    return build_if_needed(call, _planned(call, request), request.force, request.limit)
 
 
 def build_if_needed(call: Call, plan: Plan, force: bool, limit: int) -> BuildReply:
@@ -66,17 +65,13 @@ def build_if_needed(call: Call, plan: Plan, force: bool, limit: int) -> BuildRep
 
 
 def test(call: Call, request: Test) -> BuildReply:
-    container = prepared_container(call)
-    target = choose_destination(call, container, request.target, must_run=True)
-    plan = make_plan(call, container, request, target)
+    plan = _planned(call, request)
     filters = filter_args(request.only_testing, request.skip_testing, request.test_plan)
     return _run(call, "test", plan, request.limit, filters=filters, env=request.env)
 
 
 def clean(call: Call, request: Clean) -> BuildReply:
-    container = prepared_container(call)
-    plan = make_plan(call, container, request, choose_destination(call, container, request.target))
-    return _run(call, "clean", plan, Listed().limit)
+    return _run(call, "clean", _planned(call, request), Listed().limit)
 
 
 def wait_for_job(call: Call, job_id: str) -> BuildReply:
@@ -104,6 +99,14 @@ def stop_job(call: Call, job_id: str) -> str:
         return f"Job {job_id} ({meta.title}) had already ended."
     job.stop()
     return f"Stopped job {job_id} ({meta.title})."
+
+
+def _planned(call: Call, request: Build | Test | Clean) -> Plan:
+    container = prepared_container(call)
+    target = choose_destination(call, container, request.target, isinstance(request, Test))
+    if target:
+        remember_use(call, target)
+    return make_plan(call, container, request, target)
 
 
 def _run(call: Call, action: Action, plan: Plan, limit: int, **more: Any) -> BuildReply:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..core.errors import DebuggerError, nearest
 from ..core.files import read_record, write_record
+from ..core.programs import find_program
 from ..core.text import one_line
 from ..tools.xcode_files import (
     APPLICATION,
@@ -14,6 +15,7 @@ from ..tools.xcode_files import (
     readable_projects,
     scheme_files,
 )
+from ..tools.xcodebuild import Listing
 from .plan import Workshop
 from .stamps import contents_of
 
@@ -40,9 +42,14 @@ def remembered_schemes(shop: Workshop) -> Schemes | None:
 
 
 def list_schemes(shop: Workshop) -> Schemes:
+    """Where there is no xcodebuild, as far as the project's files tell."""
     shop.scope.progress("Listing schemes")
-    listing = shop.xcodebuild.listing(shop.container)
     projects = readable_projects(shop.container)
+    if can_ask := find_program("xcodebuild"):
+        listing = shop.xcodebuild.listing(shop.container)
+    else:
+        made_up = [t.name for p in projects for t in p.targets if t.product_type == APPLICATION]
+        listing = Listing("", sorted({*scheme_files(shop.container), *made_up}), [], [])
     apps = {t.name for p in projects for t in p.targets if t.product_type == APPLICATION}
     for name, file in scheme_files(shop.container).items():
         with contextlib.suppress(DebuggerError):
@@ -58,8 +65,9 @@ def list_schemes(shop: Workshop) -> Schemes:
         [name for name in listing.schemes if name in apps],
         list(dict.fromkeys(configurations)),
     )
-    record = {"basis": _basis(shop), "schemes": asdict(schemes)}
-    write_record(shop.memory("schemes"), _VERSION, record)
+    if can_ask:
+        record = {"basis": _basis(shop), "schemes": asdict(schemes)}
+        write_record(shop.memory("schemes"), _VERSION, record)
     return schemes
 
 

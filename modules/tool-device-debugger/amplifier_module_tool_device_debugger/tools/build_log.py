@@ -1,5 +1,6 @@
 """Reading xcodebuild's output in one pass, live or saved."""
 
+import os
 import re
 from collections import Counter, deque
 from collections.abc import Callable
@@ -28,6 +29,9 @@ _DUPLICATE = re.compile(r"duplicate symbol '?(.+?)'? in:?(?: |$)")
 _SCRIPT = re.compile(r"PhaseScriptExecution (\"[^\"]+\"|(?:\\.|\S)+)")
 _DESTINATION_KEY = re.compile(r"(?:^|, )(platform|arch|variant|id|OS|name|error):")
 _SIGNS_OF_XCODE = ("Command line invocation", "=== BUILD TARGET", "Build settings from command")
+_AFTER_TESTS = ("Test session results", "Testing failed:", "Failing tests:")
+_NOT_THE_PROJECT = re.compile(r"/(?:DerivedData|SourcePackages)/")
+_PROJECT_DEPTH = 3  # a folder as shallow as /Users/name is no project's own
 _KNOWN_WAIT = re.compile(
     r"Unlock .* to Continue|(?:[Dd]evice|[Ss]imulator)\b.{0,80} (?:is locked|passcode protected)"
     r"|^Password:|Waiting for .{0,80}to (?:boot|unlock|become|reconnect)|is busy: "
@@ -60,7 +64,7 @@ class BuildLog:
         self._is_open = False  # work has begun since the last banner
         self._has_own_error = False  # xcodebuild's, which no exit code excuses
         self._folder = ""
-        self._folders: Counter[str] = Counter()
+        self._folders: set[str] = set()  # each holds a diagnostic's file and its step's folder
         self._failing: list[str] = []
         self._testing_failed: list[str] = []
 
@@ -99,7 +103,7 @@ class BuildLog:
             report.succeeded = False
         elif has_ended_well:
             report.succeeded = True
-        report.root = self._folders.most_common(1)[0][0] if self._folders else None
+        report.root = min(sorted(self._folders), key=len, default=None)
         if report.conclude().cause == "unknown" or report.succeeded is None:
             report.output = report.output or self.last_lines
         self.is_recognised |= bool(banners or report.errors or report.warnings or report.tests)
@@ -132,6 +136,9 @@ class BuildLog:
             self.is_recognised = self._is_open = True
         elif text.startswith(_SIGNS_OF_XCODE):
             self.is_recognised = self._is_open = True
+        elif text.startswith(_AFTER_TESTS):
+            self.tests.end_run()
+            self._read_heading(text)
         elif not self.tests.is_inside_test:
             self._read_heading(text)
 
@@ -164,7 +171,8 @@ class BuildLog:
         level, place, message = found[1], text[: found.start()], text[found.end() :]
         diagnostic = _located(place)
         # What an app prints while it is tested is no verdict on the build.
-        if not diagnostic or level in ("note", "remark") or self.tests.is_inside_test:
+        is_apps = self.tests.is_inside_test and place != "xcodebuild"
+        if not diagnostic or level in ("note", "remark") or is_apps:
             return diagnostic is not None
         if target := _IN_TARGET.search(message):
             message, diagnostic.target = message[: target.start()], target[1]
@@ -184,11 +192,12 @@ class BuildLog:
             if numbered[1] == str(error.line):
                 error.source, self._echoing = (numbered[2] or "").strip()[:200], []
             return True
-        if len(self._echoing) == 1 and not _LEVEL.search(line):
+        if len(self._echoing) == 1 and error.column and not line.startswith("/"):
             self._echoing.append(Diagnostic(line.strip()[:200]))
             return False
-        # A bare line is known to be source only by the caret under it.
-        if len(self._echoing) == 2 and "^" in line and not line.strip(" \t~^"):
+        # A bare line is known to be source by the caret under it, which Swift omits after an emoji.
+        has_caret = "^" in line and not line.strip(" \t~^")
+        if len(self._echoing) == 2 and (has_caret or line.startswith(f"{error.file}:")):
             error.source = self._echoing[1].message
         self._echoing = []
         return False
@@ -202,8 +211,11 @@ class BuildLog:
             self._unlisted[f"{level}s"] += 1
             return False
         kept[key] = found
-        if self._folder and (found.file or "").startswith(f"{self._folder}/"):
-            self._folders[self._folder] += 1
+        if self._folder and found.file and not _NOT_THE_PROJECT.search(found.file):
+            folder = self._folder.removesuffix("/Pods")
+            shared = os.path.commonpath([folder, f"/{found.file}"])
+            if shared == folder or shared.count("/") >= _PROJECT_DEPTH:
+                self._folders.add(shared)
         return True
 
     def _end_action(self, banner: str) -> None:

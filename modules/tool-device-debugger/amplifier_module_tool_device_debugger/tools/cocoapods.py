@@ -10,6 +10,8 @@ from typing import Any
 from ..core.programs import find_program
 from .xcode_files import read_text, unreadable
 
+# CocoaPods stops at once without a UTF-8 locale, which SSH and launchd do not set.
+ENV = {"LANG": "en_US.UTF-8", "LC_ALL": "en_US.UTF-8"}
 _FILE_KEYS = (
     "source_files",
     "resources",
@@ -63,12 +65,16 @@ def read_lockfile(path: Path) -> Lockfile:
         raise unreadable(path, error) from None
 
 
-def install_argv(folder: Path) -> list[str]:
+def pod_command(folder: Path) -> list[str]:
     """Through Bundler where the project pins CocoaPods, since another version rewrites the lock."""
     gems = (place / "Gemfile.lock" for place in (folder, folder.parent))
     is_pinned = any(file.is_file() and " cocoapods (" in read_text(file) for file in gems)
     bundler = ["bundle", "exec"] if is_pinned and find_program("bundle") else []
-    return [*bundler, "pod", "install", "--no-repo-update"]
+    return [*bundler, "pod"]
+
+
+def install_argv(folder: Path) -> list[str]:
+    return [*pod_command(folder), "install", "--no-repo-update"]
 
 
 def source_globs(podspec: Path) -> list[str] | None:

@@ -24,6 +24,19 @@ def _encoding(start: bytes) -> str:
     return "utf-8"
 
 
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+def _decoder_for(start: bytes) -> codecs.IncrementalDecoder:
+    """Bytes that are not UTF-8 are read as what Windows calls ANSI."""
+    codecs.register_error("windows-text", _as_windows_text)
+    encoding = _encoding(start)
+    errors = "windows-text" if encoding == "utf-8" else "replace"
+    return codecs.getincrementaldecoder(encoding)(errors)
+
+
 class LogText:
     """Holds at most one line of bounded length, so that memory does not grow with the log."""
 
@@ -33,7 +46,7 @@ class LogText:
 
     def lines(self, data: bytes) -> list[str]:
         """The lines that `data` completes. Empty data ends the log."""
-        self._decoder = self._decoder or codecs.getincrementaldecoder(_encoding(data))("replace")
+        self._decoder = self._decoder or _decoder_for(data)
         text = self._open_line + self._decoder.decode(data, final=not data)
         held = "\r" if data and text.endswith("\r") else ""  # perhaps half of a CRLF
         if "\r" in text:

@@ -15,7 +15,8 @@ _ASSERTION = re.compile(
 # The mark before "Test" depends on the terminal: a tick, a cross, or an SF Symbol.
 _SWIFT_EVENT = re.compile(
     r"[^\w\s]{1,3} +(?P<kind>Test|Suite) (?P<name>\".*?\"|[^\s(]+(?:\(\S*\))?)"
-    r"(?: with \d+ test cases?)? (?P<event>started|passed|failed|skipped|recorded an issue)"
+    r"(?: with \d+ test(?: case)?s?(?: in \d+ suites?)?)? "
+    r"(?P<event>started|passed|failed|skipped|recorded an issue)"
     r"(?P<rest>.*)"
 )
 _ISSUE = re.compile(r" at (?P<file>[^:]{1,300}?):(?P<line>\d{1,9}):\d+: (?P<message>.*)")
@@ -125,7 +126,9 @@ class TestingLog:
             failure = self._failure(name)
             self._commentable = None if failure.issues else failure
             self._issue(failure, _ISSUE.search(found["rest"]))
-        elif found["name"] != "run":
+        elif found["name"] == "run":
+            self.end_run()
+        else:
             # Printed without its suite, so equal names may be different tests.
             self._event(name, event, hash((name, self.passed_lines, len(self._skipped))))
 

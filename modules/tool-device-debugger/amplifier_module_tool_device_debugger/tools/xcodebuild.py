@@ -193,7 +193,7 @@ class Xcodebuild:
     def _run(self, argv: list[str], question: str) -> Completed:
         require_xcodebuild()
         done = run_program(self.scope, argv, timeout_s=_ASK_S, env=self.env)
-        if done.exit_code or done.stderr.startswith("xcodebuild: error:"):
+        if done.exit_code or "xcodebuild: error:" in done.stderr:
             raise Refused(question, done)
         return done
 

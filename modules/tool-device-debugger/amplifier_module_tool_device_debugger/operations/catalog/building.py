@@ -45,6 +45,18 @@ def clean(call: Call, request: contract.Clean) -> contract.BuildReply:
     return running.clean(call, request)
 
 
+@operation(Risk.READ_ONLY, example={"what": "capabilities"}, timeout_s=WAIT_S, positional="what")
+def inspect(call: Call, request: contract.Inspect) -> contract.InspectReply:
+    """Look into the Xcode project: its schemes, settings, tests, capabilities or data model.
+
+    what=tests builds the tests in order to list them. schemes, scheme, capabilities and data_model
+    also work without Xcode, from the project's files.
+    """
+    from ...build import inspecting
+
+    return inspecting.inspect(call, request)
+
+
 @operation(Risk.READ_ONLY, example={"path": "ci/build.log"}, timeout_s=300, positional="path")
 def explain(call: Call, request: contract.Explain) -> contract.ExplainReply:
     """Explain a saved xcodebuild log, xcresult bundle or its JSON, crash report or sample.

@@ -1,0 +1,262 @@
+"""Answering questions about a project."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from ..core.call import Call
+from ..core.errors import DebuggerError
+from ..core.programs import find_program
+from ..core.text import clean, counted
+from ..tools.cocoapods import read_lockfile
+from ..tools.xcode_files import (
+    APPLICATION,
+    own_projects,
+    read_project,
+    read_scheme,
+    readable_projects,
+    scheme_files,
+)
+from ..tools.xcodebuild import Refused, TargetSettings, Xcodebuild, filter_args
+from .bundles import app_settings
+from .capabilities import capabilities
+from .contract import Inspect, InspectReply, ProductOptions
+from .data_model import entities_under
+from .discovery import find_container
+from .freshness import forget_build
+from .plan import Plan, Workshop
+from .planning import choose_destination, make_plan, workshop_for
+from .remedies import remedy_for
+from .schemes import choose_scheme, list_schemes
+
+_PRODUCT = {*ProductOptions.model_fields, "target"}
+_LISTING = {"query", "limit"}
+_OPTIONAL = {*_PRODUCT, *_LISTING, "test_plan"}
+_MAIN_SETTINGS = (
+    "PRODUCT_BUNDLE_IDENTIFIER",
+    "FULL_PRODUCT_NAME",
+    "BUILT_PRODUCTS_DIR",
+    "CONFIGURATION",
+    "PLATFORM_NAME",
+    "MARKETING_VERSION",
+    "CURRENT_PROJECT_VERSION",
+    "IPHONEOS_DEPLOYMENT_TARGET",
+    "SWIFT_VERSION",
+    "SWIFT_ACTIVE_COMPILATION_CONDITIONS",
+    "DEVELOPMENT_TEAM",
+    "CODE_SIGN_STYLE",
+    "CODE_SIGN_ENTITLEMENTS",
+    "INFOPLIST_FILE",
+)
+
+
+def inspect(call: Call, request: Inspect) -> InspectReply:
+    answer, accepted = _QUESTIONS[request.what]
+    if extra := sorted(request.model_fields_set & _OPTIONAL - accepted):
+        raise DebuggerError(
+            "invalid_input", f"{extra[0]} does not apply to what={request.what}.", "Leave it out."
+        )
+    try:
+        return InspectReply(**_cleaned(answer(call, request).model_dump()))
+    except Refused as refusal:
+        refusal.hint = remedy_for(refusal.report, is_live=True)
+        raise refusal.with_evidence(cause=refusal.report.cause) from None
+
+
+def _cleaned(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {clean(key): _cleaned(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_cleaned, value))
+    return clean(value) if isinstance(value, str) else value
+
+
+def _listing(
+    request: Inspect, field: str, noun: str, items: list[Any], name: Callable[[Any], str] = str
+) -> InspectReply:
+    """The items that the query picks, as one field of a reply."""
+    wanted = (request.query or "").casefold()
+    found = [item for item in items if wanted in name(item).casefold()]
+    of = f" of {len(items)} matching" if wanted else ""
+    plural = "entities" if noun == "entity" else ""
+    reply = InspectReply(summary=f"{counted(len(found), noun, plural)}{of}.", count=len(found))
+    shown = found[: request.limit]
+    setattr(reply, field, dict(shown) if field == "settings" else shown)
+    if len(found) > len(shown):
+        reply.left_out = {field: f"{len(found) - len(shown)} items; raise limit or pass query"}
+    return reply
+
+
+def _shop(call: Call) -> Workshop:
+    container = find_container(call)
+    if not container.exists():
+        raise DebuggerError(
+            "not_ready",
+            f"{container.name} has not been generated yet.",
+            "build runs the pod install that makes it.",
+        )
+    return workshop_for(call, container)
+
+
+def _scheme_of(call: Call, shop: Workshop, request: Inspect) -> str:
+    configuration = request.configuration or call.settings.configuration
+    return choose_scheme(shop, request.scheme or call.settings.scheme, configuration)
+
+
+def _plan(call: Call, shop: Workshop, request: Inspect) -> Plan:
+    target = choose_destination(call, shop.container, request.target, request.what == "tests")
+    return make_plan(call, shop.container, request, target)
+
+
+def _schemes(call: Call, request: Inspect) -> InspectReply:
+    shop = _shop(call)
+    can_ask = find_program("xcodebuild")
+    projects = (
+        readable_projects(shop.container)
+        if can_ask
+        else list(map(read_project, own_projects(shop.container)))
+    )
+    schemes = list_schemes(shop)
+    reply = _listing(
+        request, "schemes", "scheme", list(dict.fromkeys(schemes.apps + schemes.names))
+    )
+    reply.container = call.project.relative(shop.container)
+    reply.scheme = call.settings.scheme or schemes.default(shop.container.stem)
+    reply.configurations = schemes.configurations
+    reply.targets = [
+        {"name": target.name, "type": (target.product_type or "").partition("product-type.")[2]}
+        for project in projects
+        for target in project.targets
+    ]
+    if (lock := shop.container.parent / "Podfile.lock").is_file():
+        pods = {name.partition("/")[0]: v for name, v in read_lockfile(lock).pods.items()}
+        reply.pods = dict(list(pods.items())[: request.limit])
+        if len(pods) > request.limit:
+            reply.left_out["pods"] = f"{len(pods) - request.limit} items; raise limit"
+    default = f"the default is {reply.scheme}" if reply.scheme else "none is the default"
+    source = "" if can_ask else ", going by the project's files (there is no xcodebuild here)"
+    reply.summary = f"{reply.summary.rstrip('.')}{source}; {default}."
+    return reply
+
+
+def _scheme(call: Call, request: Inspect) -> InspectReply:
+    shop = _shop(call)
+    name = _scheme_of(call, shop, request)
+    if (file := scheme_files(shop.container).get(name)) is None:
+        return InspectReply(
+            summary=f"{name} has no scheme file in the project: Xcode or a package provides it.",
+            scheme=name,
+        )
+    scheme = read_scheme(file)
+    return InspectReply(
+        summary=f"{name} runs {scheme.launches or 'nothing'}, with "
+        f"{counted(len(scheme.testables), 'test bundle')} and "
+        f"{counted(len(scheme.test_plans), 'test plan')}.",
+        scheme=name,
+        actions=asdict(scheme),
+    )
+
+
+def _product_settings(shop: Workshop, plan: Plan, scheme: str) -> TargetSettings:
+    targets = shop.xcodebuild.settings(plan.selection(scheme))
+    named = (target for target in targets if target.target == scheme)
+    found = app_settings(targets, scheme, plan.platform, plan.bundle_id) or next(named, None)
+    if found or targets:
+        return found or targets[0]
+    raise DebuggerError(
+        "not_found", f"xcodebuild has no settings for {scheme}.", "Pass an app's scheme."
+    )
+
+
+def _settings(call: Call, request: Inspect) -> InspectReply:
+    shop = _shop(call)
+    scheme = _scheme_of(call, shop, request)
+    product = _product_settings(shop, _plan(call, shop, request), scheme)
+    is_overview = not request.model_fields_set & _LISTING
+    names = [n for n in _MAIN_SETTINGS if n in product.values] if is_overview else product.values
+    pairs = [(name, str(product.values[name])) for name in names]
+    reply = _listing(request, "settings", "setting", pairs, lambda pair: pair[0])
+    more = f"; query searches all {len(product.values)}" if is_overview else ""
+    reply.summary = f"{product.target}: {reply.summary.rstrip('.')}{more}."
+    reply.scheme = scheme
+    return reply
+
+
+def _destinations(call: Call, request: Inspect) -> InspectReply:
+    shop = _shop(call)
+    scheme = _scheme_of(call, shop, request)
+    rows = shop.xcodebuild.destinations(shop.container, scheme)
+    reply = _listing(request, "destinations", "destination", rows, lambda r: " ".join(r.values()))
+    reply.scheme = scheme
+    return reply
+
+
+def _sdks(call: Call, request: Inspect) -> InspectReply:
+    sdks = Xcodebuild(call.scope, call.tool_env).sdks()
+    return _listing(request, "sdks", "SDK", list(dict.fromkeys(sdks)))
+
+
+def _tests(call: Call, request: Inspect) -> InspectReply:
+    shop = _shop(call)
+    scheme = _scheme_of(call, shop, request)
+    plan = _plan(call, shop, request)
+    with shop.holding(plan.derived_data):
+        forget_build(shop, plan)
+        tests = shop.xcodebuild.tests(
+            plan.selection(scheme), filter_args([], [], request.test_plan)
+        )
+    reply = _listing(request, "tests", "test", tests)
+    reply.scheme = scheme
+    return reply
+
+
+def _capabilities(call: Call, request: Inspect) -> InspectReply:
+    shop = _shop(call)
+    scheme = _scheme_of(call, shop, request)
+    plan = _plan(call, shop, request)
+    if find_program("xcodebuild"):
+        values = _product_settings(shop, plan, scheme).values
+    else:
+        values = _written_settings(plan, scheme)
+    reply = capabilities(call, values)
+    reply.scheme = scheme
+    return reply
+
+
+def _written_settings(plan: Plan, scheme: str) -> dict[str, str]:
+    """The app's settings as the project file spells them, without those of .xcconfig files."""
+    file = scheme_files(plan.container).get(scheme)
+    name = ((read_scheme(file).launches if file else None) or scheme).removesuffix(".app")
+    apps = [
+        (project, target)
+        for project in own_projects(plan.container)
+        for target in read_project(project).targets
+        if target.product_type == APPLICATION
+    ]
+    apps = [app for app in apps if app[1].name == name] or apps
+    if len(apps) != 1:
+        raise DebuggerError(
+            "ambiguous" if apps else "not_found",
+            f"Without xcodebuild, the project's files do not say which app {scheme} builds.",
+            "Pass scheme as the name of the app's target.",
+        )
+    [(project, target)] = apps
+    written = target.settings.get(plan.configuration or "Debug", {})
+    return {key: str(value) for key, value in written.items()} | {"SRCROOT": str(project.parent)}
+
+
+def _data_model(call: Call, request: Inspect) -> InspectReply:
+    entities = entities_under(call, call.project.root)
+    return _listing(request, "entities", "entity", entities, lambda entity: entity["name"])
+
+
+_QUESTIONS: dict[str, tuple[Callable[[Call, Inspect], InspectReply], set[str]]] = {
+    "schemes": (_schemes, _LISTING),
+    "scheme": (_scheme, {"scheme"}),
+    "settings": (_settings, _PRODUCT | _LISTING),
+    "destinations": (_destinations, {"scheme"} | _LISTING),
+    "sdks": (_sdks, _LISTING),
+    "capabilities": (_capabilities, _PRODUCT),
+    "tests": (_tests, _OPTIONAL),
+    "data_model": (_data_model, _LISTING),
+}
