@@ -66,11 +66,13 @@ class DeviceLog(Channel):
                 yield Entry(record.text, record.level, record.time, kind)
 
     def _from_trace(self, fields: list[Any]) -> Record:
-        message, level, time, pid, process, sender, *label = fields
+        message, level, microseconds, pid, process, sender, *label = fields
         level = _TRACE_LEVELS.get(level, Level.DEFAULT)
         # One image can be spelled with and without /private, and is compared by its path.
-        process, sender = process.removeprefix("/private"), sender.removeprefix("/private")
-        return Record(message, level, time + self._clock_offset_s, pid, process, sender, *label)
+        process = process.removeprefix("/private")
+        sender = process if sender is None else sender.removeprefix("/private")
+        time = microseconds / 1e6 + self._clock_offset_s
+        return Record(message, level, time, pid, process, sender, *label)
 
     def _from_syslog(self, text: str) -> Record | None:
         """Its time has neither year nor zone, so the line is dated by its arrival."""

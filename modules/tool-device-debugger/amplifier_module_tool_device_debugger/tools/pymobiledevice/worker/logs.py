@@ -98,10 +98,10 @@ async def _read_trace(lockdown: Any, relay: _Relay, executable: str | None) -> N
                 (
                     entry.message,
                     entry.level,
-                    entry.timestamp.timestamp(),
+                    int(entry.timestamp.timestamp() * 1e6),  # a float is slow to spell
                     entry.pid,
                     path,
-                    entry.image_name,
+                    None if entry.image_name == path else entry.image_name,
                     label.subsystem if label else "",
                     label.category if label else "",
                 )
