@@ -59,6 +59,7 @@ def ios_target(call: Call, replaces: Sequence[str]) -> Target:
         or [target for target in usable if target.id == last]
         or up
         or usable
+        or [target for target in listed if target.state == "unpaired"]
     )
     if len(candidates) > 1:
         state = "are running" if up else "could run the app, and none is booted"

@@ -62,7 +62,8 @@ def start_app(
         app = host_app(call, request.program or settings.program, args, env)
     else:
         app, notes = ios_app(call, request, launcher, Mask(env))
-        notes += [] if target.is_running else [f"{target.label} was not running, so it was booted."]
+        if target.tier == "simulator" and not target.is_running:
+            notes.append(f"{target.label} was not running, so it was booted.")
     target = launcher.bring_up()
     remember_use(call, target)
 
