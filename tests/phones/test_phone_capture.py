@@ -72,7 +72,9 @@ def test_an_unplug_loses_no_line_leaves_a_gap_and_relaunches_nothing(agent, usbm
 
     eventually(lambda: has_line(agent, "gap: the device log channel dropped"))
     assert [t for t in captured(agent) if t.startswith("line")] == [f"line {n}" for n in range(500)]
-    assert agent.ok("status")["captures"][0]["state"] == "running"
+    (row,) = agent.ok("status")["captures"]
+    assert row["state"] == "running" and "app_running" not in row
+    assert "The device tier" in agent.fails("unsupported", "open_url", url="https://a.b")["summary"]
     assert "Plug it in" in agent.fails("not_ready", "screenshot")["error"]["hint"]
 
     phone.plug_in()

@@ -118,6 +118,11 @@ class Capture:
         return list(self.meta.facts.get("notes", []))
 
     @property
+    def is_out_of_sight(self) -> bool:
+        """The capture goes on, but its app cannot be probed now, as on an unplugged phone."""
+        return self.status == "running" and bool(self.meta.facts.get("is_out_of_sight"))
+
+    @property
     def mask(self) -> Mask:
         return Mask.load(self.job.folder)
 
@@ -136,6 +141,8 @@ class Capture:
             return f"{self.app.name} {found or ending.describe()}"
         if self.hold:
             return f"{self.app.name} {self.hold.description}"
+        if self.is_out_of_sight:
+            return f"{self.app.name} was running when last seen"
         return {
             "starting": f"{self.app.name} is starting",
             "running": f"{self.app.name} is running",

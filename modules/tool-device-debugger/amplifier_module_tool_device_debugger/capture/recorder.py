@@ -91,7 +91,7 @@ class Recorder:
             if self._ending:
                 self._follow_or_finish()
                 return
-            self._publish()
+            self._publish(is_out_of_sight=probe.status == "unknown" and bool(self._source.process))
             if self._facts["status"] == "running":
                 self._mention_silence()
 

@@ -14,7 +14,7 @@ from .record import Capture
 
 
 def is_app_running(call: Call, capture: Capture) -> bool | None:
-    if capture.app.is_log_only:
+    if capture.app.is_log_only or capture.is_out_of_sight:
         return None
     if capture.status in ("running", "exited"):
         return capture.status == "running"

@@ -40,7 +40,7 @@ def choose_target(
     if len(candidates) > 1:
         raise ambiguous(f"{len(candidates)} targets could {ability.does}.", candidates)
     if not candidates:
-        raise failures[0] if failures else cannot("host", ability)
+        raise failures[0] if failures else cannot(in_use[0].tier if in_use else "host", ability)
     return candidates[0]
 
 

@@ -97,8 +97,8 @@ class Worker:
         )
 
     def _raise_why_it_left(self) -> None:
-        job = find_job(self.store, self.plan.job_id() or "")
-        if job.meta().kind == "phone":
+        job_id = self.plan.job_id()
+        if job_id and (job := find_job(self.store, job_id)).meta().kind == "phone":
             result_of(job, job.wait(self.scope.renewed(5)))
         raise _died("starting")
 

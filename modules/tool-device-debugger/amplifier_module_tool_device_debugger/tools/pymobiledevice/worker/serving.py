@@ -6,6 +6,7 @@ import importlib
 import json
 import os
 import pkgutil
+import signal
 import sys
 import threading
 from pathlib import Path
@@ -26,15 +27,23 @@ async def ping(request: Request) -> int:
 
 def main(udid: str, socket_path: str) -> None:
     os.umask(0o077)  # for the socket, and for pair records, which hold a private key
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    signal.signal(signal.SIGTERM, lambda *_: _leave(socket_path))
+    threading.Thread(target=_leave_with_parent, args=(socket_path,), daemon=True).start()
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         importlib.import_module(f"{__package__}.{module.name}")
     asyncio.run(_serve(Phone(udid), socket_path))
 
 
-def _leave_with_parent() -> None:
+def _leave_with_parent(socket_path: str) -> None:
     while os.read(sys.stdin.fileno(), 1024):
         pass
+    _leave(socket_path)
+
+
+def _leave(socket_path: str) -> None:
+    """At once: a download in a thread would hold up an orderly exit."""
+    for path in (socket_path, f"{socket_path}.json"):
+        Path(path).unlink(missing_ok=True)
     os._exit(0)
 
 
