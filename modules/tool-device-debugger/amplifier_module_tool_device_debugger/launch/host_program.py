@@ -12,6 +12,7 @@ from ..core.masking import Mask
 from ..core.shell import run_build_step
 from ..core.store import short_hash
 from ..core.text import one_line
+from ..crash.kept_symbols import keep_symbols
 from ..targets.abilities.launching import App
 
 
@@ -26,6 +27,8 @@ def host_app(call: Call, program: str | None, args: list[str], env: dict[str, st
     if call.settings.build_command:
         run_build_step(call, call.settings.build_command, "build_command", Mask(env))
     path = find_executable(call, program, env)
+    if path.is_relative_to(call.project.root):  # no build replaces the system's programs
+        keep_symbols(call, str(path))
     # Arguments count: `python api.py` and `python worker.py` are two apps.
     key = short_hash(json.dumps([str(call.project.root), str(path), args, call.settings.instance]))
     return App(name=one_line(path.name, 60), key=key, path=str(path))
