@@ -31,6 +31,11 @@ class Driver(TreeReader):
     keeps_secrets: ClassVar[bool] = True
     knows_focus: ClassVar[bool] = False
 
+    @property
+    def can_paste(self) -> bool:
+        """Whether it can press Cmd-V."""
+        return True
+
     def check_input(self) -> None:
         """Refuse if this installation is known to drop input."""
         return
@@ -56,7 +61,7 @@ class Driver(TreeReader):
         """Empty the focused field, which holds at most so many characters."""
 
     @abstractmethod
-    def press_key(self, key: str, modifiers: Sequence[str] = ()) -> None:
+    def press_key(self, key: str, modifiers: Sequence[str] = (), times: int = 1) -> None:
         """A key of `hid.KEYS`, held with any of `hid.MODIFIERS`."""
 
     @abstractmethod

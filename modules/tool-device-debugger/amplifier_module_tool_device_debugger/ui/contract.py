@@ -1,11 +1,16 @@
 """Inputs and outputs of the operations that read and drive the screen."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from ..core.contract import Limit, Output, Reply, TargetRequest
+from ..core.contract import Limit, NumberedLine, Output, Reply, TargetRequest
+from ..core.errors import DebuggerError
+from ..crash.contract import CrashBrief
+from ..tools.hid import parse_keys
 from .selector import Selecting
+
+Direction = Literal["up", "down", "left", "right"]
 
 
 class TreeRequest(TargetRequest):
@@ -81,3 +86,150 @@ class FindReply(ScreenReply):
     count: int = 0
     matches: list[Match] = []
     scale: float | None = Field(None, description="Pixels per point.")
+
+
+class ActionRequest(TargetRequest):
+    settle_s: float = Field(
+        0.8, ge=0, le=60, description="How long the screen gets to start changing."
+    )
+
+
+class Reaching(ActionRequest):
+    wait_s: float = Field(3, ge=0, le=600, description="How long to wait until it can be touched.")
+
+
+class Press(ActionRequest):
+    duration_s: float | None = Field(None, gt=0, le=10, description="Hold it: a long press.")
+    count: int = Field(1, ge=1, le=3, description="2 is a double tap.")
+
+    @model_validator(mode="after")
+    def _is_one_gesture(self) -> Self:
+        if self.duration_s and self.count > 1:
+            raise ValueError("pass duration_s for a long press or count for several taps, not both")
+        return self
+
+
+class Tap(Press, Reaching):
+    selector: Selecting = Field(description="See topic=selectors.")
+
+
+class TapXy(Press):
+    x_points: float = Field(description="From the left edge, in points, not pixels.")
+    y_points: float = Field(description="From the top edge, in points, not pixels.")
+
+
+class TypeText(Reaching):
+    selector: Selecting = Field(description="The field.")
+    text: str | None = Field(None, max_length=10_000, description='"" clears the field.')
+    text_env: str | None = Field(
+        None, min_length=1, description="Instead of text: the variable that holds a secret."
+    )
+    append: bool = Field(False, description="Keep what the field holds.")
+    submit: bool = Field(False, description="Press return once the text is verified.")
+    secure: bool = Field(False, description="Treat the text as a secret, whatever the field.")
+
+    @model_validator(mode="after")
+    def _has_one_text(self) -> Self:
+        if (self.text is None) == (self.text_env is None):
+            raise ValueError("pass exactly one of text and text_env")
+        return self
+
+
+class Key(ActionRequest):
+    key: str = Field(
+        max_length=100, description="Such as return, delete, tab, up, cmd+a, home or lock."
+    )
+    count: int = Field(1, ge=1, le=200, description="How many times.")
+
+    @field_validator("key")
+    @classmethod
+    def _is_known(cls, key: str) -> str:
+        try:
+            parse_keys(key)
+        except DebuggerError as error:
+            raise ValueError(f"{error.message} {error.hint}") from None
+        return key
+
+
+class Swipe(ActionRequest):
+    direction: Direction | None = Field(None, description="The finger's: up shows what is below.")
+    selector: Selecting | None = Field(None, description="With direction: the element to swipe.")
+    x_points: float | None = Field(None, description="Instead of direction: where to start.")
+    y_points: float | None = None
+    to_x_points: float | None = Field(None, description="And where to end.")
+    to_y_points: float | None = None
+    duration_s: float = Field(0.3, ge=0.05, le=10, description="Slower swipes coast less.")
+
+    @property
+    def coordinates(self) -> list[float]:
+        given = (self.x_points, self.y_points, self.to_x_points, self.to_y_points)
+        return [number for number in given if number is not None]
+
+    @model_validator(mode="after")
+    def _is_one_stroke(self) -> Self:
+        numbers = self.coordinates
+        if len(numbers) != (0 if self.direction else 4):
+            raise ValueError(
+                "pass direction, or else all of x_points, y_points, to_x_points and to_y_points"
+            )
+        if numbers and self.selector:
+            raise ValueError("selector goes with direction, not with coordinates")
+        if numbers and numbers[:2] == numbers[2:]:
+            raise ValueError("a swipe must end somewhere else than it starts")
+        return self
+
+
+class ScrollTo(ActionRequest):
+    selector: Selecting = Field(description="What to bring into view.")
+    direction: Direction | None = Field(
+        None, description="Where it lies, if it is not in the tree yet. Default: down, then up."
+    )
+    within: Selecting | None = Field(None, description="The list to search, among several.")
+    limit: int = Field(40, ge=1, le=1000, description="The most swipes.")
+
+
+class Alert(Reaching):
+    action: Literal["accept", "dismiss"] | None = Field(
+        None, description="Press the button that plainly means this. Default: only read it."
+    )
+    button: str | None = Field(None, min_length=1, description="Instead: the button's label.")
+
+    @model_validator(mode="after")
+    def _is_one_answer(self) -> Self:
+        if self.action and self.button:
+            raise ValueError("pass action or button, not both")
+        return self
+
+
+class WaitFor(TargetRequest):
+    selector: Selecting = Field(description="See topic=selectors.")
+    gone: bool = Field(False, description="Wait until it has left the screen instead.")
+
+
+class ActionReply(ScreenReply):
+    selector: dict[str, Any] | None = Field(
+        None, description="The element acted on, as a selector that holds in a later run."
+    )
+    changed: bool | None = Field(None, description="Whether the tree changed.")
+    diff: str | None = Field(None, description="What appeared (+), went (-) or changed (~).")
+    readback: str | None = Field(None, description="What the switch or the field holds now.")
+    logs: list[NumberedLine] = Field([], description="The app's last lines since the input.")
+    capture: str | None = None
+    since: int | None = Field(None, description="The cursor from before the input.")
+    crash: CrashBrief | None = None
+
+
+class TypeReply(ActionReply):
+    verified: bool | None = Field(None, description="Whether the field holds the text.")
+    secure: bool | None = Field(None, description="True when the text was kept secret.")
+
+
+class AlertReply(ActionReply):
+    text: str | None = None
+    buttons: list[str] = []
+
+
+class WaitForReply(OutlineReply):
+    element: Match | None = None
+    selector: dict[str, Any] | None = None
+    crash: CrashBrief | None = None

@@ -49,8 +49,10 @@ def _in_index_order(scene: Scene, selector: Selector) -> list[Element]:
 def _distinct(scene: Scene, selector: Selector) -> list[Element]:
     """The matches without their wrappers and captions, in reading order."""
     found = list(dict.fromkeys(map(scene.speaker, _matching(scene, selector))))
-    # The app itself, the keys and the status bar count only when nothing else does.
-    found = [e for e in found if e.parent and e not in scene.system] or found
+    if not selector.type:  # the app's own name is not something on its screen
+        found = [element for element in found if element.parent]
+    # The keys and the status bar count only when nothing else does.
+    found = [element for element in found if element not in scene.system] or found
     if len(found) < 2:
         return found
     found.sort(key=lambda element: element.position)
@@ -70,10 +72,6 @@ def resolve(scene: Scene, selector: Selector) -> Element:
     if len(found) > 1:
         raise ambiguous(scene, selector, found)
     return found[0]
-
-
-def visible_matches(scene: Scene, selector: Selector) -> list[Element]:
-    return [element for element in contenders(scene, selector) if scene.is_visible(element)]
 
 
 def _is_titled_by(outer: Element, inner: Element) -> bool:

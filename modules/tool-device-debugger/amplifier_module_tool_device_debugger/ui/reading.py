@@ -2,6 +2,8 @@
 
 from ..core.call import Call
 from ..core.text import counted
+from ..targets.abilities.display import Display
+from ..targets.tiers import implementation
 from ..tools.accessibility.element import Element
 from .contract import Box, Find, FindReply, Match, OutlineReply, Spot, TreeRequest, UiDump
 from .lines import layer_name, named
@@ -39,9 +41,13 @@ def find(call: Call, request: Find) -> FindReply:
     warnings = viewer.warnings(scene) if viewer else saved_warnings(scene)
     if not found:
         raise no_match(scene, request.selector).with_evidence(count=0, warnings=warnings)
-    scale = request.scale
+    scale = _scale_of(viewer) if viewer else request.scale
     if scale is None and scene.tree.has_geometry:
-        warnings.append("A saved tree does not record its scale: pass scale to get pixels.")
+        warnings.append(
+            "The target does not state its scale, so there are no pixels."
+            if viewer
+            else "A saved tree does not record its scale: pass scale to get pixels."
+        )
     summary = f"{counted(len(found), 'element')} {'matches' if len(found) == 1 else 'match'}"
     summary += f", {sum(map(scene.is_visible, found))} visible"
     if len(found) > 1:
@@ -59,6 +65,12 @@ def find(call: Call, request: Find) -> FindReply:
         scale=scale,
         warnings=warnings,
     )
+
+
+def _scale_of(viewer: Viewer) -> float | None:
+    target = viewer.screen.target
+    display = implementation(target.tier, Display)
+    return display(viewer.call, target).scale() if display else None
 
 
 def match_for(scene: Scene, element: Element, scale: float | None = None) -> Match:

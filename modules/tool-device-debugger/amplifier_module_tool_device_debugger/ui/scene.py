@@ -173,12 +173,18 @@ class Scene:
         return "hidden" if element.reported_visible is False else "visible"
 
     @cached_property
+    def _content(self) -> list[Element]:
+        return [e for e in self.items if e.label or e.value or e.type in CONTROLS]
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether something is surely drawn that the tree does not list."""
+        return not self._content or any(e.type == "web_view" and not e.children for e in self.items)
+
+    @property
     def is_sparse(self) -> bool:
-        """Whether much is probably drawn that the tree does not list, as with a web view."""
-        if any(e.type == "web_view" and not e.children for e in self.items):
-            return True
-        said = [e for e in self.items if (e.label or e.value or e.type in CONTROLS)]
-        return len(said) < _SPARSE_ELEMENTS and not self.layer("alert")
+        """Whether it lists so little that much is probably missing, as with a web view."""
+        return self.is_opaque or (len(self._content) < _SPARSE_ELEMENTS and not self.layer("alert"))
 
     @cached_property
     def title(self) -> str:

@@ -3,13 +3,15 @@
 import re
 import time
 
-from ..capture.finding import running_captures, target_for
+from ..capture.finding import nearby_captures, running_captures, target_for
+from ..capture.hold import Hold, debugger_of, hold_by
 from ..capture.record import Capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import clean, decode_saved
 from ..debug.holding import refuse_if_stopped
+from ..crash.brief import brief_for
 from ..targets.abilities.screen import Screen
 from ..targets.tiers import ability_of
 from ..tools.accessibility.readers import read_tree
@@ -70,6 +72,8 @@ class Viewer:
         self.call.scope.pause(self._next_read_at - time.monotonic())
         self._next_read_at = time.monotonic() + _READ_SPACING_S
         refuse_if_stopped(self.call, self.screen.target.id)  # an action may have stopped it
+        if hold := self.hold():  # a stopped app would leave the driver hanging
+            raise DebuggerError("not_ready", f"The app {hold.description}.", hold.hint)
         tree = self.reader.read()
         if not tree.is_usable:
             raise _empty_tree("The accessibility tree").with_evidence(is_passing=True)
@@ -85,18 +89,42 @@ class Viewer:
             found.insert(0, f"This screen belongs to {front}, not to {self.capture.app.name}.")
         return found
 
+    def explained(self, error: DebuggerError, scene: Scene) -> DebuggerError:
+        """Add why the screen may not be the expected one, starting with a crash."""
+        if dead := self.death(scene):
+            error.message += f" {dead.describe()}."
+            error.hint = "Call restart."
+            error.with_evidence(crash=brief_for(self.call, dead))
+        return error.with_evidence(target=self.screen.target.id, warnings=self.warnings(scene))
+
+    def hold(self) -> Hold | None:
+        """Set while a debugger has the app stopped."""
+        return hold_by(debugger_of(self.capture.job)) if self.capture else None
+
+    def death(self, scene: Scene | None = None) -> Capture | None:
+        """The app's capture, if it ended during this call or its crash left this home screen."""
+        if self.capture:
+            now = self.capture.refreshed()
+            return now if now.ending else None
+        if scene is None or not _is_system(scene):
+            return None
+        here = (c for c in nearby_captures(self.call) if c.target.id == self.screen.target.id)
+        last = next(here, None)
+        return last if last and last.ending and last.ending.is_abnormal else None
+
     def shows_another_app(self, scene: Scene) -> bool:
         """Whether something other than the launched app is in front."""
-        if self.capture is None:
+        if self.capture is None or comparable(scene.app) == comparable(self.capture.app.name):
             return False
+        # A display name need not be the executable's, so another name alone proves nothing.
         process, pid = self.capture.process, scene.tree.root.pid
         if process and pid:
             return process.pid != pid
-        app = self.capture.app
-        # A display name need not be the product's, so only a nameless or a runner's tree is sure.
-        name = comparable(scene.app)
-        is_runner = name.endswith("-Runner") and name != app.name
-        return scene.tree.has_geometry and (is_runner or name in ("", "SpringBoard"))
+        return _is_system(scene) or scene.app.endswith("-Runner")
+
+
+def _is_system(scene: Scene) -> bool:
+    return scene.tree.has_geometry and scene.app in ("", "SpringBoard")
 
 
 def saved_scene(call: Call, path: str) -> Scene:

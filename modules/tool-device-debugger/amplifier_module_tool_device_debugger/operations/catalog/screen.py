@@ -1,6 +1,7 @@
 """Reading and driving the screen."""
 
 from ...core.call import Call
+from ...targets.abilities.screen import Screen
 from ...ui import contract as ui
 from ..registry import Risk, operation
 
@@ -22,3 +23,87 @@ def find(call: Call, request: ui.Find) -> ui.FindReply:
     from ...ui import reading
 
     return reading.find(call, request)
+
+
+@operation(Risk.CHANGES_STATE, example={"selector": "Save"}, takes_turn=True, positional="selector")
+def tap(call: Call, request: ui.Tap, screen: Screen) -> ui.ActionReply:
+    """Tap an element, and report what changed, what was logged, and any crash.
+
+    It waits until the element is enabled, still and uncovered, and scrolls to it where it can.
+    A switch's value is read back. changed=false means that nothing in the tree changed.
+    """
+    from ...ui import touching
+
+    return touching.tap(call, request, screen)
+
+
+@operation(
+    Risk.CHANGES_STATE,
+    example={"selector": "email", "text": "ada@example.com"},
+    timeout_s=180,
+    takes_turn=True,
+    positional="selector",
+)
+def type_text(call: Call, request: ui.TypeText, screen: Screen) -> ui.TypeReply:
+    """Replace a field's text, and read it back.
+
+    On a mismatch it tries once more, slower or by pasting. A secure field is checked by length,
+    and its text is kept out of command lines, replies and the store.
+    """
+    from ...ui import text_entry
+
+    return text_entry.type_text(call, request, screen)
+
+
+@operation(Risk.CHANGES_STATE, example={"key": "return"}, takes_turn=True, positional="key")
+def key(call: Call, request: ui.Key, screen: Screen) -> ui.ActionReply:
+    """Press a key, a combination or a hardware button."""
+    from ...ui import touching
+
+    return touching.key(call, request, screen)
+
+
+@operation(Risk.CHANGES_STATE, example={"direction": "up"}, takes_turn=True, positional="direction")
+def swipe(call: Call, request: ui.Swipe, screen: Screen) -> ui.ActionReply:
+    """Swipe across the screen or an element, or between two points."""
+    from ...ui import touching
+
+    return touching.swipe(call, request, screen)
+
+
+@operation(
+    Risk.CHANGES_STATE,
+    example={"selector": "About"},
+    timeout_s=180,
+    takes_turn=True,
+    positional="selector",
+)
+def scroll_to(call: Call, request: ui.ScrollTo, screen: Screen) -> ui.ActionReply:
+    """Scroll until an element is visible, or the list ends."""
+    from ...ui import scrolling
+
+    return scrolling.scroll_to(call, request, screen)
+
+
+@operation(Risk.CHANGES_STATE, example={"button": "Allow"}, takes_turn=True, positional="action")
+def alert(call: Call, request: ui.Alert, screen: Screen) -> ui.AlertReply:
+    """Read the alert in front, or press one of its buttons."""
+    from ...ui import alerts
+
+    return alerts.alert(call, request, screen)
+
+
+@operation(Risk.READ_ONLY, example={"selector": "Welcome"}, timeout_s=10, positional="selector")
+def wait_for(call: Call, request: ui.WaitFor, screen: Screen) -> ui.WaitForReply:
+    """Wait until an element is visible, or gone. It ends early if the app dies."""
+    from ...ui import waiting
+
+    return waiting.wait_for(call, request, screen)
+
+
+@operation(Risk.CHANGES_STATE, example={"x_points": 200, "y_points": 400}, takes_turn=True)
+def tap_xy(call: Call, request: ui.TapXy, screen: Screen) -> ui.ActionReply:
+    """Tap a point: the last resort, for what the tree does not list."""
+    from ...ui import touching
+
+    return touching.tap_xy(call, request, screen)

@@ -10,6 +10,7 @@ from .ability import Ability
 
 class Screen(Ability, ABC):
     does = "read or drive a screen"
+    has_pasteboard = False
 
     @abstractmethod
     def reader(self) -> TreeReader:
@@ -31,6 +32,6 @@ class Screen(Ability, ABC):
     def rotate(self, orientation: Orientation) -> None:
         self.driver().rotate(orientation)
 
-    def pasteboard_holding(self, text: str) -> AbstractContextManager[None] | None:
-        """Keeps `text` on the pasteboard for a while. None where nothing can be pasted."""
-        return None
+    def pasteboard_holding(self, text: str) -> AbstractContextManager[None]:
+        """With `has_pasteboard`: keeps `text` on it for a while, then puts back what was there."""
+        raise NotImplementedError

@@ -1,0 +1,44 @@
+"""Whether a simulator's screen can be read and driven. The loop works without, so none fails."""
+
+from collections.abc import Iterator
+
+from ...core.call import Call
+from ...core.programs import find_program
+from ...core.text import counted, one_line
+from ...tools.axe import INSTALL, Axe
+from ...tools.hid_driver import dotted
+from ...tools.idb import Idb, stale_companions
+from ..contract import HealthCheck
+
+TIER = "simulator"
+
+
+def checks(call: Call) -> Iterator[HealthCheck]:
+    drivers = [kind(call.scope, "", call.tool_env) for kind in (Axe, Idb) if find_program(kind.program)]
+    if not drivers and find_program("xcrun"):
+        yield HealthCheck(
+            name="axe",
+            status="warn",
+            detail="Neither AXe nor idb is installed, so the screen cannot be read or driven.",
+            remediation=f"Run: {INSTALL}",
+        )
+    for driver in drivers:
+        yield _version_check(driver)
+    if find_program(Idb.program) and (stale := stale_companions()):
+        yield HealthCheck(
+            name="idb companions",
+            status="warn",
+            detail=f"idb lists {counted(len(stale), 'dead companion')}; calls to one are refused.",
+            remediation="Run: " + "; ".join(f"idb disconnect {one_line(u, 40)}" for u in stale[:5]),
+        )
+
+
+def _version_check(driver: Axe | Idb) -> HealthCheck:
+    if problem := driver.input_problem() or next(iter(driver.caveats()), None):
+        detail = problem.removesuffix(driver.upgrade).strip()
+    elif driver.version is None:
+        detail = f"{driver.name} is installed, but its version is unknown, so it may drop input."
+    else:
+        detail = f"{driver.name} {dotted(driver.version)} is installed."
+        return HealthCheck(name=driver.program, status="ok", detail=detail)
+    return HealthCheck(name=driver.program, status="warn", detail=detail, remediation=driver.upgrade)

@@ -1,0 +1,152 @@
+"""AXe, the default driver for simulators."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from ..core.errors import DebuggerError
+from ..core.programs import Completed
+from .accessibility.element import Point
+from .hid import KEYS, MODIFIERS
+from .hid_driver import (
+    HidDriver,
+    Version,
+    ask_version,
+    dotted,
+    is_xcode_27_or_later,
+    not_up_yet,
+    parse_version,
+)
+
+INSTALL = "brew install cameroncooke/axe/axe"
+_DEPENDABLE_TOUCH = (1, 4, 0)
+_TAP_STYLES = (1, 7, 0)  # also landscape, and tabs and back buttons in the tree
+_XCODE_27 = (1, 8, 0)
+_MAX_SEQUENCE = 100
+_SWIPE_STEP_POINTS = "10"
+
+
+class Axe(HidDriver):
+    name = "AXe"
+    program = "axe"
+    upgrade = "Run: brew upgrade cameroncooke/axe/axe"
+
+    @cached_property
+    def version(self) -> Version | None:
+        """None for a build from source, which prints a commit. It is taken to be recent."""
+        return parse_version(ask_version(self.scope, [self.program, "--version"], self.env))
+
+    def _is_before(self, version: Version) -> bool:
+        return self.version is not None and self.version < version
+
+    def input_problem(self) -> str | None:
+        mine = f"AXe {dotted(self.version or ())}"
+        if self._is_before(_XCODE_27) and is_xcode_27_or_later(self.scope, self.env):
+            return f"{mine} cannot deliver input on Xcode 27, which needs {dotted(_XCODE_27)}."
+        if self._is_before(_DEPENDABLE_TOUCH):
+            return f"{mine} drops touches; the minimum is {dotted(_DEPENDABLE_TOUCH)}."
+        return None
+
+    def caveats(self) -> list[str]:
+        if not self._is_before(_TAP_STYLES):
+            return []
+        return [
+            f"AXe {dotted(self.version or ())} leaves back buttons, tabs and toolbar pickers out "
+            f"of the tree, so they may be on screen unlisted; {dotted(_TAP_STYLES)} lists them. "
+            + self.upgrade
+        ]
+
+    def _describe(self) -> Completed:
+        return self._axe("describe-ui")
+
+    def tap(self, point: Point, count: int = 1) -> None:
+        self._check_orientation()
+        # The default style prints success and delivers nothing to toggles, and on Xcode 27.
+        if self._is_before(_TAP_STYLES):
+            words = ["touch", *_at(point), "--down", "--up"]
+        else:
+            words = ["tap", *_at(point), "--tap-style", "physical"]
+        if count == 1:
+            self._axe(*words)
+        elif self._is_before(_TAP_STYLES):
+            raise self.cannot(f"tap twice before {dotted(_TAP_STYLES)}", self.upgrade)
+        else:
+            # One process, or the taps would be too far apart to count as one gesture.
+            step = " ".join(["touch", *_at(point), "--down", "--up"])
+            self._axe("batch", *["--step", step] * count)
+
+    def long_press(self, point: Point, duration_s: float) -> None:
+        self._check_orientation()
+        hold = ["--down", "--up", "--delay", f"{duration_s:g}"]
+        self._axe("touch", *_at(point), *hold, lasts_s=duration_s)
+
+    def swipe(self, start: Point, end: Point, duration_s: float) -> None:
+        self._check_orientation()
+        self._axe(
+            "swipe",
+            *("--start-x", f"{start.x:g}", "--start-y", f"{start.y:g}"),
+            *("--end-x", f"{end.x:g}", "--end-y", f"{end.y:g}"),
+            *("--duration", f"{duration_s:g}", "--delta", _SWIPE_STEP_POINTS),
+            lasts_s=duration_s,
+        )
+
+    def _type_line(self, text: str) -> None:
+        if text.strip():
+            self._axe("type", "--stdin", stdin=text)
+        else:  # it drops leading blank lines
+            self.press_key("space", times=len(text))
+
+    def clear_text(self, length: int) -> None:
+        self.press_key("a", ["command"])
+        self.press_key("delete")
+
+    def press_key(self, key: str, modifiers: Sequence[str] = (), times: int = 1) -> None:
+        code = str(KEYS[key])
+        if modifiers:
+            held = ",".join(str(MODIFIERS[modifier]) for modifier in modifiers)
+            for _ in range(times):
+                self._axe("key-combo", "--modifiers", held, "--key", code)
+        elif times == 1:
+            self._axe("key", code)
+        else:
+            for sent in range(0, times, _MAX_SEQUENCE):
+                codes = ",".join([code] * min(_MAX_SEQUENCE, times - sent))
+                self._axe("key-sequence", "--keycodes", codes)
+
+    def press_button(self, button: str) -> None:
+        if button.startswith("volume"):
+            raise self.cannot("press volume buttons", "WebDriverAgent on a phone can.")
+        self._axe("button", button.replace("_", "-"))
+
+    def _check_orientation(self) -> None:
+        if self.is_landscape and self._is_before(_TAP_STYLES):
+            raise self.cannot(f"aim in landscape before {dotted(_TAP_STYLES)}", self.upgrade)
+
+    def _axe(self, *words: str, stdin: str = "", lasts_s: float = 0) -> Completed:
+        return self._run(*words, "--udid", self.udid, stdin=stdin, lasts_s=lasts_s)
+
+    def _own_failure(self, said: str) -> DebuggerError | None:
+        if "is not ready for input" in said or "restarted while AXe was connecting" in said:
+            return not_up_yet("The simulator is not ready for input yet.", "Try again shortly.")
+        if "No simulator with UDID" in said:
+            message = f"AXe knows no simulator {self.udid}."
+            return DebuggerError("not_found", message, "Choose one from list_targets.")
+        if "active Xcode installation" in said or "Confirm Xcode" in said:
+            return DebuggerError(
+                "missing_tool",
+                "AXe cannot use the selected Xcode; it needs 26 or later.",
+                "Select one with sudo xcode-select -s, or set DEVELOPER_DIR.",
+            )
+        if "Unable to determine" in said:
+            message = "AXe could not tell how the simulator is turned, and sent nothing."
+            return DebuggerError("not_ready", message, "Try again once it has finished rotating.")
+        if "outcome is unknown" in said:
+            return DebuggerError(
+                "tool_failed",
+                "AXe lost track of the touch, which may have landed.",
+                "Call ui_dump before you repeat it.",
+            )
+        return None
+
+
+def _at(point: Point) -> list[str]:
+    return ["-x", f"{point.x:g}", "-y", f"{point.y:g}"]

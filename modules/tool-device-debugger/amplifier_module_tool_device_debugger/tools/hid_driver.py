@@ -1,0 +1,143 @@
+"""What AXe and idb share: each is a program that sends a simulator touches and key codes."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from ..core.errors import DebuggerError
+from ..core.programs import Completed, run_program
+from ..core.scope import Scope
+from ..core.text import one_line
+from .accessibility.element import Tree
+from .accessibility.readers import read_tree
+from .driver import Driver
+from .hid import is_typable
+
+Version = tuple[int, ...]
+_VERSION = re.compile(r"(?<![\w.])v?(\d{1,3})\.(\d+)(?:\.(\d+))?")
+_TIMEOUT_S = 30.0
+_S_PER_CHARACTER = 0.2
+_STUCK = (
+    "Just after a boot or a launch this passes. If it lasts, the simulator's CoreSimulatorBridge "
+    "is stuck, whatever the message says about a dialog: call shutdown, then boot."
+)
+
+
+def parse_version(text: str) -> Version | None:
+    found = _VERSION.search(text)
+    return tuple(int(part or 0) for part in found.groups()) if found else None
+
+
+def dotted(version: Version) -> str:
+    return ".".join(map(str, version))
+
+
+def ask_version(scope: Scope, argv: Sequence[str], env: Mapping[str, str]) -> str:
+    """What a program says of its version, or nothing if it will not say."""
+    try:
+        done = run_program(scope, argv, timeout_s=_TIMEOUT_S, env=env)
+    except DebuggerError:
+        scope.check_cancelled()
+        return ""
+    return "" if done.exit_code else done.stdout
+
+
+def is_xcode_27_or_later(scope: Scope, env: Mapping[str, str]) -> bool:
+    """Xcode 27 replaced the way touches reach a simulator."""
+    found = re.search(r"^Xcode (\d+)", ask_version(scope, ["xcodebuild", "-version"], env), re.M)
+    return found is not None and int(found[1]) >= 27
+
+
+def not_up_yet(why: str, hint: str = _STUCK) -> DebuggerError:
+    return DebuggerError("not_ready", why, hint, is_passing=True)
+
+
+class HidDriver(Driver):
+    program: ClassVar[str]
+    upgrade: ClassVar[str]
+
+    def __init__(self, scope: Scope, udid: str, env: Mapping[str, str]) -> None:
+        self.scope = scope
+        self.udid = udid
+        self.env = env
+        self._last_read: tuple[bytes, Tree] | None = None
+
+    @abstractmethod
+    def input_problem(self) -> str | None:
+        """Why this version drops input on the installed Xcode, if it is known to."""
+
+    @abstractmethod
+    def _describe(self) -> Completed: ...
+
+    @abstractmethod
+    def _type_line(self, text: str) -> None: ...
+
+    @abstractmethod
+    def _own_failure(self, said: str) -> DebuggerError | None:
+        """The meaning of an error that only this program prints."""
+
+    def check_input(self) -> None:
+        if problem := self.input_problem():
+            raise DebuggerError("unsupported", f"{problem} Nothing was sent.", self.upgrade)
+
+    def read(self) -> Tree:
+        done = self._describe()
+        if self._last_read is None or self._last_read[0] != done.stdout_bytes:
+            try:
+                self._last_read = (done.stdout_bytes, read_tree(done.stdout))
+            except DebuggerError as error:
+                if error.code != "invalid_input":
+                    raise
+                if not done.stdout.strip():
+                    raise not_up_yet(f"{self.name} printed no tree.") from None
+                message = f"{self.name} answered badly. {error.message}"
+                raise DebuggerError("tool_failed", message, f"Try again. {self.upgrade}") from None
+        return self._last_read[1]
+
+    @property
+    def is_landscape(self) -> bool:
+        """As of the last read, which every touch follows."""
+        bounds = self._last_read[1].bounds if self._last_read else None
+        return bounds is not None and bounds.w > bounds.h
+
+    def can_type(self, text: str) -> bool:
+        return is_typable(text)
+
+    def type_text(self, text: str, slowly: bool = False) -> None:
+        for number, line in enumerate(text.split("\n")):
+            if number:
+                self.press_key("return")
+            # Starting the program once for each character is what slows it down.
+            for piece in line if slowly else filter(None, [line]):
+                self._type_line(piece)
+
+    def _run(self, *words: str, stdin: str = "", lasts_s: float = 0) -> Completed:
+        done = run_program(
+            self.scope,
+            [self.program, *words],
+            timeout_s=_TIMEOUT_S + lasts_s + len(stdin) * _S_PER_CHARACTER,
+            stdin=stdin.encode(),
+            env=self.env,
+        )
+        if done.exit_code:
+            # What it says about typed text may quote it.
+            raise self._failure(done.output_tail.replace(stdin, "...") if stdin else done.output_tail)
+        return done
+
+    def _failure(self, said: str) -> DebuggerError:
+        if "No translation object" in said:
+            return not_up_yet("The simulator's accessibility service is not answering.")
+        if "is not booted" in said:
+            return DebuggerError("not_ready", f"Simulator {self.udid} is not booted.", "Call boot.")
+        if "SimulatorKit" in said:
+            message = f"{self.name} cannot load this Xcode's SimulatorKit."
+            return DebuggerError("unsupported", message, self.upgrade)
+        lines = [line for line in said.splitlines() if line.strip()]
+        reason = next((line for line in lines if "error" in line.lower()), "".join(lines[-1:]))
+        return self._own_failure(said) or DebuggerError(
+            "tool_failed",
+            f"{self.name} failed: {one_line(reason) or 'it gave no reason'}",
+            "Call ui_dump to see where things stand; doctor checks the driver.",
+            output=said.strip(),
+        )

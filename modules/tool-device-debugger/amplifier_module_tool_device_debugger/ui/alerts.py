@@ -1,0 +1,115 @@
+"""alert: read the alert in front, or answer it."""
+
+from ..core.call import Call
+from ..core.contract import Failure
+from ..core.errors import DebuggerError
+from ..targets.abilities.screen import Screen
+from ..tools.accessibility.element import Element
+from .acting import Action, Reached
+from .contract import Alert, AlertReply
+from .furniture import Layer
+from .lines import layer_name, layer_texts, named
+from .matching import stable_selector
+from .outline import outline
+from .scene import Scene
+from .selector import Selector
+from .viewing import Viewer
+from .words import comparable, quoted, shown
+
+_ACCEPTING = {"ok", "allow", "yes", "open", "continue", "allow while using app", "allow paste"}
+_DISMISSING = {"cancel", "no", "not now", "close", "dismiss", "later", "ask app not to track"}
+
+
+def alert(call: Call, request: Alert, screen: Screen) -> AlertReply:
+    if not request.action and not request.button:
+        return _described(*_await_alert(Viewer(call, screen), request.wait_s))
+    action = Action(call, request, screen)
+    scene, layer = _await_alert(action.viewer, request.wait_s)
+    reply = _described(scene, layer)
+    button = _chosen(_buttons(scene, layer), request, reply)
+    reached = Reached(scene, button, button.frame.center)
+    action.begin(scene)
+    if not action.driver.press_alert_button(button.label):
+        selector = Selector.model_validate(stable_selector(scene, button))
+        action.driver.tap(action.reach(selector, request.wait_s).point)
+
+    def is_answered(now: Scene) -> bool:
+        still = _in_front(now)
+        return still is None or layer_texts(now, still) != layer_texts(scene, layer)
+
+    after = action.settle(scene, is_answered)
+    is_stuck = after is not None and not is_answered(after)
+    reply.summary = f"Pressed {named(button)} in {layer_name(scene, layer)}"
+    reply.summary += ", which is still there" if is_stuck else ""
+    action.report(reply, after, reached)
+    if is_stuck and not reply.error:
+        hint = "The tap was lost, or the app showed it again: call alert once more."
+        reply.error = Failure(code="mismatch", message=reply.summary, hint=hint)
+    return reply
+
+
+def alert_in_front(scene: Scene) -> AlertReply | None:
+    layer = scene.layer("alert")
+    return _described(scene, layer) if layer else None
+
+
+def _in_front(scene: Scene) -> Layer | None:
+    return next((layer for layer in scene.layers if layer.kind == "alert" or layer.is_modal), None)
+
+
+def _await_alert(viewer: Viewer, wait_s: float) -> tuple[Scene, Layer]:
+    scope = viewer.call.scope
+    for _ in scope.within(min(wait_s, scope.remaining_s * 0.6)).polls(0.25):
+        scene = viewer.look()
+        if layer := _in_front(scene):
+            return scene, layer
+    raise viewer.explained(
+        DebuggerError(
+            "not_found",
+            "No alert was recognised on the screen.",
+            "If the outline shows a dialog of the app's own, tap its button.",
+            outline=outline(scene),
+        ),
+        scene,
+    )
+
+
+def _buttons(scene: Scene, layer: Layer) -> list[Element]:
+    found = [e for e in scene.items if e in layer.members and e.type == "button"]
+    return sorted(found, key=scene.reading_order.__getitem__)
+
+
+def _described(scene: Scene, layer: Layer) -> AlertReply:
+    return AlertReply(
+        summary=f"In front is {layer_name(scene, layer)}.",
+        text=shown("\n".join(layer_texts(scene, layer))),
+        buttons=[shown(button.label) for button in _buttons(scene, layer)],
+    )
+
+
+def _chosen(buttons: list[Element], request: Alert, seen: AlertReply) -> Element:
+    """Never by position: which side the safe button is on varies."""
+    words = {button: comparable(button.label).casefold() for button in buttons}
+    no = [b for b in buttons if words[b] in _DISMISSING or words[b].startswith("don't ")]
+    if request.button:
+        wanted = comparable(request.button).casefold()
+        found = [b for b in buttons if wanted in (words[b], b.identifier.casefold())]
+    elif len(buttons) == 1 and (request.action == "dismiss" or not no):
+        found = buttons
+    elif request.action == "dismiss":
+        found = no
+    else:
+        found = [b for b in buttons if words[b] in _ACCEPTING]
+        found = found or [b for b in buttons if no and b not in no]
+    if len(found) == 1:
+        return found[0]
+    is_missing = bool(request.button) and not found
+    raise DebuggerError(
+        "not_found" if is_missing else "ambiguous",
+        f"The alert has no button {quoted(request.button or '', 60)}."
+        if is_missing
+        else "It is not clear which of the alert's buttons is meant; none was pressed.",
+        "Pass button as one of buttons.",
+        text=seen.text,
+        buttons=seen.buttons,
+    )

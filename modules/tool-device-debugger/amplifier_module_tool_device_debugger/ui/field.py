@@ -1,0 +1,153 @@
+"""One text field, followed from look to look while it is being filled."""
+
+import unicodedata
+from collections.abc import Callable
+
+from ..core.errors import DebuggerError
+from ..tools.accessibility.element import Element
+from ..tools.accessibility.kinds import FIELDS
+from .acting import Action, Reached
+from .aiming import Obstacle, aim
+from .changes import counterpart
+from .lines import layer_name, named
+from .outline import outline
+from .scene import Scene
+
+_PROBE = "1"  # every kind of keyboard and of field takes a digit
+
+
+class Field:
+    def __init__(self, action: Action, reached: Reached, is_secret: bool) -> None:
+        self.action = action
+        self.first = self.element = reached.element
+        self.scene = self._before_typing = reached.scene
+        self.is_secret = is_secret
+
+    @property
+    def can_paste(self) -> bool:
+        return self.action.driver.can_paste and self.action.viewer.screen.has_pasteboard
+
+    def refresh(self, is_done: Callable[[Element], bool] | None = None) -> None:
+        """Let the screen settle, and find the field in it again."""
+
+        def has_arrived(scene: Scene) -> bool:
+            now = counterpart(self.scene, self.element, scene)
+            return now is None or is_done is None or is_done(now)
+
+        scene = self.action.settle(self.scene, has_arrived)
+        element = scene and counterpart(self.scene, self.element, scene)
+        if scene is None or element is None:
+            raise self._lost(scene)
+        self.scene, self.element = scene, element
+        self.is_secret |= element.type == "secure_field"
+
+    def _lost(self, scene: Scene | None) -> DebuggerError:
+        alert = scene and scene.layer("alert")
+        why = f"in front is {layer_name(scene, alert)}" if scene and alert else "it left the screen"
+        error = DebuggerError(
+            "mismatch",
+            f"Input was sent, but the {named(self.first)} cannot be read back: {why}.",
+            "Look at the screen before typing again; a form may have submitted itself.",
+            verified=False,
+            outline=outline(scene) if scene and not self.is_secret else None,
+        )
+        return self.action.with_effects(error, scene)
+
+    def focus(self, is_at_stake: bool) -> None:
+        """Tap it, twice if need be. `is_at_stake`: a miss would wipe or expose something."""
+        for _ in range(2):
+            point = aim(self.scene, self.element)
+            if isinstance(point, Obstacle):
+                raise self.action.not_hittable(self.scene, self.element, point)
+            self.action.driver.tap(point)
+            self.refresh()
+            if self._has_focus(is_at_stake):
+                return
+        raise DebuggerError(
+            "not_hittable",
+            f"The {named(self.first)} did not take the focus after two taps; no text was entered.",
+            "Check that it is editable, and that nothing invisible lies over it.",
+        )
+
+    def _has_focus(self, is_at_stake: bool) -> bool:
+        driver = self.action.driver
+        if driver.knows_focus:
+            focused = driver.focused_frame()
+            return focused is not None and self.element.frame.holds(focused.center)
+        if not is_at_stake or sum(e.type in FIELDS for e in self.scene.items) < 2:
+            return True
+        # See where one character lands, and take it back.
+        before, had = self.scene, self.element.value
+        driver.type_text(_PROBE)
+        self.refresh()
+        stray = self._stray(before)
+        if stray or self.element.value != had:
+            driver.press_key("delete")
+            self.refresh()
+        return stray is None
+
+    def _stray(self, before: Scene) -> Element | None:
+        """Another field that has changed while this one has not."""
+        own = counterpart(self.scene, self.element, before)
+        if own and own.value != self.element.value:
+            return None
+        values = {(e.identifier, e.label, e.value) for e in before.items if e.type in FIELDS}
+        others = (e for e in self.scene.items if e.type in FIELDS and e is not self.element)
+        return next((e for e in others if (e.identifier, e.label, e.value) not in values), None)
+
+    def check_no_stray(self, text: str) -> None:
+        """If the text went to another field, take it back rather than clear that one."""
+        if stray := self._stray(self._before_typing):
+            self.action.driver.press_key("delete", times=len(text))
+            raise DebuggerError(
+                "mismatch",
+                f"The text went into {named(stray)}, not {named(self.first)}, and as many "
+                "deletes were sent after it.",
+                "The tap did not move the focus. Check both fields with ui_dump, then try again.",
+                verified=False,
+            )
+
+    def clear(self, thoroughly: bool = False) -> None:
+        """`thoroughly` also deletes key by key, since on some layouts Cmd-A selects nothing."""
+        driver = self.action.driver
+        if length := len(self.element.value):
+            driver.clear_text(length)
+            if thoroughly:
+                driver.press_key("delete", times=length)
+                self.refresh()
+
+    def is_empty(self) -> bool:
+        """Tell a placeholder from text: a character replaces the one, and joins the other."""
+        if not self.element.value:
+            return True
+        self.action.driver.type_text(_PROBE)
+        had = self.element.value
+        self.refresh()
+        is_placeholder = len(self.element.value) == 1 and self.element.value != had
+        self.action.driver.press_key("delete")
+        self.refresh()
+        return is_placeholder
+
+    def enter(self, text: str, pastes: bool, expected: str, slowly: bool = False) -> None:
+        if not text:
+            return
+        self._before_typing = self.scene
+        if pastes:
+            with self.action.viewer.screen.pasteboard_holding(text):
+                self.action.driver.press_key("v", ["command"])
+                self.refresh(lambda element: _holds(element, expected))
+        else:
+            self.action.driver.type_text(text, slowly)
+            self.refresh(lambda element: _holds(element, expected))
+
+    def holds(self, text: str) -> bool:
+        return _holds(self.element, text)
+
+
+def _holds(element: Element, text: str) -> bool:
+    composed = unicodedata.normalize("NFC", text)
+    if element.type == "secure_field":
+        # Whether a bullet stands for a code point or a UTF-16 unit is not documented.
+        units = len(text.encode("utf-16-le")) // 2
+        return len(element.value) in (len(text), len(composed), units)
+    return unicodedata.normalize("NFC", element.value) == composed

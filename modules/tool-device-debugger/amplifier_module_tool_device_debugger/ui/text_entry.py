@@ -1,0 +1,180 @@
+"""type_text: focus a field, type, and believe only what the field then holds."""
+
+import os
+import re
+import unicodedata
+from typing import Any
+
+from ..core.call import Call
+from ..core.contract import Failure
+from ..core.errors import DebuggerError
+from ..core.text import counted, one_line
+from ..targets.abilities.screen import Screen
+from ..tools.accessibility.element import Element
+from ..tools.accessibility.kinds import FIELDS
+from .acting import Action
+from .contract import TypeReply, TypeText
+from .field import Field
+from .lines import named
+from .matching import ambiguous, contenders, resolve
+from .scene import Scene
+from .selector import Selector
+from .words import quoted, shown
+
+_MAX_SLOW_CHARS = 120
+_HIDDEN = "<secret>"
+_MIN_SCRUBBED_CHARS = 3
+
+
+def type_text(call: Call, request: TypeText, screen: Screen) -> TypeReply:
+    text = re.sub(r"\r\n?", "\n", _text_of(request))
+    action = Action(call, request, screen)
+    reached = action.reach(request.selector, request.wait_s, _choose_field)
+    is_secret = request.secure or bool(request.text_env) or reached.element.type == "secure_field"
+    submits = request.submit
+    if reached.element.type != "text_view" and text.endswith("\n"):
+        text, submits = text[:-1], True
+    field = Field(action, reached, is_secret)
+    try:
+        _check_means(field, text)
+        action.begin(reached.scene, anew=True)
+        reply = _fill(field, text, request.append)
+        after: Scene | None = field.scene
+        if submits and reply.verified:
+            action.driver.press_key("return")
+            reply.summary += ", then pressed return"
+            after = action.settle(field.scene)
+        action.report(reply, after, reached)
+    except DebuggerError as error:
+        if not field.is_secret:
+            raise
+        raise DebuggerError.from_json(_scrubbed(error.to_json(), text)) from None
+    if not reply.verified and not reply.error:
+        hint = "The app may format or limit the field, or autocorrect it: check readback."
+        reply.error = Failure(code="mismatch", message=reply.summary, hint=hint)
+    if not field.is_secret:
+        return reply
+    reply.secure = True
+    # The diff could show the text, or most of it, in a field that is not a secure one.
+    reply.diff = re.sub(r'value="(?:[^"\\]|\\.)*"', f"value={_HIDDEN}", reply.diff or "")
+    said = reply.model_dump(include={"diff", "logs", "crash"})
+    return TypeReply.model_validate(reply.model_dump() | _scrubbed(said, text))
+
+
+def _text_of(request: TypeText) -> str:
+    if request.text_env is None:
+        return request.text or ""
+    if text := os.environ.get(request.text_env):
+        return text
+    raise DebuggerError(
+        "not_found",
+        f"The variable {one_line(request.text_env, 60)} is not set, or is empty.",
+        "Set it in the environment that device-debugger runs in.",
+    )
+
+
+def _choose_field(scene: Scene, selector: Selector) -> Element:
+    """A field is not rivalled by its own caption."""
+    fields = [element for element in contenders(scene, selector) if element.type in FIELDS]
+    if len(fields) > 1:
+        raise ambiguous(scene, selector, fields)
+    element = fields[0] if fields else resolve(scene, selector)
+    inside = [e for e in scene.tree.below(element) if e.type in FIELDS]
+    if len(inside) == 1:
+        return inside[0]
+    if element.type in FIELDS or element.type == "other":  # a custom field has no known type
+        return element
+    raise DebuggerError(
+        "invalid_input",
+        f"The {named(element)} is not a text field; nothing was sent.",
+        "Select the field itself: ui_dump lists fields as text_field, search_field, "
+        "secure_field and text_view.",
+    )
+
+
+def _check_means(field: Field, text: str) -> None:
+    """Refuse while the field is still as it was."""
+    driver = field.action.driver
+    if field.is_secret and not driver.keeps_secrets:
+        raise DebuggerError(
+            "unsupported",
+            f"{driver.name} would put secret text on a command line, which any process can read; "
+            "nothing was sent.",
+            "Use AXe: brew install cameroncooke/axe/axe",
+        )
+    if "\n" in text and field.element.type in FIELDS - {"text_view"}:
+        raise DebuggerError(
+            "invalid_input",
+            f"The {named(field.element)} holds one line, and the text has several.",
+            "Leave out the line breaks; submit=true presses return at the end.",
+        )
+    if not driver.can_type(text) and not field.can_paste:
+        raise driver.cannot(
+            "type characters that a US keyboard lacks, nor paste them here",
+            "Use a current AXe, or WebDriverAgent. Nothing was sent.",
+        )
+
+
+def _fill(field: Field, text: str, appends: bool) -> TypeReply:
+    driver = field.action.driver
+    had = field.element.value
+    field.focus(is_at_stake=field.is_secret or (bool(had) and not appends))
+    kept = field.element.value if appends else ""
+    if not appends:
+        field.clear()
+    # An empty field may show its placeholder as its value, so these two need more than a look.
+    if not text or (text == had and not appends):
+        field.refresh()
+        if not appends and not field.is_empty():
+            return _outcome(field, text, "Could not clear", is_verified=False)
+    field.enter(text, pastes=not driver.can_type(text), expected=kept + text)
+    if not text or field.holds(kept + text):
+        return _outcome(field, text, "Typed into" if text else "Cleared", is_verified=True)
+    field.check_no_stray(text)
+    if kept and field.is_secret:  # what it held cannot be read, so it cannot be typed again
+        return _outcome(field, kept + text, "Typed into", is_verified=False)
+    return _try_again(field, kept, text)
+
+
+def _try_again(field: Field, kept: str, text: str) -> TypeReply:
+    """Lost keys call for typing slower. Wrong ones, from a layout or autocorrect, for pasting."""
+    only_lost_keys = _is_subsequence(field.element.value, kept + text) or field.is_secret
+    field.clear(thoroughly=True)
+    whole = text if field.element.value == kept else kept + text  # `kept` was the placeholder
+    is_slow_enough = only_lost_keys and len(whole) <= _MAX_SLOW_CHARS
+    can_type = field.action.driver.can_type(whole)
+    pastes = field.can_paste and not (can_type and (is_slow_enough or field.is_secret))
+    if pastes or can_type:
+        field.enter(whole, pastes, whole, slowly=len(whole) <= _MAX_SLOW_CHARS)
+    how = f"On a second try, {'pasted' if pastes else 'typed slowly'} into"
+    return _outcome(field, whole, how, field.holds(whole))
+
+
+def _outcome(field: Field, wanted: str, did: str, is_verified: bool) -> TypeReply:
+    value = field.element.value
+    reply = TypeReply(summary=f"{did} {named(field.first)}", verified=is_verified)
+    if field.is_secret:
+        holds, instead = counted(len(value), "character"), str(len(wanted))
+    else:
+        holds, instead = quoted(value, 80), quoted(wanted, 80)
+    if wanted or not is_verified:
+        reply.readback = holds if field.is_secret else shown(value)
+        reply.summary += f", which holds {holds}" + ("" if is_verified else f", not {instead}")
+    if not field.action.driver.knows_focus:
+        name = field.action.driver.name
+        field.action.warnings.append(f"{name} cannot report focus; only the readback was checked.")
+    return reply
+
+
+def _is_subsequence(part: str, whole: str) -> bool:
+    rest = iter(unicodedata.normalize("NFC", whole))
+    return all(character in rest for character in part)
+
+
+def _scrubbed(value: Any, secret: str) -> Any:
+    """JSON without the secret, which the app may have logged or shown."""
+    if isinstance(value, str) and len(secret) >= _MIN_SCRUBBED_CHARS:
+        return value.replace(quoted(secret, len(secret))[1:-1], _HIDDEN).replace(secret, _HIDDEN)
+    if isinstance(value, dict):
+        return {k: v if k == "code" else _scrubbed(v, secret) for k, v in value.items()}
+    return [_scrubbed(item, secret) for item in value] if isinstance(value, list | tuple) else value

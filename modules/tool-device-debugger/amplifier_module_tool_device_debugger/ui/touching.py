@@ -1,0 +1,126 @@
+"""tap, tap_xy, swipe and key."""
+
+from ..core.call import Call
+from ..core.contract import Failure
+from ..core.errors import DebuggerError
+from ..targets.abilities.screen import Screen
+from ..tools.accessibility.element import Point
+from ..tools.hid import BUTTONS, parse_keys
+from .acting import Action, Reached
+from .aiming import element_at, out_of_sight
+from .changes import counterpart
+from .contract import ActionReply, Key, Press, Swipe, Tap, TapXy
+from .lines import named
+from .matching import resolve
+from .scene import Scene
+from .strokes import Stroke, open_area, stroke_in
+from .words import shown
+
+_BLIND = "Coordinates break when the layout changes, and miss in silence: prefer tap with a selector."
+
+
+def tap(call: Call, request: Tap, screen: Screen) -> ActionReply:
+    action = Action(call, request, screen)
+    reached = action.reach(request.selector, request.wait_s)
+    element = reached.element
+    action.begin(reached.scene, anew=True)
+    did = _press(action, request, reached.point)
+    reply = ActionReply(summary=f"{did} {named(element)}")
+    if action.scrolls:
+        reply.summary += " after scrolling to it"
+    if element.type != "switch" or request.count > 1 or request.duration_s:
+        return action.report(reply, action.settle(reached.scene), reached)
+
+    def value_in(scene: Scene | None) -> str | None:
+        now = scene and counterpart(reached.scene, element, scene)
+        return now.value if now else None
+
+    after = action.settle(reached.scene, lambda scene: value_in(scene) != element.value)
+    value = value_in(after)
+    state = {"0": "off", "1": "on"}.get(value or "", shown(value or ""))
+    is_stuck = bool(value) and value == element.value
+    if value:
+        reply.readback = value
+        reply.summary += f", which is {'still' if is_stuck else 'now'} {state}"
+    else:
+        reply.summary += ", whose value could not be read back"
+    action.report(reply, after, reached)
+    if is_stuck and not reply.error:
+        hint = "The tap was lost, or the app set it back: see logs and diff, then tap again."
+        reply.error = Failure(code="mismatch", message=reply.summary, hint=hint)
+    return reply
+
+
+def tap_xy(call: Call, request: TapXy, screen: Screen) -> ActionReply:
+    action = Action(call, request, screen)
+    scene = action.viewer.look()
+    point = _on_screen(scene, request.x_points, request.y_points)
+    element = element_at(scene, point)
+    action.warnings.append(_BLIND)
+    action.begin(scene)
+    did = _press(action, request, point)
+    under = f"on {named(element)}" if element else "where the tree lists nothing"
+    reply = ActionReply(summary=f"{did} ({point.x:g}, {point.y:g}) points, {under}")
+    subject = Reached(scene, element, point) if element else None
+    return action.report(reply, action.settle(scene), subject)
+
+
+def _press(action: Action, request: Press, point: Point) -> str:
+    if request.duration_s:
+        action.driver.long_press(point, request.duration_s)
+        return "Long-pressed"
+    action.driver.tap(point, request.count)
+    return {1: "Tapped", 2: "Double-tapped", 3: "Triple-tapped"}[request.count]
+
+
+def _on_screen(scene: Scene, x: float, y: float) -> Point:
+    screen = scene.bounds
+    if screen.holds(Point(x, y)):
+        return Point(x, y)
+    raise DebuggerError(
+        "invalid_input",
+        f"({x:g}, {y:g}) is off the screen, which is {screen.w:g} x {screen.h:g} points; "
+        "nothing was sent.",
+        "Coordinates are points. If these are a screenshot's pixels, divide them by its scale.",
+    )
+
+
+def swipe(call: Call, request: Swipe, screen: Screen) -> ActionReply:
+    action = Action(call, request, screen)
+    scene, subject = action.viewer.look(), None
+    if request.direction is None:
+        x, y, to_x, to_y = request.coordinates
+        stroke = Stroke(_on_screen(scene, x, y), _on_screen(scene, to_x, to_y))
+        did = f"Swiped from ({x:g}, {y:g}) to ({to_x:g}, {to_y:g}) points"
+    else:
+        element = resolve(scene, request.selector) if request.selector else None
+        if element and (obstacle := out_of_sight(scene, element)):
+            raise action.not_hittable(scene, element, obstacle)
+        planned = stroke_in(open_area(scene, element), request.direction)
+        if planned is None:
+            raise DebuggerError(
+                "not_hittable",
+                f"There is no room to swipe {request.direction} there; nothing was sent.",
+                "Select something larger, or pass coordinates.",
+            )
+        stroke = planned
+        subject = Reached(scene, element, stroke.start) if element else None
+        did = f"Swiped {request.direction}" + (f" on {named(element)}" if element else "")
+    action.begin(scene)
+    action.driver.swipe(*stroke, request.duration_s)
+    return action.report(ActionReply(summary=did), action.settle(scene), subject)
+
+
+def key(call: Call, request: Key, screen: Screen) -> ActionReply:
+    name, modifiers = parse_keys(request.key)
+    action = Action(call, request, screen)
+    scene = action.viewer.look()
+    action.begin(scene)
+    if name in BUTTONS:
+        for _ in range(request.count):
+            action.driver.press_button(name)
+    else:
+        action.driver.press_key(name, modifiers, request.count)
+    times = f" {request.count} times" if request.count > 1 else ""
+    reply = ActionReply(summary=f"Pressed {'+'.join([*modifiers, name])}{times}")
+    return action.report(reply, action.settle(scene))

@@ -1,0 +1,1 @@
+from support.screens import any_screen, screen  # noqa: F401 (fixtures)

@@ -1,0 +1,158 @@
+"""Choosing a driver, its version gates, and the ways in which it misleads."""
+
+import json
+import os
+
+import pytest
+
+from amplifier_module_tool_device_debugger.tools.idb import stale_companions
+from support import standins
+from support.screens import Screen, install_axe, install_idb, widget
+from support.standins.ax_tree import node
+
+SAVE = widget("button", "Save")
+
+
+@pytest.fixture
+def bare(agent, simulator):
+    """A screen with no driver installed yet."""
+    screen = Screen(agent, simulator, None)
+    screen.show(SAVE)
+    return screen
+
+
+def use_xcode(stand_ins, version):
+    stand_ins.install("xcodebuild")
+    with standins.state("xcodebuild") as state:
+        state["version"] = version
+
+
+def check_named(agent, name):
+    return next(c for c in agent.ok("doctor", max_bytes=50_000)["checks"] if c["name"] == name)
+
+
+def test_axe_drives_unless_it_is_missing_or_the_setting_says_idb(bare, stand_ins):
+    assert "brew install" in bare.fails("missing_tool", "ui_dump")["error"]["hint"]
+    assert check_named(bare.agent, "axe")["status"] == "warn"
+    install_axe(stand_ins)
+    install_idb(stand_ins)
+    bare.ok("ui_dump")
+    assert not stand_ins.calls("idb")
+    bare.agent.configure(ui_driver="idb")
+    bare.ok("ui_dump")
+    assert stand_ins.calls("idb")
+
+
+def test_axe_always_taps_physically(screen, stand_ins):
+    screen.show(SAVE)
+    screen.ok("tap", selector="Save")
+    [tap] = [argv for argv in stand_ins.calls("axe") if argv[0] == "tap"]
+    assert "--tap-style physical" in " ".join(tap)
+
+
+@pytest.mark.parametrize(
+    ("name", "install"),
+    [
+        ("axe", lambda tools: install_axe(tools, "1.7.1")),
+        ("idb", lambda tools: install_idb(tools, "1.5.0")),
+        ("idb", lambda tools: install_idb(tools, "1.1.8", in_cellar=False)),
+    ],
+)
+def test_a_version_that_drops_input_on_xcode_27_reads_but_refuses(bare, stand_ins, name, install):
+    install(stand_ins)
+    use_xcode(stand_ins, "27.0")
+    bare.ok("ui_dump")
+    assert "brew upgrade" in bare.fails("unsupported", "tap", selector="Save")["error"]["hint"]
+    bare.fails("unsupported", "key", key="return")
+    assert bare.events() == []
+    assert "Xcode 27" in check_named(bare.agent, name)["detail"]
+    use_xcode(stand_ins, "26.5")
+    bare.ok("tap", selector="Save")
+
+
+def test_an_old_axe_touches_instead_and_admits_its_blind_spots(bare, stand_ins):
+    install_axe(stand_ins, "1.5.2")
+    bare.ok("tap", selector="Save")
+    assert bare.events() == [["tap", 201, 222]]
+    assert "back buttons" in bare.fails("not_found", "tap", selector="Back")["warnings"][0]
+
+
+def test_an_axe_built_from_source_is_taken_to_be_recent(bare, stand_ins):
+    install_axe(stand_ins, "main-4f2a9c1")
+    use_xcode(stand_ins, "27.0")
+    bare.ok("tap", selector="Save")
+
+
+def test_an_empty_tree_is_polled_and_then_not_ready(any_screen):
+    any_screen.show(SAVE)
+    any_screen.set(empty_reads=2)
+    assert "Save" in any_screen.ok("ui_dump")["outline"]
+    any_screen.set(empty_reads=1000)
+    assert "Relaunch" in any_screen.fails("not_ready", "ui_dump", timeout_s=4)["error"]["hint"]
+
+
+def test_no_translation_object_is_retried_and_then_explained(screen):
+    said = "No translation object returned for simulator. This means a fullscreen dialog is up."
+    screen.show(SAVE)
+    screen.set(error=["describe-ui", 2, said])
+    screen.ok("ui_dump")
+    screen.set(error=["describe-ui", 1000, said])
+    reply = screen.fails("not_ready", "ui_dump", timeout_s=4)
+    assert "CoreSimulatorBridge" in reply["error"]["hint"] and "is_passing" not in reply
+
+
+def test_a_touch_whose_outcome_is_unknown_is_not_repeated(screen):
+    screen.show(SAVE)
+    screen.set(error=["tap", 1, "HID request outcome is unknown and was not replayed"])
+    assert "may have landed" in screen.fails("tool_failed", "tap", selector="Save")["summary"]
+    assert screen.events() == []
+
+
+def test_another_app_in_front_is_named(screen):
+    screen.show(SAVE, widget("text", "Today", 300))
+    screen.launch()
+    screen.set(app="Weather Pro")  # only its display name
+    assert "warnings" not in screen.ok("ui_dump")
+    screen.set(app="AgentRunner", pid=77)
+    reply = screen.ok("ui_dump")
+    assert reply["app"] == "AgentRunner" and "not to Weather" in reply["warnings"][0]
+
+
+def test_find_takes_its_scale_from_the_target(screen, simulators):
+    tablet = Screen(screen.agent, simulators.add("iPad", kind="iPad-A16"), "axe")
+    for device, scale in ((screen, 3), (tablet, 2)):
+        device.show(SAVE)
+        [match] = device.ok("find", selector="Save", target=device.simulator.udid)["matches"]
+        assert match["center_points"] == {"x": 201, "y": 222}
+        assert match["center_pixels"] == {"x": 201 * scale, "y": 222 * scale}
+
+
+def test_a_sheet_and_a_tab_bar_block_what_lies_under_them(screen):
+    def tree(*children):
+        return [node("application", [0, 0, 402, 874], "Weather", children=children)]
+
+    apply = node("button", [20, 560, 100, 44], "Apply")
+    save = node("button", [200, 800, 100, 44], "Save")
+    screen.set(tree=tree(save, node("group", [0, 520, 402, 354], children=[apply])))
+    assert "sheet" in screen.fails("not_hittable", "tap", selector="Save")["summary"]
+    tab = node("RadioButton", [0, 792, 80, 48], "Home", subrole="AXTabButton")
+    screen.set(tree=tree(save, node("group", [0, 791, 402, 83], "Tab Bar", children=[tab])))
+    assert "tab bar" in screen.fails("not_hittable", "tap", selector="Save")["summary"]
+    assert screen.events("tap") == []
+
+
+def test_idb_will_not_guess_in_landscape(bare, stand_ins):
+    install_idb(stand_ins)
+    bare.set(size=[874, 402])
+    assert "landscape" in bare.fails("unsupported", "tap", selector="Save")["summary"]
+    assert bare.events() == []
+
+
+def test_a_dead_companion_is_recognised(bare, stand_ins, tmp_path):
+    install_idb(stand_ins)
+    bare.set(idb_error="[Errno 61] Connection refused")
+    assert "idb disconnect" in bare.fails("not_ready", "ui_dump")["error"]["hint"]
+    state = tmp_path / "state"
+    alive = {"udid": "A", "pid": os.getpid(), "path": str(tmp_path)}
+    state.write_text(json.dumps([alive, {"udid": "B", "path": str(tmp_path / "gone.sock")}, 7]))
+    assert stale_companions(state) == ["B"] and stale_companions(tmp_path / "none") == []
