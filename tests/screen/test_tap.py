@@ -86,7 +86,9 @@ def test_what_cannot_be_hit_is_refused_with_no_event(screen, button, state, bloc
 
 
 def test_it_scrolls_to_a_row_below_the_fold(any_screen):
-    any_screen.show(*rows(40)[:-1], SAVE | {"frame": [20, 1836, 362, 44], "scrolls": True}, done=DONE)
+    any_screen.show(
+        *rows(40)[:-1], SAVE | {"frame": [20, 1836, 362, 44], "scrolls": True}, done=DONE
+    )
     assert "after scrolling" in any_screen.ok("tap", selector="Save")["summary"]
     assert any_screen.get("page") == "done"
 

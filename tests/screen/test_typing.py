@@ -22,7 +22,9 @@ def test_it_replaces_the_text_and_takes_flags_as_data(any_screen):
 @pytest.mark.parametrize("had", ["", "ada"])
 def test_appending_keeps_text_but_not_a_placeholder(screen, had):
     screen.show(EMAIL | {"value": had})
-    assert screen.ok("type_text", selector="email", text="@x", append=True)["readback"] == had + "@x"
+    assert (
+        screen.ok("type_text", selector="email", text="@x", append=True)["readback"] == had + "@x"
+    )
 
 
 def test_a_foreign_layout_is_overcome_by_pasting(any_screen):
@@ -82,7 +84,9 @@ def test_a_secret_reaches_no_argv_reply_or_store(screen, stand_ins):
     reply = screen.ok("type_text", selector="password", text=SECRET)
     assert screen.value_of("password") == SECRET and reply["readback"] == "13 characters"
     assert "length=13" in screen.ok("ui_dump")["outline"]
-    stored = [file.read_text(errors="replace") for file in store_root().rglob("*") if file.is_file()]
+    stored = [
+        file.read_text(errors="replace") for file in store_root().rglob("*") if file.is_file()
+    ]
     assert SECRET not in json.dumps([reply, stored, (stand_ins.root / "calls").read_text()])
 
 
@@ -104,7 +108,9 @@ def test_a_missed_focus_neither_wipes_nor_exposes(screen):
 def test_text_that_lands_in_another_field_is_taken_back(screen):
     screen.show(EMAIL | {"value": "ada"}, widget("text_field", "City", 260))
     screen.set(focus=0, drop_taps=1)
-    assert "#email" in screen.fails("mismatch", "type_text", selector="City", text="Oslo")["summary"]
+    assert (
+        "#email" in screen.fails("mismatch", "type_text", selector="City", text="Oslo")["summary"]
+    )
     assert screen.value_of("email") == "ada"
 
 
@@ -118,7 +124,9 @@ def test_idb_refuses_secrets_and_an_old_one_cannot_paste(agent, simulator, stand
 
 
 def test_only_a_field_takes_text_and_its_caption_is_no_rival(screen):
-    screen.show(widget("text", "Name", 150), widget("text_field", "Name"), widget("button", "Go", 300))
+    screen.show(
+        widget("text", "Name", 150), widget("text_field", "Name"), widget("button", "Go", 300)
+    )
     screen.fails("invalid_input", "type_text", selector="Go", text="x")
     assert screen.events() == []
     assert screen.ok("type_text", selector="Name", text="x")["selector"]["type"] == "text_field"

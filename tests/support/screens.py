@@ -67,7 +67,10 @@ class Screen:
         self.set(
             page="main",
             pages={
-                name: [*page, {"type": "heading", "label": name.title(), "frame": [151, 70, 100, 22]}]
+                name: [
+                    *page,
+                    {"type": "heading", "label": name.title(), "frame": [151, 70, 100, 22]},
+                ]
                 for name, page in pages.items()
             },
         )

@@ -122,7 +122,9 @@ class HidDriver(Driver):
         )
         if done.exit_code:
             # What it says about typed text may quote it.
-            raise self._failure(done.output_tail.replace(stdin, "...") if stdin else done.output_tail)
+            raise self._failure(
+                done.output_tail.replace(stdin, "...") if stdin else done.output_tail
+            )
         return done
 
     def _failure(self, said: str) -> DebuggerError:

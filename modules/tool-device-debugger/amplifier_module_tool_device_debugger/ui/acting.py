@@ -86,7 +86,9 @@ class Action:
                 patience.pause(_POLL_S)
             scene, earlier, looks = self.viewer.look(), element, looks + 1
 
-    def _chosen(self, scene: Scene, selector: Selector, choose: Choose, is_late: bool) -> Element | None:
+    def _chosen(
+        self, scene: Scene, selector: Selector, choose: Choose, is_late: bool
+    ) -> Element | None:
         """None while it may yet appear, or a twin on the outgoing screen may yet leave."""
         try:
             return choose(scene, selector)

@@ -79,7 +79,9 @@ def element_at(scene: Scene, point: Point) -> Element | None:
         and scene.is_on_screen(element)
         and not _is_covered_at(scene, element, point)
     ]
-    return min(under, key=lambda e: (e.type not in CONTROLS, e.frame.area, -e.position), default=None)
+    return min(
+        under, key=lambda e: (e.type not in CONTROLS, e.frame.area, -e.position), default=None
+    )
 
 
 def _is_covered_at(scene: Scene, element: Element, point: Point) -> bool:

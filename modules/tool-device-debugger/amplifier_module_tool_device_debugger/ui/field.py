@@ -35,7 +35,7 @@ class Field:
             return now is None or is_done is None or is_done(now)
 
         scene = self.action.settle(self.scene, has_arrived)
-        element = scene and counterpart(self.scene, self.element, scene)
+        element = counterpart(self.scene, self.element, scene) if scene else None
         if scene is None or element is None:
             raise self._lost(scene)
         self.scene, self.element = scene, element

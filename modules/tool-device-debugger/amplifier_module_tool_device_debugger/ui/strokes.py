@@ -12,8 +12,18 @@ from .scene import Scene
 _TOP_POINTS, _BOTTOM_POINTS, _SIDE_POINTS = 110, 50, 24
 _MIN_POINTS = 30  # anything shorter may be taken for a tap
 _SHARE = 0.6
-_STEPS: dict[str, tuple[int, int]] = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
-OPPOSITE: dict[Direction, Direction] = {"up": "down", "down": "up", "left": "right", "right": "left"}
+_STEPS: dict[str, tuple[int, int]] = {
+    "up": (0, -1),
+    "down": (0, 1),
+    "left": (-1, 0),
+    "right": (1, 0),
+}
+OPPOSITE: dict[Direction, Direction] = {
+    "up": "down",
+    "down": "up",
+    "left": "right",
+    "right": "left",
+}
 
 
 class Stroke(NamedTuple):

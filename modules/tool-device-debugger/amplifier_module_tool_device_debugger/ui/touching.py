@@ -16,7 +16,9 @@ from .scene import Scene
 from .strokes import Stroke, open_area, stroke_in
 from .words import shown
 
-_BLIND = "Coordinates break when the layout changes, and miss in silence: prefer tap with a selector."
+_BLIND = (
+    "Coordinates break when the layout changes, and miss in silence: prefer tap with a selector."
+)
 
 
 def tap(call: Call, request: Tap, screen: Screen) -> ActionReply:

@@ -10,8 +10,8 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import clean, decode_saved
-from ..debug.holding import refuse_if_stopped
 from ..crash.brief import brief_for
+from ..debug.holding import refuse_if_stopped
 from ..targets.abilities.screen import Screen
 from ..targets.tiers import ability_of
 from ..tools.accessibility.readers import read_tree

@@ -14,7 +14,9 @@ TIER = "simulator"
 
 
 def checks(call: Call) -> Iterator[HealthCheck]:
-    drivers = [kind(call.scope, "", call.tool_env) for kind in (Axe, Idb) if find_program(kind.program)]
+    drivers = [
+        kind(call.scope, "", call.tool_env) for kind in (Axe, Idb) if find_program(kind.program)
+    ]
     if not drivers and find_program("xcrun"):
         yield HealthCheck(
             name="axe",
@@ -41,4 +43,6 @@ def _version_check(driver: Axe | Idb) -> HealthCheck:
     else:
         detail = f"{driver.name} {dotted(driver.version)} is installed."
         return HealthCheck(name=driver.program, status="ok", detail=detail)
-    return HealthCheck(name=driver.program, status="warn", detail=detail, remediation=driver.upgrade)
+    return HealthCheck(
+        name=driver.program, status="warn", detail=detail, remediation=driver.upgrade
+    )

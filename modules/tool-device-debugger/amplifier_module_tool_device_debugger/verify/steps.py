@@ -1,0 +1,94 @@
+"""Steps: calls that provoke the app one after another, and stop at the first that fails."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..capture.record import Capture
+from ..core.call import Call
+from ..core.errors import DebuggerError
+from ..core.text import one_line
+from .contract import Step, StepResult
+
+Json = dict[str, Any]
+# These fail unless something holds, so a journey with one of them has checked something.
+_ASSERTING = ("wait", "wait_for", "find", "run", "run_flow")
+_KEPT_OF_FAILURE = ("closest", "candidates", "readback", "buttons", "details")
+
+
+@dataclass
+class Journey:
+    results: list[StepResult] = field(default_factory=list)
+    failure: str | None = None  # a clause on the step that failed
+    hint: str | None = None
+    screen_target: str | None = None  # where to look for evidence of that failure
+
+    @property
+    def has_checked(self) -> bool:
+        return any(result.operation in _ASSERTING for result in self.results)
+
+
+def check_steps(call: Call, steps: Sequence[Step]) -> None:
+    """Refuse a journey with a bad step before anything is launched."""
+    for number, step in enumerate(steps, 1):
+        try:
+            request = call.parse(step)
+        except DebuggerError as error:
+            message = f"Step {number}: {error.message}"
+            raise DebuggerError(error.code, message, error.hint) from None
+        if step["operation"] == "restart" or getattr(request, "steps", None):
+            raise DebuggerError(
+                "invalid_input",
+                f"Step {number} would run steps of its own.",
+                "List them all in one steps. restart cannot be a step.",
+            )
+
+
+def take_steps(call: Call, steps: Sequence[Step], capture: Capture | None, since: int, target: str | None) -> Journey:
+    journey = Journey()
+    for number, step in enumerate(steps, 1):
+        call.scope.check(f"taking step {number}")
+        call.scope.progress(f"Step {number} of {len(steps)}: {step['operation']}")
+        raw = _in_context(call, step, capture, since, target)
+        reply = call.invoke(raw)
+        call.scope.check_cancelled()
+        journey.results.append(_result(step["operation"], reply))
+        if not reply["ok"]:
+            why = one_line(reply["summary"], 300).removesuffix(".")
+            journey.failure = f"step {number} ({step['operation']}) failed: {why}"
+            journey.hint = reply["error"]["hint"]
+            journey.screen_target = reply.get("target") or raw.get("target") or target
+            break
+    return journey
+
+
+def _in_context(call: Call, step: Step, capture: Capture | None, since: int, target: str | None) -> Json:
+    """A step is about the app under test, unless it names something else."""
+    request = call.parse(step)
+    takes, given = type(request).model_fields, request.model_fields_set
+    raw = {name: value for name, value in step.items() if value is not None}
+    reads_a_file = "path" in given and step["operation"] in ("ui_dump", "find", "audit", "crashes")
+    if given & {"target", "capture", "job"} or reads_a_file:
+        return raw
+    if capture and step["operation"] in ("wait", "logs", "run"):
+        raw["capture"] = capture.id
+        if "since" in takes and "since" not in given:
+            raw["since"] = since  # so that a line from before the journey satisfies no wait
+    elif target and "target" in takes:
+        raw["target"] = target
+    return raw
+
+
+def _result(operation: str, reply: Json) -> StepResult:
+    evidence = {} if reply["ok"] else {name: reply[name] for name in _KEPT_OF_FAILURE if name in reply}
+    return StepResult(
+        operation=operation,
+        ok=reply["ok"],
+        summary=one_line(reply["summary"], 300),
+        code=reply.get("error", {}).get("code"),
+        selector=reply.get("selector"),
+        changed=reply.get("changed"),
+        secure=reply.get("secure"),
+        path=reply.get("path"),
+        evidence=evidence,
+    )
