@@ -16,7 +16,7 @@ file = Path.home() / 'tmp' / 'say'
 for _ in range(60_000):
     if file.exists():
         line = file.read_text()
-        print(line, flush=True)
+        print('App.swift:7: Fatal error: boom' if line == 'crash' else line, flush=True)
         file.unlink()
         if line == 'crash':
             os.abort()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from .contract import Request
 from .jobs.job import is_owned
 from .jobs.leases import Lease
 from .processes import ProcessId
@@ -49,6 +50,8 @@ class Call:
     max_bytes: int
     # Runs another operation for the same caller, and returns its reply.
     dispatch: Callable[[Any, Caller], dict[str, Any]]
+    # Validates another call without running it.
+    parse: Callable[[Any], Request]
 
     @property
     def owner(self) -> str:

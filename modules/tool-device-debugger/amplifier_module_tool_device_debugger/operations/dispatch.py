@@ -124,7 +124,13 @@ def open_call(
         settings = Settings(home=home if isinstance(home, str) else None)
     store = Store.at(settings.home)
     scope = Scope(time.monotonic() + timeout_s, _renewing(caller, store), caller.progress)
-    return Call(caller, project, settings, store, scope, timeout_s, request.max_bytes, dispatch)
+    return Call(
+        caller, project, settings, store, scope, timeout_s, request.max_bytes, dispatch, _parse
+    )
+
+
+def _parse(raw: Any) -> Request:
+    return parse_call(raw)[1]
 
 
 def _renewing(caller: Caller, store: Store) -> Callable[[], bool]:

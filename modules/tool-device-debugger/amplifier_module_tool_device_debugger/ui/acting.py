@@ -167,7 +167,7 @@ class Action:
 
     def report(self, reply: R, after: Scene | None, subject: Reached | None = None) -> R:
         """Complete a reply whose summary says, so far, what was done."""
-        before = self._before
+        before, did = self._before, reply.summary
         assert before
         reply.target, reply.app = self.viewer.screen.target.id, shown((after or before).app[:100])
         if subject:
@@ -181,13 +181,14 @@ class Action:
             reply.summary += "; the screen could not be read afterwards"
         logged = self._add_logs(reply, has_left=after is None or after.app != before.app)
         reply.summary += f"{logged}."
-        if reply.crash:
-            reply.summary = reply.summary.partition("; ")[0]
-            reply.summary += f"; then {reply.crash.process} {reply.crash.reason}."
-            hint = "Fix the crash, then call restart."
+        dead = self.viewer.death()
+        if dead and dead.ending and (reply.crash or not dead.ending.is_termination):
+            how = f"{reply.crash.process} {reply.crash.reason}" if reply.crash else dead.describe()
+            reply.summary = f"{did}; then {how}."
+            hint = "Its last lines are in this reply. Fix the cause, then call restart."
             reply.error = Failure(code="tool_failed", message=reply.summary, hint=hint)
         elif after is None and (hold := self.viewer.hold()):
-            reply.summary = f"{reply.summary.partition('; ')[0]}; the app {hold.description}."
+            reply.summary = f"{did}; the app {hold.description}."
             if hold.is_fault:
                 reply.error = Failure(code="tool_failed", message=reply.summary, hint=hold.hint)
             else:

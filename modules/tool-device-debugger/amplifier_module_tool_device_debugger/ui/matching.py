@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..core.errors import DebuggerError, did_you_mean
+from ..core.trail import current_trail
 from ..tools.accessibility.element import Element
 from ..tools.accessibility.kinds import TYPES, known_type, spelling
 from .lines import layer_name, line_for
@@ -96,7 +97,10 @@ def _with_ref(scene: Scene, ref: str) -> list[Element]:
     ref = ref.strip().removeprefix("@")
     if len(ref) != 5 or not ref.startswith("e"):
         return []
-    return [element for element, own in scene.refs.items() if own == ref]
+    found = [element for element, own in scene.refs.items() if own == ref]
+    if found:  # a flow is saved with what the ref meant
+        current_trail().selectors[ref] = stable_selector(scene, found[0])
+    return found
 
 
 def _tests(selector: Selector) -> Iterator[Test]:

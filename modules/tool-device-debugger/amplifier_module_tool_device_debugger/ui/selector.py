@@ -6,7 +6,6 @@ from typing import Annotated, Any, Self
 from pydantic import (
     BeforeValidator,
     Field,
-    SerializerFunctionWrapHandler,
     model_serializer,
     model_validator,
 )
@@ -62,13 +61,15 @@ class Selector(Input):
             raise ValueError("a ref names one element, so it takes no other key")
         return self
 
-    @model_serializer(mode="wrap")
-    def _as_written(self, serialize: SerializerFunctionWrapHandler) -> Any:
-        stated = {key: value for key, value in serialize(self).items() if value is not None}
+    @model_serializer
+    def as_written(self) -> Any:
+        stated = {key: value for key, value in self if value is not None}
+        if self.within:
+            stated["within"] = self.within.as_written()
         return stated["name"] if stated.keys() == {"name"} else stated
 
     def __str__(self) -> str:
-        return one_line(json.dumps(self.model_dump(), ensure_ascii=False), 160)
+        return one_line(json.dumps(self.as_written(), ensure_ascii=False), 160)
 
 
 # The annotation of a parameter that takes a selector.

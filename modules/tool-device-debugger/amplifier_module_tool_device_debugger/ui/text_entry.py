@@ -9,6 +9,7 @@ from ..core.call import Call
 from ..core.contract import Failure
 from ..core.errors import DebuggerError
 from ..core.text import counted, one_line
+from ..core.trail import current_trail
 from ..targets.abilities.screen import Screen
 from ..tools.accessibility.element import Element
 from ..tools.accessibility.kinds import FIELDS
@@ -48,7 +49,8 @@ def type_text(call: Call, request: TypeText, screen: Screen) -> TypeReply:
     except DebuggerError as error:
         if not field.is_secret:
             raise
-        raise DebuggerError.from_json(_scrubbed(error.to_json(), text)) from None
+        scrubbed = _scrubbed(error.to_json(), text)
+        raise DebuggerError.from_json(scrubbed).with_evidence(secure=True) from None
     if not reply.verified and not reply.error:
         hint = "The app may format or limit the field, or autocorrect it: check readback."
         reply.error = Failure(code="mismatch", message=reply.summary, hint=hint)
@@ -65,6 +67,7 @@ def _text_of(request: TypeText) -> str:
     if request.text_env is None:
         return request.text or ""
     if text := os.environ.get(request.text_env):
+        current_trail().secrets[text] = request.text_env
         return text
     raise DebuggerError(
         "not_found",

@@ -102,7 +102,7 @@ class Viewer:
         return hold_by(debugger_of(self.capture.job)) if self.capture else None
 
     def death(self, scene: Scene | None = None) -> Capture | None:
-        """The app's capture, if it ended during this call or its crash left this home screen."""
+        """The app's capture, if it ended during this call or its death left this home screen."""
         if self.capture:
             now = self.capture.refreshed()
             return now if now.ending else None
@@ -110,7 +110,7 @@ class Viewer:
             return None
         here = (c for c in nearby_captures(self.call) if c.target.id == self.screen.target.id)
         last = next(here, None)
-        return last if last and last.ending and last.ending.is_abnormal else None
+        return last if last and last.ending and not last.ending.is_termination else None
 
     def shows_another_app(self, scene: Scene) -> bool:
         """Whether something other than the launched app is in front."""

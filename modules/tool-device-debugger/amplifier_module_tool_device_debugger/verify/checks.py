@@ -20,7 +20,7 @@ _SHARED = "another command provoked the app at the same time; run them one after
 def is_positive(expectation: Expectation) -> bool:
     """True when no later line can undo a pass. One more line can break a count or a schema."""
     only_presence = expectation.count is None and expectation.json_schema is None
-    return expectation.log is not None and only_presence
+    return (expectation.log is not None and only_presence) or expectation.visible is not None
 
 
 def unobserved(expectation: Expectation, why: str) -> Check:

@@ -7,8 +7,10 @@ from pydantic import Field, model_validator
 from ..capture.contract import CaptureRequest
 from ..core.contract import Input, NumberedLine, Output, Regex, Request, Seconds
 from ..launch.contract import Launch, LaunchReply
+from ..ui.selector import Selecting, Selector
 
 Verdict = Literal["passed", "failed", "inconclusive"]
+Step = dict[str, Any]
 
 
 class Expectation(Input):
@@ -18,11 +20,20 @@ class Expectation(Input):
         None, alias="schema", description="With log: the JSON in every such line must satisfy it."
     )
     no_log: Regex | None = Field(None, min_length=1, description="No line may match.")
+    visible: Selecting | None = Field(None, description="An element must be visible.")
+    not_visible: Selecting | None = Field(None, description="None may be on the screen.")
+
+    @property
+    def selector(self) -> Selector | None:
+        """Set when this is about the screen rather than the log."""
+        return self.visible or self.not_visible
 
     @model_validator(mode="after")
     def _is_one_check(self) -> Self:
-        if (self.log is None) == (self.no_log is None):
-            raise ValueError("each expectation has exactly one of log and no_log")
+        if [self.log, self.no_log, self.visible, self.not_visible].count(None) != 3:
+            raise ValueError(
+                "each expectation has exactly one of log, no_log, visible and not_visible"
+            )
         if self.log is None and (self.count is not None or self.json_schema is not None):
             raise ValueError("count and schema go with log")
         if self.json_schema is not None:
@@ -33,9 +44,15 @@ class Expectation(Input):
 
 
 class Provocation(Request):
+    steps: list[Step] = Field(
+        [], max_length=200, description="Calls to make in order, before any command."
+    )
     command: str | None = Field(None, description="A shell line that provokes the app.")
     expect: list[Expectation] = Field(
-        [], max_length=100, description="{log: RE, count?, schema?} or {no_log: RE}."
+        [],
+        max_length=100,
+        description="{log: RE, count?, schema?}, {no_log: RE}, {visible: SELECTOR} "
+        "or {not_visible: SELECTOR}.",
     )
     settle_s: Seconds | None = Field(None, description="How long to watch after the command.")
 
@@ -56,13 +73,28 @@ class Check(Output):
     nearest: list[NumberedLine] = Field([], description="The closest lines, when none matched.")
 
 
+class StepResult(Output):
+    operation: str
+    ok: bool
+    summary: str
+    code: str | None = None
+    selector: dict[str, Any] | None = None
+    changed: bool | None = None
+    secure: bool | None = None
+    path: str | None = None
+    evidence: dict[str, Any] = Field({}, description="What a failed step's own reply added.")
+
+
 class VerifyReply(LaunchReply):
     verdict: Verdict | None = None
     run: str | None = Field(None, description="The id that report takes.")
     exit_code: int | None = None
     duration_s: float | None = None
     output: str | None = Field(None, description="The tail of the command's output.")
+    steps: list[StepResult] = Field([], description="Those that were taken.")
     checks: list[Check] = []
+    outline: str | None = Field(None, description="The screen, when a step or a look at it failed.")
+    screenshot: str | None = None
     since: int | None = None
     until: int | None = None
     new_lines: int | None = Field(None, description="How many lines the app logged in the window.")

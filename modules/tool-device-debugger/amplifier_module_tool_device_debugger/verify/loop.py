@@ -2,8 +2,8 @@
 
 import contextlib
 import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from ..capture.ending import end_app
 from ..capture.finding import find_capture, nearby_captures
@@ -15,13 +15,16 @@ from ..core.contract import reply_size
 from ..core.errors import DebuggerError
 from ..core.log.format import Kind
 from ..core.patterns import Pattern
+from ..core.scope import Scope
 from ..core.shell import ShellLine, ShellResult, require_shell, shell_line
 from ..core.text import counted
 from ..crash.brief import brief_for
 from ..launch.launching import await_ready, launch_reply, running_build
 from .checks import is_positive, judge, unobserved
-from .contract import Expectation, Provocation, Run, Verify, VerifyReply
+from .contract import Check, Expectation, Provocation, Run, Verify, VerifyReply
 from .overlap import provoking
+from .screen_checks import add_screen, judge_screen, require_screen
+from .steps import Journey, check_steps, take_steps
 from .verdict import Observed, rule
 from .window import Window
 
@@ -33,10 +36,24 @@ _JUDGING_S = 120.0
 _WINDOW_LINES = 40
 
 
+@dataclass
+class _Outcome:
+    """What provoking the app came to, besides the lines in its window."""
+
+    result: ShellResult | None = None
+    journey: Journey = field(default_factory=Journey)
+    looks: list[Check] = field(default_factory=list)  # of the expectations on the screen
+    target: str | None = None
+    steps: int = 0  # how many succeeded and could have failed
+
+
 def check_provocation(call: Call, request: Provocation) -> None:
     """Refuse before anything is built or launched."""
     if request.command:
         require_shell(call, "command")
+    check_steps(call, request.steps)
+    if getattr(request, "program", None) or getattr(request, "target", None) == "host":
+        require_screen("host", request.expect)
 
 
 def verify(call: Call, request: Verify, capture: Capture) -> VerifyReply:
@@ -48,9 +65,10 @@ def verify(call: Call, request: Verify, capture: Capture) -> VerifyReply:
         if came_up.error and launched.capture.is_going:
             return VerifyReply(**dict(came_up))
         if came_up.error:
-            reply = _judged(call, request, Window.from_launch(capture), None, came_up.summary)
+            reply = _judged(call, request, Window.from_launch(capture), _Outcome(), came_up.summary)
         else:
-            reply = _provoke(call, request, launched.capture, from_launch=not request.command)
+            is_provoked = bool(request.command or request.steps)
+            reply = _provoke(call, request, launched.capture, from_launch=not is_provoked)
     finally:
         if not request.keep_app:
             end_app(call.with_scope(call.scope.shielded(60)), capture.refreshed(), "keep_app=false")
@@ -63,9 +81,9 @@ def verify(call: Call, request: Verify, capture: Capture) -> VerifyReply:
 
 
 def run(call: Call, request: Run) -> VerifyReply:
-    if not request.command and not request.expect:
+    if not (request.steps or request.command or request.expect):
         raise DebuggerError(
-            "invalid_input", "run has nothing to do.", "Pass command, expect, or both."
+            "invalid_input", "run has nothing to do.", "Pass steps, command or expect."
         )
     check_provocation(call, request)
     capture = find_capture(call, request.capture, request.target)
@@ -74,7 +92,7 @@ def run(call: Call, request: Run) -> VerifyReply:
         capture = capture if brief_for(call, capture) else None
     if capture:
         capture.mute()
-    reply = _provoke(call, request, capture, from_launch=False)
+    reply = _provoke(call, request, capture, from_launch=False, named=request.target)
     reply.goal = request.goal
     if capture and not request.capture:
         reply.warnings += _passed_over(call, capture)
@@ -95,8 +113,15 @@ def _passed_over(call: Call, judged: Capture) -> list[str]:
 
 
 def _provoke(
-    call: Call, request: Provocation, capture: Capture | None, from_launch: bool
+    call: Call,
+    request: Provocation,
+    capture: Capture | None,
+    from_launch: bool,
+    named: str | None = None,
 ) -> VerifyReply:
+    outcome = _Outcome(target=capture.target.id if capture else named)
+    if capture:
+        require_screen(capture.target.tier, request.expect)
     with contextlib.ExitStack() as stack:
         # The command gets the whole of timeout_s, however long the build took.
         call = call.with_scope(call.scope.renewed(max(call.timeout_s, 30.0)))
@@ -113,20 +138,30 @@ def _provoke(
                 Window.from_launch(capture) if from_launch else Window.open(capture, call.scope)
             )
         try:
-            with capture.following(call.timeout_s) if capture else contextlib.nullcontext():
-                result = _run_command(call, shell, capture) if shell else None
+            since = window.since if window else 0
+            outcome.journey = take_steps(call, request.steps, capture, since, outcome.target)
+            if outcome.journey.failure:
+                request = request.model_copy(
+                    update={"command": None, "expect": [], "settle_s": _CRASH_GRACE_S}
+                )
+            elif shell:
+                with capture.following(call.timeout_s) if capture else contextlib.nullcontext():
+                    outcome.result = _run_command(call, shell, capture)
+            window = _watch(call, request, window, outcome)
             if window:
-                window = _settle(call, request, window)
                 window = replace(window, is_shared=bool(is_shared and is_shared()))
         except DebuggerError as error:
             raise _with_window(call, error, window) from None
-    return _judged(call, request, window, result)
+    if not outcome.journey.failure and (request.expect or outcome.journey.proves_something):
+        outcome.steps = len(request.steps)
+    return _judged(call, request, window, outcome)
 
 
 def conclude(call: Call, request: Provocation, window: Window | None, steps: int) -> VerifyReply:
     """Settle and judge a window in which the caller has already taken so many steps."""
     call = call.with_scope(call.scope.renewed(_JUDGING_S))
-    return _judged(call, request, window and _settle(call, request, window), None, steps=steps)
+    outcome = _Outcome(target=window.capture.target.id if window else None, steps=steps)
+    return _judged(call, request, _watch(call, request, window, outcome), outcome)
 
 
 def _run_command(call: Call, shell: ShellLine, capture: Capture | None) -> ShellResult | None:
@@ -149,12 +184,25 @@ def _run_command(call: Call, shell: ShellLine, capture: Capture | None) -> Shell
         return None
 
 
-def _settle(call: Call, request: Provocation, window: Window) -> Window:
+def _watch(
+    call: Call, request: Provocation, window: Window | None, outcome: _Outcome
+) -> Window | None:
+    """Give late lines and late elements settle_s between them. The window closes last."""
     settle_s = call.settings.settle_s if request.settle_s is None else request.settle_s
     scope = call.scope.renewed(settle_s)
+    if window:
+        window = _settle(call, request, window, scope)
+    elif any(expectation.not_visible for expectation in request.expect):
+        scope.pause(settle_s)
+    looking = call.with_scope(call.scope.renewed(settle_s + _JUDGING_S))
+    outcome.looks = judge_screen(looking, request.expect, outcome.target, scope)
+    return window.extended(looking.scope) if window and outcome.looks else window
+
+
+def _settle(call: Call, request: Provocation, window: Window, scope: Scope) -> Window:
     scope.progress("Watching for late lines")
     can_end_early = bool(request.expect) and all(map(is_positive, request.expect))
-    unmet = [Pattern(expectation.log or "") for expectation in request.expect]
+    unmet = [Pattern(expectation.log) for expectation in request.expect if expectation.log]
     with window.capture.job.log() as log:
         for _ in scope.polls(0.05):
             fresh = replace(window, since=window.until).extended(call.scope, is_final=False)
@@ -182,40 +230,52 @@ def _judged(
     call: Call,
     request: Provocation,
     window: Window | None,
-    result: ShellResult | None,
+    outcome: _Outcome,
     launch_failure: str | None = None,
-    steps: int = 0,
 ) -> VerifyReply:
     call = call.with_scope(call.scope.renewed(_JUDGING_S))
-    reply = VerifyReply(summary="")
+    result, journey, looks = outcome.result, outcome.journey, iter(outcome.looks)
+    reply = VerifyReply(summary="", steps=journey.results)
     if result:
         reply.exit_code, reply.duration_s = result.exit_code, result.duration_s
         reply.output, reply.details = result.output, result.details
     if window is None:
-        reply.checks = [unobserved(e, "no capture is running") for e in request.expect]
-        reply.warnings = ["No capture is running, so no app was observed."]
+        reply.checks = [
+            next(looks) if e.selector else unobserved(e, "no capture is running")
+            for e in request.expect
+        ]
+        unseen = "no log was read" if outcome.looks else "no app was observed"
+        reply.warnings = [f"No capture is running, so {unseen}."]
         seen = Observed(reply.checks, reply.exit_code)
     elif launch_failure:
         add_evidence(call, window.extended(call.scope), reply)
         skipped = ", so the command was not run" if request.command else ""
         seen = Observed([], death=launch_failure.removesuffix(".") + skipped)
     else:
-        seen = _observe(call, request.expect, window, reply)
-    ruling = rule(replace(seen, steps=steps))
+        seen = _observe(call, request.expect, window, reply, looks)
+    ruling = rule(replace(seen, steps=outcome.steps, failed_step=journey.failure))
+    if journey.hint and not seen.death:
+        ruling = replace(ruling, hint=journey.hint)
     if window and window.capture.hold:
         ruling = replace(ruling, hint=window.capture.hold.hint)
         if request.command and not result and not launch_failure:
             reply.warnings.append("The command was ended, since a stopped app cannot answer it.")
     reply.verdict, reply.summary, reply.error = ruling.verdict, ruling.summary, ruling.failure
-    return reply
+    if journey.failure or any(look.status != "passed" for look in outcome.looks):
+        add_screen(call, outcome.target, reply)
+    return journey.without_secrets(reply)
 
 
 def _observe(
-    call: Call, expectations: Sequence[Expectation], window: Window, reply: VerifyReply
+    call: Call,
+    expectations: Sequence[Expectation],
+    window: Window,
+    reply: VerifyReply,
+    looks: Iterator[Check],
 ) -> Observed:
     capture = window.capture
     with capture.job.log(call.scope) as log:
-        reply.checks = [judge(expectation, window, log) for expectation in expectations]
+        reply.checks = [next(looks) if e.selector else judge(e, window, log) for e in expectations]
     add_evidence(call, window, reply)
     seen = Observed(reply.checks, reply.exit_code, reply.new_lines or 0)
     seen = _with_relaunches(call, window, reply, seen)

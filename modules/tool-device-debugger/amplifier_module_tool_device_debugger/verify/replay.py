@@ -1,6 +1,7 @@
 """Launching and verifying in a way that `restart` can repeat, from any process."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,12 @@ from ..core.trail import current_trail
 from ..launch.contract import BUILD_PARAMETERS, IOS_PARAMETERS, Launch, LaunchReply
 from ..launch.launching import await_ready, launch_reply, start_app
 from . import loop
-from .contract import Verify, VerifyReply
+from .contract import Step, Verify, VerifyReply
+from .typed_text import restored, withheld
 
 _VERSION = 1
 _NOT_REPLAYED = ("project", "max_bytes", "force")
-_JUDGED = ("command", "expect")
+_JUDGED = ("steps", "command", "expect")
 # An override that names the app another way sets these remembered parameters aside.
 _DISPLACED = {
     "program": (*IOS_PARAMETERS, "target"),
@@ -44,9 +46,17 @@ def launch(call: Call, request: Launch, replaces: tuple[str, ...] = ()) -> Launc
     return launch_reply(call, request, await_ready(call, request, capture))
 
 
-def verify(call: Call, request: Verify, replaces: tuple[str, ...] = ()) -> VerifyReply:
+def verify(
+    call: Call, request: Verify, replaces: tuple[str, ...] = (), stored: Sequence[Step] = ()
+) -> VerifyReply:
+    """`stored` are the steps that the store already holds, when this is a restart."""
     loop.check_provocation(call, request)
-    return loop.verify(call, request, _start_and_remember(call, "verify", request, replaces))
+    steps = withheld(request.steps, known=stored)
+    capture = _start_and_remember(call, "verify", request, replaces, steps)
+    reply = loop.verify(call, request, capture)
+    if any(step["operation"] == "type_text" for step in steps):
+        _remember(call, "verify", request, capture.id, withheld(request.steps, reply.steps, stored))
+    return reply
 
 
 def restart(call: Call, overrides: Verify) -> VerifyReply:
@@ -63,13 +73,17 @@ def restart(call: Call, overrides: Verify) -> VerifyReply:
     kept = {name: value for name, value in last["parameters"].items() if name not in displaced}
     merged = {**kept, "force": True, **given}
     is_verify = last["operation"] == "verify" or any(given.get(name) for name in _JUDGED)
-    if given.get("command") == "" and not given.get("expect"):
+    is_cleared = given.get("command") == "" or given.get("steps") == []
+    if is_cleared and not (merged.get("command") or merged.get("steps") or given.get("expect")):
         is_verify = False  # the old expectations were about the old command
     if timeout_s := merged.get("timeout_s"):
         call = call.with_timeout(timeout_s)
     replaces = tuple(filter(None, [last.get("capture")]))
     if is_verify:
-        return verify(call, Verify.model_validate(merged), replaces)
+        stored = kept.get("steps", [])
+        if stored and "steps" not in given:
+            merged["steps"] = restored(stored)
+        return verify(call, Verify.model_validate(merged), replaces, stored)
     if stray := sorted(given.keys() - Launch.model_fields.keys() - set(_JUDGED)):
         raise DebuggerError(
             "invalid_input",
@@ -90,19 +104,26 @@ def _in_container(call: Call, container: str | None) -> Call:
 
 
 def _start_and_remember(
-    call: Call, operation: str, request: Launch, replaces: tuple[str, ...]
+    call: Call,
+    operation: str,
+    request: Launch,
+    replaces: tuple[str, ...],
+    steps: Sequence[Step] = (),
 ) -> Capture:
     try:
         capture = start_app(call, request, replaces)
     except DebuggerError as error:
         if error.code not in _MISTAKES:
-            _remember(call, operation, request, next(iter(replaces), None))
+            _remember(call, operation, request, next(iter(replaces), None), steps)
         raise
-    _remember(call, operation, request, capture.id)
+    _remember(call, operation, request, capture.id, steps)
     return capture
 
 
-def _remember(call: Call, operation: str, request: Launch, capture_id: str | None) -> None:
+def _remember(
+    call: Call, operation: str, request: Launch, capture_id: str | None, steps: Sequence[Step]
+) -> None:
+    """`steps` are the request's, in the form that may be stored."""
     parameters: dict[str, Any] = {
         name: value for name, value in request.given().items() if name not in _NOT_REPLAYED
     }
@@ -112,6 +133,7 @@ def _remember(call: Call, operation: str, request: Launch, capture_id: str | Non
         parameters[name] = str(call.project.path(parameters[name]))
     trail = current_trail()  # a flow needs what a restart stood for
     trail.operation, trail.parameters = operation, parameters
+    parameters = parameters | ({"steps": list(steps)} if steps else {})
     record = {"operation": operation, "parameters": parameters, "capture": capture_id}
     projects = [call.project]
     if container := call.project.container:

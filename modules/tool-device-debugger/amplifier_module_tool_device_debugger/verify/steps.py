@@ -1,5 +1,6 @@
 """Steps: calls that provoke the app one after another, and stop at the first that fails."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,11 +9,11 @@ from ..capture.record import Capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.text import one_line
-from .contract import Step, StepResult
+from .contract import Step, StepResult, VerifyReply
 
 Json = dict[str, Any]
 # These fail unless something holds, so a journey with one of them has checked something.
-_ASSERTING = ("wait", "wait_for", "find", "run", "run_flow")
+_ASSERTING = ("wait", "wait_for", "find", "run", "run_flow", "visual_diff")
 _KEPT_OF_FAILURE = ("closest", "candidates", "readback", "buttons", "details")
 
 
@@ -21,11 +22,20 @@ class Journey:
     results: list[StepResult] = field(default_factory=list)
     failure: str | None = None  # a clause on the step that failed
     hint: str | None = None
-    screen_target: str | None = None  # where to look for evidence of that failure
+    secrets: dict[str, str] = field(default_factory=dict)  # what to call each, by value
 
     @property
-    def has_checked(self) -> bool:
-        return any(result.operation in _ASSERTING for result in self.results)
+    def proves_something(self) -> bool:
+        """A tap that changed nothing is no evidence that anything works."""
+        return any(result.changed or result.operation in _ASSERTING for result in self.results)
+
+    def without_secrets(self, reply: VerifyReply) -> VerifyReply:
+        """The app may have logged or shown what a step typed."""
+        if not self.secrets:
+            return reply
+        from ..flows.secrecy import masked
+
+        return VerifyReply.model_validate(masked(reply.model_dump(mode="json"), self.secrets))
 
 
 def check_steps(call: Call, steps: Sequence[Step]) -> None:
@@ -44,7 +54,9 @@ def check_steps(call: Call, steps: Sequence[Step]) -> None:
             )
 
 
-def take_steps(call: Call, steps: Sequence[Step], capture: Capture | None, since: int, target: str | None) -> Journey:
+def take_steps(
+    call: Call, steps: Sequence[Step], capture: Capture | None, since: int, target: str | None
+) -> Journey:
     journey = Journey()
     for number, step in enumerate(steps, 1):
         call.scope.check(f"taking step {number}")
@@ -53,16 +65,19 @@ def take_steps(call: Call, steps: Sequence[Step], capture: Capture | None, since
         reply = call.invoke(raw)
         call.scope.check_cancelled()
         journey.results.append(_result(step["operation"], reply))
+        if reply.get("secure"):
+            journey.secrets[str(step.get("text") or os.environ[step["text_env"]])] = "secret"
         if not reply["ok"]:
             why = one_line(reply["summary"], 300).removesuffix(".")
             journey.failure = f"step {number} ({step['operation']}) failed: {why}"
             journey.hint = reply["error"]["hint"]
-            journey.screen_target = reply.get("target") or raw.get("target") or target
             break
     return journey
 
 
-def _in_context(call: Call, step: Step, capture: Capture | None, since: int, target: str | None) -> Json:
+def _in_context(
+    call: Call, step: Step, capture: Capture | None, since: int, target: str | None
+) -> Json:
     """A step is about the app under test, unless it names something else."""
     request = call.parse(step)
     takes, given = type(request).model_fields, request.model_fields_set
@@ -80,7 +95,9 @@ def _in_context(call: Call, step: Step, capture: Capture | None, since: int, tar
 
 
 def _result(operation: str, reply: Json) -> StepResult:
-    evidence = {} if reply["ok"] else {name: reply[name] for name in _KEPT_OF_FAILURE if name in reply}
+    evidence = (
+        {} if reply["ok"] else {name: reply[name] for name in _KEPT_OF_FAILURE if name in reply}
+    )
     return StepResult(
         operation=operation,
         ok=reply["ok"],

@@ -15,7 +15,9 @@ _MAX_HELD = 1000
 _held: dict[str, str] = {}
 
 
-def withheld(steps: Sequence[Step], results: Sequence[StepResult] = (), known: Sequence[Step] = ()) -> list[Step]:
+def withheld(
+    steps: Sequence[Step], results: Sequence[StepResult] = (), known: Sequence[Step] = ()
+) -> list[Step]:
     """The steps as they may be stored. `known` are those that the store has already."""
     stored = []
     for position, step in enumerate(steps):
@@ -23,7 +25,7 @@ def withheld(steps: Sequence[Step], results: Sequence[StepResult] = (), known: S
         is_plain = (result.ok and not result.secure) if result else False
         is_plain |= step in known and not (result and result.secure)
         if step["operation"] == "type_text" and step.get("text") and not is_plain:
-            step = {**step, "text": None, _WITHHELD: _hold(step["text"])}
+            step = {**step, "text": None, _WITHHELD: _hold(str(step["text"]))}
         stored.append(step)
     return stored
 
@@ -37,7 +39,7 @@ def restored(steps: Sequence[Step]) -> list[Step]:
                 raise DebuggerError(
                     "invalid_input",
                     f"The text of step {number} was not stored, since it may be a secret.",
-                    "Pass steps again. A step with text_env instead of text can always be repeated.",
+                    "Pass steps again. With text_env instead of text, a step can be repeated.",
                 )
             step["text"] = _held[token]
         whole.append(step)

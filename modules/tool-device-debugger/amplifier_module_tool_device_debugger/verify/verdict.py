@@ -17,6 +17,7 @@ class Observed:
     doubt: str | None = None  # why even met expectations would prove nothing
     clean_exit: str | None = None
     steps: int = 0  # how many succeeded, each of which could have failed
+    failed_step: str | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Ruling:
 def rule(seen: Observed) -> Ruling:
     unmet = [check for check in seen.checks if check.status == "failed"]
     faults = [seen.death] if seen.death else []
+    faults += [seen.failed_step] if seen.failed_step else []
     faults += [f"the command exited with {seen.exit_code}"] if seen.exit_code else []
     faults += [_describe(unmet, "not met")] if unmet else []
     if faults:
@@ -47,6 +49,8 @@ def rule(seen: Observed) -> Ruling:
         return Ruling("inconclusive", seen.doubt, "Call restart, so that the app is observed.")
     if undecided := [check for check in seen.checks if check.status == "inconclusive"]:
         hint = "Run it again with the app under a whole capture: restart or verify starts one."
+        if undecided[0].expect.keys() & {"visible", "not_visible"}:
+            hint = "Check the outline and the screenshot for what stood in the way."
         return Ruling("inconclusive", _describe(undecided, "undecided"), hint)
     if not seen.checks and not seen.new_lines and not seen.steps:
         return Ruling(

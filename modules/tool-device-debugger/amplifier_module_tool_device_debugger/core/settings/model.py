@@ -22,6 +22,9 @@ class Settings(Input):
     developer_dir: str | None = Field(
         None, description="The Xcode to use. Default: DEVELOPER_DIR, else the selected one."
     )
+    ui_driver: Literal["auto", "axe", "idb"] = Field(
+        "auto", description="What drives a simulator's screen. auto: AXe, or else idb."
+    )
     phone_python: str | None = Field(
         None, description="An interpreter that has pymobiledevice3. Default: uv provides one."
     )
