@@ -105,3 +105,17 @@ def test_before_17_4_only_the_tunnel_is_missing(agent, usbmuxd, phone_library):
 
     assert "17.4" in agent.ok("device_info")["warnings"][0]
     assert "17.4" in agent.fails("unsupported", "screenshot")["error"]["hint"]
+
+
+def test_devicectl_failures_are_read_to_their_cause(agent, stand_ins):
+    xcode = Xcode(stand_ins)
+    xcode.add_device(UDID)
+
+    xcode.fail("details", "The operation failed.", "The device is passcode locked.")
+    assert "is locked" in agent.fails("not_ready", "device_info")["summary"]
+    xcode.fail("details", "Something new went wrong.")
+    assert "Something new" in agent.fails("tool_failed", "device_info")["summary"]
+    xcode.fail("details", hang=True)
+    agent.fails("timeout", "device_info", timeout_s=3)
+    xcode.fail("lockState", "The capability is not supported by this device.", code=1001)
+    assert "locked" not in agent.ok("device_info")

@@ -1,13 +1,17 @@
 """The worker: how it is provided, and what happens when it or the phone stops answering."""
 
+import json
 import os
 import re
 import signal
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from amplifier_module_tool_device_debugger.tools.phone_faults import PhoneFault
 from amplifier_module_tool_device_debugger.tools.pymobiledevice import script
+from amplifier_module_tool_device_debugger.tools.pymobiledevice.worker import faults
 from support.agent import ROOT, eventually, is_alive
 from support.fakephone.fixtures import LIBRARY_PYTHON, worker_pids
 
@@ -73,3 +77,18 @@ def test_an_interpreter_without_the_library_is_named(agent, usbmuxd, monkeypatch
 
     monkeypatch.setenv("DEVICE_DEBUGGER_PHONE_PYTHON", "/no/such/python")
     assert "/no/such/python" in agent.fails("missing_tool", "device_info")["summary"]
+
+
+def test_every_library_error_in_the_table_exists_and_has_a_remedy(phone_library):
+    code = (
+        "import asyncio, builtins, json, requests, developer_disk_image.exceptions as images\n"
+        "from pymobiledevice3 import exceptions, dtx\n"
+        "from pymobiledevice3.dtx import service\n"
+        "homes = (builtins, asyncio, requests, images, exceptions, dtx, service)\n"
+        "print(json.dumps([name for home in homes for name in dir(home)]))"
+    )
+    known = json.loads(subprocess.check_output([LIBRARY_PYTHON, "-c", code]))
+    table = faults.CAUSES | faults.CAUSES_WITH_DETAIL
+
+    assert set(table) <= set(known)
+    assert all(PhoneFault(cause).hint for cause in table.values())

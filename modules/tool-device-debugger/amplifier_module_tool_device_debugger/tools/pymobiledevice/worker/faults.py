@@ -3,7 +3,7 @@
 import traceback
 
 # By class name, and the most derived class of an exception decides.
-_CAUSES = {
+CAUSES = {
     "ConnectionFailedToUsbmuxdError": "no_usbmuxd",
     "NoDeviceConnectedError": "absent",
     "DeviceNotFoundError": "absent",
@@ -35,7 +35,7 @@ _CAUSES = {
     "NotEnoughDiskSpaceError": "no_space",
 }
 # With these, the library's own words add something.
-_CAUSES_WITH_DETAIL = {
+CAUSES_WITH_DETAIL = {
     "InvalidServiceError": "no_service",
     "DeviceFeatureNotSupportedError": "no_service",
     "UnrecognizedSelectorError": "no_service",
@@ -61,10 +61,10 @@ def as_fault(error: BaseException) -> Fault:
         return error
     said = _words_of(error)
     for kind in type(error).__mro__:
-        if kind.__name__ in _CAUSES:
-            return Fault(_CAUSES[kind.__name__])
-        if kind.__name__ in _CAUSES_WITH_DETAIL:
-            return Fault(_CAUSES_WITH_DETAIL[kind.__name__], said)
+        if kind.__name__ in CAUSES:
+            return Fault(CAUSES[kind.__name__])
+        if kind.__name__ in CAUSES_WITH_DETAIL:
+            return Fault(CAUSES_WITH_DETAIL[kind.__name__], said)
     traceback.print_exception(error)
     return Fault("failed", f"{type(error).__name__}: {said}")
 
