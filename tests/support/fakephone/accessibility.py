@@ -5,6 +5,8 @@ import itertools
 from support.fakephone import dtx
 from support.fakephone.archive import Instance
 
+_SPRINGBOARD_PID = 40
+
 
 def _object(kind, **fields):
     plain = {name: {"ObjectType": "passthrough", "Value": value} for name, value in fields.items()}
@@ -17,12 +19,15 @@ def serve(phone, wire):
     def move(channel, options):
         if captions := phone.captions:
             index = next(steps) % len(captions)
+            in_front = [] if phone.shows_home_screen else phone.running()
+            owner = in_front[-1].pid if in_front else _SPRINGBOARD_PID
             focus = _object(
                 "AXAuditInspectorFocus_v1",
                 CaptionTextValue_v1=captions[index],
                 SpokenDescriptionValue_v1=captions[index],
                 ElementValue_v1=_object(
-                    "AXAuditElement_v1", PlatformElementValue_v1=b"%20d" % index
+                    "AXAuditElement_v1",
+                    PlatformElementValue_v1=owner.to_bytes(4, "little") + b"%16d" % index,
                 ),
             )
             channel.call("hostInspectorCurrentElementChanged:", focus)

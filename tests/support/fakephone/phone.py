@@ -82,6 +82,7 @@ class FakePhone:
         self.written = {}  # path -> its time; otherwise when it was first looked at
         self.profiles = []
         self.captions = []
+        self.shows_home_screen = False
         self.audit_issues = []
         self.screen = b""
         self.location = None

@@ -25,6 +25,7 @@ def scene_for(call: Call, request: TreeRequest) -> tuple[Scene, Viewer | None]:
 def ui_dump(call: Call, request: UiDump) -> OutlineReply:
     scene, viewer = scene_for(call, request)
     app = quoted(scene.app, 60) if scene.app else "The system"
+    app = app if scene.tree.has_geometry else "The screen"  # captions name no app
     sparse = ", in a sparse tree" if scene.is_sparse else ""
     return OutlineReply(
         summary=f"{app} shows {counted(len(on_screen(scene)), 'element')}{sparse}.",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..tools.accessibility.element import Element
+from .captions import doubt_of_absence
 from .lines import layer_name, named
 from .matching import contenders
 from .reading import whereabouts
@@ -37,4 +38,6 @@ def sight(viewer: Viewer, scene: Scene, selector: Selector) -> Sighting:
         return Sighting(f"{missing}, but the screen belongs to {front}")
     if scene.is_opaque:
         return Sighting(f"{missing}, but the tree leaves out what is drawn, as with a web view")
+    if not scene.tree.has_geometry and (doubt := doubt_of_absence(scene.tree, selector)):
+        return Sighting(f"{missing}, but {doubt}")
     return Sighting(missing, is_gone=True)

@@ -118,6 +118,8 @@ class Viewer:
             return False
         # A display name need not be the executable's, so another name alone proves nothing.
         process, pid = self.capture.process, scene.tree.root.pid
+        if process and not scene.tree.has_geometry:  # captions come from several processes
+            return process.pid not in {element.pid for element in scene.tree.elements}
         if process and pid:
             return process.pid != pid
         return _is_system(scene) or scene.app.endswith("-Runner")

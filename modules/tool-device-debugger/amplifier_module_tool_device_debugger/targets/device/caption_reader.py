@@ -1,6 +1,6 @@
 """Reading a phone's screen with nothing installed on it: captions, and no geometry."""
 
-from ...tools.accessibility.captions import caption_tree
+from ...tools.accessibility.captions import Caption, caption_tree
 from ...tools.accessibility.element import Tree
 from ...tools.driver import TreeReader
 from ..abilities.ability import Ability
@@ -21,7 +21,7 @@ class CaptionReader(TreeReader):
         worker = worker_for(self._screen.call, self._screen.target)
         walk = worker.ask("captions", "reading the screen's captions", _WALK_S, limit=_MAX_ELEMENTS)
         self._is_whole = walk["is_whole"]
-        return caption_tree((str(e["caption"]), str(e["identifier"])) for e in walk["elements"])
+        return caption_tree((Caption(*one) for one in walk["elements"]), not self._is_whole)
 
     def caveats(self) -> list[str]:
         found = [

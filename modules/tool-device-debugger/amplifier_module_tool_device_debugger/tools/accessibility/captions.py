@@ -1,6 +1,7 @@
 """What VoiceOver would say of each element, as a flat tree with no geometry."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from .element import Element, Tree
 
@@ -24,21 +25,28 @@ _DISABLED = ("dimmed", "not enabled")
 _TRAITS = {*_TYPES, *_DISABLED, "selected"}
 
 
-def caption_tree(captions: Iterable[tuple[str, str]]) -> Tree:
-    """From pairs of caption and identifier. A value stays in its label: nothing marks it off."""
+class Caption(NamedTuple):
+    text: str
+    identifier: str
+    pid: int
+
+
+def caption_tree(captions: Iterable[Caption], is_partial: bool) -> Tree:
+    """A value stays in its label, since nothing marks it off."""
     root = Element("application")
-    return Tree([root, *(_element(*pair, root) for pair in captions)], has_geometry=False)
+    return Tree([root, *(_element(one, root) for one in captions)], False, is_partial)
 
 
-def _element(caption: str, identifier: str, root: Element) -> Element:
-    parts, traits = caption.split(", "), []
+def _element(caption: Caption, root: Element) -> Element:
+    parts, traits = caption.text.split(", "), []
     while len(parts) > 1 and parts[-1].lower() in _TRAITS:
         traits.append(parts.pop().lower())
     types = sorted((_TYPES[t] for t in traits if t in _TYPES), key=lambda name: name == "button")
     return Element(
         type=types[0] if types else "text",
         label=", ".join(parts),
-        identifier=identifier,
+        identifier=caption.identifier,
+        pid=caption.pid,
         is_enabled=not any(trait in _DISABLED for trait in traits),
         is_selected="selected" in traits,
         parent=root,

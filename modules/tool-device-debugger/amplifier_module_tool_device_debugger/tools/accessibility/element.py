@@ -106,6 +106,7 @@ class Tree:
 
     elements: list[Element]
     has_geometry: bool = True  # False for a list of captions
+    is_partial: bool = False  # the reader stopped before the end
 
     def __post_init__(self) -> None:
         for position, element in enumerate(self.elements):

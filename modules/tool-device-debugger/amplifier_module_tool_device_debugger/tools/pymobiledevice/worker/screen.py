@@ -48,7 +48,7 @@ async def _inspector(request: Request) -> AsyncIterator[Any]:
 @handler
 async def captions(request: Request, limit: int) -> dict[str, Any]:
     """The elements in VoiceOver's order. The walk is whole when it has come full circle."""
-    found: list[dict[str, Any]] = []
+    found: list[tuple[str, str, int]] = []
     async with _inspector(request) as inspector:
         try:
             async for element in inspector.iter_elements():
@@ -57,7 +57,8 @@ async def captions(request: Request, limit: int) -> dict[str, Any]:
                 caption = element.caption or element.spoken_description
                 # The library has no accessor for it, and not every iOS sends it.
                 identifier = element.element._fields.get("AccessibilityIdentifier_v1")
-                found.append({"caption": caption or "", "identifier": identifier or ""})
+                pid = int.from_bytes(element.element.identifier[:4], "little")
+                found.append((str(caption or ""), str(identifier or ""), pid))
         except TimeoutError:
             raise Fault("no_focus") from None
     return {"elements": found, "is_whole": True}
