@@ -133,6 +133,13 @@ def test_what_is_cut_can_be_read(agent, explain):
     assert agent.ok("details", id=reply["details"], grep="number 499")["lines"]
 
 
+def test_a_test_with_no_result_is_counted_and_withholds_success(explain):
+    nodes = [{"nodeType": "Test Case", "result": result} for result in ("Passed", "unknown")]
+    reply = explain(f"```json\n{json.dumps({'testNodes': nodes})}\n```\n")
+    assert "succeeded" not in reply
+    assert (reply["counts"]["tests"], reply["counts"]["unfinished"]) == (2, 1)
+
+
 def test_a_summary_of_no_tests_is_a_failure(explain):
     reply = explain(json.dumps({"result": "unknown", "totalTestCount": 0}))
     assert (reply["succeeded"], reply["cause"]) == (False, "no-tests")

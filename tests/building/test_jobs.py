@@ -93,6 +93,19 @@ def test_a_killed_supervisors_xcodebuild_never_shares_derived_data(agent, xcode)
     assert not is_alive(orphan)
 
 
+def test_prune_frees_derived_data_but_not_under_a_build(agent, xcode):
+    gate = xcode.hold_builds()
+    job = begin(agent)
+    compiling_pid(xcode)
+    [folder] = (store_root() / "derived-data").iterdir()
+    agent.ok("prune", older_than_days=0, confirm=True)
+    assert folder.exists()
+    gate.touch()
+    agent.ok("wait", job=job)
+    agent.ok("prune", older_than_days=0, confirm=True)
+    assert not folder.exists() and agent.ok("changes")["needs_build"]
+
+
 def test_a_known_wait_is_named(agent, xcode):
     xcode.fault("build", stderr="Unlock iPhone 17 to Continue\n", hang=True)
     job = begin(agent)
@@ -107,7 +120,7 @@ def test_a_known_wait_is_named(agent, xcode):
 def test_a_job_that_never_ends_meets_its_limit(agent, xcode):
     xcode.fault("build", stdout="Still here\n", hang=True)
     agent.ok("inspect")  # so that the limit is spent on the build alone
-    agent.configure(build_limit_s=3)
+    agent.configure(build_limit_s=5)
     reply = agent.fails("timeout", "build")
     assert "job" not in reply and reply["output"] == "Still here"
 

@@ -22,6 +22,8 @@ MAX_LOG_BYTES = 4 * 2**30
 MAX_JSON_BYTES = 128 * 2**20
 _HEAD_BYTES = 64 * 1024
 _PIECE_BYTES = 256 * 1024
+_PREAMBLE_CHARS = 1000  # a notice or a code fence may come first
+_JSON_START = re.compile(r'\A(?:[^{\n]*\n)*\s*\{\s*"')
 _RESULT_KEY = re.compile(
     r'"(?:testNodes|devices|devicesAndConfigurations|totalTestCount|actionTitle|errorCount)"'
 )
@@ -57,7 +59,7 @@ def explain(call: Call, request: Explain) -> ExplainReply:
 
 
 def _result_json(call: Call, request: Explain, path: Path, head: str) -> ExplainReply | None:
-    is_json = head.lstrip().startswith("{")
+    is_json = bool(_JSON_START.search(head, 0, _PREAMBLE_CHARS))
     if not is_json or not _RESULT_KEY.search(head):
         if is_json and '"ActionsInvocationRecord"' in head:
             raise DebuggerError(
@@ -66,9 +68,9 @@ def _result_json(call: Call, request: Explain, path: Path, head: str) -> Explain
                 "Export it with xcrun xcresulttool get test-results tests, or get build-results.",
             )
         return None
-    text = decode_saved(read_user_file(path, MAX_JSON_BYTES)).strip()
+    text = decode_saved(read_user_file(path, MAX_JSON_BYTES))
     try:
-        document = json.JSONDecoder().raw_decode(text)[0]
+        document = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
     except (ValueError, RecursionError) as error:
         raise DebuggerError(
             "invalid_input",

@@ -11,6 +11,7 @@ from ..core.scope import Scope
 from ..core.store import Store
 from ..tools.xcodebuild import Selection, Xcodebuild
 
+DERIVED_DATA_AREA = "derived-data"
 JOB_PREFIX = "b"
 _PATHS = ("root", "container", "derived_data")
 

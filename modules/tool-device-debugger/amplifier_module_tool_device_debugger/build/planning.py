@@ -16,9 +16,8 @@ from ..tools.xcode_files import own_projects
 from ..tools.xcodebuild import require_xcodebuild, signing_args
 from .contract import BuildOptions, ProductOptions
 from .discovery import find_container
-from .plan import Plan, Workshop
+from .plan import DERIVED_DATA_AREA, Plan, Workshop
 
-DERIVED_DATA_AREA = "derived-data"
 _SYSTEMS = ("watchOS", "tvOS", "visionOS")
 _OUR_FLAGS = {
     "-scheme": "scheme",

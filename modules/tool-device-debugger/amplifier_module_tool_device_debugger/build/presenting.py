@@ -116,9 +116,10 @@ def _counts(report: Report) -> dict[str, int]:
         "warnings": len(report.warnings) + report.unlisted.get("warnings", 0),
     }
     if tests := report.tests:
-        counts |= {"tests": tests.ran + tests.skipped, "passed": tests.passed}
+        counts |= {"tests": tests.ran + tests.skipped + tests.unfinished, "passed": tests.passed}
         counts |= {"failed": tests.failed, "skipped": tests.skipped}
         counts |= {"expected_failures": tests.expected_failures} if tests.expected_failures else {}
+        counts |= {"unfinished": tests.unfinished} if tests.unfinished else {}
     return counts
 
 

@@ -5,10 +5,12 @@ import shutil
 import time
 from pathlib import Path
 
+from ..build.plan import DERIVED_DATA_AREA, lock_name
 from ..core import details
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.jobs import job
+from ..core.scope import Scope
 from ..core.text import counted
 from ..crash import kept_symbols
 from ..targets.device import crash_reports
@@ -20,6 +22,7 @@ _AREAS = (
     details.AREA,
     kept_symbols.AREA,
     crash_reports.AREA,
+    DERIVED_DATA_AREA,
     "journals",
     "media",
     "runs",
@@ -35,8 +38,11 @@ def prune(call: Call, request: Prune) -> PruneReply:
     for area in _AREAS:
         for folder in call.store.entries(area):
             call.scope.check("pruning")
-            with contextlib.suppress(FileNotFoundError):  # another prune got there first
+            # Another prune may get there first.
+            with contextlib.suppress(FileNotFoundError), contextlib.ExitStack() as held:
                 if area == job.AREA and _is_live(job.Job(call.store, folder)):
+                    continue
+                if area == DERIVED_DATA_AREA and not _keep_builds_out(call, folder, held):
                     continue
                 size, changed = _measure(folder)
                 if changed <= cutoff:
@@ -47,6 +53,15 @@ def prune(call: Call, request: Prune) -> PruneReply:
         removed=removed,
         freed_bytes=freed,
     )
+
+
+def _keep_builds_out(call: Call, folder: Path, held: contextlib.ExitStack) -> bool:
+    """False when a build is using the folder."""
+    try:
+        held.enter_context(call.store.lock(lock_name(folder), Scope().within(0), "building"))
+    except DebuggerError:
+        return False
+    return True
 
 
 def _is_live(candidate: job.Job) -> bool:

@@ -50,6 +50,7 @@ class TestTally:
     passed: int = 0
     skipped: int = 0
     expected_failures: int = 0
+    unfinished: int = 0
     failed: int = 0
     failures: list[FailedTest] = field(default_factory=list)
 

@@ -1,10 +1,12 @@
 """The lines that XCTest and Swift Testing print, serially or in parallel."""
 
 import re
+from collections import Counter
 
 from .build_report import FailedTest, TestTally
 
 _MAX_FAILURES = 10_000
+_MAX_REMEMBERED = 50_000
 _CASE = re.compile(
     r"Test [Cc]ase '(?P<name>.+?)' (?P<event>started|passed|failed|skipped|exceeded)\b"
 )
@@ -41,6 +43,7 @@ class TestingLog:
         self.passed_lines = 0
         self._passed: set[int] = set()  # hashes, which keeps a huge log small
         self._skipped: set[int] = set()
+        self._past_memory: Counter[str] = Counter()  # these may include repeats
         self._failed: dict[str, FailedTest] = {}
         self._recovered: set[str] = set()
         self._running: list[str] = []
@@ -103,8 +106,8 @@ class TestingLog:
         failures = [test for name, test in self._failed.items() if name not in retried]
         still_failing = {hash(name) for name in self._failed.keys() - retried}
         return TestTally(
-            passed=len(self._passed - still_failing),
-            skipped=len(self._skipped),
+            passed=len(self._passed - still_failing) + self._past_memory["passed"],
+            skipped=len(self._skipped) + self._past_memory["skipped"],
             failed=len(failures),
             failures=failures,
         )
@@ -142,13 +145,19 @@ class TestingLog:
             self._running.remove(name)
         if event == "passed":
             self.passed_lines += 1
-            self._passed.add(identity)
+            self._count(self._passed, event, identity)
             if name in self._failed:
                 self._recovered.add(name)
         elif event == "skipped":
-            self._skipped.add(identity)
+            self._count(self._skipped, event, identity)
         else:
             self._failure(name)
+
+    def _count(self, seen: set[int], event: str, identity: int) -> None:
+        if len(seen) < _MAX_REMEMBERED:
+            seen.add(identity)
+        elif identity not in seen:
+            self._past_memory[event] += 1
 
     def _crash(self, named: str | None) -> None:
         # With several tests under way, the log does not say which of them crashed.

@@ -83,19 +83,18 @@ def _device(device: Json | None) -> str | None:
 
 def _from_tests(document: Json) -> Report:
     tally = TestTally()
-    is_settled = True
     for bundle, case in _cases(document["testNodes"], None):
         result = case.get("result")
         tally.passed += result == "Passed"
         tally.skipped += result == "Skipped"
         tally.expected_failures += result == "Expected Failure"
-        is_settled &= result in ("Passed", "Skipped", "Expected Failure", "Failed")
+        tally.unfinished += result not in ("Passed", "Skipped", "Expected Failure", "Failed")
         if result == "Failed":
             tally.failures.append(_failed_case(bundle, case))
     tally.failed = len(tally.failures)
     has_failed = tally.failed or any(n.get("result") == "Failed" for n in document["testNodes"])
     return Report(
-        succeeded=False if has_failed else is_settled or None,
+        succeeded=False if has_failed else None if tally.unfinished else True,
         tests=tally,
         device=_device(next(iter(document.get("devices") or []), None)),
     )
