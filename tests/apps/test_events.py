@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from support.screens import Screen, install_axe, widget
 from support.simulator import BUNDLE_ID
 
 
@@ -19,6 +20,17 @@ def test_open_url_reports_the_lines_it_caused(agent, simulator):
         in agent.fails("tool_failed", "open_url", url="nobody:x")["error"]["hint"]
     )
     agent.fails("invalid_input", "open_url", url="--help")
+
+
+def test_row_13_open_url_reports_a_dialog_that_holds_the_link(agent, simulator, stand_ins):
+    assert "could not be read" in agent.ok("open_url", url="weather:", settle_s=0)["warnings"][0]
+    install_axe(stand_ins)
+    screen = Screen(agent, simulator, "axe")
+    screen.show(widget("button", "Refresh"))
+    assert not agent.ok("open_url", url="weather:", settle_s=0).keys() & {"alert", "warnings"}
+    screen.set(alert=["Open in Weather?", "Cancel", "Open"])
+    alert = agent.ok("open_url", url="weather:", settle_s=0)["alert"]
+    assert alert == {"text": "Open in Weather?", "buttons": ["Cancel", "Open"]}
 
 
 def test_an_event_that_ends_the_app_is_no_success(agent, simulator):

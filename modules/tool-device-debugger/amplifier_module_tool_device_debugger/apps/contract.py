@@ -152,6 +152,7 @@ class EffectReply(AppReply):
     logs: list[NumberedLine] = Field([], description="The app's last lines since the action.")
     cursor: int | None = None
     crash: CrashBrief | None = None
+    alert: dict[str, Any] = Field({}, description="open_url: the text and buttons of one in front.")
 
 
 class AppRow(Output):

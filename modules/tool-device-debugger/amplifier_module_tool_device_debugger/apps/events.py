@@ -15,7 +15,9 @@ from ..core.log.format import Kind
 from ..core.text import counted, decode_saved, one_line
 from ..crash.brief import brief_for
 from ..targets.abilities.app_events import MemoryPressure, Notifier, UrlOpener
+from ..targets.abilities.screen import Screen
 from ..targets.target import Target
+from ..targets.tiers import ability_of
 from ..verify.window import Window
 from .contract import AppRequest, EffectReply, OpenUrl, Provoking, PushNotification
 from .which_app import bundle_id_for
@@ -24,11 +26,35 @@ MAX_PAYLOAD_BYTES = 4096
 _MAX_FILE_BYTES = 2**20
 _BUNDLE_KEY = "Simulator Target Bundle"
 _SHOWN_LINES = 20
+_LOOK_S = 15.0
 
 
 def open_url(call: Call, request: OpenUrl, opener: UrlOpener) -> EffectReply:
     done = f"The system took {one_line(request.url, 100)}"
-    return _with_effects(call, request, opener.target, done, lambda: opener.open_url(request.url))
+    reply = _with_effects(call, request, opener.target, done, lambda: opener.open_url(request.url))
+    if not reply.error:
+        _look_for_alert(call, request, opener.target, reply)
+    return reply
+
+
+def _look_for_alert(call: Call, request: OpenUrl, target: Target, reply: EffectReply) -> None:
+    """The system may ask before it opens a link in an app, and the link waits until it is told."""
+    from ..ui.alerts import alert_in_front
+    from ..ui.viewing import Viewer
+
+    looking = call.with_scope(call.scope.renewed(request.settle_s + _LOOK_S))
+    try:
+        viewer = Viewer(looking, ability_of(looking, target, Screen))
+        looking.scope.pause(0 if reply.capture else request.settle_s)  # else it has been waited
+        alert = alert_in_front(viewer.look())
+    except DebuggerError:
+        call.scope.check_cancelled()
+        if not reply.logs:
+            reply.warnings.append("The screen could not be read, so a dialog may hold the link.")
+        return
+    if alert:
+        reply.alert = {"text": alert.text, "buttons": alert.buttons}
+        reply.summary += f" {alert.summary} The link may be waiting on it: answer it with alert."
 
 
 def memory_warning(call: Call, request: Provoking, pressure: MemoryPressure) -> EffectReply:
