@@ -24,11 +24,15 @@ def figures(project: Path) -> Iterator[Figure]:
     for number in range(_FLOWS):
         (project / f"{number}.flow.yaml").write_text(json.dumps(flow))
 
+    # An installed package has its bytecode; without it, each worker would compile everything.
+    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": ""}
+    env["PYTHONPYCACHEPREFIX"] = str(project / ".bytecode")
+
     def replay(*options: str) -> None:
         argv = [sys.executable, "-m", "pytest", "-p", _PLUGIN, "-p", "xdist", "--flows", *options]
-        env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
         subprocess.run(argv, cwd=project, env=env, check=True, capture_output=True)
 
+    replay("-n", "1", "0.flow.yaml")
     yield compare(
         f"{_FLOWS} flows that wait {_WAIT_S} s on four workers, against one",
         lambda: replay("-n", "4"),

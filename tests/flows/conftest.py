@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from support.agent import ROOT
+from support.screens import screen  # noqa: F401 (a fixture)
 
 
 @pytest.fixture

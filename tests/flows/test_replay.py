@@ -19,7 +19,7 @@ def saved(agent, **parameters):
 
 def test_the_example_passes_and_exposes_the_planted_bug(agent, shop):
     reply = agent.ok("run_flow", path="coupon.flow.yaml")
-    assert (reply["verdict"], reply["steps_done"], reply["state"]) == ("passed", 2, "exited")
+    assert (reply["verdict"], len(reply["steps"]), reply["state"]) == ("passed", 2, "exited")
     reply = agent.fails(
         "verification_failed", "run_flow", path="coupon.flow.yaml", variables={"COUPON": "HALF"}
     )
@@ -51,7 +51,7 @@ def test_a_session_is_saved_and_replayed(agent, shop):
             {"wait": "45"},
         ],
     }
-    assert agent.ok("run_flow", path="flows/a.flow.yaml")["steps_done"] == 3
+    assert len(agent.ok("run_flow", path="flows/a.flow.yaml")["steps"]) == 3
     (shop / "shop.py").write_text((shop / "shop.py").read_text().replace('"TEN": 10', '"TEN": 0'))
     reply = agent.fails("verification_failed", "run_flow", path="flows/a.flow.yaml")
     assert (reply["verdict"], reply["step"], reply["line"]) == ("failed", 1, 5)

@@ -50,3 +50,10 @@ def painted(root, scale=1, unpainted=()):
             corner = (element["frame"]["x"] + 4) * scale, (element["frame"]["y"] + 4) * scale
             draw.text(corner, element["AXLabel"], "black", font)
     return image
+
+
+def painted_page(screen, unpainted=()):
+    """What a stand-in screen shows now, at an iPhone's scale."""
+    widgets = screen.get("pages")[screen.get("page")]
+    nodes = [node(widget["type"], widget["label"], *widget["frame"]) for widget in widgets]
+    return painted(node("Application", "", 0, 0, *screen.get("size"), *nodes), 3, unpainted)

@@ -43,9 +43,6 @@ class FlowReply(VerifyReply):
     file: str | None = None
     line: int | None = Field(None, description="Where in the file it failed.")
     step: int | None = Field(None, description="Which step failed, from 1.")
-    steps_done: int = 0
-    outline: str | None = Field(None, description="The screen when a step failed.")
-    screenshot: str | None = None
     errors: list[dict[str, Any]] = Field([], description="Those of a build that failed.")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..capture.ending import end_app
-from ..capture.finding import find_capture, require_capture
+from ..capture.finding import find_capture, require_capture, target_for
 from ..capture.record import Capture
 from ..core.call import Call
 from ..core.contract import Failure
@@ -19,13 +19,16 @@ from ..launch.choosing import launch_target
 from ..launch.contract import Launch
 from ..launch.launching import running_build
 from ..targets.abilities.display import Display
+from ..targets.abilities.screen import Screen
 from ..targets.choice import find_target
 from ..targets.target import Target
 from ..targets.tiers import implementation
 from ..verify import loop
 from ..verify.contract import Provocation
+from ..verify.screen_checks import add_screen, require_screen
+from ..verify.steps import Journey, step_result
 from ..verify.window import Window
-from .contract import FlowReply, RunFlow
+from .contract import ACTIONS, FlowReply, RunFlow
 from .document import Document, Place, step_name
 from .flow import Flow, Step, Vocabulary, read_flow
 from .secrecy import masked, secrets_in_env
@@ -51,6 +54,8 @@ def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
     if any(step.parameters.get("command") for step in (*flow.setup, *flow.steps)):
         require_shell(call, "flow's command")
     target = _target(call, flow, request.target)
+    if target:
+        require_screen(target.tier, flow.stated.expect)
     with _lease(call, target):
         call = call.with_timeout(call.timeout_s)
         reply = _Replay(call, request, flow, target, vocabulary).run()
@@ -74,6 +79,9 @@ def _target(call: Call, flow: Flow, named: str | None) -> Target | None:
         return launch_target(call, Launch.model_validate(stated | {"target": named}), ())
     if named := named or call.settings.target:
         return find_target(call, named)
+    operations = {step.operation for step in flow.steps}
+    if operations & {*ACTIONS, "wait_for"} or any(check.selector for check in flow.stated.expect):
+        return target_for(call, Screen, None)
     capture = find_capture(call, None)
     return capture.target if capture else None
 
@@ -102,7 +110,7 @@ class _Replay:
         self._capture: Capture | None = None
         self._window: Window | None = None
         self._before_last_step = 0
-        self._done = 0
+        self._journey = Journey()
 
     def run(self) -> FlowReply:
         if (
@@ -117,7 +125,7 @@ class _Replay:
             if self._capture and self._flow.launch and not self._request.keep_app:
                 call = self._call.with_scope(self._call.scope.shielded(_ENDING_S))
                 end_app(call, self._capture.refreshed(), "the flow ended")
-        reply.steps_done = self._done
+        reply.steps = self._journey.results
         if self._capture:
             reply.capture, reply.state = self._capture.id, self._capture.refreshed().shown_state
             reply.app = running_build(self._capture)
@@ -140,9 +148,10 @@ class _Replay:
             opening = Window.open(self._capture, call.scope)
             self._window = Window.from_launch(self._capture) if is_launch_judged else opening
         for step in flow.steps:
-            if not (reply := self._perform(step))["ok"]:
+            reply = self._perform(step)
+            self._journey.results.append(step_result(step.operation, reply))
+            if not reply["ok"]:
                 return self._failed(step.place, reply)
-            self._done += 1
         return self._judged()
 
     def _perform(self, step: Step, **more: Any) -> Reply:
@@ -162,6 +171,8 @@ class _Replay:
         if is_bare_command:
             parameters.setdefault("settle_s", 0)
         reply = call.invoke({"operation": step.operation, **parameters})
+        if reply.get("secure") and parameters.get("text"):
+            current_trail().secrets.setdefault(parameters["text"], "secret")
         # Alone, such a command proves nothing. As a step, it only has to succeed.
         if is_bare_command and reply.get("verdict") in ("passed", "inconclusive"):
             reply.pop("error", None)
@@ -189,6 +200,8 @@ class _Replay:
         seen = {key: outcome[key] for key in _EVIDENCE if key in outcome}
         seen |= {"lines": outcome["lines"]} if "lines" in outcome and not reply.lines else {}
         reply = FlowReply.model_validate(reply.model_dump() | seen)
+        if self._target and place[0] != "launch" and not reply.screenshot:
+            add_screen(call, self._target.id, reply)
         # Only what the app did is a failed verdict; a missing tool says nothing about it.
         is_unmet_wait = error["code"] == "timeout" and error is outcome["error"]
         is_about_app = error["code"] in _FAULTS_OF_THE_APP or is_unmet_wait or bool(reply.crash)
@@ -200,7 +213,9 @@ class _Replay:
         stated = self._flow.stated
         settle_s = stated.settle_s if stated.expect or stated.settle_s is not None else _LAST_LOOK_S
         checks = Provocation(expect=stated.expect, settle_s=settle_s)
-        judged = loop.conclude(self._call, checks, self._window, self._done)
+        steps = len(self._flow.steps) if stated.expect or self._journey.proves_something else 0
+        target = self._target.id if self._target else None
+        judged = loop.conclude(self._call, checks, self._window, target, steps)
         reply = FlowReply(**dict(judged))
         if reply.error is None:
             return reply

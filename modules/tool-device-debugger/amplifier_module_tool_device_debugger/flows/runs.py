@@ -48,7 +48,11 @@ def load_run(call: Call, run_id: str | None) -> tuple[Path, Record]:
 
 
 def _described(trail: Trail, folder: Path, secrets: dict[str, str]) -> Record:
-    steps = [_described(inner, folder, secrets) for inner in trail.nested]
+    calls = trail.nested
+    if "outline" in trail.reply or "screenshot" in trail.reply:  # taken as evidence, not as steps
+        is_evidence = [inner.operation for inner in calls[-2:]] == ["ui_dump", "screenshot"]
+        calls = calls[:-2] if is_evidence else calls
+    steps = [_described(inner, folder, secrets) for inner in calls]
     return {
         "operation": trail.operation,
         "parameters": masked(trail.parameters, secrets),

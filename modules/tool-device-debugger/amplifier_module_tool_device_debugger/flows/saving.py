@@ -12,6 +12,7 @@ from .flow import (
     MAX_STEPS,
     NOT_IN_FLOWS,
     NOT_IN_LAUNCH,
+    STEP_NAMES,
     SUFFIXES,
     VERSION,
     Vocabulary,
@@ -84,6 +85,12 @@ def _own_calls(entries: list[Entry]) -> list[Entry]:
     return kept
 
 
+def _is_the_whole_flow(call: dict[str, Any]) -> bool:
+    """Whether a lone run means the same when its steps and checks become the flow's own."""
+    names = {step["operation"] for step in call.get("steps", [])}
+    return call["operation"] == "run" and "timeout_s" not in call and names <= STEP_NAMES - {"wait"}
+
+
 def _portable(call: Call, text: str, place: Place) -> str:
     """A path in the project, as it is in any checkout."""
     root = f"{call.project.root}/"
@@ -101,8 +108,8 @@ class _Writer:
         goals = [entry["parameters"].pop("goal", None) for entry in entries]
         launch, calls = self._calls(entries)
         last: dict[str, Any] = {}
-        if len(calls) == 1 and calls[0]["operation"] == "run" and "timeout_s" not in calls[0]:
-            last = calls.pop()  # its window is the whole flow's, so it needs no step of its own
+        if len(calls) == 1 and _is_the_whole_flow(calls[0]):
+            last = calls.pop()
             calls = last.get("steps", [])
         steps = [step for step in map(self._step, calls) if step]
         if last.get("command"):
@@ -163,7 +170,7 @@ class _Writer:
             return {name: value}
         return {name: parameters} if parameters else name
 
-    def _parameters(self, call: dict[str, Any]) -> dict[str, Any] | None:
+    def _parameters(self, call: dict[str, Any], is_nested: bool = False) -> dict[str, Any] | None:
         """None for a call that is not worth repeating, or cannot be."""
         name = call["operation"]
         parameters = {k: v for k, v in call.items() if k != "operation" and k not in NOT_IN_FLOWS}
@@ -173,10 +180,9 @@ class _Writer:
             parameters.pop("path", None)
         if name == "wait" and "match" not in parameters:
             return None
-        if name == "wait":  # a cursor means nothing in another run
-            parameters = {k: v for k, v in parameters.items() if k != "since"} | (
-                {} if parameters.get("since") else {"since": 0}
-            )
+        # A cursor means nothing in another run. A wait by itself saw all of the log.
+        if name == "wait" and not parameters.pop("since", None) and not is_nested:
+            parameters["since"] = 0
         if name == "tap_xy":
             self.warnings.append("tap_xy replays a position, which holds on one screen size only.")
         if isinstance(parameters.get("selector"), dict) and "ref" in parameters["selector"]:
@@ -185,7 +191,9 @@ class _Writer:
         if name == "type_text":
             parameters["text"] = self._numbered(parameters.get("text", ""))
         if "steps" in parameters:
-            inner = [(step["operation"], self._parameters(step)) for step in parameters["steps"]]
+            inner = [
+                (step["operation"], self._parameters(step, True)) for step in parameters["steps"]
+            ]
             parameters["steps"] = [{"operation": n, **p} for n, p in inner if p is not None]
         return parameters
 

@@ -157,10 +157,12 @@ def _provoke(
     return _judged(call, request, window, outcome)
 
 
-def conclude(call: Call, request: Provocation, window: Window | None, steps: int) -> VerifyReply:
+def conclude(
+    call: Call, request: Provocation, window: Window | None, target: str | None, steps: int
+) -> VerifyReply:
     """Settle and judge a window in which the caller has already taken so many steps."""
     call = call.with_scope(call.scope.renewed(_JUDGING_S))
-    outcome = _Outcome(target=window.capture.target.id if window else None, steps=steps)
+    outcome = _Outcome(target=target, steps=steps)
     return _judged(call, request, _watch(call, request, window, outcome), outcome)
 
 

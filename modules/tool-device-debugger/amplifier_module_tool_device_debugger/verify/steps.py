@@ -64,7 +64,7 @@ def take_steps(
         raw = _in_context(call, step, capture, since, target)
         reply = call.invoke(raw)
         call.scope.check_cancelled()
-        journey.results.append(_result(step["operation"], reply))
+        journey.results.append(step_result(step["operation"], reply))
         if reply.get("secure"):
             journey.secrets[str(step.get("text") or os.environ[step["text_env"]])] = "secret"
         if not reply["ok"]:
@@ -94,7 +94,7 @@ def _in_context(
     return raw
 
 
-def _result(operation: str, reply: Json) -> StepResult:
+def step_result(operation: str, reply: Json) -> StepResult:
     evidence = (
         {} if reply["ok"] else {name: reply[name] for name in _KEPT_OF_FAILURE if name in reply}
     )

@@ -137,8 +137,12 @@ def _blocks(reply: Record) -> dict[str, str]:
         ":".join(str(error[key]) for key in ("file", "line", "message") if key in error)
         for error in reply.get("errors", [])
     ]
+    changed = [name for region in reply.get("regions", []) for name in region.get("elements", [])]
+    found = [f"{finding['rule']}: {finding['message']}" for finding in reply.get("findings", [])]
     return _filled(
         {
+            "Changed": "\n".join(changed),
+            "Findings": "\n".join(found),
             "Errors": "\n".join(errors),
             "Output": reply.get("output"),
             "On screen": reply.get("diff") or reply.get("outline"),

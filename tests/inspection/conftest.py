@@ -1,0 +1,1 @@
+from support.screens import screen  # noqa: F401 (a fixture)
