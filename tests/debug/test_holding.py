@@ -39,3 +39,12 @@ def test_a_simulator_app_is_caught_from_its_start(agent, orders, simulator, simu
     assert brief["source"]["line"] == line_of("fault")
     assert "-w" in simulators.calls("launch")[0]
     assert agent.ok("debug_stop")["state"] == "exited"
+
+
+def test_the_screen_of_a_stopped_app_says_so(agent, orders, simulator):
+    app = simulator.launch(agent, orders, args=["serve"])
+    agent.ok("debug_start", capture=app["capture"])
+    reply = agent.fails("not_ready", "ui_dump", target=simulator.udid)
+    assert "stopped in the debugger" in reply["summary"]
+    agent.ok("terminate")
+    assert not is_alive(app["pid"])

@@ -144,6 +144,8 @@ def find_session(call: Call, job_id: str | None) -> Session:
     live = [session for session in nearby if session.meta.state != "ended"]
     best = max((_closeness(call, session) for session in live), default=None)
     closest = [session for session in live if _closeness(call, session) == best]
+    if len(closest) > 1:  # Xcode keeps the lldb of a run that is over
+        closest = [each for each in closest if _has_process(call, each)] or closest
     if len(closest) > 1:
         raise DebuggerError(
             "ambiguous",
@@ -165,6 +167,11 @@ def _all(call: Call) -> list[Session]:
 
 
 def _closeness(call: Call, session: Session) -> tuple[bool, bool, bool]:
-    # Xcode's lldb has no working folder to tell its project by, so what it shares is near to all.
+    # Xcode's lldb has no working folder to tell its project by, so what it serves is near to all.
     meta = session.meta
-    return call.is_kin(meta.owner), meta.project == str(call.project.root), session.is_borrowed
+    is_served = bool(meta.facts.get("is_served"))
+    return call.is_kin(meta.owner), meta.project == str(call.project.root), is_served
+
+
+def _has_process(call: Call, session: Session) -> bool:
+    return not session.is_borrowed or session.state(call.scope)["state"] in ("stopped", "running")

@@ -209,6 +209,7 @@ class Debuggee:
             "is_fault": stacks.is_fault(thread),
             "signal": stacks.signal_of(thread) if stacks.is_fault(thread) else None,
             "thread": thread.GetIndexID(),
+            "own_file": None if self._is_ours else stacks.own_file(thread, self.root),
             "place": stacks.place(thread.GetFrameAtIndex(focus)),
         }
         if self._goal is not None:

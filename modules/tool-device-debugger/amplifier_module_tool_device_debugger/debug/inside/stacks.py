@@ -13,6 +13,7 @@ from .refusal import Refusal
 Json = dict[str, Any]
 SEARCHED_FRAMES = 200
 _LONGEST_CYCLE = 4
+_SYSTEM_HEADERS = ("/usr/include/", "/usr/lib/", "/usr/bin/", "/Applications/", "/Library/")
 _PAUSE_SIGNALS = ("SIGSTOP", "SIGINT")
 
 
@@ -45,15 +46,28 @@ def place(frame: Any) -> Json:
 
 def own_frame(thread: Any, root: str) -> int:
     """The first frame of the app's own code: a fault is often noticed deep inside a library."""
-    program = thread.GetProcess().GetTarget().GetExecutable()
+    return _own_frame(thread, root) or 0
+
+
+def own_file(thread: Any, root: str) -> str | None:
+    index = _own_frame(thread, root)
+    return None if index is None else place(thread.GetFrameAtIndex(index))["file"]
+
+
+def _own_frame(thread: Any, root: str) -> int | None:
+    # The folder, not the file: Xcode's debug builds keep the app's code in a library beside it.
+    folder = thread.GetProcess().GetTarget().GetExecutable().GetDirectory()
     in_program = []
     for frame in frames_of(thread, 0, SEARCHED_FRAMES // 4):
         file = place(frame).get("file")
-        if file and file[0] == "/" and os.path.realpath(file).startswith(root.rstrip("/") + "/"):
+        if not file or not file.startswith("/"):
+            continue
+        if root and os.path.realpath(file).startswith(f"{root}/"):
             return int(frame.GetFrameID())
-        if file and frame.GetModule().GetFileSpec() == program:
+        is_beside = frame.GetModule().GetFileSpec().GetDirectory() == folder
+        if is_beside and not file.startswith(_SYSTEM_HEADERS):
             in_program.append(int(frame.GetFrameID()))
-    return in_program[0] if in_program else 0
+    return in_program[0] if in_program else None
 
 
 def listed(thread: Any, start: int, limit: int) -> Json:

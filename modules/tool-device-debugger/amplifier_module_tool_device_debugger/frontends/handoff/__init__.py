@@ -1,0 +1,1 @@
+"""Handing a stop to a coding agent, over the Agent Client Protocol."""

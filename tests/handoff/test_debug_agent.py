@@ -1,0 +1,101 @@
+"""`device-debugger debug --agent`, with an agent on the real ACP SDK."""
+
+import json
+import subprocess
+
+import pytest
+
+from support.agent import CLI
+
+
+@pytest.fixture
+def cli(project):
+    def run(*words, typed=""):
+        argv = [CLI, "debug", *map(str, words)]
+        return subprocess.run(argv, cwd=project, input=typed, capture_output=True, text=True)
+
+    return run
+
+
+@pytest.fixture
+def ask(cli, orders, test_agent):
+    def run(question, *flags, **more):
+        return cli("--agent", test_agent, "--question", question, *flags, "--", orders, **more)
+
+    return run
+
+
+def test_the_agent_gets_the_brief_and_reads_the_process_but_cannot_change_it(ask, cli, agent):
+    done = ask("why; inspect order->id; unsafe sh touch mark; tools", "--log")
+    assert done.returncode == 0, done.stderr
+    assert "Answer 1: orders crashed" in done.stdout and "order->id = 7" in done.stdout
+    assert "did not allow unsafe" in done.stdout
+    assert done.stdout.endswith("debug_command debug_inspect details help\n")
+    assert "jobs" not in agent.ok("status")
+
+    assert cli("--last").stdout.startswith("Answer 1")
+    assert '"session/prompt"' in cli("--show-log").stdout
+    cli("--clear-log")
+    assert "is empty" in cli("--show-log").stdout
+
+
+def test_files_outside_the_project_are_refused_even_through_a_link(ask, project, tmp_path):
+    (tmp_path / "secret").write_text("the password")
+    (project / "link").symlink_to(tmp_path / "secret")
+    reads = f"read orders.c; read {project}/link; read ../secret; read missing; write orders.c"
+    permits = "permit read orders.c; permit read link; permit edit orders.c; permit execute"
+    done = ask(f"{reads}; {permits}", "--json")
+    answer = json.loads(done.stdout)["answer"].replace("\n\n", "\n").splitlines()
+    assert answer[0] == "#include <assert.h>" and "password" not in done.stdout
+    assert "outside the project" in answer[1] and "outside the project" in answer[2]
+    assert "not found" in answer[3] and "--write" in answer[4]
+    assert answer[5:] == [
+        "read allow_once",
+        *(f"{k} reject_once" for k in ("read", "edit", "execute")),
+    ]
+    assert "Refused to read" in done.stderr
+
+
+def test_writing_is_opt_in_and_a_person_can_answer_requests(ask, project, tmp_path):
+    (project / "away").symlink_to(tmp_path)
+    question = "write src/fix.c; write away/fix.c; permit execute; permit edit orders.c"
+    done = ask(question, "--write", "--permissions", "prompt", typed="y\nn\n")
+    assert (project / "src/fix.c").read_text() == "fixed" and not (tmp_path / "fix.c").exists()
+    assert done.stdout.endswith("execute allow_once\nedit reject_once\n")
+
+
+def test_a_known_agent_gets_its_own_flags_and_may_step_with_control(cli, orders, copilot):
+    flags = ["--agent", "copilot", "--control", "--break", "count", "--question", "step"]
+    assert "(step over)" in cli(*flags, "--", orders, "count").stdout
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [("die", "ended with code 3"), ("babble", "not the Agent Client Protocol: lorem ipsum")],
+)
+def test_an_agent_that_fails_leaves_the_process_as_it_was(ask, agent, question, said):
+    done = ask(question, "--keep", "--json")
+    reply = json.loads(done.stdout)
+    assert done.returncode == 1 and said in reply["summary"] and "Traceback" not in done.stderr
+    assert agent.ok("debug_inspect")["stop"] == reply["stop"]
+
+
+def test_an_agent_that_never_starts_is_ended(cli, orders):
+    done = cli("--agent", "sleep 600", "--timeout", "0.3", "--", orders)
+    assert done.returncode == 1 and "still starting after 0.3 s" in done.stdout + done.stderr
+
+
+def test_a_dry_run_needs_no_agent_and_a_real_one_names_the_install_command(
+    cli, orders, monkeypatch
+):
+    dry = cli("--agent", "no-such-agent", "--dry-run", "--no-tools", "--", orders)
+    assert dry.returncode == 0 and "customer=NULL" in dry.stdout and "Tools: none" in dry.stdout
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("DEVICE_DEBUGGER_AGENT", "gemini")
+    assert "npm install -g @google/gemini-cli" in cli("--", orders).stderr
+
+
+def test_wrong_usage(cli):
+    for words in ([], ["--write", "x"], ["--agent", "a", "--timeout", "soon", "x"]):
+        assert cli(*words).returncode == 2
+    assert "No agent has answered" in cli("--last").stderr
