@@ -33,12 +33,12 @@ def test_one_worker_serves_all_and_a_dead_or_stuck_one_is_replaced(agent, phone)
     (first,) = worker_pids()
 
     phone.stalls.add(MOUNTER)
-    assert "unlock" in agent.fails("timeout", "device_info", timeout_s=1)["error"]["hint"]
+    assert "unlock" in agent.fails("timeout", "device_info", timeout_s=2)["error"]["hint"]
     assert worker_pids() == [first]
     phone.stalls.clear()
 
     os.kill(first, signal.SIGSTOP)
-    assert "stopped answering" in agent.fails("tool_failed", "device_info", timeout_s=1)["summary"]
+    assert "stopped answering" in agent.fails("tool_failed", "device_info", timeout_s=2)["summary"]
     agent.ok("device_info")
     (second,) = worker_pids()
 
