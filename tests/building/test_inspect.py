@@ -80,6 +80,11 @@ def test_capabilities_are_checked_against_the_built_app(agent, xcode):
     ]
 
 
+def test_a_declared_file_that_is_missing_is_a_finding(agent, xcode):
+    [finding] = agent.ok("inspect", what="capabilities")["findings"]
+    assert "Weather/Info.plist" in finding
+
+
 def test_data_models(agent, xcode):
     xcode.write("Weather/Models.swift", MODELS)
     xcode.write(

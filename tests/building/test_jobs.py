@@ -21,7 +21,7 @@ def begin(agent):
     return agent.fails("timeout", "build", timeout_s=0.01)["job"]
 
 
-def test_a_long_build_becomes_a_job_that_wait_resumes(agent, xcode):
+def test_a_long_build_becomes_a_job_that_wait_resumes(agent, xcode, simulator):
     gate = xcode.hold_builds()
     job = begin(agent)
 
@@ -32,6 +32,7 @@ def test_a_long_build_becomes_a_job_that_wait_resumes(agent, xcode):
     assert [row["job"] for row in agent.ok("status")["jobs"]] == [job]
     gate.touch()
     assert agent.ok("wait", job=job)["build"]["rebuilt"] is True
+    assert f"platform=iOS Simulator,id={simulator.udid}" in xcode.runs()[0]
     assert "already ended" in agent.ok("stop", job=job)["summary"]
 
 
@@ -53,6 +54,7 @@ def test_two_builds_take_turns_and_the_second_reuses_the_first(agent, xcode):
     first = begin(agent)
     compiling_pid(xcode)
     second = begin(agent)
+    eventually(lambda: "another build" in agent("wait", job=second, timeout_s=0.1)["progress"])
     gate.touch()
     assert [agent.ok("wait", job=job)["build"]["rebuilt"] for job in (first, second)] == [
         True,

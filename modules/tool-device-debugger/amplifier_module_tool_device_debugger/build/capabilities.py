@@ -43,13 +43,13 @@ _NEEDED_BY_CODE = {
 
 def capabilities(call: Call, settings: dict[str, str]) -> InspectReply:
     folder = Path(settings.get("SRCROOT") or call.project.root)
-    entitlements = _declared(folder, settings, "CODE_SIGN_ENTITLEMENTS")
+    findings: list[str] = []
+    entitlements = _declared(folder, settings, "CODE_SIGN_ENTITLEMENTS", findings)
     info = {
         key.removeprefix(_GENERATED): value
         for key, value in settings.items()
         if key.startswith(_GENERATED) and settings.get("GENERATE_INFOPLIST_FILE") == "YES"
-    } | _declared(folder, settings, "INFOPLIST_FILE")
-    findings = []
+    } | _declared(folder, settings, "INFOPLIST_FILE", findings)
     app = product_path(TargetSettings("", settings))
     if is_built := app.is_absolute() and app.is_dir():
         declared, info = info, read_bundle(app).info
@@ -87,9 +87,15 @@ def _items(holder: Any, key: str) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def _declared(folder: Path, settings: dict[str, str], key: str) -> dict[str, Any]:
+def _declared(
+    folder: Path, settings: dict[str, str], key: str, findings: list[str]
+) -> dict[str, Any]:
     name = _VARIABLE.sub(lambda found: settings.get(found[1], found[0]), settings.get(key, ""))
-    return read_plist(folder / name) if name else {}
+    if name and (folder / name).is_file():
+        return read_plist(folder / name)
+    if name:
+        findings.append(f"{key} names {name}, which was not found, so its keys are unknown.")
+    return {}
 
 
 def _lacks(usage: dict[str, str], needed: tuple[str, ...]) -> bool:

@@ -54,7 +54,6 @@ class _Run:
 
     def perform(self) -> Report:
         plan, spec = self._plan, self._job.spec
-        self._job.scope.progress("Waiting for another build of this project")
         with self._shop.holding(plan.derived_data):
             self._shop = shop = replace(self._shop, scope=self._job.scope.within(spec["limit_s"]))
             shop.scope.progress("Preparing")

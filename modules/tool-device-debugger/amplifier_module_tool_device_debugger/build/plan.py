@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from ..core.errors import DebuggerError
 from ..core.jobs.job import list_jobs
 from ..core.scope import Scope
 from ..core.store import Store
@@ -13,6 +14,7 @@ from ..tools.xcodebuild import Selection, Xcodebuild
 
 DERIVED_DATA_AREA = "derived-data"
 JOB_PREFIX = "b"
+_DOING = "building this project"
 _PATHS = ("root", "container", "derived_data")
 
 
@@ -76,11 +78,23 @@ class Workshop:
     @contextlib.contextmanager
     def holding(self, folder: Path) -> Iterator[None]:
         """Keep other builds out of a DerivedData or a Pods folder."""
-        with self.store.lock(lock_name(folder), self.scope, "building this project"):
+        with contextlib.ExitStack() as held:
+            if not try_to_hold(self.store, folder, held):
+                self.scope.progress("Waiting for another build of this project")
+                held.enter_context(self.store.lock(_lock_name(folder), self.scope, _DOING))
             # A killed supervisor lets go of the lock but not of its xcodebuild. This ends that.
             list_jobs(self.store, JOB_PREFIX)
             yield
 
 
-def lock_name(folder: Path) -> str:
+def try_to_hold(store: Store, folder: Path, held: contextlib.ExitStack) -> bool:
+    """Keep builds out of a folder until `held` closes. False when one is using it."""
+    try:
+        held.enter_context(store.lock(_lock_name(folder), Scope().within(0), _DOING))
+    except DebuggerError:
+        return False
+    return True
+
+
+def _lock_name(folder: Path) -> str:
     return f"build {folder.resolve()}"

@@ -83,7 +83,7 @@ def choose_destination(
     try:
         return target_for(call, Launcher, None, ["simulator"])
     except DebuggerError as error:
-        call.scope.check_cancelled()
+        call.scope.check("choosing a simulator")
         usable = [t for t in list_tiers(call, ["simulator"])[0] if not t.problem]
         # Among several running simulators, tests never pick one.
         if must_run and any(target.is_running for target in usable):

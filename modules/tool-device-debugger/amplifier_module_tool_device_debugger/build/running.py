@@ -24,7 +24,7 @@ from .remedies import remedy_for
 
 Action = Literal["build", "test", "clean"]
 _SUBJECTS = {"build": "The build", "test": "The test run", "clean": "The clean"}
-_START_S = 30
+_PREPARE_S = 60
 _UNSIGNED = (
     "CODE_SIGNING_ALLOWED=NO drops the app's entitlements, so Keychain calls fail with -34018. "
     "A simulator build needs no identity without it."
@@ -59,7 +59,9 @@ def build(call: Call, request: Build) -> BuildReply:
 
 
 def build_if_needed(call: Call, plan: Plan, force: bool, limit: int) -> BuildReply:
-    if not force and (last := assess(workshop_for(call, plan.container), plan).standing):
+    if not force and (
+        last := assess(workshop_for(_unhurried(call), plan.container), plan).standing
+    ):
         return _up_to_date(last.build | {"rebuilt": False}, last.app_path)
     return _run(call, "build", plan, limit, force=force)
 
@@ -101,7 +103,13 @@ def stop_job(call: Call, job_id: str) -> str:
     return f"Stopped job {job_id} ({meta.title})."
 
 
+def _unhurried(call: Call) -> Call:
+    """timeout_s limits the wait for a job. A short one must not keep the job from starting."""
+    return call.with_scope(call.scope.renewed(max(call.scope.remaining_s, _PREPARE_S)))
+
+
 def _planned(call: Call, request: Build | Test | Clean) -> Plan:
+    call = _unhurried(call)
     container = prepared_container(call)
     target = choose_destination(call, container, request.target, isinstance(request, Test))
     if target:
@@ -112,7 +120,7 @@ def _planned(call: Call, request: Build | Test | Clean) -> Plan:
 def _run(call: Call, action: Action, plan: Plan, limit: int, **more: Any) -> BuildReply:
     is_unsigned = "CODE_SIGNING_ALLOWED=NO" in plan.build_args and "Simulator" in plan.platform
     job = start_job(
-        call.with_scope(call.scope.renewed(_START_S)),
+        _unhurried(call),
         action,
         f"{action} {one_line(plan.scheme or plan.container.stem, 60)}",
         "build.job:work",

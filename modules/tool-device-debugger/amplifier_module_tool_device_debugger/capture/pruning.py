@@ -5,12 +5,11 @@ import shutil
 import time
 from pathlib import Path
 
-from ..build.plan import DERIVED_DATA_AREA, lock_name
+from ..build.plan import DERIVED_DATA_AREA, try_to_hold
 from ..core import details
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.jobs import job
-from ..core.scope import Scope
 from ..core.text import counted
 from ..crash import kept_symbols
 from ..targets.device import crash_reports
@@ -42,7 +41,7 @@ def prune(call: Call, request: Prune) -> PruneReply:
             with contextlib.suppress(FileNotFoundError), contextlib.ExitStack() as held:
                 if area == job.AREA and _is_live(job.Job(call.store, folder)):
                     continue
-                if area == DERIVED_DATA_AREA and not _keep_builds_out(call, folder, held):
+                if area == DERIVED_DATA_AREA and not try_to_hold(call.store, folder, held):
                     continue
                 size, changed = _measure(folder)
                 if changed <= cutoff:
@@ -53,15 +52,6 @@ def prune(call: Call, request: Prune) -> PruneReply:
         removed=removed,
         freed_bytes=freed,
     )
-
-
-def _keep_builds_out(call: Call, folder: Path, held: contextlib.ExitStack) -> bool:
-    """False when a build is using the folder."""
-    try:
-        held.enter_context(call.store.lock(lock_name(folder), Scope().within(0), "building"))
-    except DebuggerError:
-        return False
-    return True
 
 
 def _is_live(candidate: job.Job) -> bool:
