@@ -23,6 +23,7 @@ _MODEL_BYTES = 740_000
 _PREVIEW_PIXELS = 1400
 _CONTROL_COLOUR, _OTHER_COLOUR = (215, 0, 110), (0, 95, 200)
 _TAG_POINTS = 11
+_TEXTS = ("text", "heading")
 
 
 def screenshot(call: Call, request: Screenshot, display: Display) -> ScreenshotReply:
@@ -109,11 +110,12 @@ def _annotated(shot: Shot) -> Image.Image:
         box = shot.pixels(scene.showing(element))
         colour = _CONTROL_COLOUR if element.type in CONTROLS else _OTHER_COLOUR
         draw.rectangle(box, outline=colour, width=max(1, round(scale)))
-        tags.append((f" {scene.refs[element]} ", box, colour))
+        tags.append((f" {scene.refs[element]} ", box, colour, element.type in _TEXTS))
     taken: set[tuple[float, int]] = set()
-    for text, (_, top, right, _), colour in tags:  # last, so that no frame crosses a ref
+    for text, (_, top, right, _), colour, is_text in tags:  # last, so that no frame crosses one
         width = draw.textlength(text, font)
-        corner = (max(right, width), top)
+        # Text fills its frame, so its ref goes beside it.
+        corner = (min(image.width, max(width, right + width * is_text)), top)
         while corner in taken:
             corner = (corner[0] - round(width), top)
         taken.add(corner)
