@@ -83,7 +83,7 @@ def summarise(
     with_source, source = first_source(project, own)
     first, reason = report.first_own(report.frames), reason_of(report)
     if report.is_truncated:
-        warnings = ["The report is cut off, so frames or their images may be missing."]
+        warnings = ["The report is cut off or damaged, so frames may be missing."]
     if source and report.time:
         saved = (project.root / source.file).stat().st_mtime
         if saved > report.time.timestamp() + 1:

@@ -33,7 +33,7 @@ def looks_like_report(text: str) -> bool:
 
 def parse_reports(text: str, name: str) -> list[Report] | Sample:
     """A sample, or the deaths that the text records: one, except in a jetsam event."""
-    text = without_log_marks(text)
+    text = without_log_marks(text).replace("\u00a0", " ")  # as copied from a web page
     header, body, is_whole = _documents(text)
     if _JETSAM in (str(header.get("bug_type")), str(body.get("bug_type"))) or (
         "largestProcess" in body
