@@ -80,6 +80,7 @@ def test_an_alert_is_reported_blocks_taps_and_is_answered(any_screen):
 
 
 def test_an_alert_is_never_answered_by_position_or_taken_on_trust(screen):
+    screen.show()
     screen.set(alert=["Sort by", "Name", "Date"], drop_taps=1)
     assert screen.fails("ambiguous", "alert", action="accept")["buttons"] == ["Name", "Date"]
     screen.fails("not_found", "alert", button="Size")

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from ..core.contract import Input, Reply, TargetRequest
+from ..tools.driver import Orientation
 
 TextSize = Literal[
     "extra-small",
@@ -63,6 +64,7 @@ class Configure(TargetRequest):
     location: Annotated[str, AfterValidator(_check_location)] | None = Field(
         None, description='"latitude,longitude", or "clear".'
     )
+    orientation: Orientation | None = Field(None, description="Needs a driver that can rotate.")
     status_bar: Annotated[
         StatusBarValues | None, BeforeValidator(lambda value: {} if value == "clear" else value)
     ] = Field(

@@ -6,6 +6,7 @@ from functools import partial
 from ..capture.finding import target_for
 from ..core.call import Call
 from ..core.errors import DebuggerError
+from ..targets.abilities.screen import Screen
 from ..targets.abilities.system_settings import Appearance, Location, StatusBar
 from ..targets.target import Target
 from ..targets.tiers import ability_of
@@ -52,6 +53,11 @@ def _plan(call: Call, request: Configure, target: Target) -> dict[str, Change]:
     if request.status_bar is not None:
         bar = ability_of(call, target, StatusBar)
         changes["status_bar"] = partial(bar.override, request.status_bar.given())
+    if request.orientation:
+        from ..ui.rotating import rotate
+
+        screen = ability_of(call, target, Screen)
+        changes["orientation"] = partial(rotate, screen, request.orientation)
     return changes
 
 

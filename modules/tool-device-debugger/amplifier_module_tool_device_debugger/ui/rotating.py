@@ -11,9 +11,9 @@ from .viewing import Viewer
 _TURN_S = 3.0
 
 
-def rotate(call: Call, target: Target, orientation: Orientation) -> None:
+def rotate(screen: Screen, orientation: Orientation) -> None:
     """The tree shows only portrait or landscape, so that is all that is confirmed."""
-    screen = ability_of(call, target, Screen)
+    call = screen.call
     viewer = Viewer(call, screen)
     screen.rotate(orientation)
     for _ in call.scope.within(_TURN_S).polls(0.2):

@@ -82,7 +82,8 @@ def verify(call: Call, request: Verify) -> VerifyReply:
 
     Only a passed verdict is ok. With no command, the launch itself is judged. The app stays up and
     recorded afterwards, but its lines are no longer pushed. timeout_s limits the launch and the
-    command separately. See topic=expect.
+    command separately. steps are calls, such as tap, made in order before the command; the first
+    to fail ends them. See topic=expect.
     """
     from ...verify import replay
 
