@@ -58,7 +58,8 @@ def figures(project: Path) -> Iterator[Figure]:
     agent.ok("tap", selector="Wi-Fi")
     yield Figure("tree reads for a tap on a settled screen", screen.get("reads"), 4, "reads")
     small, middle, large = (
-        _own_share_ms(screen, tools, nodes, runs) for nodes, runs in ((100, 9), (1000, 3), (10_000, 3))
+        _own_share_ms(screen, tools, nodes, runs)
+        for nodes, runs in ((100, 9), (1000, 3), (10_000, 3))
     )
     yield Figure("our share of a tap, 100 nodes", small, 10, "ms")
     basis = f"{large:.0f} ms / {middle:.0f} ms"

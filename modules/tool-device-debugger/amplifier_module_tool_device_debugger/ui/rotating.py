@@ -1,10 +1,7 @@
 """Turning a device, and seeing whether the app followed."""
 
-from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..targets.abilities.screen import Screen
-from ..targets.target import Target
-from ..targets.tiers import ability_of
 from ..tools.driver import Orientation
 from .viewing import Viewer
 

@@ -19,7 +19,7 @@ _ENOUGH_POINTS = 100  # of an element so large that half of it may never show
 _TITLE_POINTS = 150
 _ROW_POINTS = 16
 _SPARSE_ELEMENTS = 3
-_REF_DIGITS = "0123456789abcdefghijkmnpqrstuvwxyz"
+_REF_DIGITS = b"0123456789bcdfghjkmnpqrstuvwxyza" * 8  # a digit for each value of a byte
 _LISTED = CONTROLS | MODALS | BARS | {"web_view"}
 
 
@@ -29,6 +29,7 @@ class Scene:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.bounds = tree.bounds
+        self._bottom = tree.bounds.bottom
         self._places: dict[Element, Place] = {}
 
     @property
@@ -150,10 +151,14 @@ class Scene:
 
     def is_on_screen(self, element: Element) -> bool:
         """Whether any of it is in view, even a sliver or beneath a layer."""
-        place = self.place(element)
-        if place in SIDES:
-            return element.reported_visible is not False and not self.showing(element).is_empty
-        return place != "hidden"
+        if not self.tree.has_geometry:
+            return True
+        _, y, _, h = element.frame
+        if y >= self._bottom or y + h <= self.bounds.y:  # as most of a long list is
+            return False
+        if self.showing(element).is_empty:
+            return False
+        return element.reported_visible is not False or self.place(element) == "covered"
 
     def _place(self, element: Element) -> Place:
         if not self.tree.has_geometry:
@@ -209,9 +214,9 @@ class Scene:
         seen: Counter[str] = Counter()
         refs: dict[Element, str] = {}
         taken: set[str] = set()
-        neighbour = ""
+        screen, neighbour = f"{self.app}\0{self.title}\0", ""
         for element, name in zip(ordered, names, strict=True):
-            identity = repr((self.app, self.title, name))
+            identity = screen + "\0".join(name)
             if counts[name] > 1:
                 identity += neighbour
                 seen[identity] += 1
@@ -219,7 +224,7 @@ class Scene:
                     f"/{counts[name]}" if seen[identity] > 1 else ""
                 )
             elif element.label or element.identifier:
-                neighbour = repr(name)[:200]
+                neighbour = f"\0{element.identifier[:100]}\0{element.label[:100]}"
             while (ref := _ref_for(identity)) in taken:
                 identity += "'"
             taken.add(ref)
@@ -252,5 +257,5 @@ def _can_cover(layer: Layer, element: Element) -> bool:
 
 
 def _ref_for(identity: str) -> str:
-    digest = hashlib.blake2b(identity.encode(errors="replace"), digest_size=8).digest()
-    return "e" + "".join(_REF_DIGITS[byte % len(_REF_DIGITS)] for byte in digest[:4])
+    digest = hashlib.blake2b(identity.encode(errors="replace"), digest_size=4).digest()
+    return "e" + digest.translate(_REF_DIGITS).decode()

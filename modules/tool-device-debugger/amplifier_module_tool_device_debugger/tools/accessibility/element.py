@@ -48,10 +48,12 @@ class Frame(NamedTuple):
 
     def overlap(self, other: "Frame") -> "Frame":
         """The part that both share, which may be empty."""
-        x, y = max(self.x, other.x), max(self.y, other.y)
-        right = min(self.x + self.w, other.x + other.w)
-        bottom = min(self.y + self.h, other.y + other.h)
-        return Frame(x, y, max(0.0, right - x), max(0.0, bottom - y))
+        # Spelled out, since it runs several times for every element.
+        (x, y, w, h), (left, top, width, height) = self, other
+        right = x + w if x + w < left + width else left + width
+        bottom = y + h if y + h < top + height else top + height
+        x, y = x if x > left else left, y if y > top else top
+        return Frame(x, y, right - x if right > x else 0.0, bottom - y if bottom > y else 0.0)
 
     def union(self, other: "Frame") -> "Frame":
         x, y = min(self.x, other.x), min(self.y, other.y)

@@ -1,6 +1,5 @@
 """One node of a driver's tree as an element."""
 
-import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -120,7 +119,7 @@ def _refined(kind: str, hint: str) -> str:
 def _text(value: Any) -> str:
     if type(value) is str:
         return value
-    if value is None or isinstance(value, list | dict):
+    if value is None or isinstance(value, (list, dict)):
         return ""
     if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
         return str(int(value))
@@ -149,5 +148,4 @@ def _frame(source: Any) -> Frame:
             w, h = float(size["width"]), float(size["height"])
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         return NO_FRAME
-    extent = abs(x) + abs(y) + abs(w) + abs(h)
-    return NO_FRAME if math.isnan(extent) or extent > _FARTHEST else Frame(x, y, w, h)
+    return Frame(x, y, w, h) if x * x + y * y + w * w + h * h < _FARTHEST**2 else NO_FRAME
