@@ -9,6 +9,8 @@ from .briefing import BRIEF_VARIABLES, brief_of, frame_of, stale_brief, stopped_
 from .contract import CommandReply, DebugCommand, DebugInspect, InspectReply, ThreadRow
 from .session import Json, describe_state, find_session
 
+_NEEDS_JIT = "without a running target"  # how lldb words it when the JIT is off
+
 
 def inspect(call: Call, request: DebugInspect) -> InspectReply:
     session = find_session(call, request.job)
@@ -66,4 +68,9 @@ def command(call: Call, request: DebugCommand) -> CommandReply:
         reply.summary = f"The command failed: {one_line(output.removeprefix('error: '), 160)}"
         hint = "lldb's help describes each command. Without unsafe=true, nothing runs in the app."
         reply.error = Failure(code="tool_failed", message=reply.summary, hint=hint)
+        if _NEEDS_JIT in output and not request.unsafe:
+            reply.summary = "The debugger is read-only, and that would run code in the app."
+            reply.error = Failure(
+                code="denied", message=reply.summary, hint="unsafe=true allows it."
+            )
     return reply

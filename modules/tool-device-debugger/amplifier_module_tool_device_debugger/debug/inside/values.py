@@ -22,7 +22,7 @@ def declarations(frame: Any, depth: int, limit: int) -> tuple[list[str], int]:
 
 def arguments(frame: Any) -> str:
     found = list(frame.GetVariables(True, False, False, True, lldb.eNoDynamicValues))
-    shown = [f"{value.GetName()}={_cut(_Printer(0).text(value, 0), 40)}" for value in found[:6]]
+    shown = [f"{_name(value)}={_cut(_Printer(0).text(value, 0), 40)}" for value in found[:6]]
     return ", ".join(shown + ["..."] * (len(found) > len(shown)))
 
 
@@ -52,7 +52,7 @@ def _global(target: Any, path: str) -> Any:
 def declaration(value: Any, depth: int, name: str | None = None, width: int = 1) -> str:
     """`depth` is how many pointers to follow; `width` multiplies how much is shown."""
     text = _Printer(_VALUES_PER_VARIABLE * width, width).text(value, depth)
-    return f"({_cut(value.GetDisplayTypeName() or '?', 60)}) {name or value.GetName()} = {text}"
+    return f"({_cut(value.GetDisplayTypeName() or '?', 60)}) {name or _name(value)} = {text}"
 
 
 class _Printer:
@@ -70,6 +70,8 @@ class _Printer:
             return "<optimized out>" if is_gone else "<unreadable>"
         kind = value.GetType().GetCanonicalType()
         summary = _cut(value.GetSummary() or "", _TEXT_CHARS * self._width)
+        if summary.startswith("error: "):  # a formatter's failure, not the value
+            return "<unreadable>"
         if kind.IsPointerType() or kind.IsReferenceType():
             return self._pointer(value, summary, depth)
         plain = value.GetValue()
@@ -108,6 +110,10 @@ class _Printer:
             name, text = child.GetName() or "[", self.text(child, depth, nesting + 1)
             parts.append(text if name.startswith("[") else f"{name}={text}")
         return "{" + ", ".join(parts + ["..."] * (count > len(parts))) + "}" if count else ""
+
+
+def _name(value: Any) -> str:
+    return str(value.GetName() or "_")
 
 
 def _cut(text: str, limit: int) -> str:

@@ -45,7 +45,7 @@ def _install(snippet: str) -> str:
     """Works on bytes, so that the rest of the file stays exactly as it is."""
     file = (Path.home() / ".lldbinit").resolve()  # often a link into a repository of dotfiles
     old = read_user_file(file, _MAX_FILE_BYTES) if file.exists() else b""
-    marks = list(re.finditer(rf"(?:{_BEGIN}|{_END})[ \t]*(?:\r?\n|\Z)".encode(), old))
+    marks = list(re.finditer(rf"(?:{_BEGIN}|{_END})[ \t]*(?:\r\n?|\n|\Z)".encode(), old))
     found = [mark[0].strip().decode() for mark in marks]
     if b"\0" in old or found not in ([], [_BEGIN, _END]):
         flaw = "is not UTF-8, so lldb cannot read it" if b"\0" in old else "has unpaired markers"
