@@ -12,8 +12,10 @@ SECRET = "hunter2-S3CRET"
 IDLE = "launch: {program: sh, args: [-c, 'echo up; sleep 99'], ready: up}\n"
 
 
-def saved(agent, **parameters):
+def saved(agent, warning="", **parameters):
     reply = agent.ok("save_flow", path="flows/a", **parameters)
+    said = " ".join(reply.get("warnings", []))
+    assert warning in said if warning else not said
     return yaml.safe_load(Path(reply["path"]).read_text())
 
 
@@ -82,7 +84,7 @@ def test_a_restart_is_saved_as_the_verify_that_it_repeats(agent, shop):
 def test_what_a_command_calls_is_not_saved_twice(agent, shop):
     agent.ok("launch")
     agent.ok("run", command=f"python3 quote.py 1 X && {shlex.quote(CLI)} wait quoted")
-    assert len(saved(agent)["steps"]) == 1
+    assert len(saved(agent, warning="no expectation")["steps"]) == 1
 
 
 def test_secrets_become_variables_and_reach_no_record(agent, project, monkeypatch):

@@ -23,7 +23,7 @@ from .journal import Entry, read_entries
 from .variables import map_text, references, texts_in
 
 _JUDGING = ("steps", "command", "expect", "settle_s")
-_CHECKS = ("expect", "max_percent")
+_CHECKS = {"expect", "wait", "wait_for", "find", "visual_diff"}
 
 
 def save_flow(call: Call, request: SaveFlow, vocabulary: Vocabulary) -> SavedFlow:
@@ -123,15 +123,15 @@ class _Writer:
             "expect": last.get("expect"),
             "settle_s": last.get("settle_s"),
         }
-        used = {name for text, _ in texts_in(flow) for name in references(text)}
+        texts = texts_in(flow)
+        used = {name for text, _ in texts for name in references(text)}
         secret = [*(name for entry in entries for name in entry["variables"]), *self._typed]
         flow["variables"] = dict.fromkeys(name for name in secret if name in used) or None
         if launch is None:
             self.warnings.append("No launch was recorded, so it replays on whatever is running.")
-        is_checked = any(
-            e["parameters"].keys() & _CHECKS or "wait" in e["operation"] for e in entries
-        )
-        if not is_checked:
+        if not any(
+            _CHECKS & {*place, text if "operation" in place else ""} for text, place in texts
+        ):
             self.warnings.append("It has no expectation; add expect, so that it proves its goal.")
         return {key: value for key, value in flow.items() if value is not None}
 
