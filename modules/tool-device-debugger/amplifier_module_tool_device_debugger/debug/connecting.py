@@ -13,12 +13,14 @@ from ..core.jobs.starting import start_job
 from ..core.masking import Mask
 from ..core.processes import ProcessId, StopPolicy, end_process
 from ..targets.abilities.debugging import Attacher
-from ..targets.abilities.launching import App, SourcePlan
+from ..targets.abilities.launching import App, Launcher, SourcePlan
 from ..targets.target import Target
 from ..targets.tiers import ability_of
 from ..tools.lldb_dap import Connection
 from ..tools.llvm import require_llvm
 from .session import KIND, PREFIX, Session
+
+_ABANDON_S = 20.0
 
 
 @dataclass(frozen=True)
@@ -111,5 +113,9 @@ class Connector:
         process: ProcessId | None = capture.process
         if process and self._attacher.is_local:
             end_process(process, StopPolicy(grace_s=0, whole_group=False))
+        elif process:
+            call = self._call.with_scope(self._call.scope.shielded(_ABANDON_S))
+            with contextlib.suppress(DebuggerError):
+                ability_of(call, capture.target, Launcher).terminate(capture.app, process)
         with contextlib.suppress(DebuggerError):
             capture.job.stop()

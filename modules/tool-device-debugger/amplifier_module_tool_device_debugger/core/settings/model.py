@@ -28,6 +28,9 @@ class Settings(Input):
     phone_python: str | None = Field(
         None, description="An interpreter that has pymobiledevice3. Default: uv provides one."
     )
+    device_log: bool = Field(
+        False, description="Whether a launch through Xcode reads os_log from the phone's own log."
+    )
 
     program: str | None = Field(None, description="The host program to launch.")
     bundle_id: BundleId | None = Field(None, description="The app of calls that name none.")

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from ...core.errors import DebuggerError
+from ...tools.phone_files import PhoneFiles
 from ..abilities.containers import Containers, FileEntry, Place
-from .worker import worker_for
-from .worker_files import WorkerFiles
+from .choosing import files_on
 
 
 class DeviceContainers(Containers):
@@ -36,14 +36,14 @@ class DeviceContainers(Containers):
         every = (path for path in (source, *source.rglob("*")) if path.is_dir() or path.is_file())
         self._files(place).push({str(root / path.relative_to(source)): path for path in every})
 
-    def _files(self, place: Place) -> WorkerFiles:
+    def _files(self, place: Place) -> PhoneFiles:
         if place.container != "data":
             raise DebuggerError(
                 "unsupported",
                 f"A phone opens only an app's data container, not {place.container}.",
                 "Leave out what, or use a simulator.",
             )
-        return WorkerFiles(worker_for(self.call, self.target), place.bundle_id)
+        return files_on(self.call, self.target, place.bundle_id)
 
 
 def _remote(place: Place) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...core.store import short_hash
 from ..abilities.crash_reports import CrashReports, ReportFile
+from .choosing import files_on
 from .worker import worker_for
 from .worker_files import WorkerFiles
 
@@ -22,9 +23,10 @@ class DeviceCrashReports(CrashReports):
         return 10.0
 
     def files(self) -> list[ReportFile]:
-        found = self._files.level(["/"])
+        files = files_on(self.call, self.target)
+        found = files.level(["/"])
         if any(file.path == _RETIRED for file in found):
-            found += self._files.level([_RETIRED])
+            found += files.level([_RETIRED])
         return [
             ReportFile(file.path, file.modified)
             for file in found
@@ -37,12 +39,9 @@ class DeviceCrashReports(CrashReports):
         copy = self.call.store.area(AREA) / entry / file.name
         if not copy.exists():
             copy.parent.mkdir(exist_ok=True)
-            self._files.pull({file.location: copy})
+            files_on(self.call, self.target).pull({file.location: copy})
         return copy
 
     def delete(self, file: ReportFile) -> None:
-        self._files.remove(file.location)
-
-    @property
-    def _files(self) -> WorkerFiles:
-        return WorkerFiles(worker_for(self.call, self.target))
+        """devicectl has no way to."""
+        WorkerFiles(worker_for(self.call, self.target)).remove(file.location)

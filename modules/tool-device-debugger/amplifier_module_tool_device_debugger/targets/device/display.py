@@ -1,20 +1,65 @@
-"""A phone's screen as pixels, through Instruments. It needs no runner on the phone."""
+"""A phone's screen as pixels. It needs no runner on the phone."""
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
+from ...core.errors import DebuggerError
+from ...tools.devicectl.envelope import dig
 from ..abilities.display import Display
+from .routes import devicectl_for, has_route
 from .worker import worker_for
+
+T = TypeVar("T")
+_XCODE_S = 20.0
 
 
 class DeviceDisplay(Display):
     def screenshot(self) -> bytes:
+        routes = [self._shot_by_worker]
+        routes += [self._shot_by_xcode] if has_route(self.target, "devicectl") else []
+        return self._first_of(routes)
+
+    def scale(self) -> float | None:
+        routes = [self._scale_by_xcode] if has_route(self.target, "devicectl") else []
+        scale = self._first_of([*routes, self._scale_by_worker])
+        return float(scale) if isinstance(scale, int | float) and scale > 0 else None
+
+    def _first_of(self, routes: list[Callable[[], T]]) -> T:
+        """If none works, the first one's failure is the one to remedy."""
+        failures = []
+        for route in routes:
+            try:
+                return route()
+            except DebuggerError as error:
+                self.call.scope.check_cancelled()
+                failures.append(error)
+        raise failures[0]
+
+    def _shot_by_worker(self) -> bytes:
         with tempfile.TemporaryDirectory(prefix="screenshot-") as folder:
             file = Path(folder) / "screen"
             worker = worker_for(self.call, self.target)
             worker.ask("screenshot", "taking a screenshot", path=str(file))
             return file.read_bytes()
 
-    def scale(self) -> float | None:
-        scale = worker_for(self.call, self.target).ask("screen_scale", "reading the screen's scale")
-        return float(scale) if isinstance(scale, int | float) and scale > 0 else None
+    def _shot_by_xcode(self) -> bytes:
+        """From Xcode 27 on."""
+        devicectl = devicectl_for(self.call, self.target)
+        with tempfile.TemporaryDirectory(prefix="screenshot-") as folder:
+            file = Path(folder) / "screen.png"
+            where = ("--destination", str(file))
+            devicectl.run("device capture screenshot", *where, timeout_s=_XCODE_S)
+            if not file.is_file():
+                raise devicectl.unreadable("it reported a screenshot and wrote none")
+            return file.read_bytes()
+
+    def _scale_by_worker(self) -> object:
+        return worker_for(self.call, self.target).ask("screen_scale", "reading the screen's scale")
+
+    def _scale_by_xcode(self) -> object:
+        said = devicectl_for(self.call, self.target).run("device info displays", timeout_s=_XCODE_S)
+        displays = said.get("displays")
+        own = (one for one in displays if dig(one, "primary")) if isinstance(displays, list) else ()
+        return next((one.get("pointScale") for one in own), None)

@@ -1,41 +1,26 @@
 """Files on a phone, through the worker: an app's container, or with no app the crash reports."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
 
+from ...tools.phone_files import PhoneFiles, RemoteFile
 from ...tools.pymobiledevice.client import Worker
 
 _COPY_S = 1800.0
 _LIST_S = 120.0
 
 
-class RemoteFile(NamedTuple):
-    path: str  # from /
-    kind: Literal["file", "folder", "link"]
-    size: int
-    modified: float
-
-
 @dataclass(frozen=True)
-class WorkerFiles:
+class WorkerFiles(PhoneFiles):
     worker: Worker
     bundle_id: str | None = None
 
     def level(self, paths: list[str]) -> list[RemoteFile]:
-        """What is in each of these folders. A file stands for itself."""
         rows = self.worker.ask(
             "list_files", "listing files", _LIST_S, bundle_id=self.bundle_id, paths=paths
         )
         return [RemoteFile(*row) for row in rows]
-
-    def walk(self, path: str) -> Iterator[RemoteFile]:
-        folders = [path]
-        while folders:
-            found = self.level(folders)
-            yield from found
-            folders = [file.path for file in found if file.kind == "folder"]
 
     def pull(self, copies: Mapping[str, Path]) -> None:
         self._copy("pull_files", {remote: str(local) for remote, local in copies.items()})

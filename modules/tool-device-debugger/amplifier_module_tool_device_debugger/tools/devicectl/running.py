@@ -64,6 +64,13 @@ class Devicectl:
             raise envelope.fault(self.phone)
         return envelope.result
 
+    def unreadable(self, why: str) -> DebuggerError:
+        return DebuggerError(
+            "tool_failed",
+            f"devicectl's answer about {self.phone} cannot be used: {why}.",
+            "Try again. If it lasts, this Xcode's format may be new to us: please report it.",
+        )
+
 
 def _missing() -> DebuggerError:
     return DebuggerError(

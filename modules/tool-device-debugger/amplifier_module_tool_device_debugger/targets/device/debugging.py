@@ -1,0 +1,48 @@
+"""Debugging an app on a phone, through the `device` commands of Xcode's lldb."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ...core.call import Call
+from ...core.errors import DebuggerError
+from ...tools import lldb_dap
+from ..abilities.debugging import Attacher
+from ..abilities.launching import App, SourcePlan
+from ..target import Target
+from .launching import DeviceLauncher
+from .routes import has_route
+
+# The first attach to a phone copies its system's symbols.
+_ATTACH_S = 900.0
+
+
+class DeviceAttacher(Attacher):
+    is_local = False
+
+    def __init__(self, call: Call, target: Target) -> None:
+        super().__init__(call, target)
+        if not has_route(target, "devicectl"):
+            raise DebuggerError(
+                "unsupported",
+                f"Xcode's devicectl does not reach {target.label}, so lldb cannot.",
+                "The debugger needs iOS 17 and a Mac with Xcode 16 or later. "
+                "launch and crashes work without it.",
+            )
+
+    def attach(self, pid: int) -> lldb_dap.Connection:
+        commands = [f"device select {self.target.id}", f"device process attach --pid {pid}"]
+        return lldb_dap.attaching_by(commands, _ATTACH_S)
+
+    def prepare_held(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
+        plan = DeviceLauncher(self.call, self.target).prepare(app, args, env)
+        return replace(plan, spec={**plan.spec, "waits_for_debugger": True})
+
+    def take_held(self, plan: SourcePlan, facts: Mapping[str, Any]) -> lldb_dap.Connection:
+        if not facts.get("process"):
+            raise DebuggerError(
+                "tool_failed",
+                f"The app ended on {self.target.name} before lldb could attach.",
+                "logs and crashes may say why.",
+            )
+        return super().take_held(plan, facts)

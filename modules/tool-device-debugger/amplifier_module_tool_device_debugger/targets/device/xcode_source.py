@@ -1,0 +1,198 @@
+"""A phone's side of a capture through Xcode: one launch, and nothing that ends or repeats it."""
+
+import time
+from pathlib import Path
+
+from ...core.errors import DebuggerError
+from ...core.log.format import Kind
+from ...core.processes import signal_name
+from ...tools.devicectl.apps import Process, list_processes, process_of, read_process
+from ...tools.devicectl.console import Termination, termination_in
+from ...tools.devicectl.running import Devicectl
+from ...tools.phone_faults import PhoneFault
+from ...tools.pymobiledevice.client import Worker
+from ...tools.pymobiledevice.hosting import WorkerPlan
+from ...tools.unified_log import Record
+from ..echoes import Echoes
+from ..source import Channel, Probe, Source
+from .bridge import Bridge, Handover
+from .device_log import DeviceLog
+from .worker_processes import on_phone
+from .worker_sources import NOT_OUR_LAUNCH
+
+_LOST = "print and stderr have been lost since the console dropped; restart brings them back"
+_COPIES_OS_LOG = "OS_ACTIVITY_DT_MODE"
+_ASK_S = 6.0
+_FIRST_ASK_S = 60.0  # it may have to bring up the tunnel
+_MARKER_S = 5.0
+_LEAVING_S = 1.0
+_ECHO_DELAY_S = 0.5
+_LOOK_INTERVAL_S = 1.0
+_UNANSWERED_LIMIT = 2
+_GULP_BYTES = 2**18
+
+
+class ConsoleSource(Source):
+    linger_s = 0.3
+    follow_s = 2.0
+    _bridge: Bridge
+    _echoes: Echoes | None = None
+    _replaced: Process | None = None
+    _next_look = 0.0
+    _unanswered = 0
+
+    def start(self) -> list[Channel]:
+        spec = self.spec
+        self._replaced = self._find()
+        log = self._second_channel() if spec["device_log"] else None
+        # os_log goes one way only, so that each line comes once.
+        env = {"NSUnbufferedIO": "YES", **({} if log else {_COPIES_OS_LOG: "enable"})}
+        is_held = bool(spec.get("waits_for_debugger"))
+        self._bridge = bridge = Bridge(
+            self.job, self._devicectl(), spec["bundle_id"], spec["args"], env | spec["env"], is_held
+        )
+        if found := self._await_launch():
+            self.process = on_phone(found.pid)
+            if found.executable.name not in ("", spec["executable"]):
+                spec["executable"] = found.executable.name
+                if log:
+                    log = self._open_log()
+                    self.job.log.mark("gap: the device log missed the app's start", Kind.GAP)
+        if log:
+            self._echoes = Echoes(lambda: bridge.copy.read(_GULP_BYTES), _ECHO_DELAY_S)
+            return [bridge, log]
+        return [Handover(bridge, self._open_log) if spec["worker"] else bridge]
+
+    def probe(self) -> Probe:
+        bridge = self._bridge
+        if said := None if bridge.is_dropped else termination_in(bridge.envelope):
+            return _ended(said)
+        if not bridge.has_left:
+            return self._check_silence()
+        is_running = self._is_running()
+        if is_running is False:
+            while bridge.catch_up():
+                pass
+            return _ended(None if bridge.is_dropped else bridge.text.termination)
+        self._drop(_LOST)
+        return Probe("running" if is_running else "unknown")
+
+    def follow(self) -> bool:
+        try:
+            found = self._find()
+        except DebuggerError:
+            return False
+        if found is None or on_phone(found.pid) == self.process:
+            return False
+        self._bridge.text.release()  # devicectl's word on the process before
+        self._drop(NOT_OUR_LAUNCH)
+        self.process, self.degraded = on_phone(found.pid), NOT_OUR_LAUNCH
+        return True
+
+    def close(self) -> None:
+        self._bridge.close()
+
+    def _await_launch(self) -> Process | None:
+        """Judged by devicectl's marker, its exit and the process list; never by the app's words."""
+        bridge, marker_due = self._bridge, time.monotonic() + _MARKER_S
+        for _ in self.job.scope.polls(0.05):
+            has_left = bridge.has_left
+            while not bridge.text.has_launched and bridge.catch_up():
+                pass
+            envelope = bridge.envelope if has_left else None
+            if envelope and (stated := read_process(envelope.result.get("process"))):
+                return stated
+            if has_left and not bridge.text.has_launched:
+                raise bridge.refusal()
+            if bridge.text.has_launched or time.monotonic() >= marker_due:
+                found = self._find_new(must_answer=bridge.text.has_launched)
+                if found or has_left:
+                    return found
+        return None
+
+    def _find_new(self, must_answer: bool) -> Process | None:
+        try:
+            found = self._find()
+        except DebuggerError as error:
+            if must_answer:
+                error.message = f"The app was launched, but then: {error.message}"
+                raise
+            return None
+        return None if found == self._replaced else found
+
+    def _check_silence(self) -> Probe:
+        """A console may outlive its app or its phone without a word, so a silent one is checked."""
+        bridge, now = self._bridge, time.monotonic()
+        if now < max(self._next_look, bridge.heard_at + self.spec["silent_s"]):
+            return Probe("running")
+        is_running = self._is_running()
+        if is_running:
+            self._next_look = now + self.spec["silent_s"]
+        elif is_running is False:
+            for _ in self.job.scope.shielded(_LEAVING_S).polls():
+                if bridge.has_left:  # and it says how the app ended
+                    return self.probe()
+            self._drop(_LOST)
+            return Probe("ended")
+        elif self._unanswered >= _UNANSWERED_LIMIT:
+            self._drop(_LOST)
+        return Probe("running" if is_running else "unknown")
+
+    def _is_running(self) -> bool | None:
+        """None when the phone does not say. Others wait while we ask, so it is then let be."""
+        began = time.monotonic()
+        if self._unanswered and began < self._next_look:
+            return None
+        try:
+            found = self._find()
+        except DebuggerError:
+            self._unanswered += 1
+            self._next_look = time.monotonic() + max(_LOOK_INTERVAL_S, time.monotonic() - began)
+            return None
+        self._unanswered = 0
+        return found is not None and on_phone(found.pid) == self.process
+
+    def _drop(self, why: str) -> None:
+        if not self._bridge.is_dropped:
+            self._bridge.drop()
+            self.degraded, self.probe_interval_s = why, _LOOK_INTERVAL_S
+
+    def _find(self) -> Process | None:
+        patience_s = _ASK_S if self.process else _FIRST_ASK_S
+        return process_of(Path(self.spec["folder"]), list_processes(self._devicectl(patience_s)))
+
+    def _devicectl(self, patience_s: float = _ASK_S) -> Devicectl:
+        scope = self.job.scope.within(patience_s)
+        return Devicectl(scope, {}, self.spec["udid"], self.spec["phone"])
+
+    def _second_channel(self) -> DeviceLog | None:
+        try:
+            return self._open_log()
+        except DebuggerError as error:
+            self.job.scope.check_cancelled()
+            self.job.log.mark(f"no device log, so os_log comes by the console: {error.message}")
+            return None
+
+    def _open_log(self) -> DeviceLog:
+        spec = self.spec
+        if not spec["worker"]:
+            raise PhoneFault("absent", spec["phone"], "the device log needs a cable")
+        worker = Worker.within(self.job, WorkerPlan(**spec["worker"]))
+        path = "/".join([*Path(spec["folder"]).parts[-2:], spec["executable"]])
+        log = DeviceLog(worker, path, spec["silent_s"], self._classify)
+        log.reconnect()
+        return log
+
+    def _classify(self, record: Record) -> Kind | None:
+        if self._replaced and record.pid == self._replaced.pid:
+            return None  # the last words of the instance that this launch replaced
+        is_copied = record.is_nslog or _COPIES_OS_LOG in self.spec["env"]
+        if self._echoes and self._echoes.has(record, is_copied):
+            return None
+        return record.kind
+
+
+def _ended(how: Termination | None) -> Probe:
+    if how is None:
+        return Probe("ended")
+    return Probe("ended", how.exit_code, signal_name(how.signal) if how.signal else None)

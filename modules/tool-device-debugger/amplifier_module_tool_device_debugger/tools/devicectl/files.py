@@ -1,0 +1,101 @@
+"""Files on a phone through devicectl: an app's data container, or with no app the crash reports."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from ..phone_faults import PhoneFault
+from ..phone_files import PhoneFiles, RemoteFile
+from .apps import records
+from .envelope import dig
+from .running import Devicectl
+
+_COPY_S = 1800.0
+_LIST_S = 120.0
+
+
+class XcodeFiles(PhoneFiles):
+    """It lists the whole domain once, since that gives every path from the root."""
+
+    def __init__(self, devicectl: Devicectl, bundle_id: str | None = None) -> None:
+        self._devicectl = devicectl
+        self._domain = ["--domain-type", "appDataContainer" if bundle_id else "systemCrashLogs"]
+        self._domain += ["--domain-identifier", bundle_id] if bundle_id else []
+
+    def level(self, paths: list[str]) -> list[RemoteFile]:
+        return [file for path in paths for file in self._at(path)]
+
+    def pull(self, copies: Mapping[str, Path]) -> None:
+        with tempfile.TemporaryDirectory(prefix="devicectl-") as folder:
+            # Each call costs about a second, so a folder's files come in one.
+            batch = dict(self._pull_together(copies, Path(folder, "all"))) if copies else {}
+            for remote, local in copies.items():
+                copy = batch.get(remote) or self._pull_one(remote, Path(folder, "one"))
+                shutil.move(copy, local)
+
+    def push(self, copies: Mapping[str, Path]) -> None:
+        """File by file, so no empty folder is made: a copied folder would belong to root."""
+        for remote, local in copies.items():
+            if local.is_file():
+                self._copy("to", str(local), remote[1:])
+
+    def _at(self, path: str) -> list[RemoteFile]:
+        if path in self._by_folder:
+            return self._by_folder[path]
+        beside = self._by_folder.get(str(PurePosixPath(path).parent), [])
+        if itself := [file for file in beside if file.path == path]:
+            return itself
+        raise PhoneFault("no_file", self._devicectl.phone, path)
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[RemoteFile]]:
+        result = self._devicectl.run("device info files", *self._domain, timeout_s=_LIST_S)
+        files = {f.path: f for f in map(_read, records(self._devicectl, result, "files")) if f}
+        for path in list(files):
+            for folder in map(str, PurePosixPath(path).parents[:-1]):
+                files[folder] = RemoteFile(folder, "folder", 0, 0.0)
+        folders: dict[str, list[RemoteFile]] = {"/": []}
+        for path, file in sorted(files.items()):
+            folders[str(PurePosixPath(path).parent)].append(file)
+            if file.kind == "folder":
+                folders[path] = []
+        return folders
+
+    def _pull_together(self, copies: Mapping[str, Path], into: Path) -> Iterator[tuple[str, Path]]:
+        if len(copies) > 1:
+            root = PurePosixPath(os.path.commonpath(list(copies)))
+            self._copy("from", str(root)[1:] or "/", str(into))
+            for remote in copies:
+                if (copy := into / PurePosixPath(remote).relative_to(root)).is_file():
+                    yield remote, copy
+
+    def _pull_one(self, remote: str, copy: Path) -> Path:
+        self._copy("from", remote[1:], str(copy))
+        if not copy.is_file():
+            raise self._devicectl.unreadable(f"it reported a copy of {remote} and made none")
+        return copy
+
+    def _copy(self, direction: str, source: str, destination: str) -> None:
+        # A name that starts with a dash would be taken for an option.
+        source, destination = ("./" * p.startswith("-") + p for p in (source, destination))
+        ends = ("--source", source, "--destination", destination)
+        self._devicectl.run(f"device copy {direction}", *self._domain, *ends, timeout_s=_COPY_S)
+
+
+def _read(record: dict[str, Any]) -> RemoteFile | None:
+    path = PurePosixPath("/", str(record.get("relativePath") or record.get("name") or ""))
+    if not path.name or ".." in path.parts:
+        return None
+    size, modified = dig(record, "metadata", "size"), 0.0
+    with contextlib.suppress(TypeError, ValueError):
+        modified = datetime.fromisoformat(dig(record, "metadata", "lastModDate")).timestamp()
+    file = RemoteFile(str(path), "file", size if isinstance(size, int) else 0, modified)
+    if dig(record, "resources", "isSymbolicLink"):
+        return file._replace(kind="link")
+    return file._replace(kind="folder") if dig(record, "resources", "isDirectory") else file

@@ -1,0 +1,21 @@
+from datetime import UTC, datetime
+
+from support.standins.devicectl.apps import DOMAIN_OPTIONS, domain
+
+OPTIONS = DOMAIN_OPTIONS
+
+
+def main(invocation):
+    root = domain(invocation)
+    return {"files": [_record(path, str(path.relative_to(root))) for path in root.rglob("*")]}
+
+
+def _record(path, name):
+    stat = path.lstat()
+    modified = datetime.fromtimestamp(stat.st_mtime, UTC).strftime("%Y-%m-%dT%H:%M:%S.000Z")
+    return {
+        "name": name,
+        "relativePath": name,
+        "metadata": {"size": stat.st_size, "lastModDate": modified},
+        "resources": {"isDirectory": path.is_dir(), "isSymbolicLink": path.is_symlink()},
+    }
