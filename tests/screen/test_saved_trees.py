@@ -226,3 +226,26 @@ def test_a_tap_point_lies_inside_its_element_and_the_screen(others, kind, frame)
             assert point == (int(point.x), int(point.y))
     if not others and not scene.layers and frame[1] > 40:
         assert isinstance(points[scene.items[0]], Point)
+
+
+def test_a_keyboard_folds_but_an_apps_own_keypad_does_not(agent, saved):
+    def pad(labels, across):
+        width = 402 / across
+        return [
+            node("button", [n % across * width, 640 + n // across * 54, width, 54], label)
+            for n, label in enumerate(labels)
+        ]
+
+    digits = pad([*"123456789.0", "Delete"], 3)
+    assert 'button "7"' in agent.ok("ui_dump", path=saved(app(*digits)))["outline"]
+    for keys in (digits, pad("qwertyuiopasdfghjklzxcvbnm", 10)):
+        lines = without_refs(agent.ok("ui_dump", path=saved(app(node("text_field", ROW), *keys))))
+        assert lines == ["text_field", f"shown, {len(keys)} keys"]
+
+
+def test_a_row_beneath_an_unnamed_navigation_bar_is_covered():
+    title = node("heading", [151, 72, 100, 22], "Inbox")
+    scene = Scene(
+        tree_from_json(app(title, node("button", [0, 60, 402, 44], "Old"), *column("New")))
+    )
+    assert aim(scene, resolve(scene, Selector(label="Old"))).reason == "under the navigation bar"

@@ -68,7 +68,8 @@ class StandIns:
         for name in names:
             (self.root / "installed" / name).touch()
             code = (
-                f"import os, sys; sys.path.insert(0, {str(Path(__file__).parents[2])!r}); "
+                "import sys; sys.dont_write_bytecode = False; "  # it starts thousands of times
+                f"import os; sys.path.insert(0, {str(Path(__file__).parents[2])!r}); "
                 f"os.environ[{FOLDER_VARIABLE!r}] = {str(self.root)!r}; "
                 f"from {__name__} import run; sys.exit(run({name!r}, sys.argv[1:]))"
             )

@@ -11,7 +11,6 @@ from ..core.call import Call
 from ..core.contract import Failure
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
-from ..core.log.format import Kind
 from ..core.text import counted, decode_saved, one_line
 from ..crash.brief import brief_for
 from ..targets.abilities.app_events import MemoryPressure, Notifier, UrlOpener
@@ -146,12 +145,7 @@ def _effects(call: Call, window: Window, done: str) -> EffectReply:
     capture = window.capture
     with capture.job.log() as log:
         count = window.line_count(log)
-        lines = log.last(
-            _SHOWN_LINES,
-            window.since,
-            window.until,
-            keep=lambda line: line.kind is Kind.APP and window.holds(line),
-        )
+        lines = window.last_app_lines(log, _SHOWN_LINES)
     reply = EffectReply(
         summary=f"{done}; {capture.app.name} logged {counted(count, 'line')}.",
         target=capture.target.id,

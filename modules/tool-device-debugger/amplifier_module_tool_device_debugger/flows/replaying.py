@@ -25,6 +25,7 @@ from ..targets.target import Target
 from ..targets.tiers import implementation
 from ..verify import loop
 from ..verify.contract import Provocation
+from ..verify.judging import add_evidence
 from ..verify.screen_checks import add_screen, require_screen
 from ..verify.steps import Journey, step_result
 from ..verify.window import Window
@@ -196,7 +197,7 @@ class _Replay:
         reply = FlowReply(summary="")
         if self._window:
             ending = call.with_scope(call.scope.shielded(_ENDING_S))
-            loop.add_evidence(ending, self._window.extended(ending.scope), reply)
+            add_evidence(ending, self._window.extended(ending.scope), reply)
         seen = {key: outcome[key] for key in _EVIDENCE if key in outcome}
         seen |= {"lines": outcome["lines"]} if "lines" in outcome and not reply.lines else {}
         reply = FlowReply.model_validate(reply.model_dump() | seen)

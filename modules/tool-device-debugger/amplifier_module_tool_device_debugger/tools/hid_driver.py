@@ -123,7 +123,7 @@ class HidDriver(Driver):
         if done.exit_code:
             # What it says about typed text may quote it.
             raise self._failure(
-                done.output_tail.replace(stdin, "...") if stdin else done.output_tail
+                done.output_tail.replace(stdin, "...") if stdin[2:] else done.output_tail
             )
         return done
 

@@ -9,7 +9,6 @@ from ..capture.paging import fit_last_lines
 from ..core.call import Call
 from ..core.contract import Failure
 from ..core.errors import DebuggerError
-from ..core.log.format import Kind
 from ..core.text import counted
 from ..crash.brief import brief_for
 from ..targets.abilities.screen import Screen
@@ -222,12 +221,7 @@ class Action:
         capture = window.capture
         with capture.job.log() as log:
             count = window.line_count(log)
-            last = log.last(
-                _LOG_LINES,
-                window.since,
-                window.until,
-                keep=lambda line: line.kind is Kind.APP and window.holds(line),
-            )
+            last = window.last_app_lines(log, _LOG_LINES)
         reply.logs = fit_last_lines(last, capture.mask, self.call.max_bytes // 4).lines
         reply.capture, reply.since = capture.id, window.since
         reply.crash = brief_for(self.call, capture)

@@ -120,8 +120,8 @@ class Field:
         """Tell a placeholder from text: a character replaces the one, and joins the other."""
         if not self.element.value:
             return True
-        self.action.driver.type_text(_PROBE)
         had = self.element.value
+        self.action.driver.type_text("2" if had == _PROBE else _PROBE)
         self.refresh()
         is_placeholder = len(self.element.value) == 1 and self.element.value != had
         self.action.driver.press_key("delete")

@@ -14,6 +14,7 @@ _STATUS_BAR_POINTS = 62
 _TITLE_POINTS = 116  # a navigation bar without a large title ends above this
 _BAR_POINTS = 110
 _MIN_CHARACTER_KEYS = 9
+_MIN_LETTER_KEYS = 20
 _MAX_LAYERS = 16
 _ALERT_WIDTHS = (225, 330)
 
@@ -85,14 +86,15 @@ def _around(elements: list[Element]) -> Frame:
 def _unnamed_keyboard(tree: Tree) -> list[Layer]:
     """A run of equally tall keys around a delete key, with the suggestions just above them."""
     screen, elements = tree.bounds, tree.elements
-    anchors = (
+    low = [
         element
         for element in reversed(elements)
-        if (element.type == "key" or "delete" in (element.identifier, element.label.lower()))
-        and element.type in ("button", "key")
+        if element.type in ("button", "key")
         and screen.y + screen.h * 0.35 < element.frame.y < screen.bottom
-    )
-    if (anchor := next(anchors, None)) is None:
+    ]
+    sure = (e for e in low if e.type == "key" or "delete" in (e.identifier, e.label.lower()))
+    letters = (e for e in low if len(e.label) == 1 and e.label.isalpha())
+    if (anchor := next(sure, None) or next(letters, None)) is None:
         return []
     first = last = anchor.position
     while first > 1 and _is_key_like(elements[first - 1], anchor):
@@ -104,7 +106,10 @@ def _unnamed_keyboard(tree: Tree) -> list[Layer]:
     characters = {key.label for key in keys if len(key.label) == 1}
     extent = _around([key for key in keys if not key.frame.is_empty] or keys)
     is_docked = extent.w > screen.w * 0.7 and screen.bottom - extent.bottom < _BAR_POINTS
-    if len(characters) < _MIN_CHARACTER_KEYS or not is_docked:
+    # With nothing to type into, a pad of digits is the app's own, as in a calculator.
+    has_field = any(element.type in FIELDS for element in elements)
+    needed = _MIN_CHARACTER_KEYS if has_field else _MIN_LETTER_KEYS
+    if sum(c.isalpha() or has_field for c in characters) < needed or not is_docked:
         return []
     while (above := elements[first - 1]).type == "other" and abs(above.frame.bottom - top) < 12:
         first -= 1

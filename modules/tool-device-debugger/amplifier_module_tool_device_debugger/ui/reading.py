@@ -42,7 +42,7 @@ def find(call: Call, request: Find) -> FindReply:
     warnings = viewer.warnings(scene) if viewer else saved_warnings(scene)
     if not found:
         raise no_match(scene, request.selector).with_evidence(count=0, warnings=warnings)
-    scale = _scale_of(viewer) if viewer else request.scale
+    scale = _scale_of(viewer) if viewer and scene.tree.has_geometry else request.scale
     if scale is None and scene.tree.has_geometry:
         warnings.append(
             "The target does not state its scale, so there are no pixels."

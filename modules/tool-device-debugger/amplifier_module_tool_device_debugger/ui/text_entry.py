@@ -102,7 +102,7 @@ def _check_means(field: Field, text: str) -> None:
         raise DebuggerError(
             "unsupported",
             f"{driver.name} would put secret text on a command line, which any process can read; "
-            "nothing was sent.",
+            "it was not typed.",
             "Use AXe: brew install cameroncooke/axe/axe",
         )
     if "\n" in text and field.element.type in FIELDS - {"text_view"}:
@@ -122,7 +122,9 @@ def _fill(field: Field, text: str, appends: bool) -> TypeReply:
     driver = field.action.driver
     had = field.element.value
     field.focus(is_at_stake=field.is_secret or (bool(had) and not appends))
-    kept = field.element.value if appends else ""
+    _check_means(field, text)  # some fields show only now that they are secure
+    # Focus may remove a placeholder, which is no loss, or empty a secure field, which is one.
+    kept = (had if field.is_secret else field.element.value) if appends else ""
     if not appends:
         field.clear()
     # An empty field may show its placeholder as its value, so these two need more than a look.
@@ -131,6 +133,8 @@ def _fill(field: Field, text: str, appends: bool) -> TypeReply:
         if not appends and not field.is_empty():
             return _outcome(field, text, "Could not clear", is_verified=False)
     field.enter(text, pastes=not driver.can_type(text), expected=kept + text)
+    if text and text == had and not appends and field.holds(text) and field.is_empty():
+        return _outcome(field, text, "Only its placeholder shows in", is_verified=False)
     if not text or field.holds(kept + text):
         return _outcome(field, text, "Typed into" if text else "Cleared", is_verified=True)
     field.check_no_stray(text)

@@ -34,7 +34,7 @@ def shown(text: str) -> str:
     if text.isascii() and text.isprintable():
         return text
     # A joiner is part of an emoji or a word; the other marks only steer the layout.
-    parts = (without_marks(part) for part in text.split("\u200d"))
+    parts = (without_marks(part) for part in unicodedata.normalize("NFC", text).split("\u200d"))
     return clean("\u200d".join(parts).translate({0x2028: "\n", 0x2029: "\n", 0x85: "\n", 13: "\n"}))
 
 

@@ -2,49 +2,31 @@
 
 import contextlib
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from ..capture.ending import end_app
 from ..capture.finding import find_capture, nearby_captures
 from ..capture.hold import debugger_of
-from ..capture.paging import fit_last_lines
 from ..capture.record import Capture
 from ..core.call import Call
-from ..core.contract import reply_size
 from ..core.errors import DebuggerError
-from ..core.log.format import Kind
 from ..core.patterns import Pattern
 from ..core.scope import Scope
 from ..core.shell import ShellLine, ShellResult, require_shell, shell_line
-from ..core.text import counted
 from ..crash.brief import brief_for
 from ..launch.launching import await_ready, launch_reply, running_build
-from .checks import is_positive, judge, unobserved
-from .contract import Check, Expectation, Provocation, Run, Verify, VerifyReply
+from .checks import is_positive
+from .contract import Provocation, Run, Verify, VerifyReply
+from .judging import JUDGING_S, Outcome, add_evidence, judged
 from .overlap import provoking
-from .screen_checks import add_screen, judge_screen, require_screen
-from .steps import Journey, check_steps, take_steps
-from .verdict import Observed, rule
+from .screen_checks import judge_screen, require_screen
+from .steps import check_steps, take_steps
 from .window import Window
 
 # Even a met expectation waits this long: an app often logs a line and dies on the next one.
 _CRASH_GRACE_S = 0.2
 # A command gets this long to finish by itself once a debugger holds the app.
 _HELD_GRACE_S = 0.5
-_JUDGING_S = 120.0
-_WINDOW_LINES = 40
-
-
-@dataclass
-class _Outcome:
-    """What provoking the app came to, besides the lines in its window."""
-
-    result: ShellResult | None = None
-    journey: Journey = field(default_factory=Journey)
-    looks: list[Check] = field(default_factory=list)  # of the expectations on the screen
-    target: str | None = None
-    steps: int = 0  # how many succeeded and could have failed
 
 
 def check_provocation(call: Call, request: Provocation) -> None:
@@ -65,7 +47,7 @@ def verify(call: Call, request: Verify, capture: Capture) -> VerifyReply:
         if came_up.error and launched.capture.is_going:
             return VerifyReply(**dict(came_up))
         if came_up.error:
-            reply = _judged(call, request, Window.from_launch(capture), _Outcome(), came_up.summary)
+            reply = judged(call, request, Window.from_launch(capture), Outcome(), came_up.summary)
         else:
             is_provoked = bool(request.command or request.steps)
             reply = _provoke(call, request, launched.capture, from_launch=not is_provoked)
@@ -101,13 +83,13 @@ def run(call: Call, request: Run) -> VerifyReply:
     return reply
 
 
-def _passed_over(call: Call, judged: Capture) -> list[str]:
+def _passed_over(call: Call, chosen: Capture) -> list[str]:
     """The caller may have meant the app that it launched last, not knowing that it has died."""
-    latest = next((c for c in nearby_captures(call) if call.is_kin(c.meta.owner)), judged)
-    if latest.id == judged.id or not (latest.ending and latest.ending.is_abnormal):
+    latest = next((c for c in nearby_captures(call) if call.is_kin(c.meta.owner)), chosen)
+    if latest.id == chosen.id or not (latest.ending and latest.ending.is_abnormal):
         return []
     return [
-        f"This judged {judged.app.name} (capture {judged.id}). "
+        f"This judged {chosen.app.name} (capture {chosen.id}). "
         f"In the latest capture, {latest.id}, {latest.describe()}."
     ]
 
@@ -119,7 +101,7 @@ def _provoke(
     from_launch: bool,
     named: str | None = None,
 ) -> VerifyReply:
-    outcome = _Outcome(target=capture.target.id if capture else named)
+    outcome = Outcome(target=capture.target.id if capture else named)
     if capture:
         require_screen(capture.target.tier, request.expect)
     with contextlib.ExitStack() as stack:
@@ -154,16 +136,16 @@ def _provoke(
             raise _with_window(call, error, window) from None
     if not outcome.journey.failure and (request.expect or outcome.journey.proves_something):
         outcome.steps = len(request.steps)
-    return _judged(call, request, window, outcome)
+    return judged(call, request, window, outcome)
 
 
 def conclude(
     call: Call, request: Provocation, window: Window | None, target: str | None, steps: int
 ) -> VerifyReply:
     """Settle and judge a window in which the caller has already taken so many steps."""
-    call = call.with_scope(call.scope.renewed(_JUDGING_S))
-    outcome = _Outcome(target=target, steps=steps)
-    return _judged(call, request, _watch(call, request, window, outcome), outcome)
+    call = call.with_scope(call.scope.renewed(JUDGING_S))
+    outcome = Outcome(target=target, steps=steps)
+    return judged(call, request, _watch(call, request, window, outcome), outcome)
 
 
 def _run_command(call: Call, shell: ShellLine, capture: Capture | None) -> ShellResult | None:
@@ -187,7 +169,7 @@ def _run_command(call: Call, shell: ShellLine, capture: Capture | None) -> Shell
 
 
 def _watch(
-    call: Call, request: Provocation, window: Window | None, outcome: _Outcome
+    call: Call, request: Provocation, window: Window | None, outcome: Outcome
 ) -> Window | None:
     """Give late lines and late elements settle_s between them. The window closes last."""
     settle_s = call.settings.settle_s if request.settle_s is None else request.settle_s
@@ -196,7 +178,7 @@ def _watch(
         window = _settle(call, request, window, scope)
     elif any(expectation.not_visible for expectation in request.expect):
         scope.pause(settle_s)
-    looking = call.with_scope(call.scope.renewed(settle_s + _JUDGING_S))
+    looking = call.with_scope(call.scope.renewed(settle_s + JUDGING_S))
     outcome.looks = judge_screen(looking, request.expect, outcome.target, scope)
     return window.extended(looking.scope) if window and outcome.looks else window
 
@@ -223,116 +205,6 @@ def _with_window(call: Call, error: DebuggerError, window: Window | None) -> Deb
     """A timeout or a cancellation still shows what the app did meanwhile."""
     if window is None:
         return error
-    call = call.with_scope(call.scope.shielded(_JUDGING_S))
+    call = call.with_scope(call.scope.shielded(JUDGING_S))
     evidence = add_evidence(call, window.extended(call.scope), VerifyReply(summary=""))
     return error.with_evidence(**evidence.model_dump(mode="json", exclude={"summary"}))
-
-
-def _judged(
-    call: Call,
-    request: Provocation,
-    window: Window | None,
-    outcome: _Outcome,
-    launch_failure: str | None = None,
-) -> VerifyReply:
-    call = call.with_scope(call.scope.renewed(_JUDGING_S))
-    result, journey, looks = outcome.result, outcome.journey, iter(outcome.looks)
-    reply = VerifyReply(summary="", steps=journey.results)
-    if result:
-        reply.exit_code, reply.duration_s = result.exit_code, result.duration_s
-        reply.output, reply.details = result.output, result.details
-    if window is None:
-        reply.checks = [
-            next(looks) if e.selector else unobserved(e, "no capture is running")
-            for e in request.expect
-        ]
-        unseen = "no log was read" if outcome.looks else "no app was observed"
-        reply.warnings = [f"No capture is running, so {unseen}."]
-        seen = Observed(reply.checks, reply.exit_code)
-    elif launch_failure:
-        add_evidence(call, window.extended(call.scope), reply)
-        skipped = ", so the command was not run" if request.command else ""
-        seen = Observed([], death=launch_failure.removesuffix(".") + skipped)
-    else:
-        seen = _observe(call, request.expect, window, reply, looks)
-    ruling = rule(replace(seen, steps=outcome.steps, failed_step=journey.failure))
-    if journey.hint and not seen.death:
-        ruling = replace(ruling, hint=journey.hint)
-    if window and window.capture.hold:
-        ruling = replace(ruling, hint=window.capture.hold.hint)
-        if request.command and not result and not launch_failure:
-            reply.warnings.append("The command was ended, since a stopped app cannot answer it.")
-    reply.verdict, reply.summary, reply.error = ruling.verdict, ruling.summary, ruling.failure
-    if journey.failure or any(look.status != "passed" for look in outcome.looks):
-        add_screen(call, outcome.target, reply)
-    return journey.without_secrets(reply)
-
-
-def _observe(
-    call: Call,
-    expectations: Sequence[Expectation],
-    window: Window,
-    reply: VerifyReply,
-    looks: Iterator[Check],
-) -> Observed:
-    capture = window.capture
-    with capture.job.log(call.scope) as log:
-        reply.checks = [next(looks) if e.selector else judge(e, window, log) for e in expectations]
-    add_evidence(call, window, reply)
-    seen = Observed(reply.checks, reply.exit_code, reply.new_lines or 0)
-    seen = _with_relaunches(call, window, reply, seen)
-    if capture.is_going or seen.death:
-        return seen
-    if capture.hold:
-        if capture.hold.is_fault:
-            return replace(seen, death=capture.describe())
-        # What has not been logged yet may be, once the app goes on.
-        reply.checks = [unobserved(e, "the app is stopped") for e in expectations]
-        return Observed([], doubt=capture.describe())
-    ending = capture.ending
-    if window.blind_from_start and (ending is None or ending.time < window.opened_at):
-        reply.checks = [unobserved(e, "the app was not observed") for e in expectations]
-        return Observed([], reply.exit_code, doubt=f"{capture.describe()} before the command")
-    if reply.crash:
-        return replace(seen, death=f"{reply.crash.process} {reply.crash.reason}")
-    if ending and (ending.exit_code == 0 or ending.is_termination):
-        return replace(seen, clean_exit=capture.describe())
-    # Nobody saw how it went on, so a crash cannot be ruled out.
-    return replace(seen, doubt=capture.describe())
-
-
-def _with_relaunches(call: Call, window: Window, reply: VerifyReply, seen: Observed) -> Observed:
-    """A crash is still a crash when the command starts the app again."""
-    runs = window.capture.earlier_runs()
-    runs = [run for run in runs if run.ending and run.ending.time >= window.opened_at]
-    if not runs:
-        return seen
-    if crash := next(filter(None, (brief_for(call, run) for run in runs)), None):
-        reply.crash = crash
-        return replace(seen, death=f"{crash.process} {crash.reason}, and was started again")
-    note = f"{window.capture.app.name} ended and was started again {counted(len(runs), 'time')}"
-    if any(run.ending and not run.ending.is_termination for run in runs):
-        note += " (why it ended was not observed, and no crash report was found)"
-    return replace(seen, clean_exit=note)
-
-
-def add_evidence(call: Call, window: Window, reply: VerifyReply) -> VerifyReply:
-    """Fill in the window's bounds, its lines and any crash."""
-    capture = window.capture
-    reply.capture, reply.since, reply.until = capture.id, window.since, window.until
-    reply.crash = brief_for(call, capture)
-    with capture.job.log(call.scope) as log:
-        reply.new_lines = window.line_count(log)
-        last = log.last(
-            _WINDOW_LINES,
-            window.since,
-            window.until,
-            keep=lambda line: (
-                line.kind is Kind.GAP or (line.kind is Kind.APP and window.holds(line))
-            ),
-        )
-    taken = reply_size(reply.model_dump(mode="json", exclude_defaults=True)) + 1200
-    budget = max(100, min(call.max_bytes // 2, call.max_bytes - taken))
-    reply.lines = fit_last_lines(last, capture.mask, budget).lines
-    reply.more = len(reply.lines) < reply.new_lines or None
-    return reply

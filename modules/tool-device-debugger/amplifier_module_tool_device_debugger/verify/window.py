@@ -46,6 +46,12 @@ class Window:
     def lines(self, log: LogReader, pattern: Pattern | None = None) -> Iterator[Line]:
         return log.lines(self.since, self.until, pattern, self.holds)
 
+    def last_app_lines(self, log: LogReader, count: int) -> list[Line]:
+        def is_the_apps(line: Line) -> bool:
+            return line.kind is Kind.APP and self.holds(line)
+
+        return log.last(count, self.since, self.until, keep=is_the_apps)
+
     def line_count(self, log: LogReader) -> int:
         """How many lines the app itself logged. What frameworks chatter proves nothing."""
         return sum(

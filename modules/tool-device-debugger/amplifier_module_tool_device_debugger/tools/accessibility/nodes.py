@@ -32,7 +32,7 @@ def ax_element(node: Mapping[str, Any], parent: Element | None) -> Element:
         kind = _refined(kind, _text(subrole))
     elif kind in _VAGUE or kind in ("button", "radio_button"):
         kind = _refined(kind, _text(get("role_description")))
-    pid = get("pid")
+    pid, frame = get("pid"), _frame(get("frame"))
     return _finished(
         Element(
             kind,
@@ -41,7 +41,7 @@ def ax_element(node: Mapping[str, Any], parent: Element | None) -> Element:
             _text(get("AXUniqueId") or get("AXIdentifier")),
             _text(get("AXValue")),
             _text(get("placeholder")),
-            _frame(get("frame") or get("AXFrame")),
+            _frame(get("AXFrame")) if frame is NO_FRAME else frame,
             _flag(get("enabled")) is not False,
             pid=pid if isinstance(pid, int) else None,
             traits=_traits(get("traits")),

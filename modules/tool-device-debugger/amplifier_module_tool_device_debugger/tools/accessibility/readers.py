@@ -37,7 +37,10 @@ def read_tree(text: str) -> Tree:
     try:
         document = first_document(text)
     except json.JSONDecodeError as error:
-        is_cut = error.msg.startswith("Unterminated") or len(text.rstrip()) - error.pos < 6
+        rest = text[error.pos :].strip()
+        is_cut = error.msg.startswith("Unterminated") or (
+            len(rest) < 6 and rest[-1:] not in ("]", "}")
+        )
         raise _broken("JSON", is_cut, error.lineno, error.msg) from None
     except ValueError as error:
         raise _unreadable(f"Its JSON cannot be read: {one_line(str(error), 80)}") from None
