@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 import amplifier_module_tool_device_debugger as package
 from amplifier_module_tool_device_debugger.core.jobs.job import list_jobs
 from amplifier_module_tool_device_debugger.core.store import Store
-from support.agent import Agent
+from support.agent import ROOT, Agent
 from support.fakephone.fixtures import phone_library, usbmuxd  # noqa: F401 (fixtures)
 from support.programs import Puppet
 from support.simulator import simulator, simulators  # noqa: F401 (fixtures)
@@ -23,6 +23,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# The suite starts thousands of Pythons, each of which would otherwise compile all that it imports.
+if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
+    os.environ.setdefault("PYTHONPYCACHEPREFIX", str(ROOT / ".pytest_cache/bytecode"))
 
 
 @pytest.fixture(autouse=True)

@@ -12,16 +12,17 @@ from support.xcode_project import XcodeProject
 
 def answering(project, answer):
     go = str(project / "go")
-    return f"print('ready'); wait_for_file({go!r}); os.remove({go!r}); os_log({answer!r}); idle()"
+    return f"print('ready'); wait_for_file({go!r}); os_log({answer!r}); os.remove({go!r}); idle()"
 
 
 def test_edit_verify_edit_restart(agent, project, stand_ins, simulator):
     repo = XcodeProject(project, stand_ins)
     repo.edit(answering(project, "total: 41"))
-    first = agent.ok("verify", goal="It answers", command="touch go")
+    ask = "touch go; while [ -e go ]; do sleep 0.02; done"
+    first = agent.ok("verify", goal="It answers", command=ask, settle_s=1)
     assert first["app"]["bundle_id"] == BUNDLE_ID and first["target"] == simulator.udid
 
-    wrong = agent("restart", expect=[{"log": "total: 42"}])
+    wrong = agent("restart", expect=[{"log": "total: 42"}], settle_s=2)
     assert wrong["verdict"] == "failed" and wrong["checks"][0]["nearest"][0][1] == "total: 41"
 
     repo.edit("this is not a program")

@@ -3,9 +3,7 @@
 import contextlib
 import os
 import re
-import subprocess
 import sys
-import uuid
 from pathlib import Path
 
 from support import standins
@@ -51,6 +49,8 @@ def device(udid, booted=True):
 
 
 def add_device(name, runtime, device_type, state="Shutdown", **listed):
+    import uuid  # most calls need neither this nor subprocess, and both are slow to import
+
     udid = str(uuid.uuid4()).upper()
     (data_path(udid) / "var/run").mkdir(parents=True)
     (data_path(udid) / "var/run/memory_warning_simulation").touch()
@@ -76,6 +76,8 @@ def is_alive(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
     if sys.platform == "linux":
         return False
+    import subprocess
+
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
     return state.strip()[:1] not in (b"", b"Z")
 
