@@ -17,7 +17,8 @@ _KNOWN: list[tuple[str, Code, str]] = [
     ),
     ("xcrun: error: ", "missing_tool", "Xcode is not set up; doctor gives the fix."),
     ("xcode-select: ", "missing_tool", "Xcode is not set up; doctor gives the fix."),
-    ("Xcode license", "not_ready", "A person must run: sudo xcodebuild -license accept"),
+    # Followed by "license agreements", or by "and Apple SDKs license".
+    ("not agreed to the Xcode", "not_ready", "A person must run: sudo xcodebuild -license accept"),
     ("Invalid device:", "not_found", "That simulator is gone; list_targets shows the others."),
     ("current state: Shutdown", "not_ready", "The simulator is shut down: call boot."),
     ("current state: Booted", "not_ready", "The simulator is running: call shutdown first."),
