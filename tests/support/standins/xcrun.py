@@ -6,6 +6,8 @@ from support import standins
 
 
 def main(argv):
+    if argv[:3] == ["--sdk", "iphonesimulator", "swiftc"]:
+        argv = argv[2:]
     is_finding = argv[:1] == ["--find"]
     words = argv[1:] if is_finding else argv
     if not words or words[0].startswith("-") or (is_finding and len(words) > 1):

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -74,6 +74,25 @@ class Completed:
         return tail(f"{self.stdout_bytes[-50_000:].decode('utf-8', 'replace')}\n{self.stderr}")
 
 
+Observer = Callable[[Argv, Completed | None], None]
+_observers: list[Observer] = []
+
+
+@contextlib.contextmanager
+def observing_programs(observer: Observer) -> Iterator[None]:
+    """Hear of each `run_program` in this process: its result, or None if it had to be ended."""
+    _observers.append(observer)
+    try:
+        yield
+    finally:
+        _observers.remove(observer)
+
+
+def _announce(argv: Argv, done: Completed | None) -> None:
+    for observer in _observers:
+        observer(argv, done)
+
+
 def run_program(
     scope: Scope,
     argv: Argv,
@@ -116,9 +135,12 @@ def run_program(
         finally:
             if not ended.is_set():
                 end_process(process, stop)
-        return Completed(
+                _announce(argv, None)
+        done = Completed(
             child.returncode, _whole(out, argv), _whole(err, argv).decode("utf-8", "replace")
         )
+    _announce(argv, done)
+    return done
 
 
 def feed(pipe: IO[bytes], data: bytes) -> None:

@@ -66,6 +66,11 @@ def stream_argv(udid: str, predicate: str) -> list[str]:
     return simctl_argv("spawn", udid, "log", "stream", *options)
 
 
+def app_predicate(folder: str) -> str:
+    """By folder name, since a reinstall moves the folder and a subsystem misses most lines."""
+    return f"processImagePath CONTAINS {quoted(f'/{folder}/')}"
+
+
 def quoted(text: str) -> str:
     """Text as a string literal of a predicate."""
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -1,3 +1,6 @@
+"""A new simulator has the `factory` state that the test has set, if any."""
+
+from support import standins
 from support.standins.simctl import world
 
 
@@ -5,4 +8,7 @@ def main(argv):
     world.need(len(argv) in (2, 3) and not argv[0].startswith("-"))
     name, device_type, runtime = [*argv, max(world.RUNTIMES)][:3]
     world.need(device_type in world.DEVICE_TYPES and runtime in world.RUNTIMES)
-    print(world.add_device(name, runtime, device_type))
+    udid = world.add_device(name, runtime, device_type)
+    with standins.state("simctl") as saved:
+        saved["devices"][udid] |= saved.get("factory", {})
+    print(udid)

@@ -12,9 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 _COLOURS = {
-    "green": ("ok", "passed", "running"),
-    "yellow": ("warn", "inconclusive", "stopped"),
-    "red": ("fail", "failed", "lost"),
+    "green": ("ok", "passed", "running", "held"),
+    "yellow": ("warn", "inconclusive", "stopped", "not checked"),
+    "red": ("fail", "failed", "lost", "did not hold"),
 }
 _STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
 _SAID_ELSEWHERE = ("ok", "summary", "error", "lines", "verdict")

@@ -9,7 +9,7 @@ from ...core.processes import ProcessId
 from ...tools.simctl import apps
 from ...tools.simctl.processes import pid_of
 from ...tools.simctl.runner import Simctl
-from ...tools.unified_log import Record, quoted
+from ...tools.unified_log import Record, app_predicate
 from ..echoes import Echoes
 from ..source import Channel, Probe, Source
 from .console import OutputFile
@@ -33,8 +33,7 @@ class AppSource(Source):
     _echoes: Echoes | None = None
 
     def start(self) -> list[Channel]:
-        # By folder name, since a reinstall moves the folder and a subsystem misses most lines.
-        predicate = f"processImagePath CONTAINS {quoted('/' + self.spec['folder'] + '/')}"
+        predicate = app_predicate(self.spec["folder"])
         stream = LogStream(self.job, self.spec["udid"], predicate, self._classify)
         if pid := self.spec.get("pid"):
             stream.reconnect()

@@ -1,0 +1,63 @@
+// The app that selftest builds. It writes one known line in each way that an app can.
+import Foundation
+import SwiftUI
+import UIKit
+import os
+
+func announce() {
+    let token = ProcessInfo.processInfo.environment["SELFTEST_TOKEN"] ?? "none"
+    let logger = Logger(subsystem: "dev.device-debugger.selftest", category: "probe")
+    print("probe print \(token)")
+    FileHandle.standardError.write(Data("probe stderr \(token)\n".utf8))
+    NSLog("probe nslog %@", token)
+    logger.debug("probe debug \(token, privacy: .public)")
+    logger.error("probe error \(token, privacy: .public)")
+    logger.notice("probe private \(token)")
+}
+
+func tick() {
+    print("probe tick")
+    if FileManager.default.fileExists(atPath: NSHomeDirectory() + "/tmp/crash") {
+        try? FileManager.default.removeItem(atPath: NSHomeDirectory() + "/tmp/crash")
+        fatalError("probe crash")
+    }
+}
+
+struct Controls: View {
+    @State private var name = ""
+    @State private var secret = ""
+    @State private var isOn = false
+    @State private var isAsking = false
+    @State private var gesture = "Tap twice"
+
+    var body: some View {
+        VStack(spacing: 20) {
+            Toggle("Switch", isOn: $isOn).accessibilityIdentifier("switch")
+            Text(gesture).onTapGesture(count: 2) { gesture = "Tapped twice" }
+            Button("Ask") { isAsking = true }
+            TextField("Name", text: $name).accessibilityIdentifier("name")
+            SecureField("Secret", text: $secret).accessibilityIdentifier("secret")
+            Spacer()
+        }
+        .padding(24)
+        .alert("Go on?", isPresented: $isAsking) {
+            Button("Cancel", role: .cancel) {}
+            Button("OK") {}
+        }
+    }
+}
+
+@main
+struct Probe: App {
+    init() {
+        announce()
+        _ = Timer.scheduledTimer(withTimeInterval: 0.25, repeats: true) { _ in tick() }
+        _ = NotificationCenter.default.addObserver(
+            forName: UIApplication.didReceiveMemoryWarningNotification, object: nil, queue: nil
+        ) { _ in print("probe memory warning") }
+    }
+
+    var body: some Scene {
+        WindowGroup { Controls() }
+    }
+}

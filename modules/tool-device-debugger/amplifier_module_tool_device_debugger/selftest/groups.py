@@ -1,0 +1,51 @@
+"""The groups of checks, in running order, and the assumptions that no run can check."""
+
+from .assumption import Finding
+
+GROUPS = ("simctl", "output", "log", "capture", "images", "screen", "settings", "crash", "build")
+
+BEYOND_REACH = [
+    Finding(name, "not checked", statement, why)
+    for name, statement, why in (
+        (
+            "log.loss",
+            "log stream reports dropped messages in its JSON style.",
+            "A loss cannot be provoked at will.",
+        ),
+        (
+            "log.system_messages",
+            "Auto Layout and hang messages reach the capture without Xcode attached.",
+            "The probe app causes neither.",
+        ),
+        (
+            "images.landscape",
+            "A landscape screenshot is turned the right way, and an iPad window lines up.",
+            "Only a person can tell which way is up.",
+        ),
+        (
+            "screen.keys",
+            "The arrow and Escape keys have their usual HID codes.",
+            "Their effect does not show in the tree.",
+        ),
+        (
+            "build.failures",
+            "Result bundles count lines from zero, and rare failures are worded as we expect.",
+            "It needs a project that is broken in those ways.",
+        ),
+        (
+            "build.jobs",
+            "SIGTERM ends the build service's work, and -enumerate-tests lists enabledTests.",
+            "selftest neither interrupts your build nor builds your tests.",
+        ),
+        (
+            "debugger",
+            "Xcode's lldb-dap attaches after simctl launch -w, and prints Swift values.",
+            "Attaching can wait on an authorisation dialog.",
+        ),
+        (
+            "phones",
+            "devicectl, pymobiledevice3 and WebDriverAgent behave as their stand-ins do.",
+            "selftest touches no phone.",
+        ),
+    )
+]
