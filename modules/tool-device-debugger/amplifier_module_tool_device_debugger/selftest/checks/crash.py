@@ -25,7 +25,8 @@ def last_words(rig: Rig) -> str:
         raise UncheckedError("The app did not crash when it was told to.")
     rig.seen["crashed_at"] = time.monotonic()
     brief = rig.eventually(lambda: rig.reply("status", capture=capture).get("crash"), 0.5)
-    expect(brief, "status reports no crash.")
+    if not brief:
+        raise BrokenError("status reports no crash.")
     expect("probe crash" in brief.get("message", ""), f"Its message is {brief.get('message')!r}.")
     return "The brief has the message."
 
