@@ -119,6 +119,7 @@ def test_the_reply_has_the_lines_and_the_crash_that_the_tap_caused(screen):
     reply = screen.fails("tool_failed", "tap", selector="Boom")
     assert reply["crash"]["process"] == "Weather" and "then Weather" in reply["summary"]
     assert "crash" in screen.fails("not_found", "tap", selector="Sync")
+    assert "earlier, Weather" in screen.ok("ui_dump")["warnings"][0]
 
 
 def test_tap_xy_warns_names_its_element_and_refuses_pixels(any_screen):

@@ -122,9 +122,12 @@ class HidDriver(Driver):
         )
         if done.exit_code:
             # What it says about typed text may quote it.
-            raise self._failure(
+            failure = self._failure(
                 done.output_tail.replace(stdin, "...") if stdin[2:] else done.output_tail
             )
+            if not any(word.startswith("describe") for word in words[:2]):
+                failure.evidence.pop("is_passing", None)  # only a read is tried again unasked
+            raise failure
         return done
 
     def _failure(self, said: str) -> DebuggerError:

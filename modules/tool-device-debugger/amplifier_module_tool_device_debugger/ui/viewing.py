@@ -72,8 +72,6 @@ class Viewer:
         self.call.scope.pause(self._next_read_at - time.monotonic())
         self._next_read_at = time.monotonic() + _READ_SPACING_S
         refuse_if_stopped(self.call, self.screen.target.id)  # an action may have stopped it
-        if hold := self.hold():  # a stopped app would leave the driver hanging
-            raise DebuggerError("not_ready", f"The app {hold.description}.", hold.hint)
         tree = self.reader.read()
         if not tree.is_usable:
             raise _empty_tree("The accessibility tree").with_evidence(is_passing=True)
@@ -87,6 +85,8 @@ class Viewer:
         if self.capture and self.shows_another_app(scene):
             front = quoted(scene.app, 60) if scene.app else "the system"
             found.insert(0, f"This screen belongs to {front}, not to {self.capture.app.name}.")
+        elif not self.capture and (dead := self.death(scene)):
+            found.insert(0, f"This screen is the system's: earlier, {dead.describe()}.")
         return found
 
     def explained(self, error: DebuggerError, scene: Scene) -> DebuggerError:
