@@ -1,13 +1,14 @@
 """A simulator with a stand-in screen and a driver.
 
-`screen` has AXe. A test that takes `any_screen` runs once for each of `DRIVERS`: a new driver
-joins every scenario by adding its installer there.
+`screen` has AXe. A test that takes `any_screen` runs once for each of `DRIVERS`, and once
+for WebDriverAgent.
 """
 
 import pytest
 
 from support import standins
 from support.standins import screen as screens
+from support.standins.wda import Runner
 
 # Prints what the screen tells it to, so that a touch causes real log lines and real crashes.
 APP = """
@@ -113,7 +114,12 @@ def screen(agent, simulator, stand_ins):
     return Screen(agent, simulator, "axe")
 
 
-@pytest.fixture(params=DRIVERS)
+@pytest.fixture(params=[*DRIVERS, "wda"])
 def any_screen(request, agent, simulator, stand_ins):
-    DRIVERS[request.param](stand_ins)
+    if request.param == "wda":
+        runner = Runner(simulator.udid, "26.5", is_simulator=True)
+        request.addfinalizer(runner.close)
+        agent.configure(wda_url=runner.url)
+    else:
+        DRIVERS[request.param](stand_ins)
     return Screen(agent, simulator, request.param)

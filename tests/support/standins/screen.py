@@ -43,6 +43,8 @@ def page(screen):
 
 def app_pid(screen):
     """0 when the launched app has died, None when none was launched."""
+    if screen.get("is_phone"):
+        return None
     with world.device(screen["udid"], booted=False) as device:
         pids = list(device["pids"].values())
     return (pids[-1] if world.is_alive(pids[-1]) else 0) if pids else None

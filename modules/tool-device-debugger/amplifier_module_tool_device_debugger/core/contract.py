@@ -118,7 +118,15 @@ def _check_bundle_id(text: str) -> str:
     return text
 
 
+def _check_url(text: str) -> str:
+    found = re.fullmatch(r"https?://(?:[\w.-]+|\[[\w:.%]+\])(?::(\d{1,5}))?(?:/[\w./~-]*)?", text)
+    if not found or int(found[1] or 0) >= 2**16:
+        raise ValueError("give a scheme, a host and a port, as in http://127.0.0.1:8100")
+    return text.rstrip("/")
+
+
 BundleId = Annotated[str, AfterValidator(_check_bundle_id)]
+Url = Annotated[str, AfterValidator(_check_url)]
 Words = Annotated[list[str], BeforeValidator(_split_words)]
 Variables = Annotated[dict[str, str], BeforeValidator(_spell_variables)]
 Regex = Annotated[str, AfterValidator(_check_pattern)]

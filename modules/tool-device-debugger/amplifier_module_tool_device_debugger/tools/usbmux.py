@@ -77,14 +77,30 @@ def has_pair_record(scope: Scope, udid: str) -> bool | None:
 def public_values(scope: Scope, phone: Attachment) -> dict[str, Any]:
     """What a phone tells any computer, such as its name. Empty if it does not answer."""
     with contextlib.suppress(*_BROKEN), _connected(scope) as mux:
-        port = socket.htons(_LOCKDOWN_PORT)
-        if _ask(mux, MessageType="Connect", DeviceID=phone.number, PortNumber=port).get("Number"):
+        if not _join(mux, phone, _LOCKDOWN_PORT):
             return {}
         request = plistlib.dumps({"Label": _CLIENT, "Request": "GetValue"})
         mux.sendall(_LENGTH.pack(len(request)) + request)
         values = _plist(mux, *_LENGTH.unpack(_exactly(mux, _LENGTH.size))).get("Value")
         return values if isinstance(values, dict) else {}
     return {}
+
+
+def to_port(scope: Scope, udid: str, port: int) -> socket.socket:
+    """A connection to a TCP port of one phone. It blocks without limit."""
+    for phone in attached(scope):
+        if phone.udid == udid:
+            with contextlib.suppress(*_BROKEN), _connected(scope) as mux:
+                if _join(mux, phone, port):
+                    mux.settimeout(None)
+                    return mux.dup()
+            raise PhoneFault("no_service", detail=f"nothing listens on port {port}")
+    raise PhoneFault("absent")
+
+
+def _join(mux: socket.socket, phone: Attachment, port: int) -> bool:
+    request = {"DeviceID": phone.number, "PortNumber": socket.htons(port)}
+    return not _ask(mux, MessageType="Connect", **request).get("Number")
 
 
 @contextlib.contextmanager

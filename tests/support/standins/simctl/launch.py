@@ -1,6 +1,7 @@
 """The app is a real process: its bundle's executable, in a session of its own."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -19,6 +20,7 @@ _WAIT_FOR_DEBUGGER = (
 def main(argv):
     count = next((i for i, word in enumerate(argv) if not word.startswith("-")), len(argv))
     options = dict(word.partition("=")[::2] for word in argv[:count])
+    is_console = options.pop("--console-pty", None) is not None
     world.need(options.keys() <= {"--stdout", "--stderr", "--terminate-running-process", "-w"})
     world.need(len(argv) >= count + 2)
     udid, bundle_id, *args = argv[count:]
@@ -30,7 +32,11 @@ def main(argv):
             world.kill_app(device, bundle_id)
         if not world.running_pid(device, bundle_id):
             device["pids"][bundle_id] = _start(udid, device, bundle_id, args, options)
-        print(f"{bundle_id}: {device['pids'][bundle_id]}")
+        pid = device["pids"][bundle_id]
+        print(f"{bundle_id}: {pid}", flush=True)
+    if is_console:  # it blocks, and passes signals on
+        signal.signal(signal.SIGTERM, lambda number, _: os.kill(pid, number))
+        os.waitpid(pid, 0)
 
 
 def _start(udid, device, bundle_id, args, options):

@@ -43,6 +43,10 @@ def main(argv):
     if argv == ["-showsdks", "-json"]:
         print(json.dumps([{"canonicalName": f"{n}26.5"} for n in ("iphoneos", "iphonesimulator")]))
         return 0
+    if "WebDriverAgentRunner" in argv:
+        from support.standins.wda.process import build_and_serve
+
+        return build_and_serve(argv)
     try:
         return _with_project(parse(argv), state)
     except Failure as failure:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..contract import BundleId, Input, Regex, Seconds, Variables, Words
+from ..contract import BundleId, Input, Regex, Seconds, Url, Variables, Words
 
 Push = Literal["context", "off", "wake"]
 Approval = Literal["allow", "ask", "deny"]  # loosest first
@@ -22,8 +22,17 @@ class Settings(Input):
     developer_dir: str | None = Field(
         None, description="The Xcode to use. Default: DEVELOPER_DIR, else the selected one."
     )
-    ui_driver: Literal["auto", "axe", "idb"] = Field(
-        "auto", description="What drives a simulator's screen. auto: AXe, or else idb."
+    ui_driver: Literal["auto", "axe", "idb", "wda"] = Field(
+        "auto",
+        description="What drives a simulator's screen. auto: a runner from start_wda, AXe, idb, "
+        "or else wda_url.",
+    )
+    wda_url: Url | None = Field(None, description="A WebDriverAgent that something else runs.")
+    wda_project: str | None = Field(
+        None, description="The checkout of WebDriverAgent that start_wda builds."
+    )
+    wda_bundle_id: BundleId | None = Field(
+        None, description="The runner's id. Default: one made from signing_team."
     )
     phone_python: str | None = Field(
         None, description="An interpreter that has pymobiledevice3. Default: uv provides one."

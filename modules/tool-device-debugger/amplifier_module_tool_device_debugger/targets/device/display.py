@@ -1,5 +1,6 @@
-"""A phone's screen as pixels. It needs no runner on the phone."""
+"""A phone's screen as pixels. WebDriverAgent is the last resort, never a need."""
 
+import base64
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TypeVar
 from ...core.errors import DebuggerError
 from ...tools.devicectl.envelope import dig
 from ..abilities.display import Display
+from ..runners import any_driver
 from .routes import devicectl_for, has_route
 from .worker import worker_for
 
@@ -19,11 +21,11 @@ class DeviceDisplay(Display):
     def screenshot(self) -> bytes:
         routes = [self._shot_by_worker]
         routes += [self._shot_by_xcode] if has_route(self.target, "devicectl") else []
-        return self._first_of(routes)
+        return self._first_of([*routes, self._shot_by_runner])
 
     def scale(self) -> float | None:
         routes = [self._scale_by_xcode] if has_route(self.target, "devicectl") else []
-        scale = self._first_of([*routes, self._scale_by_worker])
+        scale = self._first_of([*routes, self._scale_by_worker, self._scale_by_runner])
         return float(scale) if isinstance(scale, int | float) and scale > 0 else None
 
     def _first_of(self, routes: list[Callable[[], T]]) -> T:
@@ -54,6 +56,21 @@ class DeviceDisplay(Display):
             if not file.is_file():
                 raise devicectl.unreadable("it reported a screenshot and wrote none")
             return file.read_bytes()
+
+    def _shot_by_runner(self) -> bytes:
+        try:
+            return base64.b64decode(str(self._ask_runner("/screenshot")))
+        except ValueError:
+            message = "WebDriverAgent's screenshot is damaged."
+            raise DebuggerError("tool_failed", message, "Try again.") from None
+
+    def _scale_by_runner(self) -> object:
+        return dig(self._ask_runner("/wda/screen"), "scale")
+
+    def _ask_runner(self, path: str) -> object:
+        if runner := any_driver(self.call, self.target):
+            return runner.client.envelope(path)["value"]
+        raise DebuggerError("not_ready", "WebDriverAgent is not up.", "Call start_wda.")
 
     def _scale_by_worker(self) -> object:
         return worker_for(self.call, self.target).ask("screen_scale", "reading the screen's scale")

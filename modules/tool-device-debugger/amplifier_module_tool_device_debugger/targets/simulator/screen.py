@@ -1,4 +1,4 @@
-"""A simulator's screen, through AXe or idb."""
+"""A simulator's screen, through AXe, idb or WebDriverAgent."""
 
 import contextlib
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from ...tools.driver import Driver, Orientation
 from ...tools.hid_driver import HidDriver
 from ...tools.idb import Idb
 from ..abilities.screen import Screen
+from ..runners import configured_driver, started_driver
 from .display import require_booted
 from .user_data import SimulatorPasteboard
 
@@ -27,10 +28,21 @@ class SimulatorScreen(Screen):
     def _chosen(self) -> Driver:
         require_booted(self.target)
         wanted = self.call.settings.ui_driver
-        for name in DRIVERS:
-            if wanted in ("auto", name) and find_program(name):
-                return self._driver(name)
-        if wanted == "auto":
+        takes_wda = wanted in ("auto", "wda")
+        program = next((n for n in DRIVERS if wanted in ("auto", n) and find_program(n)), None)
+        try:
+            if takes_wda and (runner := started_driver(self.call, self.target)):
+                return runner
+        except DebuggerError:
+            if not program:  # otherwise a runner that is down stops nothing
+                raise
+        if program:
+            return self._driver(program)
+        if takes_wda and (runner := configured_driver(self.call, self.target)):
+            return runner
+        if wanted == "wda":
+            message, hint = "The ui_driver setting is wda, and no runner is up.", "Call start_wda"
+        elif wanted == "auto":
             message, hint = "Neither AXe nor idb is installed.", f"Run: {INSTALL}"
         else:
             message = f"The ui_driver setting is {wanted}, which is not on PATH."
@@ -39,7 +51,9 @@ class SimulatorScreen(Screen):
 
     def rotate(self, orientation: Orientation) -> None:
         """AXe cannot, so idb does it even where AXe drives."""
-        driver = self._driver("idb") if find_program("idb") else self._chosen
+        driver = self._chosen
+        if isinstance(driver, Axe) and find_program("idb"):
+            driver = self._driver("idb")
         driver.check_input()
         driver.rotate(orientation)
 

@@ -1,0 +1,1 @@
+"""Starting and stopping WebDriverAgent, the runner that takes input on a phone."""

@@ -1,0 +1,39 @@
+"""Inputs and outputs of `start_wda`."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from ..core.contract import BundleId, Reply, TargetRequest, Url
+
+
+class StartWda(TargetRequest):
+    path: str | None = Field(
+        None, description="A checkout of WebDriverAgent to build. Default: the wda_project setting."
+    )
+    bundle_id: BundleId | None = Field(
+        None, description="The runner's id: of the installed one to start, or with path to sign."
+    )
+    wda_url: Url | None = Field(None, description="A runner that is up already, to adopt.")
+    force: bool = Field(False, description="Restart the runner even if it answers.")
+    action: Literal["start", "stop"] = Field("start", description="stop ends the runner.")
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.wda_url and (self.path or self.bundle_id):
+            raise ValueError("wda_url adopts a runner, so path and bundle_id do not apply")
+        if self.action == "stop" and (self.names_a_runner or self.force):
+            raise ValueError("action=stop takes only target")
+        return self
+
+    @property
+    def names_a_runner(self) -> bool:
+        return bool(self.path or self.bundle_id or self.wda_url)
+
+
+class WdaReply(Reply):
+    target: str
+    job: str | None = Field(None, description="details reads the runner's log by this id.")
+    url: str | None = None
+    version: str | None = None
+    warnings: list[str] = []

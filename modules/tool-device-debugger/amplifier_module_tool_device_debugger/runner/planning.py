@@ -1,0 +1,92 @@
+"""Which runner start_wda means, and the command that starts it."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..build.plan import DERIVED_DATA_AREA
+from ..build.planning import platform_of
+from ..core.call import Call
+from ..core.errors import DebuggerError
+from ..core.store import short_hash
+from ..targets.abilities.installing import Installer
+from ..targets.abilities.runner_host import Command, RunnerHost
+from ..targets.tiers import ability_of
+from ..tools.wda.forwarding import LOOPBACK
+from ..tools.xcodebuild import Selection, require_xcodebuild
+from .contract import StartWda
+
+_PROJECT = "WebDriverAgent.xcodeproj"
+_SUFFIX = ".xctrunner"
+_APPIUMS = ".appium/node_modules/appium-xcuitest-driver/node_modules/appium-webdriveragent"
+_GET_IT = "Clone github.com/appium/WebDriverAgent and pass its folder as path, or set wda_project."
+
+
+def plan_runner(call: Call, request: StartWda, host: RunnerHost) -> dict[str, Any]:
+    """The job's spec. The call's word comes first, then the settings, then what can be found."""
+    settings = call.settings
+    if url := request.wda_url or (None if request.names_a_runner else settings.wda_url):
+        return {"url": url}
+    port = host.free_port()
+    spec = {"udid": host.target.id, "port": port, "is_forwarded": host.is_forwarded}
+    if not (request.force or request.names_a_runner) and host.has_runner_up():
+        return spec
+    # It asks for no password, and without USE_IP it would listen on the network.
+    env = {"USE_PORT": str(port), "USE_IP": LOOPBACK}
+    bundle_id = request.bundle_id or settings.wda_bundle_id
+    bundle_id = bundle_id and bundle_id.removesuffix(_SUFFIX)
+    if path := request.path or (None if request.bundle_id else settings.wda_project):
+        command = _building(call, host, call.project.path(path), bundle_id, env)
+    elif installed := _installed(call, host, bundle_id):
+        command = host.launching(installed, env)
+    elif not request.bundle_id and (Path.home() / _APPIUMS / _PROJECT).is_dir():
+        command = _building(call, host, Path.home() / _APPIUMS, bundle_id, env)
+    else:
+        which = f"runner {bundle_id}{_SUFFIX}" if bundle_id else "WebDriverAgent runner"
+        raise DebuggerError(
+            "not_found", f"{host.target.label} has no {which}, and none is set to build.", _GET_IT
+        )
+    return spec | {"command": asdict(command)}
+
+
+def _installed(call: Call, host: RunnerHost, bundle_id: str | None) -> str | None:
+    """Any UI test's runner ends in .xctrunner, so without an id the name must say what it is."""
+    apps = ability_of(call, host.target, Installer).apps()
+    if bundle_id:
+        found = [a.bundle_id for a in apps if a.bundle_id.removesuffix(_SUFFIX) == bundle_id]
+        return max(found, key=len, default=None)
+    runners = [app for app in apps if app.bundle_id.endswith(_SUFFIX)]
+    found = [app.bundle_id for app in runners if "WebDriverAgent" in app.bundle_id + app.name]
+    if len(found) > 1:
+        raise DebuggerError(
+            "ambiguous",
+            f"{host.target.label} has {len(found)} WebDriverAgent runners.",
+            "Pass one as bundle_id.",
+            candidates=found,
+        )
+    return next(iter(found), None)
+
+
+def _building(
+    call: Call, host: RunnerHost, path: Path, bundle_id: str | None, env: dict[str, str]
+) -> Command:
+    project = path if path.suffix == ".xcodeproj" else path / _PROJECT
+    if not project.is_dir():
+        raise DebuggerError("not_found", f"There is no {project}.", _GET_IT)
+    require_xcodebuild()
+    target = host.target
+    derived_data = call.store.area(DERIVED_DATA_AREA) / ("r" + short_hash(f"{project} {target.id}"))
+    selection = Selection(
+        project,
+        "WebDriverAgentRunner",
+        None,
+        f"platform={platform_of(target)},id={target.id}",
+        derived_data,
+        [
+            *("-collect-test-diagnostics", "never"),
+            "GCC_TREAT_WARNINGS_AS_ERRORS=0",
+            "COMPILER_INDEX_STORE_ENABLE=NO",
+            *host.signing(bundle_id),
+        ],
+    )
+    return Command(selection.argv("build-for-testing", "test-without-building"), env)

@@ -1,0 +1,164 @@
+"""start_wda."""
+
+import contextlib
+import ipaddress
+from typing import Any
+from urllib.parse import urlsplit
+
+from ..capture.finding import running_captures
+from ..core.call import Call
+from ..core.errors import DebuggerError
+from ..core.jobs.job import Job
+from ..core.jobs.starting import start_job
+from ..targets import runners
+from ..targets.abilities.runner_host import RunnerHost
+from ..targets.target import Target
+from ..tools.wda.client import Refusal, Silence
+from ..tools.wda.driver import Wda
+from .contract import StartWda, WdaReply
+from .failures import lock_wait, why_it_ended
+from .planning import plan_runner
+
+_POLL_S = 0.3
+_GONE_S = 10.0
+
+
+def start_wda(call: Call, request: StartWda, host: RunnerHost) -> WdaReply:
+    target = host.target
+    with call.store.lock(f"wda {target.id}", call.scope, "starting WebDriverAgent there"):
+        found = runners.latest_runner(call, target)
+        live = found[0] if found and found[1].state != "ended" else None
+        if request.action == "stop":
+            return _stop(call, host, live)
+        named = request.model_dump(include={"path", "bundle_id", "wda_url"})
+        named["path"] = request.path and str(call.project.path(request.path))
+        if found and not request.names_a_runner and found[1].end_reason != "stopped":
+            named = found[1].facts["named"]  # a restart is of the same runner
+            request = request.model_copy(update=named)
+        facts = found[1].facts if found else {}
+        is_another = request.names_a_runner and named != facts.get("named")
+        # A runner that is not ours will not come up by itself, so it is not waited for.
+        is_lost = bool(live) and not facts["is_ours"] and not _answers(call, facts["url"])
+        if live and not (request.force or is_another or is_lost):
+            job, is_new = live, False
+        else:
+            spec = plan_runner(call, request, host)  # first, so that a bad call ends nothing
+            job, is_new = _replace(call, host, live, spec, named), True
+    driver, has_waited = _await_answer(call, target, job)
+    is_ours = job.meta().facts["is_ours"]
+    warnings = _exposure(driver.client.url)
+    if is_ours and (is_new or has_waited):
+        warnings += _return_to_app(call, target, driver)
+    how = "is up" if is_ours else "was adopted"
+    return WdaReply(
+        summary=f"WebDriverAgent {how if is_new or has_waited else 'was already up'} on "
+        f"{target.label}; the screen operations use it.",
+        target=target.id,
+        job=job.id,
+        url=driver.client.url,
+        version=driver.status.version,
+        warnings=warnings,
+    )
+
+
+def _stop(call: Call, host: RunnerHost, live: Job | None) -> WdaReply:
+    target = host.target
+    if live is None:
+        return WdaReply(summary=f"start_wda has no runner on {target.label}.", target=target.id)
+    is_ours = _end(call, host, live)
+    summary = f"Let go of WebDriverAgent on {target.label}; it was started by something else."
+    if is_ours:
+        summary = f"Stopped WebDriverAgent on {target.label}."
+    return WdaReply(summary=summary, target=target.id, job=live.id)
+
+
+def _end(call: Call, host: RunnerHost, job: Job) -> bool:
+    """Whether the runner was ours, in which case it is seen to go."""
+    facts = job.stop().facts
+    if not facts["is_ours"]:
+        return False
+    for _ in call.scope.within(_GONE_S).polls(_POLL_S):
+        if not (host.has_runner_up() or _answers(call, facts["url"])):
+            return True
+    raise DebuggerError(
+        "tool_failed",
+        f"What started WebDriverAgent has ended, but it still answers on {host.target.label}.",
+        "End it with terminate and the runner's bundle_id, which apps lists.",
+    )
+
+
+def _replace(
+    call: Call, host: RunnerHost, old: Job | None, spec: dict[str, Any], named: dict[str, Any]
+) -> Job:
+    target = host.target
+    if "url" in spec:
+        runners.require_same(target, runners.connect(call, spec["url"]))
+    if old:
+        _end(call, host, old)
+    return start_job(
+        call,
+        runners.KIND,
+        f"WebDriverAgent on {target.name}",
+        "runner.job:work",
+        spec,
+        prefix=runners.PREFIX,
+        facts={"target": target.id, "named": named, "is_ours": "command" in spec},
+    )
+
+
+def _answers(call: Call, url: str) -> Wda | None:
+    with contextlib.suppress(Silence, Refusal):
+        return runners.connect(call, url)
+    return None
+
+
+def _await_answer(call: Call, target: Target, job: Job) -> tuple[Wda, bool]:
+    """The driver, and whether it had to be waited for."""
+    with job.log() as log:
+        since = log.count
+    for polls, _ in enumerate(call.scope.polls(_POLL_S)):
+        meta = job.meta()
+        if meta.state == "ended":
+            raise why_it_ended(job, meta, target)
+        if not call.scope.remaining_s:
+            break
+        if driver := _answers(call, meta.facts["url"]):
+            return driver, polls > 0
+        if not meta.facts["is_ours"]:
+            job.stop()
+            raise DebuggerError(
+                "not_ready",
+                f"Something listens on {target.name}, but does not answer as WebDriverAgent.",
+                "Call start_wda force=true to start a runner anew.",
+            )
+        if locked := lock_wait(job, target, since):
+            raise locked
+        call.scope.progress("Building and starting WebDriverAgent")
+    raise DebuggerError(
+        "timeout",
+        f"WebDriverAgent has not answered on {target.label} yet; its start goes on.",
+        "Its log is in output. Look for a prompt on the device, then call start_wda to wait "
+        "again, or with force=true to start anew. screenshot and logs work meanwhile.",
+        job=job.id,
+        output=runners.last_output(job),
+    )
+
+
+def _return_to_app(call: Call, target: Target, driver: Wda) -> list[str]:
+    """A runner's start leaves the home screen in front."""
+    capture = next(iter(running_captures(call, target.id)), None)
+    if not (capture and capture.app.bundle_id) or capture.hold:
+        return []
+    with contextlib.suppress(DebuggerError):
+        if driver.bring_forward(capture.app.bundle_id):
+            return []
+    return [f"{capture.app.name} is not in front; it was not relaunched."]
+
+
+def _exposure(url: str) -> list[str]:
+    host = urlsplit(url).hostname or ""
+    with contextlib.suppress(ValueError):
+        host = "localhost" if ipaddress.ip_address(host).is_loopback else host
+    if host == "localhost":
+        return []
+    return ["This runner is on the network, where anyone can drive it: it has no password."]

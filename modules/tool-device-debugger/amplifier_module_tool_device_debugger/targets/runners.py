@@ -1,0 +1,90 @@
+"""Finding the WebDriverAgent that serves a target: one from start_wda, or else at wda_url."""
+
+from ..core.call import Call
+from ..core.errors import DebuggerError
+from ..core.jobs.job import Job, list_jobs
+from ..core.jobs.meta import JobMeta
+from ..core.text import tail
+from ..tools.wda.client import Client, Status
+from ..tools.wda.driver import Wda
+from .target import Target
+from .tiers import list_tier
+
+KIND = "wda"
+PREFIX = "u"
+_TAIL_LINES = 12
+
+
+def latest_runner(call: Call, target: Target) -> tuple[Job, JobMeta] | None:
+    """Alive or not."""
+    jobs = (pair for pair in list_jobs(call.store, PREFIX) if pair[1].kind == KIND)
+    return next((pair for pair in jobs if pair[1].facts["target"] == target.id), None)
+
+
+def last_output(job: Job, since: int = 0) -> str:
+    with job.log() as log:
+        return tail("\n".join(line.text for line in log.last(_TAIL_LINES, since)), _TAIL_LINES)
+
+
+def started_driver(call: Call, target: Target) -> Wda | None:
+    """From start_wda. A runner that is down, and was not stopped, raises with its log."""
+    if not (found := latest_runner(call, target)):
+        return None
+    job, meta = found
+    if meta.end_reason in ("stopped", "lease_lapsed") or "url" not in meta.facts:
+        return None
+    if meta.state == "ended" and call.settings.wda_url:
+        return None
+    try:
+        if meta.state == "ended":
+            message = f"WebDriverAgent has ended on {target.label}."
+            raise DebuggerError("not_ready", message, "Its log is in output. Call start_wda.")
+        return connect(call, meta.facts["url"])
+    except DebuggerError as error:
+        raise error.with_evidence(output=last_output(job), details=job.id) from None
+
+
+def configured_driver(call: Call, target: Target) -> Wda | None:
+    """The wda_url setting names no target, so it serves only the one that it must be on."""
+    if not call.settings.wda_url:
+        return None
+    driver = connect(call, call.settings.wda_url)
+    require_same(target, driver)
+    listed = list_tier(call, target.tier)
+    rivals = [t for t in listed if t.is_running and t.id != target.id and _fits(t, driver.status)]
+    if rivals:
+        raise DebuggerError(
+            "ambiguous",
+            f"wda_url could be on {target.label} or on {rivals[0].label}.",
+            "Call start_wda with the target that it is on.",
+        )
+    return driver
+
+
+def any_driver(call: Call, target: Target) -> Wda | None:
+    return started_driver(call, target) or configured_driver(call, target)
+
+
+def connect(call: Call, url: str) -> Wda:
+    client = Client(url, call.scope)
+    return Wda(client, client.status())
+
+
+def require_same(target: Target, driver: Wda) -> None:
+    if not _fits(target, status := driver.status):
+        kind = "a simulator" if status.is_simulator else "a real device"
+        raise DebuggerError(
+            "mismatch",
+            f"The WebDriverAgent at {driver.client.url} is on {kind} with iOS "
+            f"{status.os_version}, so not on {target.label}, which has {target.os}.",
+            "Correct wda_url, or name the target that it is on.",
+        )
+
+
+def _fits(target: Target, status: Status) -> bool:
+    """A runner does not know its UDID. A simulator's runtime may leave out the patch number."""
+    ours = target.os.partition(" ")[2].split(".")[:2]
+    is_other_os = bool(status.os_version and ours[0]) and (
+        (status.os_version or "").split(".")[: len(ours)] != ours
+    )
+    return status.is_simulator == (target.tier == "simulator") and not is_other_os

@@ -1,0 +1,1 @@
+"""WebDriverAgent: a UI test that never ends, and serves HTTP."""

@@ -1,0 +1,129 @@
+"""WebDriverAgent's HTTP protocol. Nothing here sends a request twice."""
+
+import contextlib
+import threading
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from typing import Any
+
+from ...core.errors import DebuggerError
+from ...core.scope import Scope
+from ...core.text import one_line
+from ..accessibility.deep_json import first_document
+from ..devicectl.envelope import dig
+
+ANSWER_S = 30.0
+_STATUS_S = 5.0
+_MAX_BYTES = 100 * 2**20
+
+
+class Refusal(DebuggerError):
+    """An error that WebDriverAgent itself reported. `kind` is WebDriver's name for it."""
+
+    def __init__(self, kind: str, said: str) -> None:
+        is_lacking = kind in ("unknown command", "unsupported operation")
+        super().__init__(
+            "unsupported" if is_lacking else "tool_failed",
+            f"WebDriverAgent answered {one_line(kind, 40)}: {one_line(said, 300).rstrip('.')}.",
+            "A newer WebDriverAgent may have it." if is_lacking else "Look with ui_dump.",
+        )
+        self.kind = kind
+
+
+class Silence(DebuggerError):
+    """No answer came. Unless `is_unsent`, the request may have been carried out."""
+
+    is_unsent = False
+
+
+@dataclass(frozen=True)
+class Status:
+    session: str | None
+    version: str | None
+    os_version: str | None
+    is_simulator: bool
+
+
+@dataclass(frozen=True)
+class Client:
+    url: str
+    scope: Scope
+
+    def status(self) -> Status:
+        answer = self.envelope("/status", limit_s=_STATUS_S)
+        value, session = answer["value"], answer.get("sessionId")
+        if not isinstance(dig(value, "ios"), dict):
+            raise self._stranger()
+        version, os_version = dig(value, "build", "version"), dig(value, "os", "version")
+        return Status(
+            session if isinstance(session, str) else None,
+            one_line(str(version), 20) if version else None,
+            one_line(str(os_version), 20) if os_version else None,
+            "simulatorVersion" in value["ios"],
+        )
+
+    def envelope(
+        self, path: str, body: dict[str, Any] | None = None, limit_s: float = ANSWER_S
+    ) -> dict[str, Any]:
+        """A GET, or with a body a POST."""
+        code, data = self._exchange(path, body, self.scope.within(limit_s))
+        answer = None
+        with contextlib.suppress(ValueError):
+            answer = first_document(data.decode("utf-8", "replace").lstrip())
+        if not isinstance(answer, dict) or "value" not in answer:
+            raise self._stranger()
+        if code != 200:
+            kind, said = (dig(answer, "value", key) for key in ("error", "message"))
+            raise Refusal(str(kind or f"HTTP {code}"), str(said or "no reason given"))
+        return answer
+
+    def _exchange(self, path: str, body: dict[str, Any] | None, scope: Scope) -> tuple[int, bytes]:
+        """On a thread of its own, since a blocked read would not notice cancellation."""
+        scope.check("asking WebDriverAgent")
+        outcome: Future[tuple[int, bytes]] = Future()
+
+        def fetch() -> None:
+            try:
+                outcome.set_result(self._fetch(path, body, scope.remaining_s + 1))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=fetch, daemon=True).start()
+        for _ in scope.polls(0):
+            if wait([outcome], 0.05).done:
+                return outcome.result()
+        raise Silence(
+            "timeout",
+            "WebDriverAgent did not answer in time.",
+            "The app may be busy without pause, or the device locked. screenshot and logs do not "
+            "need WebDriverAgent; start_wda force=true restarts it.",
+        )
+
+    def _fetch(self, path: str, body: dict[str, Any] | None, limit_s: float) -> tuple[int, bytes]:
+        import httpx
+
+        method, data = "GET" if body is None else "POST", bytearray()
+        # A proxy from the environment must not see what is typed. Certificates are slow to load.
+        options: dict[str, Any] = {"trust_env": False, "verify": self.url.startswith("https:")}
+        try:
+            with httpx.stream(
+                method, self.url + path, json=body, timeout=limit_s, **options
+            ) as got:
+                for chunk in got.iter_bytes():
+                    data += chunk
+                    if len(data) > _MAX_BYTES:
+                        raise self._stranger()
+                return got.status_code, bytes(data)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            silence = Silence(
+                "not_ready",
+                f"WebDriverAgent does not answer at {self.url}.",
+                "Check the cable, then call start_wda. screenshot and logs do not need it.",
+            )
+            silence.is_unsent = isinstance(error, httpx.ConnectError)
+            raise silence from None
+
+    def _stranger(self) -> Silence:
+        return Silence(
+            "mismatch", f"What answers at {self.url} is not WebDriverAgent.", "Check wda_url."
+        )

@@ -1,0 +1,166 @@
+"""WebDriverAgent as a driver, for phones and simulators alike."""
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import quote
+
+from ...core.errors import DebuggerError
+from ..accessibility.element import Frame, Point, Tree
+from ..accessibility.nodes import wda_element
+from ..accessibility.readers import tree_from_json
+from ..devicectl.envelope import dig
+from ..driver import Driver, Orientation
+from .client import Client, Refusal, Status
+from .session import Session
+
+_CHARACTERS = {"return": "\n", "delete": "\b", "tab": "\t", "space": " "}
+_NAMED_KEYS = {"escape": "Escape", "forward_delete": "ForwardDelete"} | {
+    side: f"{side.title()}Arrow" for side in ("left", "right", "up", "down")
+}
+_MODIFIER_FLAGS = {"shift": 2, "control": 4, "option": 8, "command": 16}
+_BUTTONS = {"home": "home", "volume_up": "volumeup", "volume_down": "volumedown"}
+_ORIENTATIONS = {
+    "portrait": "PORTRAIT",
+    "portrait_upside_down": "UIA_DEVICE_ORIENTATION_PORTRAIT_UPSIDEDOWN",
+    "landscape_left": "LANDSCAPE",
+    "landscape_right": "UIA_DEVICE_ORIENTATION_LANDSCAPERIGHT",
+}
+_SLOW_KEYS_PER_S = 5
+_TOUCH_MS = 60
+_DOWN, _UP = ({"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp"))
+_LANDSCAPE = (
+    "In landscape, touches have been seen to miss on real iPads: check that the diff shows what "
+    "you meant, and turn to portrait if not."
+)
+
+
+class Wda(Driver):
+    name = "WebDriverAgent"
+    knows_focus = True
+
+    def __init__(self, client: Client, status: Status) -> None:
+        self.client = client
+        self.status = status
+        self._session = Session(client, status.session)
+        self._app = Frame(0, 0, 0, 0)
+
+    @property
+    def can_paste(self) -> bool:
+        return False  # it types any character itself
+
+    def read(self) -> Tree:
+        try:
+            tree = tree_from_json(self._session.ask("/source?format=json"))
+        except Refusal as refusal:
+            if refusal.code == "unsupported":
+                raise
+            # A snapshot fails while one app gives way to another.
+            hint = "Unlock the device and bring the app to the front; screenshot shows it."
+            raise DebuggerError("not_ready", refusal.message, hint, is_passing=True) from None
+        if tree.is_usable:
+            self._app = tree.bounds
+        return tree
+
+    def caveats(self) -> list[str]:
+        return [_LANDSCAPE] if self._app.w > self._app.h and not self.status.is_simulator else []
+
+    def tap(self, point: Point, count: int = 1) -> None:
+        if count <= 2:
+            self._session.act("/wda/tap" if count == 1 else "/wda/doubleTap", self._at(point))
+        else:
+            touch = [self._move(point, 0), _DOWN, _pause(), _UP]
+            self._gesture([*touch, _pause()] * (count - 1) + touch)
+
+    def long_press(self, point: Point, duration_s: float) -> None:
+        hold = self._at(point) | {"duration": duration_s}
+        self._session.act("/wda/touchAndHold", hold, duration_s)
+
+    def swipe(self, start: Point, end: Point, duration_s: float) -> None:
+        self._gesture([self._move(start, 0), _DOWN, self._move(end, duration_s), _UP], duration_s)
+
+    def can_type(self, text: str) -> bool:
+        return True
+
+    def type_text(self, text: str, slowly: bool = False) -> None:
+        pace = {"frequency": _SLOW_KEYS_PER_S} if slowly else {}
+        self._session.act("/wda/keys", {"value": [text], **pace}, len(text) / _SLOW_KEYS_PER_S)
+
+    def clear_text(self, length: int) -> None:
+        if field := self._focused():
+            self._session.act(f"{field}/clear", {}, length / _SLOW_KEYS_PER_S)
+
+    def press_key(self, key: str, modifiers: Sequence[str] = (), times: int = 1) -> None:
+        character = _CHARACTERS.get(key, key)
+        if key in _NAMED_KEYS and modifiers:
+            raise self.cannot(f"hold a modifier with {key}", "AXe can, on a simulator.")
+        if key in _NAMED_KEYS or modifiers:
+            flags = sum(_MODIFIER_FLAGS[modifier] for modifier in modifiers)
+            held = {"key": character, "modifierFlags": flags}
+            stroke = held if modifiers else f"XCUIKeyboardKey{_NAMED_KEYS[key]}"
+            self._session.act("/wda/element/0/keyboardInput", {"keys": [stroke] * times}, times)
+        else:
+            self.type_text(character * times)
+
+    def press_button(self, button: str) -> None:
+        if button in ("lock", "side_button"):
+            self._session.act("/wda/lock", {})
+        elif button == "home" or (button in _BUTTONS and not self.status.is_simulator):
+            self._session.act("/wda/pressButton", {"name": _BUTTONS[button]})
+        else:
+            hint = "It has home and lock, and on a phone volume_up and volume_down."
+            raise self.cannot(f"press {button} here", hint)
+
+    def focused_frame(self) -> Frame | None:
+        """A node's isFocused is not the keyboard's focus; the active element is."""
+        field = self._focused()
+        return (
+            wda_element({"rect": self._session.ask(f"{field}/rect")}, None).frame if field else None
+        )
+
+    def press_alert_button(self, label: str) -> bool:
+        """By name, since without one it would choose by position."""
+        try:
+            if label not in (self._session.ask("/wda/alert/buttons") or ()):
+                return False
+        except Refusal:  # a dialog that the app drew itself
+            return False
+        self._session.act("/alert/accept", {"name": label})
+        return True
+
+    def rotate(self, orientation: Orientation) -> None:
+        try:
+            self._session.ask("/orientation", {"orientation": _ORIENTATIONS[orientation]})
+        except Refusal as refusal:
+            hint = "The app in front may not support it, or the rotation lock is on."
+            raise DebuggerError("mismatch", refusal.message, hint) from None
+
+    def bring_forward(self, bundle_id: str) -> bool:
+        """Only an app that is in the background: activating any other would launch it."""
+        app = {"bundleId": bundle_id}
+        if self._session.ask("/wda/apps/state", app) in (2, 3):
+            self._session.act("/wda/apps/activate", app)
+        return bool(self._session.ask("/wda/apps/state", app) == 4)
+
+    def _focused(self) -> str | None:
+        try:
+            element = dig(self._session.ask("/element/active"), "ELEMENT")
+        except Refusal as refusal:
+            if refusal.kind != "no such element":
+                raise
+            return None
+        return f"/element/{quote(str(element), safe='')}" if element else None
+
+    def _at(self, point: Point) -> dict[str, float]:
+        """It counts from the app's own corner, and turns with the app, so nothing is rotated."""
+        return {"x": point.x - self._app.x, "y": point.y - self._app.y}
+
+    def _move(self, point: Point, duration_s: float) -> dict[str, Any]:
+        return {"type": "pointerMove", "duration": round(duration_s * 1000), **self._at(point)}
+
+    def _gesture(self, steps: list[dict[str, Any]], lasts_s: float = 0) -> None:
+        finger = {"type": "pointer", "id": "finger", "parameters": {"pointerType": "touch"}}
+        self._session.act("/actions", {"actions": [finger | {"actions": steps}]}, lasts_s)
+
+
+def _pause() -> dict[str, Any]:
+    return {"type": "pause", "duration": _TOUCH_MS}

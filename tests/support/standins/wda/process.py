@@ -1,0 +1,45 @@
+"""The runner as a process, which xcodebuild or a launch starts.
+
+A phone's ports are not this machine's, so there it takes any, and `ports` in the state says which.
+"""
+
+import os
+import re
+import time
+
+from support import standins
+from support.standins import screen as screens
+from support.standins.wda import Runner
+
+_BUILD = re.compile(
+    r"-project .+/WebDriverAgent\.xcodeproj -scheme WebDriverAgentRunner "
+    r"-destination platform=iOS(?P<simulator> Simulator)?,id=(?P<udid>[\w-]+) -derivedDataPath .+ "
+    r"-collect-test-diagnostics never( (-allowProvisioning(Updates|DeviceRegistration)"
+    r"|[A-Z_]+=([\w.]+|Apple Development)))* build-for-testing test-without-building"
+)
+
+
+def serve(udid, is_simulator):
+    if os.environ.get("USE_IP") != "127.0.0.1":
+        standins.reject(["WebDriverAgent"], "it would listen on the network")
+    port = int(os.environ["USE_PORT"])
+    version = "26.5" if is_simulator else "18.5"
+    with screens.opened(udid) as screen:
+        screen["is_home"] = True
+    runner = Runner(udid, version, is_simulator, port if is_simulator else 0)
+    print(f"ServerURLHere->http://127.0.0.1:{port}<-ServerURLHere")
+    print("    t =     4.20s Type 'hunter2' into the field", flush=True)
+    with standins.state("wda") as saved:
+        saved.update(pid=os.getpid(), ports={port: runner.server_port})
+    time.sleep(300)
+
+
+def build_and_serve(argv):
+    if not (found := _BUILD.fullmatch(" ".join(argv))):
+        standins.reject(["xcodebuild", *argv])
+    if not found["simulator"] and not any(word.startswith("DEVELOPMENT_TEAM=") for word in argv):
+        print(f'{argv[1]}: error: Signing for "WebDriverAgentRunner" requires a development team.')
+        print("** TEST BUILD FAILED **")
+        return 65
+    print("** TEST BUILD SUCCEEDED **")
+    return serve(found["udid"], bool(found["simulator"]))
