@@ -1,6 +1,7 @@
 """The brief that comes unasked."""
 
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -12,6 +13,7 @@ from support.agent import eventually, is_alive, python
 from support.needs import need_program
 from support.programs import Puppet, compile_c
 from support.reports import build_for_iphone, ips, reports_folder, simulator_path
+from support.simulator import BUNDLE_ID
 
 DYING = "print('ready'); wait_for_file({trigger!r}); print({words!r}, file=sys.stderr); os.abort()"
 
@@ -126,3 +128,18 @@ def test_a_host_programs_report_joins_its_signal(agent, project):
     (reports_folder() / "puppet.ips").write_text(ips(pid=pid))
     crash = agent("run", command=puppet.order("os.kill(os.getpid(), 11)", wait=False))["crash"]
     assert crash["reason"] == "crashed (SIGSEGV)" and crash["frames"][0]["symbol"] == "refresh"
+
+
+def test_a_crash_is_not_hidden_by_a_relaunch_nor_blamed_on_the_next_run(agent, project, simulator):
+    trigger = project / "trigger"
+    code = (
+        f"print('ready')\nif os.path.exists({str(trigger)!r}): os_log('second run'); idle()\n"
+        f"wait_for_file({str(trigger)!r}); print('A.swift:1: Fatal error: first'); os.abort()"
+    )
+    pid = simulator.launch(agent, code)["pid"]
+    relaunch = f"{shutil.which('xcrun')} simctl launch {simulator.udid} {BUNDLE_ID}"
+    command = f"touch trigger; while kill -0 {pid}; do sleep 0.05; done; sleep 1; {relaunch}"
+    reply = agent.fails("verification_failed", "run", command=command)
+    assert reply["crash"]["message"] == "Fatal error: first"
+    agent.ok("terminate")
+    assert "crash" not in agent.ok("status")

@@ -117,6 +117,7 @@ def test_a_report_reads_the_same_however_it_was_saved(read):
         plain = read(text)["frames"]
         assert read(text.replace("\n", "\r\n"), "utf-16")["frames"] == plain
         assert read(f"Seen on Monday:\n```\n{text}```\n", "utf-8-sig")["frames"] == plain
+        assert read(text.replace(" ", "\u00a0"))["frames"] == plain
         stamped = "".join(
             f"2026-01-02T03:04:05.678Z \x1b[31m{r}\x1b[0m\n" for r in text.split("\n")
         )
@@ -153,7 +154,14 @@ def test_source_is_shown_only_for_the_projects_one_file_of_that_name(read, proje
     shown = {"file": "App/View.swift", "line": 2, "lines": [[1, "one"], [2, "two"]]}
     assert source_of("View.swift") == source_of("/ci/checkout/App/View.swift") == shown
     outside = str(project.parent / "secret.swift")
-    for file in ("Twin.swift", outside, "../secret.swift", "link.swift", "/sdk/View.swift"):
+    for file in (
+        "Twin.swift",
+        outside,
+        "../secret.swift",
+        "link.swift",
+        "/sdk/View.swift",
+        "\ud800\0",
+    ):
         assert source_of(file) is None
 
 

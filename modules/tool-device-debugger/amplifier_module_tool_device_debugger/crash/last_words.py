@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..tools.reports.model import Image, StackFrame
+from .meanings import NOT_LOADED, SWIFT_CHECK, UNCAUGHT_EXCEPTION
 
 _PYTHON_FRAME = re.compile(r'\s*File "(.+)", line (\d{1,9}),? in (.+)')
 _PYTHON_ERROR = re.compile(r"[A-Za-z_][\w.]*(: .*|$)")
@@ -20,15 +21,15 @@ _ONE_LINERS = [
     for pattern, meaning in (
         (
             rf"(?:^|\] )(?P<file>[^:\]]+\.swift):(?P<line>\d{{1,9}}): {_SWIFT}",
-            "Swift stopped it: fatalError, a failed precondition, or a check such as nil's.",
+            SWIFT_CHECK,
         ),
         (
             rf"^{_SWIFT}: file (?P<file>.+\.swift), line (?P<line>\d{{1,9}})",
-            "Swift stopped it: fatalError, a failed precondition, or a check such as nil's.",
+            SWIFT_CHECK,
         ),
         (
             r"\*\*\* Terminating app due to (?P<message>uncaught exception .*)",
-            "An Objective-C exception was thrown, and nothing caught it.",
+            UNCAUGHT_EXCEPTION,
         ),
         (
             r"^(?P<message>Assertion failed: .*), function (?P<symbol>.+), "
@@ -42,7 +43,7 @@ _ONE_LINERS = [
         ),
         (
             r"^dyld(?:\[\d+\])?: (?P<message>(?:Library not loaded|Symbol not found).*)",
-            "It could not start: a library or a symbol that it links to did not load.",
+            NOT_LOADED,
         ),
         (
             r"^(?:libc\+\+abi\S*: )?(?P<message>terminat(?:ing (?:due to|with) uncaught exception"

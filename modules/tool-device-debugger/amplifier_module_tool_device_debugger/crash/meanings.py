@@ -13,6 +13,9 @@ _NULL_PAGE = 0x4000
 _RECURSION_FRAMES = 400
 _SWIFT_TRAP = re.compile(r"assertionFailure|Swift runtime failure|fatalError|swift_unexpectedError")
 
+SWIFT_CHECK = "Swift stopped it: fatalError, a failed precondition, or a runtime check."
+UNCAUGHT_EXCEPTION = "An Objective-C exception was thrown, and nothing caught it."
+NOT_LOADED = "It could not start: a library or a symbol that it links to did not load."
 _CODES = {
     0x8BADF00D: "The watchdog ended it: the main thread was blocked for too long.",
     0xDEAD10CC: "It held a file or database lock while it was being suspended.",
@@ -22,7 +25,7 @@ _CODES = {
     0xDEADFA11: "The user force-quit it.",
 }
 _NAMESPACES = {
-    "DYLD": "It could not start: a library or a symbol that it links to did not load.",
+    "DYLD": NOT_LOADED,
     "JETSAM": "The system ended it to free memory or other resources.",
     "CODESIGNING": "The system rejected its code signature.",
     "TCC": "It used private data without a usage description in its Info.plist.",
@@ -68,13 +71,13 @@ def meaning_of(report: Report) -> str | None:
     if meaning := _CODES.get(_code(report)) or _NAMESPACES.get(report.namespace or ""):
         return meaning
     if report.exception_frames or _thrown(report):
-        return "An Objective-C exception was thrown, and nothing caught it."
+        return UNCAUGHT_EXCEPTION
     if report.exception_type == "EXC_CRASH" and report.signal in ("SIGSEGV", "SIGBUS"):
         return f"{report.signal} was sent to it: by its own code, a crash handler or a process."
     if report.exception_type == "EXC_BAD_ACCESS":
         return _bad_access(report)
     if any(_SWIFT_TRAP.search(frame.symbol or "") for frame in report.frames[:3]):
-        return "Swift stopped it: fatalError, a failed precondition, or a check such as nil's."
+        return SWIFT_CHECK
     return _KINDS.get(report.exception_type or "") or meaning_of_signal(report.signal)
 
 

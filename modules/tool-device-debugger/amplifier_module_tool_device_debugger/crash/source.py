@@ -40,7 +40,7 @@ def locate(project: Project, file: str) -> Path | None:
 
     Reports often give a bare name, and a build from another checkout gives that checkout's path.
     """
-    if "\0" in file:
+    if clean(file) != file:  # a NUL or half of a surrogate pair can be in no path
         return None
     exact = Path(os.path.realpath(project.root / file))
     if os.path.isfile(exact):  # noqa: PTH113 (never raises)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..core.call import Call
-from ..core.errors import DebuggerError
+from ..core.errors import DebuggerError, as_debugger_error
 from ..core.text import one_line
 from ..tools.macho import Slice, slices_of
 from ..tools.reports.model import Image, StackFrame, Subject
@@ -44,8 +44,9 @@ class Symbolicator:
             assert image
             try:
                 better |= self._resolved(image, group, top)
-            except DebuggerError as error:
+            except (DebuggerError, OSError) as failure:
                 self.call.scope.check_cancelled()
+                error = as_debugger_error(failure)
                 self._warn(f"{one_line(image.name, 60)} was not symbolicated. {error.message}")
         return [better.get(frame, frame) for frame in frames]
 
