@@ -12,6 +12,7 @@ from ..core.errors import DebuggerError
 from ..core.jobs import job
 from ..core.text import counted
 from ..crash import kept_symbols
+from ..remote.layout import FETCHED_AREA
 from ..targets.device import crash_reports
 from .contract import Prune, PruneReply
 
@@ -20,6 +21,7 @@ _AREAS = (
     job.AREA,
     details.AREA,
     kept_symbols.AREA,
+    FETCHED_AREA,
     crash_reports.AREA,
     DERIVED_DATA_AREA,
     "journals",

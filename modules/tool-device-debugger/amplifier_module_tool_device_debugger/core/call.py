@@ -37,6 +37,8 @@ class Caller:
     pushes: frozenset[str] = frozenset()
     # Added to the environment of the shell lines and programs that its calls start.
     variables: Mapping[str, str] = field(default_factory=dict)
+    # Its project, when that was found on another machine and this one holds only a copy.
+    project: Project | None = None
 
 
 @dataclass(frozen=True)

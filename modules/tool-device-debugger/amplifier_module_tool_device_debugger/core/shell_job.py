@@ -11,6 +11,8 @@ from .log.lines import LineFeeder
 from .processes import StopPolicy, end_group
 from .programs import reap_in_background
 
+# The folder of our own command, where that is not installed on the PATH.
+BIN_VARIABLE = "_DEVICE_DEBUGGER_BIN"
 _STOP = StopPolicy(grace_s=1.0, whole_session=True)
 _PIPE_READS = 32  # enough to empty a pipe, and a bound if a leftover child keeps writing
 
@@ -26,8 +28,10 @@ class _Shell:
         self.finished = False
 
     def run(self) -> dict[str, Any]:
+        # After the login profile, which may set PATH afresh.
+        ours = f'PATH="${BIN_VARIABLE}:$PATH"; ' if BIN_VARIABLE in os.environ else ""
         child = self._job.spawn(
-            ["/bin/sh", "-lc", "--", self._job.spec["line"]],
+            ["/bin/sh", "-lc", "--", ours + self._job.spec["line"]],
             _STOP,
             cwd=self._job.spec["cwd"],
             stdout=self._input,

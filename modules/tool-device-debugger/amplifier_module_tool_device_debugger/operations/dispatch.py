@@ -64,8 +64,11 @@ class Admission:
                 if self._refusal:
                     raise self._refusal
                 assert call
-                trail.operation, trail.parameters = self._operation.name, self._request.given()
-                reply = replies.success_or_failure(self._perform(call))
+                if call.settings.ssh_host:  # the Mac keeps the trail
+                    reply = self._perform_remotely(call)
+                else:
+                    trail.operation, trail.parameters = self._operation.name, self._request.given()
+                    reply = replies.success_or_failure(self._perform(call))
             except Exception as error:
                 reply = replies.failure(_explained(error, call))
             finally:
@@ -77,6 +80,25 @@ class Admission:
         _record(call, trail)
         renew_idle_leases(call.store)
         return replies.fitted(reply, call.max_bytes, call.store)
+
+    def _perform_remotely(self, call: Call) -> replies.Json:
+        from ..remote import routing
+
+        operation, given = self._operation, self._request.given()
+        if routing.stays_here(call, operation.name, given):
+            return replies.success_or_failure(self._perform(call))
+        if operation.name == "doctor":
+            from ..remote.doctoring import examine_both_ends
+
+            return replies.success_or_failure(examine_both_ends(call))
+        call.scope.check_cancelled()
+        call = _approved(call, operation, self._request, None)
+        with contextlib.ExitStack() as stack:
+            if self._ticket:  # the Mac would take overlapping actions in any order
+                place = f"{call.settings.ssh_host} {given.get('target', '')}".strip()
+                stack.enter_context(self._ticket.turn(place, call.scope))
+            fields = operation.input.model_fields
+            return routing.send(call, operation.name, operation.group, fields, given)
 
     def _perform(self, call: Call) -> Reply:
         operation, request = self._operation, self._request
@@ -114,7 +136,9 @@ def _record(call: Call, trail: Trail) -> None:
 def open_call(
     caller: Caller, request: Request, timeout_s: float, needs_settings: bool = True
 ) -> Call:
-    project = find_project(caller.working_dir, request.project)
+    project = caller.project
+    if not project or request.project not in (None, str(project.container or project.start)):
+        project = find_project(caller.working_dir, request.project)
     try:
         settings = load_settings(caller.config, project.settings_file, os.environ)
     except DebuggerError:
@@ -122,6 +146,8 @@ def open_call(
             raise
         home = os.environ.get(f"{VARIABLE_PREFIX}HOME") or caller.config.get("home")
         settings = Settings(home=home if isinstance(home, str) else None)
+        with contextlib.suppress(DebuggerError):  # when only the project's file is broken
+            settings = load_settings(caller.config, None, os.environ)
     store = Store.at(settings.home)
     scope = Scope(time.monotonic() + timeout_s, _renewing(caller, store), caller.progress)
     return Call(

@@ -16,6 +16,11 @@ from .model import Approval, Settings
 VARIABLE_PREFIX = "DEVICE_DEBUGGER_"
 MAX_FILE_BYTES = 2**20
 _OTHER_NAMES = {"environment": "env", "device": "target"}
+_NOT_A_PROJECTS = {
+    "home": "move the store",
+    "ssh_config": "set ssh_config, which can make ssh run any command",
+    "ssh_python": "set ssh_python, which chooses what runs on the Mac",
+}
 
 Layer = dict[str, Any]
 
@@ -51,12 +56,13 @@ def _from_file(file: Path) -> Layer:
             key: value for key, value in stated.items() if _name(key) in Settings.model_fields
         }
     layer = _validate(stated, lambda key: f"{file}, line {line_of_key(text, key)}")
-    if "home" in layer:
-        raise DebuggerError(
-            "invalid_input",
-            f"{file}, line {line_of_key(text, 'home')}: a project cannot move the store.",
-            f"Set {VARIABLE_PREFIX}HOME instead.",
-        )
+    for key in stated:
+        if (name := _name(key)) in layer and name in _NOT_A_PROJECTS:
+            raise DebuggerError(
+                "invalid_input",
+                f"{file}, line {line_of_key(text, key)}: a project cannot {_NOT_A_PROJECTS[name]}.",
+                f"Set {VARIABLE_PREFIX}{name.upper()} instead.",
+            )
     return layer
 
 

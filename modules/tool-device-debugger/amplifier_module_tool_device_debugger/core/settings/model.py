@@ -1,13 +1,30 @@
 """Every setting. Each is also a DEVICE_DEBUGGER_* variable and a key of the bundle's config."""
 
-from typing import Literal
+import re
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from ..contract import BundleId, Input, Regex, Seconds, Url, Variables, Words
 
 Push = Literal["context", "off", "wake"]
 Approval = Literal["allow", "ask", "deny"]  # loosest first
+# Nothing that ssh could take for an option, or a shell for code.
+_SSH_HOST = re.compile(
+    r"(\w[\w.-]{0,63}@)?(\w[\w.-]{0,252}(:\d{1,5})?|[0-9a-f]*:[0-9a-f]*:[0-9a-f:]*)", re.ASCII
+)
+
+
+def _check_host(host: str | None) -> str | None:
+    if host and not _SSH_HOST.fullmatch(host):
+        raise ValueError(
+            "it must be [user@]host[:port], and cannot start with a dash; "
+            "options belong in ~/.ssh/config"
+        )
+    return None if host in ("", "none") else host
+
+
+SshHost = Annotated[str | None, AfterValidator(_check_host)]
 
 
 class Settings(Input):
@@ -77,6 +94,20 @@ class Settings(Input):
     log_limit_mb: float = Field(512, gt=0, le=2**20, description="The size limit of one log.")
     idle_lease_s: Seconds = Field(
         1800, gt=0, description="How long a job from the CLI outlives the last call."
+    )
+
+    ssh_host: SshHost = Field(
+        None, description="The Mac that runs every call, as [user@]host[:port]; none for here."
+    )
+    ssh_config: str | None = Field(
+        None, description="An OpenSSH file, in place of ~/.ssh/config. Not from a project's file."
+    )
+    ssh_python: str | None = Field(
+        None, description="The Mac's Python 3.11+. Not from a project's file. Default: found."
+    )
+    ssh_exclude: Words = Field(
+        [".git", ".venv", ".build", "DerivedData", "node_modules", "__pycache__"],
+        description="Names, or paths from the project's root, that are not sent. * is a wildcard.",
     )
 
     allow_shell: bool = Field(

@@ -4,15 +4,16 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ...capture.pushing import Pusher
-from ...core.call import Call, Caller
+from ...core.call import Caller
 from ...core.contract import Request
 from ...core.jobs.job import end_owned_jobs
 from ...core.processes import ProcessId
 from ...core.store import Store
 from ...operations.dispatch import Admission, open_call
+from ...remote import pushing
 from .human import ask_human, progress_teller
 from .sessions import Session
 
@@ -66,12 +67,13 @@ def admit(
 
 
 def look_at_captures(
-    session: Session, config: dict[str, Any], look: Callable[[Pusher, Call], Any]
+    session: Session, config: dict[str, Any], look: Literal["take", "waking"]
 ) -> Any:
     session.pusher = session.pusher or Pusher()
     call = open_call(_caller(session, config), Request(), _PUSH_S, needs_settings=False)
     # Looking is not a call by the agent, so it renews no lease.
-    return look(session.pusher, call.with_scope(call.scope.shielded(_PUSH_S)))
+    looker = pushing.take if look == "take" else pushing.waking
+    return looker(session.pusher, call.with_scope(call.scope.shielded(_PUSH_S)))
 
 
 def end_jobs(root: Session) -> None:

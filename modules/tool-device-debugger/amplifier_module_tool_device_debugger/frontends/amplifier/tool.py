@@ -7,7 +7,7 @@ import json
 import logging
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from amplifier_core import HookResult, ToolResult
 
@@ -59,7 +59,7 @@ class DeviceDebuggerTool:
         if not self._session.root.stores:
             return HookResult()
         self._has_steered = False
-        text = await self._look(lambda pusher, call: pusher.take(call))
+        text = await self._look("take")
         if not text:
             return HookResult()
         return HookResult(
@@ -84,7 +84,7 @@ class DeviceDebuggerTool:
     def _steer(self) -> Any:
         return self._session.coordinator.get_capability("session.steer")
 
-    async def _look(self, look: Callable[[Any, Any], Any]) -> Any:
+    async def _look(self, look: Literal["take", "waking"]) -> Any:
         """Consult the session's pusher. A failure here must never fail the agent's turn."""
         from .calls import look_at_captures
 
@@ -97,7 +97,7 @@ class DeviceDebuggerTool:
 
     async def _wake(self) -> None:
         """Steer once per batch of news. The lines go by the hook: a steer speaks as the user."""
-        while (waking := await self._look(lambda pusher, call: pusher.waking(call))) is not None:
+        while (waking := await self._look("waking")) is not None:
             if waking and not self._has_steered and (steer := self._steer):
                 self._has_steered = True
                 with contextlib.suppress(Exception):  # the host may refuse, as when it is idle

@@ -1,0 +1,71 @@
+"""What a warm remote call adds, through a real sshd on loopback."""
+
+import socket
+import statistics
+import threading
+import time
+from queue import SimpleQueue
+
+from harness import Figure, seconds
+
+from support.agent import Agent
+from support.sshd import Mac
+
+_ONE_WAY_S = 0.025
+_FILES = 500
+
+
+def _carry(source, sink):
+    """Pass bytes on late, as a long wire does: a delay does not hold up what follows."""
+    chunks = SimpleQueue()
+
+    def deliver():
+        while (item := chunks.get())[1]:
+            time.sleep(max(0, item[0] - time.monotonic()))
+            sink.sendall(item[1])
+        sink.close()
+
+    threading.Thread(target=deliver, daemon=True).start()
+    sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    data = True
+    while data:
+        try:
+            data = source.recv(2**16)
+        except OSError:
+            data = b""
+        chunks.put((time.monotonic() + _ONE_WAY_S, data))
+
+
+def _slow_port(port):
+    listener = socket.create_server(("127.0.0.1", 0))
+
+    def accept():
+        while True:
+            near, far = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
+            for ends in ((near, far), (far, near)):
+                threading.Thread(target=_carry, args=ends, daemon=True).start()
+
+    threading.Thread(target=accept, daemon=True).start()
+    return listener.getsockname()[1]
+
+
+def figures(project):
+    for number in range(_FILES):
+        (project / f"View{number}.swift").write_text("struct View {}\n")
+    mac = Mac(project.parent / "mac").start()
+    try:
+        slow = mac.settings | {"ssh_host": f"test-mac:{_slow_port(mac.port)}"}
+        here, there = Agent(project), Agent(project, config=slow)
+        # Checking the project takes time for each file, but must cost no second round trip.
+        for name, limit_ms in (("status", 10), ("changes", 50)):
+            there(name)
+            added = statistics.median(
+                seconds(lambda n=name: there(n)) - seconds(lambda n=name: here(n))
+                for _ in range(31)
+            )
+            what = "status" if name == "status" else f"a call that checks {_FILES} files"
+            beyond_ms = (added - 2 * _ONE_WAY_S) * 1e3
+            basis = f"{added * 1e3:.1f} ms added at a 50 ms round trip"
+            yield Figure(f"remote {what}, beyond one round trip", beyond_ms, limit_ms, "ms", basis)
+    finally:
+        mac.close()

@@ -1,0 +1,175 @@
+"""The server that a link starts on the Mac: JSON lines over the SSH session's input and output.
+
+A call that is under way when the connection drops runs to its end, and its reply is kept.
+"""
+
+import contextlib
+import json
+import os
+import shlex
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from ..capture.pushing import Pusher
+from ..core.call import Caller
+from ..core.contract import Request
+from ..core.errors import as_debugger_error
+from ..core.files import write_atomically
+from ..core.jobs.job import end_owned_jobs
+from ..core.jobs.leases import renew_idle_leases
+from ..core.processes import ProcessId
+from ..core.project import Project
+from ..core.shell_job import BIN_VARIABLE
+from ..core.store import Store
+from ..operations.dispatch import dispatch, open_call
+from ..remote.journal import Entry, forget_old_calls
+from ..remote.layout import FOLDER, MARK, PACKAGE_FOLDER, Message, code_version
+from ..remote.mirror import Mirror
+from ..remote.paths import is_file_key, may_mention_project, rewritten, with_prefix
+from ..remote.returning import chunk_of, for_caller, with_starts
+
+_BEAT_S = 5
+_BEATS_BETWEEN_TIDYING = 120
+_PUSH_S = 10.0
+
+
+class Server:
+    def __init__(self) -> None:
+        # Nothing else may write to the session, or hold it open once we have gone.
+        self._input, self._output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        with (
+            (Path.home() / FOLDER / "server.err").open("ab") as errors,
+            Path(os.devnull).open() as null,
+        ):
+            for descriptor, file in enumerate((null, errors, errors)):
+                os.dup2(file.fileno(), descriptor)
+        self._writing = threading.Lock()
+        self._store = Store.at(os.environ.get("DEVICE_DEBUGGER_HOME"))
+        self._handlers: dict[str, Callable[[Message], Message | None]] = {
+            "call": self._call,
+            "cancel": lambda m: Entry(m["call"]).cancel(),
+            "plan": lambda m: {"needed": Mirror.named(m["mirror"]).plan(m["top"], m["stamps"])},
+            "commit": lambda m: Mirror.named(m["mirror"]).commit(
+                m["top"], m["stamps"], m["digest"]
+            ),
+            "read": lambda m: {"data": chunk_of(m["path"], m["offset"])},
+            "push": _push,
+            "renew": lambda m: renew_idle_leases(self._store),
+            "leave": lambda m: end_owned_jobs(self._store, m["owner"], ProcessId.current()),
+        }
+
+    def serve(self) -> None:
+        forget_old_calls()
+        self._write(f"\n{MARK} serving {code_version()}")
+        threading.Thread(target=self._beat, daemon=True).start()
+        for line in self._input:
+            if line.endswith(b"\n"):  # otherwise the connection was cut in the middle of it
+                threading.Thread(target=self._answer, args=(json.loads(line),)).start()
+
+    def _beat(self) -> None:
+        while True:
+            for _ in range(_BEATS_BETWEEN_TIDYING):
+                time.sleep(_BEAT_S)
+                self._write("{}")
+            forget_old_calls()
+
+    def _write(self, line: str) -> None:
+        with self._writing, contextlib.suppress(OSError):
+            self._output.write(f"{line}\n".encode())
+            self._output.flush()
+
+    def _answer(self, message: Message) -> None:
+        try:
+            event = {"result": self._handlers[message["kind"]](message) or {}}
+        except Exception as error:
+            event = {"error": as_debugger_error(error).to_json()}
+        self._write(json.dumps({"id": message["id"], **event}))
+
+    def _call(self, message: Message) -> Message:
+        entry, mirror = Entry(message["id"]), Mirror.named(message["mirror"])
+        trees = {} if entry.is_claimed else message["trees"]
+        if stale := [top for top, digest in trees.items() if not mirror.is_current(top, digest)]:
+            return {"stale": stale}
+        result = entry.once(lambda: self._run(message, entry, mirror))
+        return result | {"files": with_starts(result["files"])}
+
+    def _run(self, message: Message, entry: Entry, mirror: Mirror) -> Message:
+        root, start, container = (path and mirror.place(path) for path in message["project"])
+        start.mkdir(parents=True, exist_ok=True)
+        said = None
+
+        def progress(text: str) -> None:
+            nonlocal said
+            if text != said:
+                said = text
+                self._write(json.dumps({"id": entry.id, "progress": text}))
+
+        caller = Caller(
+            working_dir=start,
+            owner=message["owner"],
+            config=_as_seen_here(message["settings"], message, mirror),
+            is_cancelled=entry.is_cancelled,
+            progress=progress,
+            # The human is on the other machine, so a step that needs approval cannot have it.
+            ask_human=(lambda question: False) if message["has_human"] else None,
+            pushes=frozenset(message["pushes"]),
+            variables=message["variables"],
+            project=Project(root, start, container),
+        )
+        reply = dispatch(_as_seen_here(message["raw"], message, mirror), caller)
+        return for_caller(reply, mirror, root, self._store.root, message["host"])
+
+
+def _as_seen_here(fields: Message, message: Message, mirror: Mirror) -> Message:
+    def change(key: str, text: str) -> str:
+        if not may_mention_project(key):
+            return text
+        if text.startswith(f"{message['host']}:"):
+            return text.removeprefix(f"{message['host']}:")
+        if is_file_key(key) and text in message["places"]:
+            place = mirror.place(message["places"][text])
+            place.parent.mkdir(parents=True, exist_ok=True)
+            return str(place)
+        return with_prefix(text, message["project"][0], str(mirror.folder))
+
+    return dict(rewritten(fields, change))
+
+
+def _push(message: Message) -> Message:
+    pusher = Pusher(message["cursors"], set(message["told_ended"]))
+    home = Path.home() / FOLDER
+    caller = Caller(home, message["owner"], project=Project(home, home))
+    call = open_call(caller, Request(), _PUSH_S, needs_settings=False)
+    look = pusher.take if message["look"] == "take" else pusher.waking
+    answer = look(call.with_scope(call.scope.shielded(_PUSH_S)))
+    return {"answer": answer, "cursors": pusher.cursors, "told_ended": sorted(pusher.told_ended)}
+
+
+def _offer_command() -> None:
+    """So that a call's `command` can run device-debugger, here and in this version."""
+    folder = PACKAGE_FOLDER.parent / "bin"
+    folder.mkdir(exist_ok=True)
+    code = (
+        f"import sys; sys.path.insert(0, {str(PACKAGE_FOLDER.parent)!r}); "
+        f"from {PACKAGE_FOLDER.name}.frontends.cli.main import main; main()"
+    )
+    script = f'#!/bin/sh\nexec {shlex.join([sys.executable, "-P", "-c", code])} "$@"\n'
+    write_atomically(folder / "device-debugger", script.encode())
+    (folder / "device-debugger").chmod(0o700)
+    os.environ[BIN_VARIABLE] = str(folder)
+    os.environ["DEVICE_DEBUGGER_SSH_HOST"] = "none"
+
+
+def main() -> None:
+    signal.signal(signal.SIGHUP, lambda *_: None)
+    _offer_command()
+    server = Server()
+    server.serve()
+    # Once the main thread has ended, Python refuses the thread pools that a call may yet need.
+    for thread in threading.enumerate():
+        if not thread.daemon and thread is not threading.current_thread():
+            thread.join()

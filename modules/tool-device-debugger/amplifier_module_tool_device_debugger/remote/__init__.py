@@ -1,0 +1,1 @@
+"""Running every call on another Mac, through OpenSSH."""

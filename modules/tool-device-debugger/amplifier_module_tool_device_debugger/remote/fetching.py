@@ -1,0 +1,60 @@
+"""Bringing back the screenshots, reports and videos that a reply names."""
+
+import base64
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from ..core.errors import DebuggerError
+from .layout import FETCHED_AREA, Message
+from .link import Link, new_message
+from .paths import rewritten
+
+
+def with_local_files(link: Link, result: Message, named: Collection[Path]) -> Message:
+    """`named` are the places outside the project that the call itself asked for."""
+    reply: Message = result["reply"]
+    moved: dict[str, str] = {}
+    for file in result["files"]:
+        try:
+            place = _place(link, file, named)
+            _download(link, file, place)
+        except (DebuggerError, OSError) as error:
+            # The operation has run, and its reply must not be lost with the file.
+            there = f"{link.ssh.host}:{file['path']}"
+            moved[file["original"] or file["path"]] = there
+            reply.setdefault("warnings", []).append(f"{there} was not brought back: {error}")
+        else:
+            if str(place) != file["original"]:
+                moved[file["original"] or file["path"]] = str(place)
+
+    def change(key: str, text: str) -> str:
+        for old, new in moved.items() if key != "warnings" else ():
+            text = text.replace(old, new)
+        return text
+
+    return dict(rewritten(reply, change)) if moved else reply
+
+
+def _place(link: Link, file: Message, named: Collection[Path]) -> Path:
+    """The Mac's word is never enough to write outside the project."""
+    if original := file["original"]:
+        real = Path(os.path.realpath(original))
+        if any(map(real.is_relative_to, (link.call.project.root, *named))):
+            return Path(original)
+    return link.call.store.new_entry(FETCHED_AREA, "f") / Path(file["path"]).name
+
+
+def _download(link: Link, file: Message, place: Path) -> None:
+    place.parent.mkdir(parents=True, exist_ok=True)
+    scratch = place.with_name(f".{place.name}.{os.getpid()}")
+    try:
+        with scratch.open("wb") as copy:
+            copy.write(base64.b64decode(file["start"]))
+            while copy.tell() < file["size"]:
+                more = link.exchange(new_message("read", path=file["path"], offset=copy.tell()))
+                if not copy.write(base64.b64decode(more["data"])):
+                    raise OSError("it shrank while it was being read")
+        scratch.replace(place)
+    finally:
+        scratch.unlink(missing_ok=True)

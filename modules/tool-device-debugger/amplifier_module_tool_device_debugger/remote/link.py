@@ -1,0 +1,152 @@
+"""A call's side of the link: finding its job, and getting a message answered through drops."""
+
+import contextlib
+import json
+import os
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from ..core.call import Call
+from ..core.errors import DebuggerError
+from ..core.files import read_record, write_record
+from ..core.jobs.control import NoAnswer
+from ..core.jobs.job import AREA, Job
+from ..core.jobs.starting import start_job
+from ..core.project import absolute
+from ..core.scope import Scope
+from ..core.store import short_hash
+from ..tools.ssh import Ssh
+from .layout import Message, code_stamp
+
+PREFIX = "m"
+_VERSION = 1
+_ASK_S = 60
+_RECONNECT_S = 60
+_CANCEL_S = 10
+
+
+def agent_env() -> dict[str, str]:
+    """A link outlives its terminal, and with it the ssh-agent that it was started with."""
+    return {name: os.environ[name] for name in ("SSH_AUTH_SOCK",) if name in os.environ}
+
+
+def new_message(kind: str, **fields: object) -> Message:
+    return {"id": secrets.token_hex(12), "kind": kind, **fields}
+
+
+@dataclass
+class Link:
+    call: Call
+    ssh: Ssh
+    _job: Job | None = None
+
+    @classmethod
+    def of(cls, call: Call) -> Self:
+        host, config = call.settings.ssh_host, call.settings.ssh_config
+        assert host
+        return cls(call, Ssh(host, config and str(absolute(config, call.caller.working_dir))))
+
+    def sharing_argv(self) -> list[str]:
+        return self.ssh.argv(self._found().meta().facts["control_path"], is_master=False)
+
+    def exchange(self, message: Message) -> Message:
+        """After a drop the same message goes again. The server knows it by its id."""
+        call, was_sent = self.call, False
+        patience = call.scope
+        while True:
+            try:
+                event = self._ask("send", message=message, env=agent_env())
+            except DebuggerError as error:
+                if not was_sent or error.code == "denied" or not patience.remaining_s:
+                    raise self._lost(error.message) if was_sent else error from None
+                self._pause(patience, was_sent, 1.0)
+                continue
+            if "connecting" in event:
+                self._pause(patience, was_sent, 0.0)
+                continue
+            event = self._outcome(message, event)
+            if "error" in event:
+                raise DebuggerError.from_json(event["error"])
+            if "result" in event:
+                return dict(event["result"])
+            if not was_sent or call.scope.remaining_s:
+                patience = call.scope.renewed(min(_RECONNECT_S, max(5, call.scope.remaining_s)))
+            was_sent = True
+            self._pause(patience, was_sent, 0.05)
+
+    def _outcome(self, message: Message, event: Message) -> Message:
+        giving_up: Scope | None = None
+        while "progress" in event:
+            if event["progress"]:
+                self.call.scope.progress(event["progress"])
+            if not giving_up and self.call.scope.is_cancelled():
+                giving_up = Scope().within(_CANCEL_S)
+                self._ask("tell", message=new_message("cancel", call=message["id"]))
+            if giving_up and not giving_up.remaining_s:
+                self.call.scope.check_cancelled()
+            event = self._ask("receive", message_id=message["id"])
+        return event
+
+    def _pause(self, patience: Scope, was_sent: bool, seconds: float) -> None:
+        patience.check_cancelled()
+        doing = self._found().meta().progress or f"Connecting to {self.ssh.host}"
+        patience.progress(doing)
+        if was_sent and not patience.remaining_s:
+            raise self._lost("It did not come back in time.")
+        if not patience.remaining_s:
+            raise DebuggerError(
+                "timeout",
+                f"Timed out while {doing[0].lower()}{doing[1:]}. Nothing was run.",
+                "That goes on meanwhile, so call again.",
+            )
+        patience.pause(seconds)
+
+    def _lost(self, why: str) -> DebuggerError:
+        return DebuggerError(
+            "not_ready",
+            f"The connection to {self.ssh.host} dropped, so the call's outcome is unknown. {why}",
+            "Captures go on there. Once it is back, check status before repeating an action.",
+        )
+
+    def _ask(self, request: str, **arguments: object) -> Message:
+        try:
+            return self._found().ask(Scope().within(_ASK_S), request, **arguments)
+        except NoAnswer:
+            self._job = None
+            return {"dropped": True}
+
+    def _found(self) -> Job:
+        """One link for each session, and one for all terminals. New code gets a new one."""
+        if self._job:
+            return self._job
+        call = self.call
+        holder = call.caller.lease_holder
+        session = call.caller.owner.partition("/")[0] if holder and call.caller.owner else None
+        spec = {"host": self.ssh.host, "config": self.ssh.config, "session": session}
+        spec["python"] = call.settings.ssh_python
+        key = short_hash(json.dumps([spec, holder and holder.pid, code_stamp()]))
+        pointer = call.store.area("links") / key
+        if not (job := self._running(pointer)):
+            scope = call.scope.renewed(_ASK_S)
+            with call.store.lock(f"link {key}", scope, f"connecting to {self.ssh.host}"):
+                job = self._running(pointer) or start_job(
+                    call.with_scope(scope),
+                    "ssh",
+                    f"the link to {self.ssh.host}",
+                    "remote.link_job:work",
+                    {**spec, "renew_s": min(60, call.settings.idle_lease_s / 3)},
+                    prefix=PREFIX,
+                    facts={"session": session},
+                )
+                write_record(pointer, _VERSION, {"job": job.id})
+        self._job = job
+        return job
+
+    def _running(self, pointer: Path) -> Job | None:
+        if record := read_record(pointer, _VERSION):
+            job = Job(self.call.store, self.call.store.entry(AREA, record["job"]))
+            with contextlib.suppress(DebuggerError):  # it has been pruned
+                return job if job.meta().state == "running" else None
+        return None

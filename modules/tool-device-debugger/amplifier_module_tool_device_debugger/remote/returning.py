@@ -1,0 +1,56 @@
+"""On the Mac: putting a reply in the caller's terms, with the files that it names."""
+
+import base64
+import os
+from itertools import accumulate
+from pathlib import Path
+
+from .layout import Message
+from .mirror import Mirror
+from .paths import is_file_key, rewritten
+
+CHUNK_BYTES = 4 * 2**20
+
+
+def chunk_of(path: str, offset: int) -> str:
+    with Path(path).open("rb") as file:
+        file.seek(offset)
+        return base64.b64encode(file.read(CHUNK_BYTES)).decode()
+
+
+def with_starts(files: list[Message]) -> list[Message]:
+    """Small files go with the reply, and cost no round trip."""
+    sizes = accumulate(file["size"] for file in files)
+    return [
+        file | {"start": chunk_of(file["path"], 0) if total <= CHUNK_BYTES else ""}
+        for file, total in zip(files, sizes, strict=True)
+    ]
+
+
+def for_caller(reply: Message, mirror: Mirror, root: Path, store: Path, host: str) -> Message:
+    """`files` says what to bring back: to its `original` place, or else to the caller's store."""
+    prefix = str(mirror.folder)
+    originals: dict[Path, str | None] = {}
+
+    def change(key: str, text: str) -> str:
+        if not is_file_key(key) or "\0" in text:
+            return text.replace(prefix, "")
+        path = Path(os.path.normpath(root / text))
+        # A log goes on growing, so a copy would mislead; `logs` reads it.
+        is_file = os.path.isfile(path) and key != "log_path"  # noqa: PTH113 (never raises)
+        if path.is_relative_to(mirror.folder):
+            inside = path.rglob("*") if key == "local_path" and not is_file else ()
+            made = mirror.made_here([path] if is_file else list(filter(Path.is_file, inside)))
+            originals.update({file: str(file).removeprefix(prefix) for file in made})
+            return text.replace(prefix, "")
+        if is_file and path.is_relative_to(store):
+            originals[path] = None
+            return text
+        return f"{host}:{text}" if text.startswith("/") else text
+
+    shown = rewritten(reply, change)
+    files = [
+        {"path": str(path), "size": path.stat().st_size, "original": original}
+        for path, original in originals.items()
+    ]
+    return {"reply": shown, "files": files}

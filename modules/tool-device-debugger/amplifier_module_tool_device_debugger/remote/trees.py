@@ -1,0 +1,70 @@
+"""What is in the folders that are sent to the Mac."""
+
+import fnmatch
+import hashlib
+import json
+import os
+import re
+import stat
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core.errors import DebuggerError
+from ..core.scope import Scope
+
+MAX_FILES = 200_000
+MAX_BYTES = 10 * 2**30
+Stamp = list[int]
+
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    if stat.S_ISDIR(status.st_mode):
+        return [status.st_mode]
+    return [status.st_mode, status.st_size, status.st_mtime_ns]
+
+
+@dataclass(frozen=True)
+class Tree:
+    top: str
+    stamps: dict[str, Stamp]  # by absolute path
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(self.stamps, sort_keys=True).encode()).hexdigest()
+
+
+def scan(scope: Scope, top: Path, excluded: Sequence[str] = (), store: Path | None = None) -> Tree:
+    """Files, links and empty folders. A pattern matches a name, or a path from the top."""
+    if Path.home().is_relative_to(top):
+        raise DebuggerError(
+            "invalid_input",
+            f"{top} holds your whole home folder, so it is not sent to the Mac.",
+            "Work in the project's own folder, or pass it as project.",
+        )
+    if not top.is_dir():
+        return Tree(str(top), {str(top): stamp_of(top.stat())})
+    patterns = [fnmatch.translate(pattern.strip("/")) for pattern in excluded]
+    is_excluded = re.compile("|".join(patterns) or "(?!)").match
+    stamps: dict[str, Stamp] = {}
+    pending, size, start = [str(top)], 0, len(str(top)) + 1
+    while pending:
+        scope.check("listing the project's files")
+        entries = list(os.scandir(folder := pending.pop()))
+        if not entries and folder != str(top):
+            stamps[folder] = stamp_of(os.lstat(folder))
+        for entry in entries:
+            if is_excluded(entry.name) or is_excluded(entry.path[start:]):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                pending += [] if entry.path == str(store) else [entry.path]
+            elif entry.is_symlink() or entry.is_file():
+                status = entry.stat(follow_symlinks=False)
+                stamps[entry.path], size = stamp_of(status), size + status.st_size
+        if len(stamps) > MAX_FILES or size > MAX_BYTES:
+            raise DebuggerError(
+                "too_large",
+                f"{top} has over {MAX_FILES:,} files or {MAX_BYTES // 2**30} GB to send.",
+                "Add what the Mac does not need to the ssh_exclude setting.",
+            )
+    return Tree(str(top), stamps)

@@ -1,0 +1,1 @@
+from support.sshd import mac  # noqa: F401

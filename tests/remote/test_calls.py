@@ -1,0 +1,169 @@
+"""Working through a real sshd."""
+
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+from PIL import Image
+
+from support.agent import CLI, Agent, eventually, is_alive, python, store_root, texts
+from support.kernel import Kernel
+from support.reports import ips
+
+APP = """\
+import os, time
+print("ready in", os.getcwd())
+while not os.path.exists("go"): time.sleep(0.02)
+print("went")
+input()
+"""
+COUNTER = """
+import itertools, time
+for n in itertools.count(1):
+    print("line", n)
+    time.sleep(0.01)
+"""
+
+
+def test_verify_runs_there_over_one_connection_despite_a_banner(agent, project, mac):
+    mac.start(banner="echo 'Welcome {'; printf 'no newline'")
+    (project / "app.py").write_text(APP)
+    agent.configure(ssh_host="test-mac")
+    launch = {"program": sys.executable, "args": [str(project / "app.py")], "ready": "ready"}
+    command = "touch go && device-debugger status"
+    reply = agent.ok("verify", **launch, command=command, expect=[{"log": "went"}])
+    assert "1 capture running" in reply["output"]
+    assert mac.copy_of(project / "go").exists() and not (project / "go").exists()
+    assert texts(agent.ok("logs"))[0] == f"ready in {project}"
+    assert agent.ok("status", capture=reply["capture"])["log_path"].startswith("test-mac:/")
+    checks = {check["name"]: check["status"] for check in agent.ok("doctor")["checks"]}
+    assert checks["ssh"] == checks["store"] == checks["test-mac: store"] == "ok"
+    assert mac.logins == 1
+
+
+def test_a_cut_in_the_middle_of_verify_runs_its_command_once(agent, project, mac):
+    (project / "app.py").write_text(APP)
+    command = "echo ran >> runs; until [ -e release ]; do sleep 0.05; done; touch go"
+    launch = {"program": sys.executable, "args": ["app.py"], "ready": "ready"}
+    with ThreadPoolExecutor() as pool:
+        pending = pool.submit(agent, "verify", **launch, command=command, expect=[{"log": "went"}])
+        runs = eventually(lambda: next(mac.home.rglob("runs"), None), 60)
+        mac.cut()
+        eventually(lambda: mac.logins == 2)
+        runs.with_name("release").touch()
+        assert pending.result()["verdict"] == "passed"
+    assert runs.read_text() == "ran\n"
+
+
+def test_a_capture_loses_no_line_while_the_mac_is_out_of_reach(agent, mac):
+    agent.ok("launch", **python(COUNTER))
+    mac.stop_sshd()
+    assert not agent("status", timeout_s=1)["ok"]
+    mac.start()
+    agent.ok("wait", match="line 300$")
+    assert texts(agent.ok("logs", limit=300, max_bytes=10**5)) == [
+        f"line {n}" for n in range(1, 301)
+    ]
+
+
+def test_a_call_whose_server_died_is_not_run_again(agent, project, mac):
+    with ThreadPoolExecutor() as pool:
+        pending = pool.submit(agent, "run", command="echo ran >> runs; sleep 100")
+        runs = eventually(lambda: next(mac.home.rglob("runs"), None), 60)
+        (claim,) = mac.home.rglob("*.claim")
+        psutil.Process(json.loads(claim.read_text())["pid"]).kill()
+        assert "outcome is unknown" in pending.result()["summary"]
+    assert runs.read_text() == "ran\n"
+
+
+def test_cancelling_reaches_the_command(project, mac):
+    def has_started():
+        return any(file.read_text() for file in mac.home.rglob("pid"))
+
+    agent = Agent(project, is_cancelled=has_started)
+    agent.fails("cancelled", "run", command="echo $$ > pid; exec sleep 100")
+    assert not is_alive(int(mac.copy_of(project / "pid").read_text()))
+
+
+def test_the_copy_follows_the_project_and_deletes_only_what_it_sent(agent, project, mac):
+    def listing():
+        return agent("run", command="cat *.txt d/*; ls")["output"].split()
+
+    for name in ("d/inner", "a.txt", "it's; $(odd).txt", "node_modules/x", "outside/inner"):
+        (project / name).parent.mkdir(exist_ok=True)
+        (project / name).write_text("one\n")
+    assert listing().count("one") == 3 and "node_modules" not in listing()
+    precious = mac.home / "precious"
+    precious.mkdir()
+    (precious / "inner").write_text("keep")
+    agent("run", command="touch made; echo bad > d/inner; rm -r outside; ln -s ~/precious outside")
+    (project / "a.txt").write_text("two\n")
+    (project / "it's; $(odd).txt").unlink()
+    (project / "outside/inner").unlink()
+    assert listing() == ["two", "one", "a.txt", "d", "made", "outside"]
+    assert (precious / "inner").read_text() == "keep"
+
+
+def test_files_go_there_and_come_back_as_local_paths(agent, project, tmp_path, mac):
+    Image.new("RGB", (40, 40), "white").save(project / "before.png")
+    Image.new("RGB", (40, 40), "black").save(tmp_path / "after.png")
+    reply = agent("visual_diff", baseline="before.png", path=str(tmp_path / "after.png"))
+    assert Path(reply["path"]).is_relative_to(store_root())
+    Image.open(reply["path"]).verify()
+    missing = agent.fails("not_found", "explain", path=str(tmp_path / "none.ips"))
+    assert missing["summary"] == f"There is no file {tmp_path / 'none.ips'}."
+    (mac.home / "far.ips").write_text(ips())
+    assert agent.ok("explain", path=f"test-mac:{mac.home}/far.ips")["process"] == "Weather"
+    agent.ok("prune", older_than_days=0, confirm=True)
+    assert not Path(reply["path"]).exists()
+
+
+def test_a_screenshot_and_a_large_pull_land_where_they_were_asked_for(
+    agent, project, tmp_path, mac, simulator, stand_ins
+):
+    mac.start(PATH=f"{stand_ins.root}/bin:/usr/bin:/bin")
+    for path in ("shot.png", str(tmp_path / "shot.png")):
+        agent.ok("screenshot", path=path)
+        Image.open(project / path).verify()
+    simulator.install()
+    (project / "big").write_bytes(data := bytes(range(256)) * 40_000)
+    place = {"bundle_id": "com.example.weather", "path": "Documents/big"}
+    agent.ok("container", action="push", local_path="big", **place)
+    agent.ok("container", action="pull", local_path="back", **place)
+    assert (project / "back").read_bytes() == data
+
+
+def test_a_flow_is_saved_here_and_replays_with_this_ends_secret(agent, project, mac, monkeypatch):
+    app = python("import os; print('hello', len(os.environ['TOKEN'])); input()")
+    expect = [{"log": "hello 8"}]
+    agent.ok("verify", **app, goal="It greets", env={"TOKEN": "hunter22"}, expect=expect)
+    agent.ok("save_flow", path="flows/hello.flow.yaml")
+    assert "hunter22" not in (project / "flows/hello.flow.yaml").read_text()
+    monkeypatch.setenv("TOKEN", "another8")
+    agent.ok("run_flow", path="flows/hello.flow.yaml")
+    assert "It greets" in Path(agent.ok("report")["path"]).read_text()
+
+
+def test_the_human_is_asked_on_this_side(project, mac):
+    refusing = Agent(project, ask_human=lambda question: False)
+    refusing.fails("denied", "prune", older_than_days=0, confirm=True)
+    assert mac.logins == 0
+    Agent(project, ask_human=lambda question: True).ok("prune", older_than_days=0, confirm=True)
+
+
+def test_terminals_share_a_connection(project, mac):
+    for _ in range(2):
+        subprocess.run([CLI, "status"], cwd=project, check=True, capture_output=True)
+    assert mac.logins == 1
+
+
+async def test_logs_are_pushed_once_and_the_session_ends_its_apps(project, mac):
+    kernel = await Kernel.start(project)
+    reply = await kernel.call("launch", **python("print('hello'); input()"), ready="hello")
+    assert "1| hello" in await kernel.pushed()
+    assert await kernel.pushed() is None
+    await kernel.session.cleanup()
+    eventually(lambda: not is_alive(reply["pid"]))
