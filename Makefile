@@ -3,6 +3,9 @@ BIN := .venv/bin
 READY := .venv/.ready
 PHONE_LIBRARY := .venv-phones/.ready
 
+# Tests start thousands of Python processes, and each would compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: setup phone-library demo test lint format generate bench
 
 setup: $(READY)

@@ -14,6 +14,10 @@ from support.programs import Puppet
 from support.simulator import simulator, simulators  # noqa: F401 (fixtures)
 from support.standins import StandIns
 
+# Children run as they would for a user: with cached bytecode, and buffering their output.
+for variable in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"):
+    os.environ.pop(variable, None)
+
 settings.register_profile(
     "seeded",
     derandomize=True,
