@@ -15,7 +15,10 @@ UNREACHED = 8
 def test_everything_that_can_be_checked_holds_of_the_stand_ins(mac, stand_ins, project):
     need_program("git")
     install_axe(stand_ins)
-    XcodeProject(project / "app", stand_ins)
+    settings = '{"ssh_host": "127.0.0.1"}'  # which selftest must ignore
+    XcodeProject(project / "app", stand_ins).write(".device-debugger.json", settings)
+    (stand_ins.root / "bin/ssh").write_text("#!/bin/sh\nexit 255\n")
+    (stand_ins.root / "bin/ssh").chmod(0o755)
     reply = mac.run("--project", "app")
     assert mac.having("did not hold") == {}
     assert len(mac.having("not checked")) == UNREACHED, mac.having("not checked")

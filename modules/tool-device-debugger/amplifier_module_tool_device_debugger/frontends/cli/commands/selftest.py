@@ -19,8 +19,8 @@ from ....operations.replies import failure
 from ....selftest.groups import GROUPS
 from ..running import finish, terminal_caller, wants_json
 
-# These would turn its launches into those of the user's own app, or send them to another Mac.
-_IGNORED_SETTINGS = ("PROGRAM", "APP_PATH", "ARGS", "ENV", "READY", "BUILD_COMMAND", "SSH_HOST")
+# These would turn its launches into those of the user's own app.
+_IGNORED_SETTINGS = ("PROGRAM", "APP_PATH", "ARGS", "ENV", "READY", "BUILD_COMMAND")
 
 
 @click.command("selftest")
@@ -64,6 +64,7 @@ def command(output: Path | None, as_json: bool, **chosen: Any) -> None:
         raise click.UsageError("--wait must be a number of seconds.")
     for name in _IGNORED_SETTINGS:
         os.environ.pop(VARIABLE_PREFIX + name, None)
+    os.environ[f"{VARIABLE_PREFIX}SSH_HOST"] = "none"  # outranks a project's file
     with terminal_caller(show_progress=True) as caller:
         signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))  # a closed window, too
         output = output or caller.working_dir / time.strftime("selftest-%Y%m%d-%H%M%S")
