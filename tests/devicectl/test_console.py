@@ -1,7 +1,9 @@
 """Launching and capturing through devicectl's console."""
 
 import os
+import shlex
 import signal
+import subprocess
 
 import psutil
 import pytest
@@ -170,3 +172,27 @@ def test_attach_needs_the_cable_and_restarts_nothing(agent, xcode_phone, usbmuxd
     assert agent.ok("attach", bundle_id=BUNDLE_ID, target=xcode_phone.udid)["pid"] == app.pid
     app.log("already up")
     assert heard(agent, "already up") and not xcode_phone.launches()
+
+
+def test_verify_passes_on_a_phone(agent, xcode_phone):
+    xcode_phone.install(ON_CUE.format("os_log('refreshed')"))
+    reply = agent.ok(
+        "verify",
+        target=xcode_phone.udid,
+        bundle_id=BUNDLE_ID,
+        ready="ready",
+        command=shlex.join(["touch", str(xcode_phone.data("tmp/go"))]),
+        expect=[{"log": "refreshed"}, {"no_log": "oops"}],
+    )
+    assert reply["verdict"] == "passed" and is_alive(xcode_phone.app()["pid"])
+
+
+def test_an_app_that_something_else_starts_again_is_followed(agent, xcode_phone):
+    pid = xcode_phone.launch(agent)["pid"]
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as successor:
+        xcode_phone.change(apps={BUNDLE_ID: xcode_phone.app() | {"pid": successor.pid}})
+        os.kill(pid, signal.SIGKILL)
+        heard(agent, "following it")
+        now = row(agent)
+    assert now["pid"] == successor.pid and "something else" in now["degraded"]
+    assert not any("signal 9" in line for line in lines(agent))
