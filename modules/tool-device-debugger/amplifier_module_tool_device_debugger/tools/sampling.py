@@ -85,7 +85,7 @@ def _stack(text: str) -> tuple[StackFrame, ...]:
         StackFrame(
             index,
             Image(Path(module).name, module) if module else None,
-            symbol or None,
+            None if symbol.startswith("___lldb_unnamed") else symbol or None,
             *real_place(file, int(line) if line.isdecimal() else None),
         )
         for index, (module, symbol, file, line) in enumerate(r for r in rows if len(r) == 4)
