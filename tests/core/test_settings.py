@@ -86,6 +86,9 @@ def test_xcodebugs_file(project):
     text = '{"device": "iPhone 17", "environment": {"A": "1"}, "itsOwnKey": 1}'
     settings = loaded(project, text, ".xcodebug.json")
     assert (settings.target, settings.env) == ("iPhone 17", {"A": "1"})
+    text = '{"derivedDataPath": "cache", "xcodebuildArgs": ["A=1"]}'
+    settings = loaded(project, text, ".xcodebug.json")
+    assert (settings.derived_data, settings.build_args) == ("cache", ["A=1"])
 
 
 def test_the_projects_root(project):

@@ -15,7 +15,12 @@ from .model import Approval, Settings
 
 VARIABLE_PREFIX = "DEVICE_DEBUGGER_"
 MAX_FILE_BYTES = 2**20
-_OTHER_NAMES = {"environment": "env", "device": "target"}
+_OTHER_NAMES = {
+    "derived_data_path": "derived_data",
+    "xcodebuild_args": "build_args",
+    "environment": "env",
+    "device": "target",
+}
 _NOT_A_PROJECTS = {
     "home": "move the store",
     "ssh_config": "set ssh_config, which can make ssh run any command",
