@@ -7,9 +7,11 @@ import subprocess
 import sys
 import tomllib
 
+import click
 import pytest
 import yaml
 
+from amplifier_module_tool_device_debugger.frontends.cli.main import cli
 from amplifier_module_tool_device_debugger.operations import single_tool
 from amplifier_module_tool_device_debugger.operations.parsing import parse_call
 from amplifier_module_tool_device_debugger.operations.registry import operations
@@ -72,6 +74,18 @@ def test_a_pages_mentions_links_and_calls_are_real(page):
         assert (page.parent / link).exists()
     for start in re.finditer(r'\{"operation"', text):
         parse_call(json.JSONDecoder().raw_decode(text, start.start())[0])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_command_lines_name_real_commands_and_flags(page):
+    text = page.read_text().replace("\\\n", " ")
+    for name, rest in re.findall(
+        r"(?:^|`|\$\(|=\w+ )device-debugger ([a-z_]+)([^`\n#]*)", text, re.M
+    ):
+        command = cli.get_command(click.Context(cli, resilient_parsing=True), name)
+        assert command, name
+        flags = {flag for parameter in command.params for flag in parameter.opts}
+        assert set(re.findall(r" (--[a-z-]+)", rest.partition(" -- ")[0])) <= flags, (name, rest)
 
 
 def test_the_schema_is_flat_whole_and_small():
