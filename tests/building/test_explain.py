@@ -99,6 +99,13 @@ def test_a_live_log_reads_the_same_however_it_is_cut(size):
         (CASE.format("started") + "** BUILD SUCCEEDED **\n" + CASE.format("failed"), False, "test"),
         ("/a/B.swift:1:1: error: no member 'requires a development team'\n", False, "compile"),
         ("❌ /a/B.swift:1:1: cannot find 'x' in scope\n", False, "compile"),
+        (
+            "No certificate matching 'Apple Development' for 'App' in the keychain\n",
+            False,
+            "signing",
+        ),
+        ("error: iOS 26.5 is not installed. Download it first.\n", False, "destination"),
+        ("Testing failed:\n\tTest target AppTests encountered an error\n", False, "test-runner"),
         ("error: The sandbox is not in sync with the Podfile.lock.\n", False, "pods"),
         ("error: unable to attach DB: error: accessing it: database is locked\n", False, "locked"),
     ],
@@ -150,6 +157,7 @@ def test_a_summary_of_no_tests_is_a_failure(explain):
     [
         ("", "empty"),
         ("Dear diary\n", "not a kind of file"),
+        ("[x] buy milk\n❌ call home\n⚠️ mind the gap\n", "not a kind of file"),
         (bytes(range(256)) * 20, "not a kind of file"),
         (b"\x1f\x8b\x08", "compressed"),
         ('{"testNodes": [', "not complete JSON"),

@@ -95,7 +95,7 @@ def _crash_report(call: Call, request: Explain, path: Path, head: str) -> Explai
 
 
 def _build_log(call: Call, request: Explain, path: Path, head: str) -> ExplainReply | None:
-    log = BuildLog()
+    log = BuildLog(may_be_formatted=True)
     with path.open("rb") as file:
         while piece := file.read(_PIECE_BYTES):
             call.scope.check(f"reading {path.name}")

@@ -126,7 +126,7 @@ def _counts(report: Report) -> dict[str, int]:
 def _summary(report: Report, reply: BuildReply, subject: str) -> str:
     tests, counts = report.tests, reply.counts
     if report.succeeded is None:
-        return f"{subject} has no result: the record stops before its end."
+        return f"{subject} has no result: the record lacks the line that gives it."
     if report.cause == "no-tests":
         skipped = f"; {tests.skipped} skipped" if tests and tests.skipped else ""
         return f"{subject} failed: no test ran{skipped}."

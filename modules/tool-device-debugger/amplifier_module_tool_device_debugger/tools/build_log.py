@@ -6,6 +6,7 @@ from collections import Counter, deque
 from collections.abc import Callable
 
 from .build_report import Diagnostic, Report
+from .formatted_log import as_raw, formatted_test
 from .log_text import LogText
 from .testing_log import TestingLog
 
@@ -17,13 +18,13 @@ _LEVEL = re.compile(r"(?:^|: )(?:fatal )?(error|warning|note|remark): ")
 _POSITION = re.compile(r"(?P<file>.+?):(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?")
 _TOOL = re.compile(r"[\w.+-]+(?:\[[\d:]+\])?")
 _IN_TARGET = re.compile(r" \(in target '(.+?)'(?: from project '.*')?\)$")
-_PRETTIFIED = re.compile(r"(?:(❌|\[x\])|⚠️?|\[!\]) +(/.+?:\d+(?::\d+)?): (.*)")
 _BARE_ERROR = re.compile(
     r"Command \S+ (?:failed with (?:a nonzero )?exit code|emitted errors)|.*: errSec\w+$"
-    r"|ld: (?!warning|symbol\(s\))|Code ?Sign(?:ing)? [Ee]rror: "
+    r"|ld: (?!warning|symbol\(s\))|Code ?Sign(?:ing)? [Ee]rror: |Code signing is required "
+    r"|No (?:certificate|profile) matching |Provisioning profile .* doesn't "
 )
 _ECHO = re.compile(r" *(\d*) \|(?: (.*))?")
-_UNDEFINED = re.compile(r"(?:ld: )?Undefined symbols(?: for architecture (\w+))?:")
+_UNDEFINED = re.compile(r"(?:ld: )?Undefined symbols(?: for architecture (\w+))?(?::|$)")
 _SYMBOL = re.compile(r"\"?(.+?)\"?, referenced from:")
 _DUPLICATE = re.compile(r"duplicate symbol '?(.+?)'? in:?(?: |$)")
 _SCRIPT = re.compile(r"PhaseScriptExecution (\"[^\"]+\"|(?:\\.|\S)+)")
@@ -47,7 +48,10 @@ def parse_destination(text: str) -> dict[str, str]:
 
 
 class BuildLog:
-    def __init__(self) -> None:
+    def __init__(self, may_be_formatted: bool = False) -> None:
+        """A formatter's marks count only outside xcodebuild's own output, where a script or an app
+        may print the same."""
+        self._may_be_formatted = self._is_formatted = may_be_formatted
         self.tests = TestingLog()
         self.is_recognised = False
         self.building: str | None = None  # the target of the latest step
@@ -99,6 +103,7 @@ class BuildLog:
         report.unlisted = dict(self._unlisted)
         if self.tests.has_begun or self._failing or any(map(_ends_tests, banners)):
             report.tests = self.tests.tally(self._failing, has_ended_well and not has_failed)
+        has_failed |= self.tests.has_failed_run and not has_ended_well
         if has_failed or report.errors or (report.tests and report.tests.failed):
             report.succeeded = False
         elif has_ended_well:
@@ -112,6 +117,13 @@ class BuildLog:
     def _read(self, text: str, line: str) -> None:
         if self._echoing and self._take_source(line):
             return
+        if self._is_formatted and not self.tests.is_inside_test:
+            if event := formatted_test(text):
+                self.tests.record(*event)
+                self._is_open = True
+                return
+            if (raw := as_raw(text)) != text:
+                line = text = raw
         if line[0] not in " \t":
             self._block = None
             self._read_statement(text)
@@ -134,6 +146,7 @@ class BuildLog:
         elif text.endswith("')") and (start := text.rfind(" (in target '")) > 0:
             self.building = text[start + 13 :].partition("'")[0]
             self.is_recognised = self._is_open = True
+            self._is_formatted = False
         elif text.startswith(_SIGNS_OF_XCODE):
             self.is_recognised = self._is_open = True
         elif text.startswith(_AFTER_TESTS):
@@ -154,6 +167,8 @@ class BuildLog:
             report.architecture = found[1]
             self._add("error", Diagnostic(text.rstrip(":")))
             self._open_block(self._undefined_symbol)
+        elif text.startswith("> Symbol: "):  # xcpretty's
+            _add_once(report.undefined_symbols, text.removeprefix("> Symbol: "))
         elif found := _DUPLICATE.match(text):
             _add_once(report.duplicate_symbols, found[1])
         elif _BARE_ERROR.match(text[:1000]):
@@ -163,8 +178,6 @@ class BuildLog:
                 report.output = printed[2].partition("\n")[2] if printed[1] else printed[2]
 
     def _read_diagnostic(self, text: str) -> bool:
-        if found := _PRETTIFIED.match(text):
-            text = f"{found[2]}: {'error' if found[1] else 'warning'}: {found[3]}"
         found = _LEVEL.search(text)
         if not found:
             return False
@@ -178,6 +191,8 @@ class BuildLog:
             message, diagnostic.target = message[: target.start()], target[1]
         diagnostic.message = message[:_MAX_MESSAGE_CHARS]
         self._has_own_error |= (place, level) == ("xcodebuild", "error")
+        if level == "error" and message.startswith("Undefined symbol: "):
+            _add_once(self._report.undefined_symbols, message.removeprefix("Undefined symbol: "))
         if self._add(level, diagnostic) and level == "error":
             if diagnostic.line:
                 self._echoing = [diagnostic]
@@ -221,7 +236,7 @@ class BuildLog:
     def _end_action(self, banner: str) -> None:
         self.tests.end_run()
         self._banners = [*self._banners[-1000:], banner]
-        self._is_open = False
+        self._is_open, self._is_formatted = False, self._may_be_formatted
         self._has_own_error &= not banner.endswith("SUCCEEDED")
         if all(earlier.endswith("SUCCEEDED") for earlier in self._banners):
             self._forgive_errors()

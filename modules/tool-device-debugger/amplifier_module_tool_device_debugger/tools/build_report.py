@@ -9,18 +9,19 @@ _CAUSES = {
     "macro-trust": r"(?:Macro|[Pp]lug-?in) .* must be enabled|was changed since a previous approv",
     "package-resolution": r"Could not resolve package dependencies|Missing package product",
     "destination": r"Unable to find a (?:destination|device) matching|Found no destinations"
-    r"|Timed out waiting for all destinations",
+    r"|Timed out waiting for all destinations|(?:iOS|[a-z]+OS) [\d.]+ is not installed",
     "scheme": r"does not contain a scheme named|is not currently configured for the \w+ action"
     r"|does not have an associated test plan|isn.t a member of the specified test plan",
     "pods": r"sandbox is not in sync with the Podfile\.lock|Target Support Files/Pods-"
     r"|[Ff]ramework (?:not found |')Pods_",
     "signing": r"requires a development team|No profiles for|errSecInternalComponent|No Accounts?\b"
     r"|[Pp]rovisioning (?:profile|settings)|No signing certificate|Command CodeSign failed"
-    r"|cannot be registered to your development team|Code ?Sign(?:ing)? [Ee]rror",
+    r"|cannot be registered to your development team|Code ?Sign(?:ing)? [Ee]rror"
+    r"|No (?:certificate|profile) matching|[Cc]ode signing is required",
     "locked": r"database is locked",
-    "test-runner": r"test runner|Runner.* encountered an error|Early unexpected exit",
+    "test-runner": r"test runner| encountered an error|Early unexpected exit",
 }
-_LINK = re.compile(r"link(?:er)? command failed|^ld: |Undefined symbol|duplicate symbol")
+_LINK = re.compile(r"[Ll]ink(?:er)? command failed|^ld: |Undefined symbol|duplicate symbol")
 _SOURCE_SUFFIX = re.compile(r"\.(?:swift|mm?|c|cc|cpp|cxx|h|hpp|metal|storyboard|xib|xcassets)$")
 
 

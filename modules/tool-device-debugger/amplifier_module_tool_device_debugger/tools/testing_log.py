@@ -40,6 +40,7 @@ def plain_name(name: str) -> str:
 class TestingLog:
     def __init__(self) -> None:
         self.has_begun = False
+        self.has_failed_run = False  # a total says so, whether or not the tests were named
         self.passed_lines = 0
         self._passed: set[int] = set()  # hashes, which keeps a huge log small
         self._skipped: set[int] = set()
@@ -64,6 +65,7 @@ class TestingLog:
             self._issue(self._failure(plain_name(found["name"])), found)
         elif line.startswith(("Test Suite '", "Test suite '", "Testing started")):
             self.has_begun = True
+            self.has_failed_run |= "' failed " in line
         elif found := _RESTART.match(line):
             self._crash(found["name"])
         elif self._running and (found := _FATAL.match(line)):
@@ -75,6 +77,13 @@ class TestingLog:
         else:
             return False
         return True
+
+    def record(self, event: str, test: FailedTest) -> None:
+        """A result from a formatter, which prints most tests without their suites."""
+        name = plain_name(test.name)
+        self._event(name, event, hash((name, self.passed_lines, len(self._skipped))))
+        if event == "failed" and (failure := self._failure(name)).message is None:
+            failure.file, failure.line, failure.message = test.file, test.line, test.message
 
     @property
     def is_inside_test(self) -> bool:
