@@ -198,3 +198,20 @@ def test_attach_refusals(agent, simulator):
     assert BUNDLE_ID in missing["error"]["hint"]
     agent.fails("invalid_input", "attach")
     agent.fails("invalid_input", "attach", bundle_id=BUNDLE_ID, process="Weather")
+
+
+@pytest.mark.parametrize("flags", ["os.O_APPEND", "0"])
+def test_the_raw_output_does_not_outgrow_a_full_log(agent, simulator, project, flags):
+    agent.configure(log_limit_mb=0.01)
+    simulator.launch(
+        agent,
+        f"import fcntl; fcntl.fcntl(1, fcntl.F_SETFL, {flags}); print('ready')\n"
+        f"wait_for_file({str(project / 'go')!r}); print(('x' * 999 + '\\n') * 3000)\n"
+        f"open({str(project / 'done')!r}, 'w'); wait_for_file({str(project / 'end')!r})\n"
+        "print('last words')",
+    )
+    [raw] = simulator.data_path.rglob("stdout")
+    (project / "go").touch()
+    eventually(lambda: (project / "done").exists() and raw.stat().st_blocks * 512 < 2**20)
+    (project / "end").touch()
+    eventually(lambda: not raw.exists() and agent.ok("logs", grep="^last words").get("lines"))

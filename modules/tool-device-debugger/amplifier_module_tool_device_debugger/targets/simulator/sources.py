@@ -74,7 +74,10 @@ class AppSource(Source):
     def _launch(self) -> None:
         simctl, udid, bundle_id = Simctl(self.job.scope), self.spec["udid"], self.spec["bundle_id"]
         places = (self.job.folder, Path(self.spec["disk"]))
-        self._files = (OutputFile("stdout", *places), OutputFile("stderr", *places))
+        log = self.job.log
+        self._files = tuple(
+            OutputFile(name, *places, lambda: log.losing) for name in ("stdout", "stderr")
+        )
         self._echoes = Echoes(OutputFile("stderr", *places).read)
         for file in self._files:
             file.prepare()
