@@ -1,5 +1,6 @@
 """The readers of simctl and the unified log, on what those tools really print."""
 
+import plistlib
 from collections import Counter
 from datetime import datetime
 
@@ -139,3 +140,8 @@ def check_text_style(path, expect, count):
 
 def test_a_damaged_record_is_a_loss():
     assert LogParser().parse(b'{"eventMessage": "cut sh') == Loss()
+
+
+def test_listapps_may_print_xml():
+    listed = {"org.a": {"CFBundleIdentifier": "org.a", "Path": "/A {1}.app"}}
+    assert [app.name for app in parse_apps(plistlib.dumps(listed).decode())] == ["A {1}"]

@@ -63,3 +63,11 @@ def test_developer_dir_is_checked_and_reaches_every_child(
     xcrun.write_text(xcrun.read_text().replace("#!/bin/sh\n", spy))
     simulator.launch(agent)
     assert set((project / "seen").read_text().splitlines()) == {str(project / "Xcode beta.app")}
+
+
+def test_another_failure_is_not_blamed_on_the_licence(agent, xcode, simulator):
+    fault = {"stdout": "", "stderr": "A plugin failed to load.", "exit_code": 70, "hang": False}
+    with standins.state("xcodebuild") as saved:
+        saved["faults"] = [fault | {"words": ["-showsdks"]}]
+    licence = examined(agent)[1]["licence"]
+    assert "unknown" in licence["detail"] and "-runFirstLaunch" in licence["remediation"]

@@ -22,7 +22,7 @@ def test_edit_verify_edit_restart(agent, project, stand_ins, simulator):
     first = agent.ok("verify", goal="It answers", command=ask, settle_s=1)
     assert first["app"]["bundle_id"] == BUNDLE_ID and first["target"] == simulator.udid
 
-    wrong = agent("restart", expect=[{"log": "total: 42"}], settle_s=2)
+    wrong = agent("restart", expect=[{"log": "total: 42"}], settle_s=2, ready="ready")
     assert wrong["verdict"] == "failed" and wrong["checks"][0]["nearest"][0][1] == "total: 41"
 
     repo.edit("this is not a program")
@@ -126,3 +126,19 @@ def test_install_keeps_data_unless_fresh(agent, project, simulators, simulator):
     assert note().exists()
     agent.ok("install", app_path="Weather.app", fresh=True)
     assert not note().exists()
+
+
+def test_an_install_with_no_effect_never_launches_the_old_build(
+    agent, project, simulators, simulator
+):
+    simulator.install("print('old')")
+    simulators.fault("install")
+    reply = agent.fails("tool_failed", "launch", app_path=str(make_app(project, "print('new')")))
+    assert "another build's Weather" in reply["summary"] and not simulators.calls("launch")
+
+
+def test_a_missing_app_is_known_however_simctl_words_it(agent, project, simulators, simulator):
+    simulators.fault("get_app_container", stderr="No such app\n", exit_code=1, times=1)
+    agent.ok("install", app_path=str(make_app(project)))
+    simulators.fault("get_app_container", stderr="Connection lost\n", exit_code=1)
+    assert "lost" in agent.fails("tool_failed", "launch", bundle_id=BUNDLE_ID)["summary"]

@@ -79,11 +79,13 @@ def test_a_name_cannot_become_an_option(agent, simulators):
         ("shutdown", {"operation": "shutdown"}),
         ("create", {"operation": "create_sim", "name": "New", "device_type": "iPhone 17"}),
         ("rename", {"operation": "rename_sim", "name": "New"}),
+        ("erase", {"operation": "erase_sim", "target": "iPhone 17", "confirm": True}),
         ("delete", {"operation": "delete_sim", "target": "Off", "confirm": True}),
     ],
 )
 def test_exit_0_with_no_effect_is_a_failure(agent, simulators, simulator, subcommand, call):
     simulators.add("Off", "Shutdown")
+    simulator.install()
     simulators.fault(subcommand)
     assert "no error, but" in agent.fails("tool_failed", call.pop("operation"), **call)["summary"]
 
@@ -99,7 +101,7 @@ def test_an_error_header_with_exit_0_is_a_failure(agent, simulators, simulator):
 
 def test_a_hung_simctl_meets_its_deadline_with_its_last_output(agent, simulators, simulator):
     simulators.fault("bootstatus", stdout="Waiting on Data Migration\n", hang=True)
-    assert "Data Migration" in agent.fails("timeout", "boot", timeout_s=4)["output"]
+    assert "Data Migration" in agent.fails("timeout", "boot", timeout_s=2.5)["output"]
 
 
 def test_row_12_two_booted_simulators_are_ambiguous(agent, simulators, simulator):

@@ -50,5 +50,5 @@ def permissions(call: Call, request: ChangePermission, system: Permissions) -> P
 
 def reset_keychain(keychain: Keychain) -> AppReply:
     keychain.reset()
-    summary = f"Reset the keychain of {keychain.target.label}, for every app."
+    summary = f"{keychain.target.label} accepted the reset of its keychain, for every app."
     return AppReply(summary=summary, target=keychain.target.id)

@@ -15,6 +15,7 @@ from ...tools.xcode_setup import XcodeSetup, installed_xcodes, parse_version
 from ..contract import HealthCheck
 
 TIER = "simulator"
+_UNLICENSED = 69
 _WITHOUT_XCODE = "Without it you can still launch and verify host programs, and explain saved logs."
 
 
@@ -80,9 +81,13 @@ def _choose_xcode() -> str:
 
 def _licence(call: Call) -> HealthCheck:
     setup = XcodeSetup(call.scope, call.tool_env)
-    if setup.xcodebuild("-license", "check").exit_code:
+    done = setup.xcodebuild("-showsdks", "-json")  # any question will do, and this needs no project
+    if done.exit_code == _UNLICENSED or (done.exit_code and "license" in done.output_tail):
         fix = _as_root(setup, "-license accept")
         return _failed("licence", "Xcode's licence has not been accepted.", fix)
+    if done.exit_code:
+        detail = f"It is unknown, since xcodebuild failed: {one_line(done.output_tail)}"
+        return _failed("licence", detail, _as_root(setup, "-runFirstLaunch"))
     return HealthCheck(name="licence", status="ok", detail="Accepted.")
 
 

@@ -1,7 +1,5 @@
 """Launching an app in a simulator."""
 
-from pathlib import Path
-
 from ...core.errors import DebuggerError
 from ...core.processes import ProcessId
 from ...core.text import one_line
@@ -48,10 +46,7 @@ class SimulatorLauncher(Launcher):
         return app_of(require_bundle(self.call, self.target, bundle_id))
 
     def prepare(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
-        assert app.bundle_id and app.path
-        bundle = apps.installed_bundle(Simctl.of(self.call), self.target.id, app.bundle_id)
-        if bundle is None or bundle.path != Path(app.path):
-            bundle = install_checked(self.call, self.target, app)
+        bundle = install_checked(self.call, self.target, app)
         return app_plan(self.target, bundle, args=args, env=env)
 
     def terminate(self, app: App, process: ProcessId | None) -> bool:

@@ -1,5 +1,6 @@
 """Steps that several abilities share. Each looks at the result, since exit 0 proves nothing."""
 
+import filecmp
 from pathlib import Path
 
 from ...core.call import Call
@@ -54,12 +55,25 @@ def require_bundle(call: Call, target: Target, bundle_id: str) -> apps.Bundle:
 
 def install_checked(call: Call, target: Target, app: App) -> apps.Bundle:
     assert app.path and app.bundle_id
+    simctl, source = Simctl.of(call), Path(app.path)
+    before = apps.installed_bundle(simctl, target.id, app.bundle_id)
+    if before and before.path == source:
+        return before
     call.scope.progress(f"Installing {app.name}")
-    simctl, offered = Simctl.of(call), apps.read_bundle(Path(app.path))
-    apps.install(simctl, target.id, Path(app.path))
+    offered = apps.read_bundle(source)
+    apps.install(simctl, target.id, source)
     found = apps.installed_bundle(simctl, target.id, app.bundle_id)
     if found is None:
         raise no_effect("install", f"{app.bundle_id} is not on {target.label}")
     if offered and (found.version, found.build) != (offered.version, offered.build):
         raise no_effect("install", f"{target.label} still has {found.version} ({found.build})")
+    # Two builds seldom differ in version. An install moves the app; if not, its files must tell.
+    if before and before.path == found.path and (stale := _first_difference(source, found.path)):
+        raise no_effect("install", f"{target.label} still has another build's {stale}")
     return found
+
+
+def _first_difference(offered: Path, installed: Path) -> str | None:
+    names = [str(file.relative_to(offered)) for file in offered.rglob("*") if file.is_file()]
+    _, different, missing = filecmp.cmpfiles(offered, installed, names, shallow=False)
+    return min(different + missing, default=None)

@@ -10,11 +10,12 @@ from ...tools.simctl.runner import Simctl
 from ..abilities.management import Management
 from ..choice import fold
 from ..target import Target
-from .listing import as_target
+from .listing import as_target, data_folder
 from .lookup import booted, no_effect, relisted
 
 _COPY_S = 600.0
 _SETTLE_S = 30.0
+_INSTALLED_APPS = "Containers/Bundle/Application/*/*.app"
 
 
 def require_free_name(call: Call, name: str, but_for: str | None = None) -> None:
@@ -85,6 +86,8 @@ class SimulatorManagement(Management):
 
     def erase(self) -> Target:
         Simctl.of(self.call).on("erase", self.target.id, timeout_s=_COPY_S)
+        if app := next(data_folder(self.target).glob(_INSTALLED_APPS), None):
+            raise no_effect("erase", f"{app.name} is still on {self.target.label}")
         return self.current()
 
     def delete(self) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from ...core.errors import DebuggerError
 from .failures import unreadable
 from .runner import Simctl
 
@@ -30,14 +31,20 @@ class Bundle:
 
 def parse_apps(text: str) -> list[Bundle]:
     """From `listapps`, or from `appinfo`, which answers even for an app that is not installed."""
-    from openstep_parser import OpenStepDecoder
-
     try:
-        listed = OpenStepDecoder.ParseFromString(_readable(text[text.index("{") :]))
+        listed = _property_list(text)
         entries = [listed] if "CFBundleIdentifier" in listed else listed.values()
         return [bundle_from(entry, Path(entry["Path"])) for entry in entries if "Path" in entry]
     except Exception:  # the parser raises bare exceptions
         raise unreadable("listapps", text) from None
+
+
+def _property_list(text: str) -> Any:
+    from openstep_parser import OpenStepDecoder
+
+    if text.lstrip().startswith("<"):
+        return plistlib.loads(text.strip().encode())
+    return OpenStepDecoder.ParseFromString(_readable(text[text.index("{") :]))
 
 
 def _readable(text: str) -> str:
@@ -80,7 +87,15 @@ def list_apps(simctl: Simctl, udid: str) -> list[Bundle]:
 
 def container_of(simctl: Simctl, udid: str, bundle_id: str, which: str) -> Path | None:
     """`which` is app, data or a group's id. A reinstall moves it, so it is never cached."""
-    done = simctl.on("get_app_container", udid, bundle_id, which, tolerate=_NOT_INSTALLED)
+    try:
+        done = simctl.on("get_app_container", udid, bundle_id, which, tolerate=_NOT_INSTALLED)
+    except DebuggerError as error:
+        # How it words a missing app is not documented, so the list of apps decides.
+        if error.code != "tool_failed" or bundle_id in (
+            a.bundle_id for a in list_apps(simctl, udid)
+        ):
+            raise
+        return None
     path = done.stdout.removesuffix("\n")
     return Path(path) if path.startswith("/") else None  # a system app's data is "(null)"
 
