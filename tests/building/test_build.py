@@ -10,6 +10,7 @@ from amplifier_module_tool_device_debugger.core.contract import Request
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError
 from amplifier_module_tool_device_debugger.operations.dispatch import open_call
 from amplifier_module_tool_device_debugger.targets.target import Target
+from support import standins
 from support.agent import store_root
 
 PHONE = Target("00008140-000A1B2C3D4E5F60", "Phone", "device", "iOS 26.5", "connected")
@@ -83,7 +84,10 @@ def test_a_configuration_that_xcodebuild_would_pass_over_is_refused(agent, xcode
     assert not xcode.runs()
 
 
-@pytest.mark.parametrize("words", ["-configuration Release", "-destination x", "archive"])
+@pytest.mark.parametrize(
+    "words",
+    ["-configuration Release", "-destination x", "archive", "-dry-run", "-showBuildSettings"],
+)
 def test_build_args_cannot_redirect_the_build(agent, xcode, words):
     assert words.split()[0] in agent.fails("invalid_input", "build", build_args=words)["summary"]
 
@@ -146,3 +150,13 @@ def test_a_failure_to_list_schemes_is_explained_as_a_builds_is(agent, xcode):
 def test_without_xcode_the_reply_says_so(agent, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     agent.fails("missing_tool", "build")
+
+
+def test_only_a_device_build_needs_an_identity_and_it_is_missed_at_once(agent, xcode):
+    with standins.state("security") as keychain:
+        keychain["identities"] = []
+    with pytest.raises(DebuggerError, match="No signing certificate") as refusal:
+        build_for_phone(agent)
+    assert refusal.value.evidence["cause"] == "signing" and not xcode.runs()
+    assert "Manage Certificates" in refusal.value.hint
+    agent.ok("build")

@@ -129,3 +129,13 @@ def test_a_broken_repository_means_building(agent, xcode, project):
     agent.ok("build")
     (project / ".git/index").write_text("damaged")
     assert "git status failed" in changed(agent)[0]
+
+
+def test_a_scheme_that_is_not_shared_counts(agent, xcode):
+    name = "Weather.xcodeproj/xcuserdata/me.xcuserdatad/xcschemes/Weather.xcscheme"
+    scheme = '<Scheme><LaunchAction buildConfiguration="{}"/></Scheme>'
+    xcode.write(name, scheme.format("Debug"))
+    agent.ok("build")
+    assert not changed(agent, scheme="Weather")
+    xcode.write(name, scheme.format("Release"))
+    assert changed(agent, scheme="Weather") == ["the private scheme changed"]

@@ -60,7 +60,8 @@ def test_real_logs(agent, path, entry):
 )
 def test_real_answers(path, entry):
     expect = entry["expect"]
-    document = xcodebuild.json_in(f"[MT] a notice\n{{ platform:iOS }}\n{path.read_text()}\nmore")
+    printed = f"[MT] a notice\n{{ platform:iOS }}\n{path.read_text()}\nmore"
+    [document] = xcodebuild.json_documents(printed)
     if "schemes" in expect:
         listing = vars(xcodebuild.parse_listing(document))
         assert listing == {key: expect.get(key, []) for key in listing}

@@ -52,11 +52,12 @@ def test_a_schemes_actions_need_no_xcode_and_show_no_secret(agent, xcode, monkey
     agent.fails("missing_tool", "inspect", what="sdks")
 
 
-@pytest.mark.parametrize("damage", ["<<<<<<< HEAD\n{", "{ objects = { A = ("])
+@pytest.mark.parametrize("damage", ["<<<<<<< HEAD\n{", "{ objects = { A = (", ""])
 def test_a_damaged_project_file_is_named(agent, xcode, monkeypatch, tmp_path, damage):
     xcode.write("Weather.xcodeproj/project.pbxproj", damage)
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert "project.pbxproj" in agent.fails("invalid_input", "inspect")["summary"]
+    summary = agent.fails("invalid_input", "inspect")["summary"]
+    assert "project.pbxproj" in summary and ("empty" in summary) == (not damage)
 
 
 def test_capabilities_are_checked_against_the_built_app(agent, xcode):

@@ -122,7 +122,7 @@ def test_a_known_wait_is_named(agent, xcode):
 def test_a_job_that_never_ends_meets_its_limit(agent, xcode):
     xcode.fault("build", stdout="Still here\n", hang=True)
     agent.ok("inspect")  # so that the limit is spent on the build alone
-    agent.configure(build_limit_s=5)
+    agent.configure(build_limit_s=3)
     reply = agent.fails("timeout", "build")
     assert "job" not in reply and reply["output"] == "Still here"
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 SUITE = """
@@ -75,3 +77,9 @@ def test_one_of_several_simulators_is_never_picked(agent, xcode, simulators):
 
 def test_inspect_lists_the_tests(agent):
     assert agent.ok("inspect", what="tests", query="adds")["tests"] == [f"{ADDS}()"]
+
+
+def test_the_summary_serves_when_the_tree_has_another_layout(agent):
+    bundle = agent.ok("test", only_testing=[ADDS])["result_bundle"]
+    Path(bundle, "tests.json").write_text('{"nodes": []}')
+    assert agent.ok("explain", path=bundle)["counts"]["passed"] == 1

@@ -58,7 +58,9 @@ class XcodeProject:
     def __init__(self, root, stand_ins, code=IDLE_APP, within=".", name="Weather", in_git=True):
         self.root, self.folder, self.stand_ins = root, root / within, stand_ins
         self.container = self.folder / f"{name}.xcodeproj"
-        stand_ins.install("xcodebuild", "xcrun", "pod")
+        stand_ins.install("xcodebuild", "xcrun", "pod", "security")
+        with standins.state("security") as keychain:
+            keychain.setdefault("identities", ['"Apple Development: Test (ABCDE12345)"'])
         stand_ins.install("xcresulttool", on_path=False)
         self.set_targets({"Weather": "application", "WeatherTests": "bundle.unit-test"})
         self.source = self.write("Weather/main.swift", code)

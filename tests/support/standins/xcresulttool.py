@@ -8,7 +8,7 @@ from support import standins
 
 def main(argv):
     match argv:
-        case ["get", "test-results", "tests" as what, "--path", path, "--compact"]:
+        case ["get", "test-results", "tests" | "summary" as what, "--path", path, "--compact"]:
             pass
         case ["get", "build-results" as what, "--path", path, "--compact"]:
             pass

@@ -8,11 +8,12 @@ from typing import Any
 from ..core.files import read_record, write_record
 from ..core.store import short_hash
 from ..core.text import counted
+from ..tools.xcode_files import scheme_files
 from .inputs import Fingerprint, changed_files, take_fingerprint
 from .plan import Plan, Workshop
 from .pods import pod_state
 from .schemes import remembered_schemes
-from .stamps import digest_of, files_under
+from .stamps import contents_of, digest_of, files_under
 
 _VERSION = 1
 
@@ -42,12 +43,19 @@ class Freshness:
 def choices_of(shop: Workshop, plan: Plan, scheme: str | None) -> dict[str, Any]:
     return {
         "scheme": scheme,
+        "private scheme": _private_scheme(plan, scheme),
         "configuration": plan.configuration,
         "destination": plan.destination,
         "bundle_id setting": plan.bundle_id,
         "list of build_args": short_hash(json.dumps(plan.build_args)),  # they may hold secrets
         "Xcode version": shop.xcodebuild.identity(),
     }
+
+
+def _private_scheme(plan: Plan, scheme: str | None) -> str | None:
+    """It picks the configuration, and lies in xcuserdata, which the fingerprint passes over."""
+    file = scheme_files(plan.container).get(scheme or "")
+    return contents_of(file) if file and "xcuserdata" in file.parts else None
 
 
 def assess(shop: Workshop, plan: Plan) -> Freshness:

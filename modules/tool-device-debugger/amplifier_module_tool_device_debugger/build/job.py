@@ -19,6 +19,7 @@ from ..core.text import counted, tail
 from ..tools import cocoapods, xcresult
 from ..tools.build_log import BuildLog
 from ..tools.build_report import Diagnostic, Report, TestTally
+from ..tools.provisioning import has_no_identity
 from ..tools.testing_log import plain_name
 from ..tools.xcodebuild import Refused, result_args
 from . import freshness
@@ -31,6 +32,9 @@ from .schemes import choose_scheme
 _STOP = StopPolicy(grace_s=5.0)
 _PROGRESS_S = 0.25
 _READS_AFTER_EXIT = 32  # enough to empty a pipe, and a bound if a leftover child keeps writing
+_NO_IDENTITY = "No signing certificate is in the keychain, so xcodebuild was not started"
+# With an App Store Connect key, xcodebuild can get a certificate for itself.
+_NEEDS_NO_IDENTITY = {"CODE_SIGNING_ALLOWED=NO", "-authenticationKeyPath"}
 
 
 def work(job: RunningJob) -> dict[str, Any]:
@@ -65,7 +69,9 @@ class _Run:
                     "app_path": last.app_path,
                 }
                 return Report(succeeded=True)
-            if spec["action"] != "clean" and (failure := self._install_pods()):
+            if spec["action"] != "clean" and (
+                failure := self._check_signing() or self._install_pods()
+            ):
                 return failure
             scheme = choose_scheme(shop, plan.scheme, plan.configuration)
             self.outcome["build"] = {"scheme": scheme, "configuration": plan.configuration}
@@ -75,6 +81,18 @@ class _Run:
             if spec["action"] == "test":
                 return self._test(scheme)
             return self._xcodebuild(plan.selection(scheme).argv("clean"), "Cleaning")
+
+    def _check_signing(self) -> Report | None:
+        """Without an identity a device build fails too, but only at its very end."""
+        plan = self._plan
+        is_for_device = plan.platform != "macOS" and not plan.platform.endswith("Simulator")
+        if (
+            is_for_device
+            and _NEEDS_NO_IDENTITY.isdisjoint(plan.build_args)
+            and has_no_identity(self._shop.scope)
+        ):
+            return Report(succeeded=False, errors=[Diagnostic(_NO_IDENTITY)]).conclude()
+        return None
 
     def _install_pods(self) -> Report | None:
         shop, folder = self._shop, self._plan.container.parent

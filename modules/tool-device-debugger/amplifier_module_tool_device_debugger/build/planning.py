@@ -1,5 +1,6 @@
 """From a call's parameters and the settings to a plan."""
 
+import re
 from pathlib import Path
 
 from ..capture.finding import target_for
@@ -30,6 +31,12 @@ _OUR_FLAGS = {
     "-resultBundlePath": "the reply's result_bundle",
 }
 _ACTIONS = ("build", "clean", "test", "archive", "install", "analyze")
+# With these xcodebuild exits 0 and builds nothing, so the old product would pass for a new one.
+_NO_BUILD = re.compile(
+    r"-(?:n|dry-run|list|version|usage|help|license|showsdks|showdestinations|showTestPlans"
+    r"|showBuildSettings(?:ForIndex)?|resolvePackageDependencies|enumerate-tests)"
+    r"|test-without-building|installsrc"
+)
 
 
 def prepared_container(call: Call) -> Path:
@@ -124,6 +131,12 @@ def _derived_data(call: Call, container: Path, named: str | None) -> Path:
 
 def _check_build_args(words: list[str]) -> None:
     for before, word in zip(["", *words], words, strict=False):
+        if _NO_BUILD.fullmatch(word):
+            raise DebuggerError(
+                "invalid_input",
+                f"build_args cannot hold {word}: nothing would be built.",
+                "Leave it out. inspect answers questions about the project.",
+            )
         is_action = word in _ACTIONS and not before.startswith("-")
         if word in _OUR_FLAGS or is_action:
             raise DebuggerError(

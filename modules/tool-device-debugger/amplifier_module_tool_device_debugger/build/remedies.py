@@ -37,6 +37,8 @@ _SPECIFIC = {
     "identity or profile. Remove that setting, or leave signing_team unset.",
     r"cannot be registered to your development team": "Another team owns that bundle id. Give the "
     "app one of your own.",
+    r"No signing certificate": "Have the user add an Apple account in Xcode's settings (a free one "
+    "will do), and create an Apple Development certificate under Manage Certificates.",
     r"No Accounts?\b": "Have the user sign in to that team under Xcode > Settings > Accounts.",
     r"No profiles for|doesn't include the currently selected device|has expired": "Set "
     "signing_team, which lets Xcode register the device and renew the profile (a free one lasts "

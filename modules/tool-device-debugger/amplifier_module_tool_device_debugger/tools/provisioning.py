@@ -10,7 +10,7 @@ from xml.parsers.expat import ExpatError
 
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
-from ..core.programs import run_program
+from ..core.programs import find_program, run_program
 from ..core.scope import Scope
 
 # Xcode 16 moved them from the second folder to the first.
@@ -21,6 +21,7 @@ _PROFILE_FOLDERS = (
 _MAX_PROFILE_BYTES = 2**20
 # A revoked or expired identity is listed with its reason after the name.
 _IDENTITY = re.compile(r'^\s*\d+\) [0-9A-Fa-f]{40} "(.+)"\s*$', re.MULTILINE)
+_NO_IDENTITY = re.compile(r"\b0 valid identities found")
 _FOR_DEVELOPMENT = ("Apple Development", "iPhone Developer", "iOS Developer")
 
 
@@ -33,9 +34,20 @@ class Profile:
 
 
 def development_identities(scope: Scope) -> list[str]:
-    argv = ["security", "find-identity", "-v", "-p", "codesigning"]
-    names = _IDENTITY.findall(run_program(scope, argv, timeout_s=20).stdout)
+    names = _IDENTITY.findall(_list_identities(scope))
     return [name for name in dict.fromkeys(names) if name.startswith(_FOR_DEVELOPMENT)]
+
+
+def has_no_identity(scope: Scope) -> bool:
+    """True only when the keychain itself says so. One that is listed may still be locked."""
+    with contextlib.suppress(DebuggerError):
+        return bool(find_program("security") and _NO_IDENTITY.search(_list_identities(scope)))
+    return False
+
+
+def _list_identities(scope: Scope) -> str:
+    argv = ["security", "find-identity", "-v", "-p", "codesigning"]
+    return run_program(scope, argv, timeout_s=20).stdout
 
 
 def local_profiles() -> list[Profile]:

@@ -20,9 +20,10 @@ _XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*\?>")
 
 
 def unreadable(path: Path, error: object) -> DebuggerError:
+    is_empty = path.is_file() and not path.stat().st_size
     return DebuggerError(
         "invalid_input",
-        f"{path} cannot be read: {one_line(str(error), 120)}.",
+        f"{path} cannot be read: {'it is empty' if is_empty else one_line(str(error), 120)}.",
         "Look for merge conflict markers in it, or restore it from version control.",
     )
 

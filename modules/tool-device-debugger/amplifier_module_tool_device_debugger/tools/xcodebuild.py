@@ -4,11 +4,10 @@ import contextlib
 import json
 import os
 import re
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ..core.errors import DebuggerError
 from ..core.programs import Completed, find_program, run_program
@@ -20,6 +19,8 @@ from .build_report import Report
 # Any question can set off package resolution, which clones repositories.
 _ASK_S = 900
 _JSON_START = re.compile(r"^[\[{]", re.MULTILINE)
+
+Answer = TypeVar("Answer")
 
 
 class Refused(DebuggerError):
@@ -113,12 +114,11 @@ def result_args(bundle: Path) -> list[str]:
     return ["-resultBundlePath", str(bundle), "-collect-test-diagnostics", "never"]
 
 
-def json_in(output: str) -> Any:
-    """The JSON document in output that may have notices before and after it, or None."""
+def json_documents(output: str) -> Iterator[Any]:
+    """Those that start a line. Notices, or a whole build's log, may come before and after."""
     for start in _JSON_START.finditer(output):
-        with contextlib.suppress(ValueError):
-            return json.JSONDecoder().raw_decode(output, start.start())[0]
-    return None
+        with contextlib.suppress(ValueError, RecursionError):
+            yield json.JSONDecoder().raw_decode(output, start.start())[0]
 
 
 def parse_listing(document: Any) -> Listing:
@@ -136,6 +136,8 @@ def parse_sdks(document: Any) -> list[str]:
 
 
 def parse_tests(document: Any) -> list[str]:
+    if problems := document.get("errors"):  # it can list these and still exit 0
+        raise Refused("-enumerate-tests", Completed(1, b"", f"error: {problems[0]}"))
     plans = document["values"]
     found = (test["identifier"] for plan in plans for test in plan.get("enabledTests", []))
     return list(dict.fromkeys(found))
@@ -147,19 +149,15 @@ class Xcodebuild:
     env: Mapping[str, str]
 
     def listing(self, container: Path) -> Listing:
-        done = self._run(["xcodebuild", *container_args(container), "-list", "-json"], "-list")
-        with _understanding("-list", done):
-            return parse_listing(json_in(done.stdout))
+        argv = ["xcodebuild", *container_args(container), "-list", "-json"]
+        return self._ask(argv, "-list", parse_listing)
 
     def settings(self, selection: Selection) -> list[TargetSettings]:
-        done = self._run(selection.argv("-showBuildSettings", "-json"), "-showBuildSettings")
-        with _understanding("-showBuildSettings", done):
-            return parse_settings(json_in(done.stdout))
+        argv = selection.argv("-showBuildSettings", "-json")
+        return self._ask(argv, "-showBuildSettings", parse_settings)
 
     def sdks(self) -> list[str]:
-        done = self._run(["xcodebuild", "-showsdks", "-json"], "-showsdks")
-        with _understanding("-showsdks", done):
-            return parse_sdks(json_in(done.stdout))
+        return self._ask(["xcodebuild", "-showsdks", "-json"], "-showsdks", parse_sdks)
 
     def destinations(self, container: Path, scheme: str) -> list[dict[str, str]]:
         argv = ["xcodebuild", *container_args(container), "-scheme", scheme, "-showdestinations"]
@@ -168,17 +166,9 @@ class Xcodebuild:
 
     def tests(self, selection: Selection, filters: Sequence[str]) -> list[str]:
         """This builds the tests, so the caller must hold the DerivedData."""
-        with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder, "tests.json")
-            how = ["-test-enumeration-style", "flat", "-test-enumeration-format", "json"]
-            how += ["-test-enumeration-output-path", str(file)]
-            argv = selection.argv(*filters, "-enumerate-tests", *how, "test")
-            done = self._run(argv, "-enumerate-tests")
-            document = json_in(file.read_text() if file.exists() else done.stdout)
-        with _understanding("-enumerate-tests", done):
-            if problems := document.get("errors"):  # it can list these and still exit 0
-                raise Refused("-enumerate-tests", Completed(1, b"", f"error: {problems[0]}"))
-            return parse_tests(document)
+        how = ["-test-enumeration-style", "flat", "-test-enumeration-format", "json"]
+        argv = selection.argv(*filters, "-enumerate-tests", *how, "test")
+        return self._ask(argv, "-enumerate-tests", parse_tests)
 
     def identity(self) -> list[object]:
         """Changes when another Xcode is chosen or this one is updated. Runs no xcodebuild."""
@@ -197,10 +187,9 @@ class Xcodebuild:
             raise Refused(question, done)
         return done
 
-
-@contextlib.contextmanager
-def _understanding(question: str, done: Completed) -> Iterator[None]:
-    try:
-        yield
-    except (AttributeError, KeyError, TypeError, ValueError):
-        raise Refused(question, done) from None
+    def _ask(self, argv: list[str], question: str, parse: Callable[[Any], Answer]) -> Answer:
+        done = self._run(argv, question)
+        for document in json_documents(done.stdout):
+            with contextlib.suppress(AttributeError, KeyError, TypeError, ValueError):
+                return parse(document)
+        raise Refused(question, done)

@@ -47,7 +47,10 @@ def read_bundle(scope: Scope, bundle: Path, env: Mapping[str, str]) -> Report:
             "`get build-results`) to a file, and explain that.",
         )
     tests, complaint = _get(scope, bundle, env, "test-results", "tests")
-    if tests and tests.tests and (tests.tests.ran or tests.tests.skipped):
+    if not _has_results(tests):  # the tree's layout is less settled than the summary's
+        summary = _get(scope, bundle, env, "test-results", "summary")[0]
+        tests = summary if _has_results(summary) else tests or summary
+    if tests and _has_results(tests):
         return tests
     build = _get(scope, bundle, env, "build-results")[0]
     # An empty tree of tests is a build's bundle, unless it names the plan that ran nothing.
@@ -61,6 +64,10 @@ def read_bundle(scope: Scope, bundle: Path, env: Mapping[str, str]) -> Report:
         "It needs Xcode 16 or later, and a bundle whose run has ended. The log can be explained.",
         output=complaint,
     )
+
+
+def _has_results(report: Report | None) -> bool:
+    return bool(report and report.tests and (report.tests.ran or report.tests.skipped))
 
 
 def _get(

@@ -23,7 +23,6 @@ _VALUED_FOR_TESTS = {
     "-parallel-testing-enabled": "YES|NO",
     "-test-enumeration-style": "flat|hierarchical",
     "-test-enumeration-format": "json|text",
-    "-test-enumeration-output-path": ".+",
 }
 _SWITCHES = {
     "-json",

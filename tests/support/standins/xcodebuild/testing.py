@@ -34,7 +34,7 @@ def run(build):
     if "-enumerate-tests" in build.command.switches:
         listed = [{"identifier": f"{name}()"} for name, _, _ in tests]
         document = {"errors": [], "values": [{"testPlan": "Unit", "enabledTests": listed}]}
-        Path(values["-test-enumeration-output-path"]).write_text(json.dumps(document))
+        print('{"printed by": "a script phase"}', json.dumps(document, indent=2), sep="\n")
         return 0
     for name in [name for name in os.environ if name.startswith("TEST_RUNNER_")]:
         os.environ[name.removeprefix("TEST_RUNNER_")] = os.environ[name]
@@ -97,4 +97,12 @@ def _save(bundle, nodes, status):
     errors = [] if nodes else [{"message": "Testing cancelled because the build failed."}]
     built = {"status": status, "errorCount": len(errors), "errors": errors, "warnings": []}
     (bundle / "tests.json").write_text(json.dumps({"devices": devices, "testNodes": nodes}))
+    results = [case["result"] for node in nodes for case in node["children"]]
+    summary = {
+        "result": "Failed" if "Failed" in results else "Passed" if results else "unknown",
+        "totalTestCount": len(results),
+        "passedTests": results.count("Passed"),
+        "failedTests": results.count("Failed"),
+    }
+    (bundle / "summary.json").write_text(json.dumps(summary))
     (bundle / "build-results.json").write_text(json.dumps(built))

@@ -19,6 +19,7 @@ _SLOW_S = 600
     timeout_s=_SLOW_S,
     takes_turn=True,
     positional="app_path",
+    idempotent=True,
 )
 def install(call: Call, request: contract.Install, installer: Installer) -> contract.InstallReply:
     """Install a built app without launching it. Its data is kept unless fresh=true."""
@@ -33,6 +34,7 @@ def install(call: Call, request: contract.Install, installer: Installer) -> cont
     timeout_s=120,
     takes_turn=True,
     positional="bundle_id",
+    idempotent=True,
 )
 def uninstall(call: Call, request: contract.Uninstall, installer: Installer) -> AppReply:
     """Remove an app and its data."""
@@ -54,6 +56,7 @@ def apps(call: Call, request: contract.Apps, installer: Installer) -> contract.A
     example={"action": "pull", "path": "Documents/notes.json", "local_path": "/tmp/notes.json"},
     timeout_s=_SLOW_S,
     positional="action",
+    idempotent=True,
 )
 def container(
     call: Call, request: contract.Container, containers: Containers
@@ -95,7 +98,13 @@ def add_media(call: Call, request: contract.AddMedia, library: MediaLibrary) -> 
     return user_data.add_media(call, request, library)
 
 
-@operation(Risk.CHANGES_STATE, example={"text": "Zürich"}, takes_turn=True, positional="text")
+@operation(
+    Risk.CHANGES_STATE,
+    example={"text": "Zürich"},
+    takes_turn=True,
+    positional="text",
+    idempotent=True,
+)
 def pasteboard(call: Call, request: contract.Paste, board: Pasteboard) -> contract.PasteReply:
     """Read the pasteboard, or put text on it and read that back."""
     from ...apps import user_data
@@ -108,6 +117,7 @@ def pasteboard(call: Call, request: contract.Paste, board: Pasteboard) -> contra
     example={"action": "grant", "service": "photos"},
     takes_turn=True,
     positional="action",
+    idempotent=True,
 )
 def permissions(
     call: Call, request: contract.ChangePermission, system: Permissions
@@ -121,7 +131,9 @@ def permissions(
     return user_data.permissions(call, request, system)
 
 
-@operation(Risk.CHANGES_STATE, example={"appearance": "dark", "location": "59.91,10.75"})
+@operation(
+    Risk.CHANGES_STATE, example={"appearance": "dark", "location": "59.91,10.75"}, idempotent=True
+)
 def configure(call: Call, request: Configure) -> ConfigureReply:
     """Change a target's settings. With none given, read them."""
     from ...apps import configuring
@@ -139,7 +151,7 @@ def memory_warning(
     return events.memory_warning(call, request, pressure)
 
 
-@operation(Risk.DESTRUCTIVE, example={"confirm": True}, takes_turn=True)
+@operation(Risk.DESTRUCTIVE, example={"confirm": True}, takes_turn=True, idempotent=True)
 def reset_keychain(call: Call, request: contract.ResetKeychain, keychain: Keychain) -> AppReply:
     """Empty a simulator's keychain, for all of its apps."""
     from ...apps import user_data

@@ -15,7 +15,9 @@ def changes(call: Call, request: contract.Changes) -> contract.ChangesReply:
     return running.changes(call, request)
 
 
-@operation(Risk.CHANGES_STATE, example={"configuration": "Debug"}, timeout_s=WAIT_S)
+@operation(
+    Risk.CHANGES_STATE, example={"configuration": "Debug"}, timeout_s=WAIT_S, idempotent=True
+)
 def build(call: Call, request: contract.Build) -> contract.BuildReply:
     """Build the Xcode project, if anything has changed. launch and verify do this themselves.
 
@@ -37,7 +39,7 @@ def test(call: Call, request: contract.Test) -> contract.BuildReply:
     return running.test(call, request)
 
 
-@operation(Risk.CHANGES_STATE, example={}, timeout_s=WAIT_S)
+@operation(Risk.CHANGES_STATE, example={}, timeout_s=WAIT_S, idempotent=True)
 def clean(call: Call, request: contract.Clean) -> contract.BuildReply:
     """Remove the scheme's build products, so that the next build starts afresh."""
     from ...build import running
@@ -45,12 +47,18 @@ def clean(call: Call, request: contract.Clean) -> contract.BuildReply:
     return running.clean(call, request)
 
 
-@operation(Risk.READ_ONLY, example={"what": "capabilities"}, timeout_s=WAIT_S, positional="what")
+@operation(
+    Risk.CHANGES_STATE,
+    example={"what": "capabilities"},
+    timeout_s=WAIT_S,
+    positional="what",
+    idempotent=True,
+)
 def inspect(call: Call, request: contract.Inspect) -> contract.InspectReply:
     """Look into the Xcode project: its schemes, settings, tests, capabilities or data model.
 
-    what=tests builds the tests in order to list them. schemes, scheme, capabilities and data_model
-    also work without Xcode, from the project's files.
+    what=tests builds the tests in order to list them, and xcodebuild may fetch packages for any
+    question. schemes, scheme, capabilities and data_model also work without Xcode.
     """
     from ...build import inspecting
 

@@ -10,7 +10,11 @@ _SLOW_S = 600
 
 
 @operation(
-    Risk.CHANGES_STATE, example={"target": "iPhone 17"}, timeout_s=_SLOW_S, positional="target"
+    Risk.CHANGES_STATE,
+    example={"target": "iPhone 17"},
+    timeout_s=_SLOW_S,
+    positional="target",
+    idempotent=True,
 )
 def boot(call: Call, request: Boot) -> SimulatorReply:
     """Boot a simulator, and return once it is usable.
@@ -22,7 +26,14 @@ def boot(call: Call, request: Boot) -> SimulatorReply:
     return lifecycle.boot(call, request)
 
 
-@operation(Risk.CHANGES_STATE, example={}, timeout_s=180, takes_turn=True, positional="target")
+@operation(
+    Risk.CHANGES_STATE,
+    example={},
+    timeout_s=180,
+    takes_turn=True,
+    positional="target",
+    idempotent=True,
+)
 def shutdown(call: Call, request: TargetRequest, simulator: Management) -> SimulatorReply:
     """Shut a simulator down, which ends its apps and their captures."""
     from ...simulators import lifecycle
@@ -35,6 +46,7 @@ def shutdown(call: Call, request: TargetRequest, simulator: Management) -> Simul
     example={"name": "Checkout", "device_type": "iPhone 17"},
     timeout_s=180,
     positional="name",
+    idempotent=True,
 )
 def create_sim(call: Call, request: CreateSim) -> SimulatorReply:
     """Create a simulator. It never replaces one: a name that is taken is refused."""
@@ -49,6 +61,7 @@ def create_sim(call: Call, request: CreateSim) -> SimulatorReply:
     timeout_s=_SLOW_S,
     takes_turn=True,
     positional="name",
+    idempotent=True,
 )
 def clone_sim(call: Call, request: NameSim, simulator: Management) -> SimulatorReply:
     """Copy a simulator that is shut down, with its apps and data."""
@@ -62,6 +75,7 @@ def clone_sim(call: Call, request: NameSim, simulator: Management) -> SimulatorR
     example={"target": "Checkout", "name": "Payments"},
     takes_turn=True,
     positional="name",
+    idempotent=True,
 )
 def rename_sim(call: Call, request: NameSim, simulator: Management) -> SimulatorReply:
     """Rename a simulator."""
@@ -76,6 +90,7 @@ def rename_sim(call: Call, request: NameSim, simulator: Management) -> Simulator
     timeout_s=_SLOW_S,
     takes_turn=True,
     positional="target",
+    idempotent=True,
 )
 def erase_sim(call: Call, request: RemoveSim, simulator: Management) -> SimulatorReply:
     """Erase a simulator's apps, data and settings. It is shut down first, and stays so."""
@@ -90,6 +105,7 @@ def erase_sim(call: Call, request: RemoveSim, simulator: Management) -> Simulato
     timeout_s=_SLOW_S,
     takes_turn=True,
     positional="target",
+    idempotent=True,
 )
 def delete_sim(call: Call, request: RemoveSim, simulator: Management) -> SimulatorReply:
     """Delete a simulator and all that is on it."""
