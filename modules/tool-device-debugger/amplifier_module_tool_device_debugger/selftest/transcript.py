@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..core.programs import Argv, Completed
-from ..tools.xcodebuild import json_in
+from ..tools.xcodebuild import json_documents
 from .scrubbing import Scrubber
 
 VERSION = 1
@@ -60,13 +60,13 @@ class Transcript:
         """Leave out the user's own simulators and phones, and most of their build settings."""
         try:
             if words[1:4] == ["simctl", "list", "devices"]:
-                listed = json_in(stdout)["devices"].items()
+                listed = next(json_documents(stdout))["devices"].items()
                 ours = {r: [d] for r, ds in listed for d in ds if d["name"] == self._simulator_name}
                 return json.dumps({"devices": ours})
             if "-showBuildSettings" in words:
-                rows = [row["buildSettings"] for row in json_in(stdout)]
+                rows = [row["buildSettings"] for row in next(json_documents(stdout))]
                 return json.dumps([{key: row.get(key) for key in _SETTINGS} for row in rows])
-        except (AttributeError, LookupError, TypeError):
+        except (AttributeError, LookupError, StopIteration, TypeError):
             return _WITHHELD
         if "-showdestinations" in words:
             return "\n".join(row for row in stdout.splitlines() if self._simulator_name in row)

@@ -36,8 +36,8 @@ def formatted_test(text: str) -> tuple[str, FailedTest] | None:
     """The event that a line reports, and what it says of the test."""
     text = text[:_MAX_CHARS]
     if found := _ISSUE.match(text):
-        place = {"file": found["file"], "line": int(found["line"])}
-        return "failed", FailedTest(found["name"], message=found["reason"], **place)
+        name, file, line, reason = found.groups()
+        return "failed", FailedTest(name, file=file, line=int(line), message=reason)
     if found := _ANNOTATED_FAILURE.match(text):
         text = f"✖ {text[found.end() :]}"
     if found := _TEST.fullmatch(text):

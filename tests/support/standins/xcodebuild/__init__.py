@@ -36,8 +36,6 @@ def main(argv):
     if not state.get("license", True):
         print(_LICENSE, file=sys.stderr)
         return 69
-    if argv == ["-license", "check"]:
-        return 0
     if argv == ["-checkFirstLaunchStatus"]:
         return 0 if state.get("first_launch", True) else 69
     if argv == ["-showsdks", "-json"]:
