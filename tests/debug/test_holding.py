@@ -20,6 +20,7 @@ def test_verify_replies_with_the_faulting_line_and_restart_replaces_the_held_app
     assert agent.ok("debug_inspect", job=crash["debugger"], variable="order->id")["variables"] == [
         "(int) order->id = 8"
     ]
+    agent.ok("debug_command", lldb_command="up")
     assert agent.ok("status")["crash"]["source"] == crash["source"]
 
     again = agent.ok("restart", command="touch ping", expect=[{"log": "pong"}])
@@ -31,6 +32,8 @@ def test_verify_replies_with_the_faulting_line_and_restart_replaces_the_held_app
 def test_a_launch_that_faults_is_a_failure(agent, orders):
     reply = agent.fails("tool_failed", "launch", program="./orders", debug=True, ready="never")
     assert reply["crash"]["frames"][0]["symbol"] == "initial"
+    stopped = agent.ok("stop")["summary"]
+    assert "1 app still held in the debugger" in stopped and "running" not in stopped
 
 
 def test_a_simulator_app_is_caught_from_its_start(agent, orders, simulator, simulators):

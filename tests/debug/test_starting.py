@@ -11,6 +11,7 @@ import pytest
 from support import debuggee
 from support.agent import CLI, eventually, is_alive, store_root
 from support.debuggee import line_of
+from support.needs import need_program
 
 
 def answers_ping(agent, project):
@@ -55,6 +56,19 @@ def test_a_fault_on_another_thread(agent, start):
     agent.fails("not_found", "debug_inspect", thread=9)
 
 
+def test_a_long_cpp_name_loses_its_template_arguments(agent, project):
+    (project / "box.cpp").write_text(
+        "template <class T> struct AnAllocatorAwareBox {};\n"
+        "using Boxes = AnAllocatorAwareBox<AnAllocatorAwareBox<AnAllocatorAwareBox<unsigned>>>;\n"
+        "int open_box(Boxes, int *lid) { return *lid; }\n"
+        "int main() { return open_box({}, 0); }\n"
+    )
+    need_program("lldb-dap", "lldb-dap-19")
+    subprocess.run([need_program("clang", "clang-19"), "-g", "box.cpp"], cwd=project, check=True)
+    summary = agent.ok("debug_start", program="./a.out")["summary"]
+    assert "at open_box(AnAllocatorAwareBox<...>, int*), box.cpp:3" in summary
+
+
 def test_a_deep_recursion_is_shown_once(agent, start):
     brief = start("deep")
     assert "deep recursion" in brief["more_frames"] and len(json.dumps(brief)) < 1800
@@ -80,10 +94,20 @@ def test_a_program_that_exits_is_not_said_to_have_stopped(agent, start, code):
 def test_a_program_that_never_stops_runs_on(agent, start, project):
     reply = start("serve", duration_s=0.3)
     assert (reply["error"]["code"], reply["state"]) == ("timeout", "running")
-    answers_ping(agent, project)  # and a SIGPIPE is no reason to hold it
+    answers_ping(agent, project)  # and SIGPIPE and SIGWINCH are no reason to hold it
     agent.fails("not_ready", "debug_inspect", what="variables")
     os.kill(reply["pid"], signal.SIGTERM)
     assert agent.ok("debug_inspect", duration_s=30)["signal"] == "SIGTERM"
+
+
+def test_a_missed_ready_line_is_named_and_a_survived_signal_is_no_cause(agent, start, project):
+    (project / "reload").touch()
+    agent.configure(ready_s=0.2)
+    reply = start("serve", ready="never printed", duration_s=0)
+    assert reply["error"]["code"] == "timeout" and "fits ready" in reply["summary"]
+    ended = agent.ok("debug_inspect", duration_s=30)
+    assert ended["exit_code"] == signal.SIGHUP and "signal" not in ended
+    assert "ended already" in agent.ok("debug_stop")["summary"]
 
 
 def test_attaching_stops_the_app_and_detaching_frees_it(agent, orders, project):
@@ -113,17 +137,14 @@ def test_no_end_of_the_job_leaves_the_app_frozen(agent, orders, project, victim)
     answers_ping(agent, project)
 
 
-def test_killing_is_not_reported_as_a_crash(agent, start):
+def test_a_refused_attach_leaves_nothing_and_a_kill_is_no_crash(agent, start, tmp_path):
     pid = start("serve", ready="ready")["pid"]
+    with pytest.MonkeyPatch.context() as elsewhere:
+        elsewhere.setenv("DEVICE_DEBUGGER_HOME", str(tmp_path / "another store"))
+        assert "could not attach" in agent.fails("denied", "debug_start", pid=pid)["summary"]
+        assert "jobs" not in agent.ok("status")
     assert agent.ok("debug_stop", keep_app=False)["state"] == "exited"
     assert not is_alive(pid) and "crash" not in agent.ok("status")
-
-
-def test_a_refused_attach_leaves_nothing_running(agent, start, tmp_path, monkeypatch):
-    pid = start("serve", ready="ready")["pid"]
-    monkeypatch.setenv("DEVICE_DEBUGGER_HOME", str(tmp_path / "another store"))
-    assert "could not attach" in agent.fails("denied", "debug_start", pid=pid)["summary"]
-    assert "jobs" not in agent.ok("status")
 
 
 def test_a_script_is_refused_with_the_remedy(agent, orders, project):

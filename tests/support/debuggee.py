@@ -58,7 +58,8 @@ int main(int argc, char **argv) {
     for (int beat = 0; !strcmp(mode, "serve"); beat++) {
         if (!unlink("crash")) print_order(8);
         if (!unlink("count")) printf("counted %d\n", count());
-        if (!unlink("ping")) { raise(SIGPIPE); puts("pong"); }
+        if (!unlink("ping")) { raise(SIGPIPE); raise(SIGWINCH); puts("pong"); }
+        if (!unlink("reload")) { signal(SIGHUP, SIG_IGN); raise(SIGHUP); sleep(2); return SIGHUP; }
         usleep(10000);
     }
     return atoi(mode);

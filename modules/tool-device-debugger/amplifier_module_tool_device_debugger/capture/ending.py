@@ -90,8 +90,11 @@ def stop(call: Call, request: Stop) -> StopReply:
     parts = parts or ["That capture had ended" if request.capture else "You had no capture running"]
     if apps_ended:
         parts.append(f"terminated {counted(apps_ended, 'app')}")
-    if alive := sum(row.app_running is True for row in rows):
+    held = sum(capture.refreshed().hold is not None for capture in captures)
+    if (alive := sum(row.app_running is True for row in rows) - held) > 0:
         parts.append(f"{counted(alive, 'app')} still running")
+    if held:
+        parts.append(f"{counted(held, 'app')} still held in the debugger, until debug_stop")
     return StopReply(summary="; ".join(parts) + ".", ended=rows)
 
 

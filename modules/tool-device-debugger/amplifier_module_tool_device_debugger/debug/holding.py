@@ -12,7 +12,10 @@ from .session import Session, live_sessions
 
 def held_crash(call: Call, capture: Capture, hold: Hold) -> CrashBrief:
     session = Session.of(find_job(call.store, hold.job))
-    brief = brief_of(call, session, session.state(call.scope.renewed(30)))
+    state = session.state(call.scope.renewed(30))
+    # The fault's own frame, whichever one has been selected since.
+    frame = state.get("place", {}).get("index")
+    brief = brief_of(call, session, state, thread=state.get("thread"), frame=frame)
     return CrashBrief(
         process=capture.app.name,
         reason=hold.description,

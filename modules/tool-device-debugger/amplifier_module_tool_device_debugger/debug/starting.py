@@ -1,5 +1,6 @@
 """`debug_start` and `debug_stop`."""
 
+import contextlib
 import os
 
 import psutil
@@ -29,19 +30,23 @@ def start(call: Call, request: DebugStart) -> StopBrief:
     wait_s = request.duration_s
     if wait_s is None:
         wait_s = request.timeout_s or _WAIT_S
+    is_ready = False
     if request.pid or request.capture:
         session = _attach(call, request, wanted)
     else:
         capture = start_app(call, request, debugging=wanted)
         session = _session_on(capture)
-        if request.ready and not await_ready(call, request, capture).missed_ready:
-            wait_s = request.duration_s or 0
+        is_ready = bool(request.ready) and not await_ready(call, request, capture).missed_ready
+        wait_s = (request.duration_s or 0) if is_ready else wait_s
     state = session.await_stop(call.scope, wait_s)
     reply = brief_of(call, session, state)
     if request.breakpoints and state["state"] != "stopped":
         reply.warnings += _unmatched(call, session, state["state"])
-    if state["state"] == "running" and wait_s:
+    is_unready = bool(request.ready) and not is_ready
+    if state["state"] == "running" and (wait_s or is_unready):
         reply.summary = f"{state['process']} did not stop within {wait_s:g} s, and is running."
+        if is_unready:
+            reply.summary = f"{state['process']} is running, but printed no line that fits ready."
         reply.error = Failure(
             code="timeout",
             message=reply.summary,
@@ -53,7 +58,7 @@ def start(call: Call, request: DebugStart) -> StopBrief:
 
 def stop(call: Call, request: DebugStop) -> StopBrief:
     session = find_session(call, request.job)
-    if session.meta.state == "ended":
+    if session.meta.state == "ended" or _has_outlived_its_app(call, session):
         return StopBrief(summary="That debugger had ended already.", job=session.job.id)
     if not request.job and not session.is_borrowed and not call.is_kin(session.meta.owner):
         raise DebuggerError(
@@ -86,6 +91,14 @@ def stop(call: Call, request: DebugStop) -> StopBrief:
         signal=state.get("signal"),
         exit_code=state.get("exit_code"),
     )
+
+
+def _has_outlived_its_app(call: Call, session: Session) -> bool:
+    """It is then ending by itself, and there is nothing to detach from."""
+    with contextlib.suppress(DebuggerError):
+        if not session.is_borrowed and session.state(call.scope.within(1))["state"] == "exited":
+            return session.job.wait(call.scope).state == "ended"
+    return False
 
 
 def _give_back(session: Session, request: DebugStop) -> StopBrief:

@@ -14,8 +14,7 @@ from .tracking import Tracker, stop_key
 
 Json = dict[str, Any]
 _OUTPUT_CHARS = 2_000_000
-# Programs get these in their ordinary work, so they are no reason to hold one.
-_ROUTINE_SIGNALS = ("SIGPIPE", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2", "SIGCONT")
+_NOT_ASKED_FOR = (stacks.is_paused, stacks.is_fault, stacks.is_routine)
 
 
 class Debuggee:
@@ -60,9 +59,9 @@ class Debuggee:
         """Our adapter has reported a stop. After a routine signal the process goes straight on."""
         process = self._process
         if self._is_ours and process.GetThreadAtIndex(0).IsValid():
-            causes = [stacks.signal_of(each) for each in process if not stacks.is_paused(each)]
-            if causes and all(cause in _ROUTINE_SIGNALS for cause in causes):
-                self._tracker.last_signal = causes[0]
+            causes = [each for each in process if not stacks.is_paused(each)]
+            if causes and all(map(stacks.is_routine, causes)):
+                self._tracker.pass_signal(process, stacks.signal_of(causes[0]))
                 with self._not_waiting():
                     process.Continue()
             else:
@@ -199,7 +198,7 @@ class Debuggee:
         if key == self._stop_key:
             return self._stop
         thread = stacks.stopping_thread(process)
-        is_own_choice = stacks.is_paused(thread) or stacks.is_fault(thread)
+        is_own_choice = any(test(thread) for test in _NOT_ASKED_FOR)
         focus = stacks.own_frame(thread, self.root) if is_own_choice else 0
         self._tracker.last_signal = stacks.signal_of(thread)
         self._stop_key = key

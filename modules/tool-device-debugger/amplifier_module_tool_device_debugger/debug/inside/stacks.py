@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any
 
 import lldb
@@ -14,7 +15,9 @@ Json = dict[str, Any]
 SEARCHED_FRAMES = 200
 _LONGEST_CYCLE = 4
 _SYSTEM_HEADERS = ("/usr/include/", "/usr/lib/", "/usr/bin/", "/Applications/", "/Library/")
-_PAUSE_SIGNALS = ("SIGSTOP", "SIGINT")
+_PAUSE_SIGNALS = ("SIGSTOP", "SIGINT", "SIGTSTP", "SIGTTIN", "SIGTTOU")
+_FAULT_SIGNALS = ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGTRAP", "SIGSYS", "SIGEMT")
+_SHORT_SYMBOL_CHARS = 80
 
 
 def frames_of(thread: Any, start: int, count: int) -> list[Any]:
@@ -32,7 +35,7 @@ def place(frame: Any) -> Json:
     symbol = frame.GetDisplayFunctionName() or ""
     row: Json = {"index": frame.GetFrameID()}
     if symbol and not symbol.startswith("___lldb_unnamed_symbol"):
-        row["symbol"] = symbol[:160]
+        row["symbol"] = _shortened(symbol)
     elif module.IsValid():
         base = module.GetObjectFileHeaderAddress().GetFileAddress()
         row["image_offset"] = frame.GetPCAddress().GetFileAddress() - base
@@ -42,6 +45,15 @@ def place(frame: Any) -> Json:
         row.update(file=entry.GetFileSpec().fullpath, line=entry.GetLine())
     row["image"] = module.GetFileSpec().GetFilename()
     return row
+
+
+def _shortened(symbol: str) -> str:
+    """A long C++ name is mostly template arguments."""
+    count = int(len(symbol) > _SHORT_SYMBOL_CHARS)
+    while count:
+        symbol, count = re.subn(r"(?<=\w)<[^<>]*>", "\0", symbol)
+    symbol = symbol.replace("\0", "<...>")
+    return symbol if len(symbol) <= 160 else f"{symbol[:157]}..."
 
 
 def own_frame(thread: Any, root: str) -> int:
@@ -134,8 +146,13 @@ def is_fault(thread: Any) -> bool:
     if reason == lldb.eStopReasonBreakpoint:
         # lldb's own breakpoints, such as the one on Swift's runtime errors, have negative ids.
         return bool(thread.GetStopReasonDataAtIndex(0) >= 2**31)
-    faults = (lldb.eStopReasonSignal, lldb.eStopReasonException, lldb.eStopReasonInstrumentation)
-    return reason in faults and not is_paused(thread)
+    faults = (lldb.eStopReasonException, lldb.eStopReasonInstrumentation)
+    return reason in faults or signal_of(thread) in _FAULT_SIGNALS
+
+
+def is_routine(thread: Any) -> bool:
+    """Programs get other signals in their ordinary work, which is no reason to hold one."""
+    return bool(signal_of(thread)) and not is_fault(thread) and not is_paused(thread)
 
 
 def stopping_thread(process: Any) -> Any:

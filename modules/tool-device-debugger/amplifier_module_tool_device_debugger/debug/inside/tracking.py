@@ -7,6 +7,7 @@ confirms each stop, and in a person's lldb a stop has to last a moment.
 
 from __future__ import annotations
 
+import threading
 import time
 from typing import Any
 
@@ -15,6 +16,7 @@ import lldb
 _STOPPED = (lldb.eStateStopped, lldb.eStateCrashed, lldb.eStateSuspended)
 _GONE = (lldb.eStateInvalid, lldb.eStateUnloaded, lldb.eStateDetached)
 _LASTING_S = 0.25
+_SURVIVED_S = 1.0
 
 
 def stop_key(process: Any) -> tuple[int, int]:
@@ -29,6 +31,18 @@ class Tracker:
 
     def confirm(self, process: Any) -> None:
         self._confirmed = stop_key(process)
+
+    def pass_signal(self, process: Any, name: str | None) -> None:
+        """One that the process outlives must not explain a later exit code of the same number."""
+        self.last_signal, key = name, stop_key(process)
+
+        def forget() -> None:
+            if process.GetState() == lldb.eStateRunning and stop_key(process) == key:
+                self.last_signal = None
+
+        timer = threading.Timer(_SURVIVED_S, forget)
+        timer.daemon = True
+        timer.start()
 
     def state(self, process: Any) -> str:
         """running, stopped, exited, or detached when there is no process."""
