@@ -70,11 +70,14 @@ def test_a_known_agent_gets_its_own_flags_and_may_step_with_control(cli, orders,
 
 
 @pytest.mark.parametrize(
-    ("question", "said"),
-    [("die", "ended with code 3"), ("babble", "not the Agent Client Protocol: lorem ipsum")],
+    ("flags", "said"),
+    [
+        ([], "ended with code 3"),
+        (["--agent", "yes lorem ipsum"], "not the Agent Client Protocol: lorem ipsum"),
+    ],
 )
-def test_an_agent_that_fails_leaves_the_process_as_it_was(ask, agent, question, said):
-    done = ask(question, "--keep", "--json")
+def test_an_agent_that_fails_leaves_the_process_as_it_was(ask, agent, flags, said):
+    done = ask("die", *flags, "--keep", "--json")
     reply = json.loads(done.stdout)
     assert done.returncode == 1 and said in reply["summary"] and "Traceback" not in done.stderr
     assert agent.ok("debug_inspect")["stop"] == reply["stop"]

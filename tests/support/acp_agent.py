@@ -2,12 +2,13 @@
 
     inspect NAME | lldb COMMAND | unsafe COMMAND | step | tools     call the debugger's tools
     read PATH | write PATH | permit KIND PATH                       ask the client
-    die | hang | babble | mute | sign-in                            go wrong
+    die | hang | mute | sign-in                                     go wrong
 
 Anything else is answered with the count of questions, and the brief's summary if one came.
 """
 
 import asyncio
+import contextlib
 import json
 import os
 import sys
@@ -36,6 +37,11 @@ class Agent:
 
     async def prompt(self, session_id, prompt, **_):
         self.questions += 1
+        self.tools = None  # connected at first use, for the rest of the turn
+        async with contextlib.AsyncExitStack() as self.turn:
+            return await self.answer(session_id, prompt)
+
+    async def answer(self, session_id, prompt):
         *context, question = prompt[0].text.split("\n")
         for order in question.split("; "):
             verb, _, rest = order.partition(" ")
@@ -69,7 +75,7 @@ class Agent:
         if verb == "permit":
             kind, _, path = rest.partition(" ")
             return f"{kind} {await self.permission(kind, kind, path)}"
-        if verb in ("die", "hang", "babble", "mute", "sign-in"):
+        if verb in ("die", "hang", "mute", "sign-in"):
             return await self.go_wrong(verb)
         briefs = [json.loads(line)["summary"] for line in context if line.startswith("{")]
         return f"Answer {self.questions}: {briefs[0] if briefs else 'no new brief'}"
@@ -80,8 +86,6 @@ class Agent:
         if how == "die":
             print("out of cheese", file=sys.stderr, flush=True)
             os._exit(3)
-        if how == "babble":
-            os.write(1, b"lorem ipsum\n" * 30)
         if how != "mute":
             await asyncio.sleep(600)
         return ""
@@ -106,12 +110,15 @@ class Agent:
         if not self.servers:
             return "no tools"
         server = {key: self.servers[0][key] for key in ("command", "args", "env")}
-        async with Client(StdioServerParameters(**server)) as tools:
-            if name is None:
-                return " ".join(sorted(tool.name for tool in (await tools.list_tools()).tools))
-            if await self.permission(f"mcp__device-debugger__{name}", "other") != "allow_once":
-                return "not allowed"
-            reply = (await tools.call_tool(name, arguments)).structured_content
+        if not self.tools:
+            self.tools = await self.turn.enter_async_context(
+                Client(StdioServerParameters(**server))
+            )
+        if name is None:
+            return " ".join(sorted(tool.name for tool in (await self.tools.list_tools()).tools))
+        if await self.permission(f"mcp__device-debugger__{name}", "other") != "allow_once":
+            return "not allowed"
+        reply = (await self.tools.call_tool(name, arguments)).structured_content
         return " ".join([reply["summary"], *reply.get("variables", []), reply.get("output", "")])
 
 

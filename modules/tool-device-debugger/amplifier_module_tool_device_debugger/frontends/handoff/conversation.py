@@ -160,6 +160,8 @@ class Conversation:
                     self._stray.append(one_line(line[:400], 120))
                     self._log("stray", self._stray[-1])
         messages.feed_eof()
+        while await output.read(2**16):  # asyncio closes a pipe only once it is read to its end
+            pass
 
     async def _wind_down(self) -> None:
         with contextlib.suppress(Exception):
