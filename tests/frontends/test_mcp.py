@@ -12,7 +12,10 @@ from PIL import Image
 
 from amplifier_module_tool_device_debugger.frontends.mcp.tools import MAX_BYTES
 from amplifier_module_tool_device_debugger.operations.registry import operations
+from support import debuggee
 from support.agent import CLI, eventually, is_alive
+from support.needs import need_program
+from support.xcode_project import XcodeProject
 
 
 def connect(project, *flags, **options):
@@ -64,9 +67,32 @@ async def test_every_operation_is_a_small_tool_with_true_hints(project):
     assert hints("logs") == (True, False, True)
     assert hints("verify") == (False, False, False)
     assert hints("stop") == (False, False, True)
-    assert hints("prune") == (False, True, True)
+    assert hints("prune") == hints("crash_delete") == (False, True, True)
+    assert hints("debug_stop") == (False, False, True) and not any(hints("debug_step"))
+    assert tools["debug_command"].annotations.open_world_hint
     loaded = [[tool.name, tool.description, tool.input_schema] for tool in tools.values()]
     assert len(json.dumps(loaded)) <= MAX_BYTES
+
+
+async def test_a_long_build_reports_progress_and_a_debugger_stops(project, stand_ins, simulator):
+    need_program("git")
+    debuggee.build(project)
+    gate = XcodeProject(project, stand_ins).hold_builds()
+
+    async def note(done, total, message):
+        if "target Weather" in message:  # the build ends only once this has been heard
+            gate.touch()
+
+    async with connect(project) as client:
+        built = await client.call_tool("build", {"timeout_s": 60}, progress_callback=note)
+        assert built.structured_content["succeeded"]
+
+        brief = (await client.call_tool("debug_start", {"program": "./orders"})).structured_content
+        assert brief["source"]["line"] == debuggee.line_of("fault")
+        seen = await client.call_tool("debug_inspect", {"variable": "order->customer"})
+        assert seen.structured_content["variables"][0].endswith("= NULL")
+        assert (await client.call_tool("debug_command", {"lldb_command": "c"})).is_error
+    eventually(lambda: not is_alive(brief["pid"]))
 
 
 async def test_only_and_single(project):
@@ -85,8 +111,10 @@ async def test_only_and_single(project):
     assert typo.returncode == 2 and "Did you mean loop?" in typo.stderr and not typo.stdout
 
 
-async def test_cancelling_ends_the_command(project):
+async def test_cancelling_ends_the_command_and_an_image_comes_back_reduced(project):
     shell = project / "shell"
+    Image.new("RGB", (1179, 2556), "white").save(project / "before.png")
+    Image.new("RGB", (1179, 2556), "black").save(project / "after.png")
     async with connect(project) as client:
         running = asyncio.create_task(
             client.call_tool("run", {"command": "echo $$ > shell; exec sleep 600"})
@@ -98,11 +126,6 @@ async def test_cancelling_ends_the_command(project):
         await asyncio.to_thread(eventually, lambda: not is_alive(pid))
         assert not (await client.call_tool("status")).is_error
 
-
-async def test_an_image_comes_back_reduced(project):
-    Image.new("RGB", (1179, 2556), "white").save(project / "before.png")
-    Image.new("RGB", (1179, 2556), "black").save(project / "after.png")
-    async with connect(project) as client:
         result = await client.call_tool(
             "visual_diff", {"baseline": "before.png", "path": "after.png"}
         )

@@ -12,7 +12,7 @@ from ...operations.registry import Operation, Risk
 # Names, descriptions and input schemas of all tools together, which a client loads at once.
 MAX_BYTES = 30_000
 # What an operation that takes one of these does is up to its caller.
-_OPEN_ENDED = frozenset({"command", "steps", "program"})
+_OPEN_ENDED = frozenset({"command", "steps", "program", "lldb_command"})
 
 
 def tool_for(operation: Operation) -> types.Tool:

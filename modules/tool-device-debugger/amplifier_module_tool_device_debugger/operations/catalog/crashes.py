@@ -20,6 +20,7 @@ def crashes(call: Call, request: contract.Crashes) -> contract.CrashesReply:
 @operation(
     Risk.DESTRUCTIVE,
     example={"process": "Weather", "confirm": True},
+    idempotent=True,
     timeout_s=180,
     positional="name",
 )

@@ -65,7 +65,7 @@ def breakpoint(call: Call, request: debug.Breakpoint) -> debug.BreakpointReply:
     return steering.change_breakpoints(call, request)
 
 
-@operation(Risk.CHANGES_STATE, example={}, positional="job", needs_settings=False)
+@operation(Risk.CHANGES_STATE, example={}, idempotent=True, positional="job", needs_settings=False)
 def debug_stop(call: Call, request: debug.DebugStop) -> debug.StopBrief:
     """End the debugger: detach, or with keep_app=false kill the app.
 
