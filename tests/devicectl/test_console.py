@@ -1,5 +1,6 @@
 """Launching and capturing through devicectl's console."""
 
+import json
 import os
 import shlex
 import signal
@@ -97,6 +98,21 @@ def test_a_crash_brings_its_signal_last_words_and_report(agent, xcode_phone, con
     crash = agent.ok("status")["crash"]
     assert crash["report"] == "Weather-2.ips" and crash["frames"][0]["symbol"] == "refresh"
     assert lines(agent) == ["ready", "Weather/City.swift:12: Fatal error: Index out of range"]
+
+
+def test_with_no_pid_a_phones_report_of_the_launch_before_is_not_taken(agent, xcode_phone):
+    app = xcode_phone.launch(agent)
+    os.kill(app["pid"], signal.SIGKILL)  # for which no report is awaited
+    file = store_root() / "jobs" / app["capture"] / "meta.json"
+    eventually(lambda: json.loads(file.read_text())["state"] == "ended")
+    meta = json.loads(file.read_text())
+    meta["facts"]["process"] = None  # as when it dies before the phone has listed it
+    file.write_text(json.dumps(meta))
+
+    (crash_logs(xcode_phone.udid) / "Weather-1.ips").write_text(ips(time=meta["created"] - 20))
+    assert "report" not in agent.ok("status")["crash"]
+    (crash_logs(xcode_phone.udid) / "Weather-2.ips").write_text(ips(time=meta["created"] + 1))
+    assert agent.ok("status")["crash"]["report"] == "Weather-2.ips"
 
 
 def test_an_app_that_leaves_at_once_fails_its_launch(agent, xcode_phone):

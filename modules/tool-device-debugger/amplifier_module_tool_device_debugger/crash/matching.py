@@ -21,6 +21,10 @@ def await_report(
     assert capture.ending
     earliest = capture.meta.created - reports.clock_slack_s
     latest = capture.ending.time + reports.clock_slack_s + _REPORTING_S
+    # With no pid to go by, only the time tells this death from the one before it.
+    ends = [run.ending.time for run in capture.earlier_runs() if run.ending]
+    since = max([capture.meta.created - 1, *(end for end in ends if end < capture.ending.time)])
+    began = earliest if pid_of(capture) else since
     seen: set[ReportFile] = set()
     for _ in call.scope.renewed(until - time.time()).polls(_POLL_S):
         for file in reports.files():
@@ -32,7 +36,7 @@ def await_report(
             elif time.time() < until:
                 continue
             for report in deaths:
-                is_timely = report.time and earliest <= report.time.timestamp() <= latest
+                is_timely = report.time and began <= report.time.timestamp() <= latest
                 if is_timely and report.is_fatal and _is_of(report, capture, reports):
                     return file, report
     return None
