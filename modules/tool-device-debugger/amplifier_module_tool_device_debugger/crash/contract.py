@@ -62,7 +62,8 @@ class StackSample(Output):
     state: Literal["idle", "waiting", "running", "unknown"]
     interval_ms: float | None = None
     thread_count: int | None = None
-    main_thread_samples: int
+    main_thread_samples: int | None = None
+    all_thread_samples: int | None = Field(None, description="If threads are not told apart.")
     frames: list[SampledFrame]
     first_app_frame: int | None = None
     top_of_stack: list[tuple[str, int]] = Field([], description="Counted over all threads.")

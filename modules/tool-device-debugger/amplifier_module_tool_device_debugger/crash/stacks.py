@@ -47,7 +47,8 @@ def summarise_sample(
         state=state,
         interval_ms=sample.interval_ms,
         thread_count=sample.thread_count or None,
-        main_thread_samples=sample.main_samples,
+        main_thread_samples=None if sample.is_of_all_threads else sample.main_samples,
+        all_thread_samples=sample.main_samples if sample.is_of_all_threads else None,
         frames=[
             SampledFrame(**dict(shown(call.project, frame, 80)), samples=counts[frame.index])
             for frame in top_and(frames, _TOP_FRAMES, first, with_source, *frames[-1:])
@@ -63,7 +64,8 @@ def summarise_sample(
         if state != "idle":
             doing += f" in {short(frames[0].symbol, 60)}" if frames[0].symbol else ""
             doing += f", at {place_of(own)}," if (own := with_source or first) else ""
-        sentence = f"{name}'s main thread {doing} in {counts[0]} of {sample.main_samples} samples."
+        subject = name if sample.is_of_all_threads else f"{name}'s main thread"
+        sentence = f"{subject} {doing} in {counts[0]} of {sample.main_samples} samples."
     return Stuck(
         sentence, summary, None if state == "idle" else source, warnings or naming.warnings
     )

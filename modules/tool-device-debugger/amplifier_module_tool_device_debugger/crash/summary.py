@@ -47,6 +47,7 @@ def explain_reports(
             summary=stuck.sentence,
             process=short(parsed.process, 60),
             pid=parsed.pid,
+            reason=parsed.event and short(parsed.event, 300),
             sample=stuck.sample,
             source=stuck.source,
             warnings=stuck.warnings,
@@ -124,10 +125,12 @@ def how_it_died(report: Report) -> str:
     cause = short(cause_of(report), 60)
     if not report.is_fatal:
         return f"was reported but not ended ({cause})"
+    if cause == "EXC_RESOURCE" and not (report.signal or report.namespace):
+        return f"went over a limit ({cause})"  # such a report does not say that it was ended
     by_system = cause in ("watchdog", "jetsam") or report.signal == "SIGKILL"
     if cause == "EXC_CRASH" and report.signal:
         cause = short(report.signal, 20)
-    return f"{'was killed' if by_system else 'crashed'} ({cause})"
+    return f"{'was killed' if by_system else 'crashed'} ({cause})".removesuffix(" (unknown)")
 
 
 def _sentence(report: Report, blamed: StackFrame | None) -> str:

@@ -7,10 +7,17 @@ from itertools import takewhile
 from .layout import field_of, image_at, images_in, name_and_pid
 from .model import Image, Report, StackFrame, parse_time, real_place, simulator_id_in
 
+# What is left when someone pastes only the telling part of a report.
+EXCERPT = re.compile(
+    r"^[ \t]*(?:Exception Type:\s+(?:EXC_[A-Z]|SIG[A-Z]|00000020)|Thread \d{1,9} Crashed:)",
+    re.MULTILINE,
+)
 _FRAME = re.compile(r"(\d{1,9})\s+(\S.{0,200}?)\s+(0x[0-9a-fA-F]{1,16})(?:\s+(.*))?")
 _THREAD = re.compile(r"Thread (\d{1,9})( Crashed| name)?:+\s*(.*)")
 _PLACE = re.compile(r" \(([^()]*):(-?\d{1,9})\)$")
 _PLUS = re.compile(r" \+ (\d{1,20})$")
+_ANNOTATED = re.compile(r"0x[0-9a-f]+ \+ (0x[0-9a-f]{1,16})(?:\s+// (.*?)(?: \+ 0x[0-9a-f]+)?)?")
+_STRAY_OFFSET = re.compile(r"(?<=\w)\+ \d+ (?=\()")  # iOS 13 and 14 put one inside Swift names
 _HEX = re.compile(r"0x[0-9a-fA-F]{1,16}")
 _EXCEPTION = re.compile(r"(EXC_\w+)?\s*\(?(SIG[A-Z0-9]+)?")
 _TERMINATION = re.compile(
@@ -32,10 +39,11 @@ def parse_crash_text(text: str) -> Report | None:
     fields: dict[str, str] = {}
     for name, value in filter(None, map(field_of, rows)):
         fields.setdefault(name, value)
-    if not fields.get("Process") or not fields.keys() & {"Exception Type", "Termination Reason"}:
+    has_cause = fields.get("Process") and fields.keys() & {"Exception Type", "Termination Reason"}
+    if not has_cause and not EXCERPT.search(text):
         return None
-    process, pid = name_and_pid(fields["Process"])
     images = images_in(rows)
+    process, pid = name_and_pid(fields.get("Process") or _process_of_excerpt(rows, images))
     exception = _EXCEPTION.match(fields.get("Exception Type", ""))
     assert exception
     messages = [row for heading in _MESSAGES for row in _section(rows, heading)]
@@ -70,6 +78,14 @@ def parse_crash_text(text: str) -> Report | None:
     return report
 
 
+def _process_of_excerpt(rows: list[str], images: list[Image]) -> str:
+    """The program is the image that holds `main`, and the first that a report lists."""
+    for found in filter(None, map(_FRAME.fullmatch, rows)):
+        if (found[4] or "").startswith("main + "):
+            return found[2].removesuffix(".debug.dylib")
+    return images[0].name if images and ".app/" in (images[0].path or "") else "The process"
+
+
 def _section(rows: list[str], heading: str) -> list[str]:
     """The rows under a heading, up to the next blank one."""
     start = next((n for n, row in enumerate(rows) if row.startswith(heading)), len(rows))
@@ -81,6 +97,9 @@ def _read_termination(report: Report, rows: list[str], fields: dict[str, str]) -
     if found := _TERMINATION.match(stated):
         report.namespace, stated = found[1], found[3]
         report.code = int(found[2], 16 if found[2].startswith("0x") else 10)
+    is_old_kill = fields.get("Exception Type") == "00000020"  # before iOS 10
+    if is_old_kill and (code := _HEX.match(fields.get("Exception Codes", ""))):
+        report.code, report.signal = int(code[0], 16), "SIGKILL"
     more = takewhile(
         lambda row: row.startswith(_EXPLANATIONS) or not field_of(row),
         _section(rows, "Termination Reason:"),
@@ -95,7 +114,7 @@ def _read_thread(
     report: Report, rows: list[str], fields: dict[str, str], images: list[Image]
 ) -> None:
     headings = [(n, found) for n, row in enumerate(rows) if (found := _THREAD.fullmatch(row))]
-    keys = ("Triggered by Thread", "Crashed Thread", "Highlighted by Thread")
+    keys = ("Triggered by Thread", "Crashed Thread", "Highlighted by Thread", "Highlighted Thread")
     stated = [found[1] for _, found in headings if found[2] == " Crashed"]
     stated += [number for key in keys for number in re.findall(r"^\d{1,9}", fields.get(key, ""))]
     if not stated:
@@ -121,9 +140,16 @@ def _at(index: int, address: int, images: list[Image]) -> StackFrame:
 
 
 def _frames(rows: list[str], images: list[Image]) -> list[StackFrame]:
-    frames = []
-    for row in takewhile(lambda row: row and not _THREAD.match(row), rows):
-        if found := _FRAME.fullmatch(row):
+    """Pasting can put blank rows in a stack, so one ends it only if no later frame follows."""
+    frames: list[StackFrame] = []
+    is_after_gap = False
+    for row in takewhile(lambda row: not _THREAD.match(row), rows):
+        found = _FRAME.fullmatch(row)
+        is_next = found and (not frames or int(found[1]) > frames[-1].index)
+        if row and is_after_gap and not is_next:
+            break
+        is_after_gap = not row
+        if found:
             frames.append(_frame(found, images))
     return frames
 
@@ -136,15 +162,19 @@ def _frame(row: re.Match[str], images: list[Image]) -> StackFrame:
         symbol = symbol[: place.start()]
         file, line = real_place(place[1], int(place[2]))
     offset = located.offset
-    if plus := _PLUS.search(symbol):
+    if noted := _ANNOTATED.fullmatch(symbol):  # base + offset // name, as other symbolicators write
+        offset, symbol = int(noted[1], 16), "" if _HEX.match(noted[2] or "0x0") else noted[2]
+    elif plus := _PLUS.search(symbol):
         symbol = symbol[: plus.start()]
         if _HEX.fullmatch(symbol) or symbol == name:  # the image's base, by address or by name
             symbol, offset = "", int(plus[1])
+    if located.image and name.startswith("..."):  # cut to fit its column
+        name = located.image.name
     image = replace(located.image, name=name) if located.image else Image(name)
     return StackFrame(
         located.index,
         None if name == "???" else image,
-        None if symbol in ("", "???") else symbol,
+        None if symbol in ("", "???") else _STRAY_OFFSET.sub("", symbol),
         file,
         line,
         offset,

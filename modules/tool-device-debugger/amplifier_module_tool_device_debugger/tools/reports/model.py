@@ -51,7 +51,7 @@ class Subject:
         if image.path is None:
             return image.name.removesuffix(".debug.dylib") in (self.process, self.bundle_id)
         if _SYSTEM_PATH.search(image.path):
-            return False
+            return image.path == self.path and "/Xcode/Agents/" not in image.path  # xctest
         bundle = _BUNDLE.search(self.path or "")
         is_built_here = ".xctest/" in image.path or "/Build/Products/" in image.path
         return not bundle or bundle[0] in image.path or is_built_here
@@ -84,6 +84,8 @@ class Report(Subject):
 @dataclass(kw_only=True)
 class Sample(Subject):
     tool: str
+    event: str | None = None  # why the system wrote it, if it was not asked for
+    is_of_all_threads: bool = False  # a resource report does not tell them apart
     interval_ms: float | None = None
     thread_count: int = 0
     main_samples: int = 0

@@ -10,7 +10,7 @@ import pydantic_core
 from ...core.errors import DebuggerError
 from ...core.text import one_line
 from ..log_text import without_log_marks
-from .crash_text import parse_crash_text
+from .crash_text import EXCERPT, parse_crash_text
 from .ips import parse_crash, parse_jetsam
 from .model import Report, Sample
 from .samples import parse_sample, parse_spindump
@@ -18,6 +18,8 @@ from .samples import parse_sample, parse_spindump
 MAX_REPORT_BYTES = 64 * 2**20
 _MAX_ROW_CHARS = 2000
 _OBJECT_START = re.compile(r"^[ \t]*(\{)", re.MULTILINE)
+_QUOTE_OR_FENCE = re.compile(r"^(?:(?:> ?)+|```\w*)", re.MULTILINE)
+_BOLD = re.compile(r"^\*\*([A-Z][^*\n]{1,80})\*\*", re.MULTILINE)
 _MAX_STARTS = 8
 _JETSAM = "298"
 _MARKS = re.compile(
@@ -28,12 +30,19 @@ _MARKS = re.compile(
 
 
 def looks_like_report(text: str) -> bool:
-    return bool(_MARKS.search(without_log_marks(text[:20_000])))
+    head = _unpasted(text[:20_000])
+    return bool(_MARKS.search(head) or EXCERPT.search(head))
+
+
+def _unpasted(text: str) -> str:
+    """Without what a log, a web page or an issue's Markdown has added."""
+    text = without_log_marks(text).replace("\u00a0", " ")
+    return _BOLD.sub(r"\1", _QUOTE_OR_FENCE.sub("", text))
 
 
 def parse_reports(text: str, name: str) -> list[Report] | Sample:
     """A sample, or the deaths that the text records: one, except in a jetsam event."""
-    text = without_log_marks(text).replace("\u00a0", " ")  # as copied from a web page
+    text = _unpasted(text)
     header, body, is_whole = _documents(text)
     if _JETSAM in (str(header.get("bug_type")), str(body.get("bug_type"))) or (
         "largestProcess" in body
@@ -97,7 +106,9 @@ def _why_not(name: str, text: str, header: dict[str, Any], is_whole: bool) -> De
     bug_type = str(header.get("bug_type", ""))
     if bug_type and (is_whole or bug_type not in ("309", "109", _JETSAM)):
         kind = one_line(bug_type, 20)
-        return _unreadable(f"{name} is a diagnostic of bug_type {kind} that records no crash.")
+        return _unreadable(
+            f"{name} is a diagnostic of bug_type {kind} that records no app's crash."
+        )
     if looks_like_report(text):
         return DebuggerError(
             "invalid_input",

@@ -17,7 +17,7 @@ _ADDRESS = re.compile(r"\[(0x[0-9a-f]{1,16})[^\]]*\]")
 _SAMPLE_FRAME = re.compile(r"(.*?) +\(in (.+?)\)(?: |$)")
 _SAMPLE_PLACE = re.compile(r"\] +(\S.*):(\d{1,9})$")
 _SPINDUMP_FRAME = re.compile(
-    r"(.*?)(?: \+ \d+)? \((?:([^()]+):(\d{1,9})(?:,\d+)? in )?([^()]+) \+ \d+\)"
+    r"(.*?)(?: \+ \d+)? \((?:([^()]+):(\d{1,9})(?:,\d+)? in )?([^()]+) \+ (\d{1,20})\)"
 )
 _TOP = re.compile(r"\s*(.*?) +\(in .*\) +(\d{1,12})$")
 _INTERVAL = re.compile(r"\((\d{1,9}(?:\.\d+)?) ?(ms|s) sampling interval")
@@ -79,6 +79,8 @@ def parse_spindump(text: str) -> Sample | None:
         path=stated.get("Path"),
         bundle_id=fields.get("Identifier"),
         interval_ms=float(interval[1]) * {"ms": 1, "s": 1000}[interval[2]] if interval else None,
+        event=_event(fields),
+        is_of_all_threads=not threads,
         thread_count=len(threads),
         is_truncated="Binary Images:" not in text,
     )
@@ -93,8 +95,21 @@ def parse_spindump(text: str) -> Sample | None:
         nodes = filter(None, map(_NODE.match, takewhile(str.strip, rows[start + 1 :])))
         path = [_Node(0, int(found[3]), found[4]) for found in nodes if not found[2]]
         sample.heaviest = _as_frames(path, images_in(rows))
+    elif start := next((n for n, row in enumerate(own) if _NODE.match(row)), None):
+        sample.heaviest = _heaviest(list(takewhile(str.strip, own[start:])), images_in(rows))
+    taken = stated.get("Num samples") or stated.get("Microstackshots") or ""
+    if not threads and (count := re.match(r"\d{1,12}", taken)):
+        sample.main_samples = int(count[0])
     sample.main_samples = sample.main_samples or max((n for _, n in sample.heaviest), default=0)
     return sample
+
+
+def _event(fields: dict[str, str]) -> str | None:
+    if not (event := fields.get("Event")):
+        return None
+    excess = next(filter(None, map(fields.get, ("CPU", "Wakeups", "Writes", "Duration"))), None)
+    action = fields.get("Action taken")
+    return "; ".join(filter(None, [event, excess, action and f"action taken: {action}"]))
 
 
 def _fields(rows: list[str]) -> dict[str, str]:
@@ -143,15 +158,16 @@ def _as_frames(path: list[_Node], images: list[Image]) -> list[tuple[StackFrame,
 
 def _frame(index: int, text: str, images: list[Image]) -> StackFrame:
     symbol, name, file, line = text.partition(" [0x")[0].strip(), None, None, None
+    offset = None
     if found := _SAMPLE_FRAME.match(text):
         symbol, name = found[1], found[2]
         if place := _SAMPLE_PLACE.search(text):
             file, line = real_place(place[1], int(place[2]))
     elif found := _SPINDUMP_FRAME.match(text):
-        symbol, name = found[1], found[4]
+        symbol, name, offset = found[1], found[4], int(found[5])
         file, line = real_place(found[2], int(found[3] or 0))
     address = int(at[1], 16) if (at := _ADDRESS.search(text)) else 0
     located = image_at(images, address)
     image = replace(located, name=name or located.name) if located else name and Image(name)
-    offset = address - located.base if located else None
+    offset = address - located.base if located else offset
     return StackFrame(index, image or None, None if symbol == "???" else symbol, file, line, offset)
