@@ -65,6 +65,23 @@ def test_a_bare_stack_claims_no_cause_and_no_name(explain):
     assert reply["summary"] == "The process crashed." and len(reply["frames"]) == 3
 
 
+def test_a_termination_reason_alone_is_explained(explain):
+    reply = explain("Termination Reason: DYLD, [0x1] Library missing\nLibrary not loaded: Maps\n")
+    assert reply["reason"] == "DYLD: Library missing; Library not loaded: Maps"
+
+
+def test_a_call_graph_alone_is_a_sample(explain):
+    reply = explain(
+        "Call graph:\n"
+        "    20 Thread_1   DispatchQueue_1: com.apple.main-thread  (serial)\n"
+        "    + 20 main  (in Weather) + 12  [0x102a8c00c]\n"
+        "    +   19 __ulock_wait  (in libsystem_kernel.dylib) + 8  [0x19d290d40]\n"
+    )
+    assert reply["summary"] == (
+        "Weather's main thread was waiting in __ulock_wait, at main, in 19 of 20 samples."
+    )
+
+
 def test_a_build_log_that_quotes_a_stack_is_still_a_build_log(explain):
     reply = explain(f"/src/Store.swift:3:1: error: no such module\n{EXCERPT}\n** BUILD FAILED **\n")
     assert reply["errors"][0]["line"] == 3

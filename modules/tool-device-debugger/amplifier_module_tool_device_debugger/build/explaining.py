@@ -90,7 +90,7 @@ def _crash_report(call: Call, request: Explain, path: Path, head: str) -> Explai
         if reply := _build_log(call, request, path, head):  # a log that mentions a report
             return reply
         raise
-    is_excerpt = isinstance(parsed, list) and parsed[0].pid is None
+    is_excerpt = (parsed[0] if isinstance(parsed, list) else parsed).pid is None
     if is_excerpt and (reply := _build_log(call, request, path, head)):  # or quotes a part of one
         return reply
     kind = "crash_report" if isinstance(parsed, list) else "sample"

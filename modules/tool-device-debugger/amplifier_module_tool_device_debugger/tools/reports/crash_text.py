@@ -5,11 +5,12 @@ from dataclasses import replace
 from itertools import takewhile
 
 from .layout import field_of, image_at, images_in, name_and_pid
-from .model import Image, Report, StackFrame, parse_time, real_place, simulator_id_in
+from .model import UNNAMED, Image, Report, StackFrame, parse_time, real_place, simulator_id_in
 
 # What is left when someone pastes only the telling part of a report.
 EXCERPT = re.compile(
-    r"^[ \t]*(?:Exception Type:\s+(?:EXC_[A-Z]|SIG[A-Z]|00000020)|Thread \d{1,9} Crashed:)",
+    r"^[ \t]*(?:Exception Type:\s+(?:EXC_[A-Z]|SIG[A-Z]|00000020)|Thread \d{1,9} Crashed:"
+    r"|Termination Reason:\s+(?:Namespace )?[A-Z_]{3,}\b)",
     re.MULTILINE,
 )
 _FRAME = re.compile(r"(\d{1,9})\s+(\S.{0,200}?)\s+(0x[0-9a-fA-F]{1,16})(?:\s+(.*))?")
@@ -83,7 +84,7 @@ def _process_of_excerpt(rows: list[str], images: list[Image]) -> str:
     for found in filter(None, map(_FRAME.fullmatch, rows)):
         if (found[4] or "").startswith("main + "):
             return found[2].removesuffix(".debug.dylib")
-    return images[0].name if images and ".app/" in (images[0].path or "") else "The process"
+    return images[0].name if images and ".app/" in (images[0].path or "") else UNNAMED
 
 
 def _section(rows: list[str], heading: str) -> list[str]:

@@ -10,6 +10,7 @@ _SYSTEM_PATH = re.compile(
     r"|\.app/Contents/(Developer|SharedFrameworks)/|\.simruntime/|/RuntimeRoot/"
     r"|/(libswift\w*|libclang_rt[\w.]*|libXCTest\w*)\.dylib$|/(XC\w+|Testing)\.framework/"
 )
+UNNAMED = "The process"  # in an excerpt that does not say which
 _BUNDLE = re.compile(r"/[^/]+\.app/")
 _SIMULATOR_ID = re.compile(r"(?:CoreSimulator/Devices/|SimDevice\.|Device: .*? \()([0-9A-F-]{36})")
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:\.\d+)?) ?(Z|[+-]\d\d:?\d\d)?")

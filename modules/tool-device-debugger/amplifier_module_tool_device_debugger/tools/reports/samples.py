@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from .layout import field_of, image_at, images_in, name_and_pid
-from .model import Image, Sample, StackFrame, real_place
+from .model import UNNAMED, Image, Sample, StackFrame, real_place
 
 _ANALYSIS = re.compile(r"Analysis of sampling (.*) \(pid (\d{1,10})\) every (\d{1,9}) millisecond")
+_MAIN = re.compile(r"\d main +\(in (.+?)(?:\.debug\.dylib)?\)")
 _SAMPLE_THREAD = re.compile(r"\s*(\d{1,12}) Thread_")
 _SPINDUMP_THREAD = re.compile(r"\s*Thread (?:0x[0-9a-f]+|<multiple>)\s")
 _SPINDUMP_COUNT = re.compile(r"\s(\d{1,12}) samples? \(")
@@ -35,18 +36,21 @@ def parse_sample(text: str) -> Sample | None:
     rows = text.split("\n")
     analysis = _ANALYSIS.search(text)
     start = next((n for n, row in enumerate(rows) if row.strip() == "Call graph:"), None)
-    if not analysis or start is None:
+    if start is None:
         return None
     fields = _fields(rows[:start])
     graph = list(takewhile(str.strip, rows[start + 1 :]))
     threads = [(n, found) for n, row in enumerate(graph) if (found := _SAMPLE_THREAD.match(row))]
+    if not analysis and not any(_is_main(graph[n]) for n, _ in threads):
+        return None
+    named = analysis or _MAIN.search(text)  # people often paste the call graph alone
     sample = Sample(
         tool="sample",
-        process=analysis[1],
-        pid=int(analysis[2]),
+        process=named[1] if named else UNNAMED,
+        pid=int(analysis[2]) if analysis else None,
         path=fields.get("Path"),
         bundle_id=fields.get("Identifier"),
-        interval_ms=int(analysis[3]),
+        interval_ms=int(analysis[3]) if analysis else None,
         thread_count=len(threads),
         is_truncated="Binary Images:" not in text,
     )
