@@ -94,3 +94,15 @@ def test_groups_and_missing_things(agent, simulator, home, tmp_path):
     agent.fails("not_found", "container", action="defaults", bundle_id="com.example.other")
     agent.fails("not_found", "container", action="pull", path="nothing", local_path="x")
     agent.fails("invalid_input", "container", local_path="x")
+
+
+def test_a_folder_never_replaces_a_file(agent, simulator, project):
+    simulator.install()
+    (project / "note").write_text("mine")
+    copy = {"bundle_id": BUNDLE_ID, "force": True}
+    agent.fails("invalid_input", "container", action="pull", path="tmp", local_path="note", **copy)
+    agent.ok("container", action="push", path="tmp/note", local_path="note", **copy)
+    agent.fails(
+        "invalid_input", "container", action="push", path="tmp/note", local_path=".", **copy
+    )
+    assert (project / "note").read_text() == "mine"

@@ -160,3 +160,8 @@ def test_only_a_device_build_needs_an_identity_and_it_is_missed_at_once(agent, x
     assert refusal.value.evidence["cause"] == "signing" and not xcode.runs()
     assert "Manage Certificates" in refusal.value.hint
     agent.ok("build")
+
+
+@pytest.mark.parametrize("folder", [".", "Weather", "README.md"])
+def test_derived_data_cannot_hide_the_sources(agent, xcode, folder):
+    assert "derived_data" in agent.fails("invalid_input", "build", derived_data=folder)["summary"]

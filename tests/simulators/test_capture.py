@@ -126,7 +126,7 @@ def test_the_capture_follows_a_command_that_reinstalls_and_relaunches(agent, sim
     app = shlex.quote(str(stand_ins.root / "apps/Weather.app"))
     xcrun = stand_ins.root / "bin/xcrun"  # a login shell resets PATH
     command = (
-        f"{xcrun} simctl install {simulator.udid} {app} && sleep 3 && "
+        f"{xcrun} simctl install {simulator.udid} {app} && sleep 2.6 && "
         f"{xcrun} simctl launch {simulator.udid} {BUNDLE_ID} again"
     )
     reply = agent.ok("run", command=command, expect=[{"log": "again"}], settle_s=20)

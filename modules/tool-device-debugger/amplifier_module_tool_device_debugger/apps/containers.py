@@ -68,7 +68,9 @@ def _pull(call: Call, request: Container, containers: Containers, place: Place) 
         copy = Path(scratch) / "copy"
         containers.pull(place, copy)
         amount = _amount(copy)
-        if copy.is_dir() and local.is_dir():
+        if local.exists() and local.is_dir() != copy.is_dir():
+            raise _other_kind(str(local))
+        if local.is_dir():
             shutil.copytree(copy, local, symlinks=True, dirs_exist_ok=True)
         else:
             copy.replace(local)
@@ -91,6 +93,8 @@ def _push(call: Call, request: Container, containers: Containers, place: Place) 
     sizes = {
         str(place.path / file.relative_to(local)): file.stat().st_size for file in _files(local)
     }
+    if any(e.path == str(place.path) and e.kind == "file" for e in there) and local.is_dir():
+        raise _other_kind(str(place.path))
     clashes = [entry.path for entry in there if entry.path in sizes]
     if clashes and not request.force:
         raise _exists(clashes[0])
@@ -131,4 +135,12 @@ def _exists(path: str) -> DebuggerError:
         "denied",
         f"{one_line(path)} exists. Nothing was copied.",
         "Choose another path, or pass force=true to replace it.",
+    )
+
+
+def _other_kind(path: str) -> DebuggerError:
+    return DebuggerError(
+        "invalid_input",
+        f"{one_line(path)} is in the way, and a file and a folder never replace each other.",
+        "Choose another path.",
     )

@@ -30,6 +30,7 @@ _OUR_FLAGS = {
     "-workspace": "project",
     "-resultBundlePath": "the reply's result_bundle",
 }
+_SOURCES = ("*.swift", "*.m", "*/*.swift", "*/*.m")
 _ACTIONS = ("build", "clean", "test", "archive", "install", "analyze")
 # With these xcodebuild exits 0 and builds nothing, so the old product would pass for a new one.
 _NO_BUILD = re.compile(
@@ -120,10 +121,12 @@ def _derived_data(call: Call, container: Path, named: str | None) -> Path:
         folder = absolute(call.settings.derived_data, call.project.root)
     else:
         return call.store.area(DERIVED_DATA_AREA) / f"x{short_hash(str(container.parent))}"
-    if folder.is_file() or container.is_relative_to(folder):
+    # Edits under DerivedData do not count as changes, so it must hold no sources.
+    sources = (file for pattern in _SOURCES for file in folder.glob(pattern))
+    if folder.is_file() or container.is_relative_to(folder) or any(sources):
         raise DebuggerError(
             "invalid_input",
-            f"derived_data {folder} is a file, or holds the project itself.",
+            f"derived_data {folder} is a file, or holds the project or its sources.",
             "Name a folder that is only for build products.",
         )
     return folder
