@@ -57,6 +57,7 @@ async def test_every_operation_is_a_small_tool_with_true_hints(project):
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         for name in ("help", "doctor", "status", "list_targets"):  # checked against output_schema
             assert not (await client.call_tool(name)).is_error
+        assert not (await client.call_tool("stop", {"max_bytes": 2000})).is_error
         assert (await client.call_tool("status", {"operation": "prune"})).is_error
     assert list(tools) == list(operations())
 

@@ -50,6 +50,8 @@ def _input_schema(operation: Operation) -> dict[str, Any]:
         properties[parameter.name] = parameter.schema()
         if parameter.choices and parameter.type == "string":
             properties[parameter.name]["enum"] = parameter.choices
+    if operation.risk is not Risk.READ_ONLY:
+        del properties["max_bytes"]  # still accepted, but nobody repeats an action to see more
     required = [parameter.name for parameter in own_parameters(operation) if parameter.is_required]
     return {"type": "object", "properties": properties} | (
         {"required": required} if required else {}
