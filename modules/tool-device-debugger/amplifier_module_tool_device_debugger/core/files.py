@@ -48,7 +48,7 @@ def read_record(path: Path, version: int) -> dict[str, Any] | None:
     """A stored object without its stamp, or None when it is missing or damaged."""
     try:
         record = json.loads(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+    except (FileNotFoundError, NotADirectoryError, ValueError, RecursionError):
         return None
     if not isinstance(record, dict) or not isinstance(record.get("format"), int):
         return None

@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from ..core.documents import yaml_excess
 from ..core.errors import Code, DebuggerError
 from ..core.files import read_user_file
 from ..core.text import decode_saved, one_line
@@ -69,6 +70,9 @@ class Document:
         return DebuggerError(code, message, hint, file=self.name, line=line)
 
     def _compose(self, text: str) -> yaml.Node | None:
+        if excess := yaml_excess(text, MAX_DEPTH + 1, 2 * MAX_VALUES):  # keys count here too
+            problem = f"it exceeds {MAX_VALUES:,} values, or is nested too deeply"
+            raise self._at(excess, problem, "Flatten it, or split the flow.", "too_large")
         try:
             root: yaml.Node | None = yaml.compose(text, yaml.BaseLoader)
         except RecursionError:

@@ -78,12 +78,12 @@ def _check_interpreter(script: Path) -> None:
 
 def _inside_bundle(folder: Path) -> Path:
     """A Mac app is a folder; its executable is named in its Info.plist."""
-    import plistlib
+    from ..tools.xcode_files import read_plist
 
     try:
-        info = plistlib.loads((folder / "Contents/Info.plist").read_bytes())
+        info = read_plist(folder / "Contents/Info.plist")
         return folder / "Contents/MacOS" / str(info["CFBundleExecutable"])
-    except Exception:  # plistlib raises many kinds
+    except (DebuggerError, KeyError):
         raise DebuggerError(
             "invalid_input",
             f"{folder} is a folder, and not a Mac app.",

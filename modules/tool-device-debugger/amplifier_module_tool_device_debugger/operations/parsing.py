@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ..core.contract import Request
+from ..core.contract import DEFAULT_REPLY_BYTES, Request
 from ..core.errors import DebuggerError, did_you_mean
 from ..core.text import one_line, snake_case
 from ..core.validation import first_problem
@@ -38,6 +38,14 @@ def parse_call(raw: Any) -> tuple[Operation, Request]:
             first_problem(error)[1],
             f"A call that works: {json.dumps({'operation': operation.name, **operation.example})}",
         ) from None
+
+
+def reply_limit(raw: Any) -> int:
+    """The max_bytes of a call that may be wrong in every other way."""
+    try:
+        return Request.model_validate({"max_bytes": raw["max_bytes"]}).max_bytes
+    except (LookupError, TypeError, ValueError):
+        return DEFAULT_REPLY_BYTES
 
 
 def _find_operation(name: Any) -> Operation:

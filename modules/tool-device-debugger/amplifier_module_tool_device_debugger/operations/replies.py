@@ -15,7 +15,7 @@ from ..core.text import clean
 
 Json = dict[str, Any]
 _KEPT = ("ok", "summary", "error", "verdict", "details", "left_out")
-_SHORT_TEXT = 60
+_SHORT_TEXT_BYTES = 62
 
 
 def success_or_failure(reply: Reply) -> Json:
@@ -79,7 +79,8 @@ def _parts(node: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
     for key, value in node.items() if isinstance(node, dict) else enumerate(node):
         name = f"{path}.{key}".lstrip(".") if isinstance(key, str) else path
         is_pair = isinstance(value, list) and len(value) == 2 and isinstance(value[0], int)
-        if (isinstance(value, str) and len(value) > _SHORT_TEXT and not name.endswith("path")) or (
+        is_long = isinstance(value, str) and reply_size(value) > _SHORT_TEXT_BYTES
+        if (is_long and not name.endswith("path")) or (
             isinstance(value, list) and len(value) > 1 and not is_pair
         ):
             yield name, node, key

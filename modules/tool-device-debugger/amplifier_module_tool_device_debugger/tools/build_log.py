@@ -17,7 +17,7 @@ _BANNER = re.compile(r"\*\* ((?:[A-Z]+ ){1,3}(?:SUCCEEDED|FAILED|INTERRUPTED)) \
 _LEVEL = re.compile(r"(?:^|: )(?:fatal )?(error|warning|note|remark): ")
 _POSITION = re.compile(r"(?P<file>.+?):(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?")
 _TOOL = re.compile(r"[\w.+-]+(?:\[[\d:]+\])?")
-_IN_TARGET = re.compile(r" \(in target '(.+?)'(?: from project '.*')?\)$")
+_IN_TARGET = re.compile(r" \(in target '(.{1,255}?)'(?: from project '.{0,255}')?\)$")
 _BARE_ERROR = re.compile(
     r"Command \S+ (?:failed with (?:a nonzero )?exit code|emitted errors)|.*: errSec\w+$"
     r"|ld: (?!warning|symbol\(s\))|Code ?Sign(?:ing)? [Ee]rror: |Code signing is required "

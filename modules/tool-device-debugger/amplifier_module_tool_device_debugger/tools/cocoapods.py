@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..core.documents import MAX_DEPTH, MAX_VALUES, MISSHAPEN, typed, yaml_excess
 from ..core.programs import find_program
 from .xcode_files import read_text, unreadable
 
@@ -27,8 +28,8 @@ _ASSIGNMENT = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _STRING = re.compile(r"'([^'\n]*)'|\"([^\"\n]*)\"")
-_COMMENT = re.compile(r"^\s*#.*$|[ \t]#[ \t].*$", re.MULTILINE)
-_GLOB_TOKEN = re.compile(r"\*\*/|\[[^\]/]+\]|.", re.DOTALL)
+_COMMENT = re.compile(r"^[ \t]*#.*$|[ \t]#[ \t].*$", re.MULTILINE)
+_GLOB_TOKEN = re.compile(r"\*\*/|\[[^\[\]/]+\]|.", re.DOTALL)
 _GLOB_MEANING = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")"}
 
 
@@ -48,20 +49,26 @@ class Lockfile:
 def read_lockfile(path: Path) -> Lockfile:
     import yaml
 
+    text = read_text(path)
+    if line := yaml_excess(text, MAX_DEPTH, MAX_VALUES):
+        raise unreadable(path, f"line {line} is beyond {MAX_DEPTH} levels or {MAX_VALUES:,} values")
     try:
         # The base loader keeps a version such as 1.10 as text.
         loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-        document = yaml.load(read_text(path), loader) or {}
+        document = yaml.load(text, loader) or {}
         names = (
-            pod if isinstance(pod, str) else next(iter(pod)) for pod in document.get("PODS", [])
+            pod if isinstance(pod, str) else next(iter(pod), "") for pod in document.get("PODS", [])
         )
         return Lockfile(
-            cocoapods=document.get("COCOAPODS", ""),
+            cocoapods=typed(document.get("COCOAPODS", ""), str),
             pods={name: rest.rstrip(")") for name, _, rest in (n.partition(" (") for n in names)},
-            dependencies=list(document.get("DEPENDENCIES", [])),
-            external_sources=dict(document.get("EXTERNAL SOURCES", {})),
+            dependencies=[typed(name, str) for name in document.get("DEPENDENCIES", [])],
+            external_sources={
+                name: {key: text for key, text in source.items() if isinstance(text, str)}
+                for name, source in dict(document.get("EXTERNAL SOURCES", {})).items()
+            },
         )
-    except (yaml.YAMLError, AttributeError, TypeError, ValueError) as error:
+    except (yaml.YAMLError, *MISSHAPEN) as error:
         raise unreadable(path, error) from None
 
 
@@ -119,5 +126,5 @@ def glob_pattern(globs: list[str]) -> re.Pattern[str]:
         alternatives.append("".join(parts))
     try:
         return re.compile(f"(?:{'|'.join(alternatives)})(?:/.*)?", re.IGNORECASE)
-    except re.error:
+    except (re.error, RecursionError):
         return re.compile(".*")

@@ -1,13 +1,12 @@
 """Signing identities in the keychain, and provisioning profiles."""
 
 import contextlib
-import plistlib
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from xml.parsers.expat import ExpatError
 
+from ..core.documents import MISSHAPEN, parse_plist, typed
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.programs import find_program, run_program
@@ -20,7 +19,7 @@ _PROFILE_FOLDERS = (
 )
 _MAX_PROFILE_BYTES = 2**20
 # A revoked or expired identity is listed with its reason after the name.
-_IDENTITY = re.compile(r'^\s*\d+\) [0-9A-Fa-f]{40} "(.+)"\s*$', re.MULTILINE)
+_IDENTITY = re.compile(r'^[ \t]*\d+\) [0-9A-Fa-f]{40} "(.+)"\s*$', re.MULTILINE)
 _NO_IDENTITY = re.compile(r"\b0 valid identities found")
 _FOR_DEVELOPMENT = ("Apple Development", "iPhone Developer", "iOS Developer")
 
@@ -62,12 +61,12 @@ def local_profiles() -> list[Profile]:
 def read_profile(signed: bytes) -> Profile | None:
     """The property list lies in the clear inside its signature."""
     start, end = signed.find(b"<?xml"), signed.find(b"</plist>")
-    with contextlib.suppress(ValueError, ExpatError, KeyError, TypeError, AttributeError):
-        facts = plistlib.loads(signed[start:end] + b"</plist>")
+    with contextlib.suppress(*MISSHAPEN):
+        facts = parse_plist(signed[start:end] + b"</plist>")
         return Profile(
             app_id=facts["Entitlements"]["application-identifier"].partition(".")[2],
             expires=facts["ExpirationDate"].replace(tzinfo=UTC),
             is_free=bool(facts.get("LocalProvision")) or facts.get("TimeToLive") == 7,
-            devices=list(facts.get("ProvisionedDevices", [])),
+            devices=[typed(udid, str) for udid in facts.get("ProvisionedDevices", [])],
         )
     return None

@@ -8,11 +8,12 @@ from .build_report import FailedTest, TestTally
 _MAX_FAILURES = 10_000
 _MAX_REMEMBERED = 50_000
 _CASE = re.compile(
-    r"Test [Cc]ase '(?P<name>.+?)' (?P<event>started|passed|failed|skipped|exceeded)\b"
+    r"Test [Cc]ase '(?P<name>.{1,1000}?)' (?P<event>started|passed|failed|skipped|exceeded)\b"
 )
 _OBJC_NAME = re.compile(r"[-+]\[(?:(?P<bundle>[^ .]+)\.)?(?P<suite>\S+) (?P<test>[^\]]+)\]")
 _ASSERTION = re.compile(
-    r"(?P<file>.+?):(?P<line>\d{1,9}): error: (?P<name>[-+]\[.+?\]|\w+\.\w+) : (?P<message>.*)"
+    r"(?P<file>.{1,1024}?):(?P<line>\d{1,9}): error: "
+    r"(?P<name>[-+]\[.{1,1000}?\]|\w+\.\w+) : (?P<message>.*)"
 )
 # The mark before "Test" depends on the terminal: a tick, a cross, or an SF Symbol.
 _SWIFT_EVENT = re.compile(

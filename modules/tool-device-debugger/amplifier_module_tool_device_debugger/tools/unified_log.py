@@ -15,8 +15,8 @@ _LEVELS |= {"Db": Level.DEBUG, "I": Level.INFO, "E": Level.ERROR, "F": Level.FAU
 _DROP_NOTICE = "=== Messages dropped"
 # The compact and syslog styles.
 _TEXT_RECORD = re.compile(
-    r"(?P<stamp>\d{4}-\d\d-\d\d [\d:.]+(?:[+-]\d{4})?) +(?:localhost|(?P<level>[A-Z][a-z]?)) +"
-    r"(?P<process>[^\[]+)\[(?P<pid>\d+)(?::\w+)?\]:? ?(?:\((?P<sender>[^)]+)\) )?"
+    r"(?P<stamp>\d{4}-\d\d-\d\d [\d:.]+(?:[+-]\d{4})?) +(?:localhost|(?P<level>[A-Z][a-z]?)) ++"
+    r"(?P<process>[^\[]+)\[(?P<pid>\d{1,10})(?::\w+)?\]:? ?(?:\((?P<sender>[^)]+)\) )?"
     r"(?:\[(?P<subsystem>[^]: ]+):(?P<category>[^]]*)\] )?(?P<message>.*)"
 )
 
@@ -96,7 +96,7 @@ class LogParser:
             return None
         try:
             return _from_event(json.loads(text, strict=False))
-        except ValueError:
+        except (ValueError, RecursionError):
             return Loss()
 
 
@@ -123,7 +123,7 @@ def _from_event(event: dict[str, Any]) -> Record | Loss | None:
         message=str(event["eventMessage"] or ""),
         level=_LEVELS.get(str(event.get("messageType")), Level.DEFAULT),
         time=_time(event.get("timestamp")),
-        pid=event.get("processID"),
+        pid=pid if isinstance(pid := event.get("processID"), int) else None,
         process_path=str(event.get("processImagePath") or ""),
         sender_path=str(event.get("senderImagePath") or ""),
         subsystem=str(event.get("subsystem") or ""),
@@ -134,5 +134,5 @@ def _from_event(event: dict[str, Any]) -> Record | Loss | None:
 def _time(stamp: Any) -> float | None:
     try:
         return datetime.fromisoformat(stamp).timestamp()
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return None

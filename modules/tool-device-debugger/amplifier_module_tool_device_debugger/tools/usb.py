@@ -1,14 +1,13 @@
 """What is plugged into this machine's USB ports, from system_profiler or from Linux's sysfs."""
 
 import contextlib
-import plistlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from xml.parsers.expat import ExpatError
 
+from ..core.documents import MISSHAPEN, parse_plist
 from ..core.programs import find_program, run_program
 from ..core.scope import Scope
 from .usbmux import as_udid
@@ -51,15 +50,15 @@ def usb_devices(scope: Scope) -> list[UsbDevice] | None:
 
 
 def read_buses(xml: bytes) -> list[dict[str, Any]]:
-    with contextlib.suppress(ValueError, ExpatError, TypeError):
-        return [bus for report in plistlib.loads(xml) for bus in _items(report)]
+    with contextlib.suppress(*MISSHAPEN):
+        return [bus for report in parse_plist(xml) for bus in _items(report)]
     return []
 
 
 def devices_on(parent: dict[str, Any]) -> Iterator[UsbDevice]:
     for item in _items(parent):
         name = str(item.get("_name", ""))
-        maker = re.search(r"\((.+)\)", str(item.get("vendor_id", "")))
+        maker = re.search(r"\((.{1,200})\)", str(item.get("vendor_id", "")))
         yield UsbDevice(
             name=f"{maker[1] if maker else 'a'} hub" if name == "hub_device" else name,
             vendor=str(item.get("vendor_id") or item.get("USBDeviceKeyVendorID")),

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import plistlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from ..core.documents import check_extent, parse_plist
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import decode_saved, one_line
@@ -37,9 +37,8 @@ def read_plist(path: Path) -> dict[str, Any]:
     if not data.startswith(b"bplist"):
         data = _XML_DECLARATION.sub("", decode_saved(data)).strip().encode()
     try:
-        is_binary = data.startswith(b"bplist")
-        value = plistlib.loads(data, fmt=plistlib.FMT_BINARY if is_binary else plistlib.FMT_XML)
-    except Exception as error:  # plistlib raises many kinds
+        value = parse_plist(data)
+    except ValueError as error:
         raise unreadable(path, error) from None
     if not isinstance(value, dict):
         raise unreadable(path, "it holds no dictionary")
@@ -48,9 +47,11 @@ def read_plist(path: Path) -> dict[str, Any]:
 
 def read_xml(path: Path) -> ElementTree.Element:
     try:
-        return ElementTree.fromstring(_XML_DECLARATION.sub("", read_text(path)))
-    except ElementTree.ParseError as error:
+        root = ElementTree.fromstring(_XML_DECLARATION.sub("", read_text(path)))
+        check_extent(root, list)
+    except (ElementTree.ParseError, ValueError) as error:
         raise unreadable(path, error) from None
+    return root
 
 
 def workspace_members(workspace: Path) -> list[Path]:

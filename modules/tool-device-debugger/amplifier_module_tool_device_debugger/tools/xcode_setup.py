@@ -34,7 +34,7 @@ class XcodeSetup:
 
 def parse_version(text: str) -> str | None:
     """As "Xcode 26.5 (17F42)", from `xcodebuild -version`."""
-    found = re.search(r"^(Xcode \d.*?)\s*^Build version (\S+)", text, re.MULTILINE)
+    found = re.search(r"^(Xcode \d.{0,100}?)\s*^Build version (\S+)", text, re.MULTILINE)
     return f"{found[1]} ({found[2]})" if found else None
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote
 
+from ..core.documents import MISSHAPEN
 from ..core.errors import DebuggerError
 from ..core.programs import find_program, run_program
 from ..core.scope import Scope
@@ -28,7 +29,7 @@ def report_of(document: Any) -> Report | None:
             return _from_summary(document).conclude()
         if "errorCount" in document or {"status", "errors", "warnings"} <= document.keys():
             return _from_build(document).conclude()
-    except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
+    except MISSHAPEN as error:
         raise DebuggerError(
             "invalid_input",
             f"That looks like xcresulttool's JSON, but part of it has another shape ({error}).",
@@ -77,7 +78,7 @@ def _get(
     done = run_program(scope, argv, timeout_s=120, env=env)
     try:
         return (None if done.exit_code else report_of(json.loads(done.stdout))), done.output_tail
-    except (ValueError, DebuggerError):
+    except (ValueError, RecursionError, DebuggerError):
         return None, done.output_tail
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...core.documents import MISSHAPEN
 from ...core.files import read_user_file
 from ...core.text import decode_saved, one_line
 from .model import MAX_FILE_BYTES, MAX_NESTING, Text, Variable, malformed
@@ -50,7 +51,7 @@ def read_catalog(file: Path) -> Catalog:
     for key, entry in data["strings"].items():
         try:
             entries.append(_entry(key, entry, file, lines.get(key)))
-        except (AttributeError, TypeError, ValueError):
+        except MISSHAPEN:
             problem = f"the entry {one_line(key, 60)} does not have a catalog's shape"
             raise malformed(file, lines.get(key), problem) from None
     return Catalog(file, data["sourceLanguage"], entries)

@@ -12,7 +12,9 @@ _SYSTEM_PATH = re.compile(
 )
 UNNAMED = "The process"  # in an excerpt that does not say which
 _BUNDLE = re.compile(r"/[^/]+\.app/")
-_SIMULATOR_ID = re.compile(r"(?:CoreSimulator/Devices/|SimDevice\.|Device: .*? \()([0-9A-F-]{36})")
+_SIMULATOR_ID = re.compile(
+    r"(?:CoreSimulator/Devices/|SimDevice\.|Device: .{0,200}? \()([0-9A-F-]{36})"
+)
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:\.\d+)?) ?(Z|[+-]\d\d:?\d\d)?")
 
 

@@ -23,7 +23,7 @@ _BOLD = re.compile(r"^\*\*([A-Z][^*\n]{1,80})\*\*", re.MULTILINE)
 _MAX_STARTS = 8
 _JETSAM = "298"
 _MARKS = re.compile(
-    r'"bug_type" ?:|"procName" ?:|"largestProcess" ?:|^\s*(?:Incident Identifier:|Call graph:'
+    r'"bug_type" ?:|"procName" ?:|"largestProcess" ?:|^[^\S\n]*(?:Incident Identifier:|Call graph:'
     r"|Process: +\S.{0,200} \[\d+\]|Analysis of sampling |Steps: +\d|Translated Report \()",
     re.MULTILINE,
 )

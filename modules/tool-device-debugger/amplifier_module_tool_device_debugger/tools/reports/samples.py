@@ -15,12 +15,12 @@ _SPINDUMP_COUNT = re.compile(r"\s(\d{1,12}) samples? \(")
 _HEAVIEST = "Heaviest stack for the"
 _NODE = re.compile(r"([ \t+!:|]*)(\*?)(\d{1,12}) +(\S.*)")
 _ADDRESS = re.compile(r"\[(0x[0-9a-f]{1,16})[^\]]*\]")
-_SAMPLE_FRAME = re.compile(r"(.*?) +\(in (.+?)\)(?: |$)")
+_SAMPLE_FRAME = re.compile(r"(.*?)(?<! ) +\(in (.+?)\)(?: |$)")
 _SAMPLE_PLACE = re.compile(r"\] +(\S.*):(\d{1,9})$")
 _SPINDUMP_FRAME = re.compile(
     r"(.*?)(?: \+ \d+)? \((?:([^()]+):(\d{1,9})(?:,\d+)? in )?([^()]+) \+ (\d{1,20})\)"
 )
-_TOP = re.compile(r"\s*(.*?) +\(in .*\) +(\d{1,12})$")
+_TOP = re.compile(r"\s*+(.*?)(?<! ) +\(in .*\) +(\d{1,12})$")
 _INTERVAL = re.compile(r"\((\d{1,9}(?:\.\d+)?) ?(ms|s) sampling interval")
 
 

@@ -1,6 +1,5 @@
 """Installing, finding, launching and ending apps."""
 
-import plistlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +7,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from ...core.documents import MISSHAPEN, parse_plist, typed
 from ...core.errors import DebuggerError
+from ..xcode_files import read_plist
 from .failures import unreadable
 from .runner import Simctl
 
@@ -43,7 +44,7 @@ def _property_list(text: str) -> Any:
     from openstep_parser import OpenStepDecoder
 
     if text.lstrip().startswith("<"):
-        return plistlib.loads(text.strip().encode())
+        return parse_plist(text.strip().encode())
     return OpenStepDecoder.ParseFromString(_readable(text[text.index("{") :]))
 
 
@@ -57,8 +58,8 @@ def _readable(text: str) -> str:
 
 def read_bundle(path: Path) -> Bundle | None:
     try:
-        return bundle_from(plistlib.loads((path / "Info.plist").read_bytes()), path)
-    except Exception:  # plistlib raises many kinds
+        return bundle_from(read_plist(path / "Info.plist"), path)
+    except (DebuggerError, OSError, *MISSHAPEN):
         return None
 
 
@@ -67,7 +68,7 @@ def bundle_from(info: dict[str, Any], path: Path) -> Bundle:
         return str(info[key]) if info.get(key) else None
 
     return Bundle(
-        bundle_id=info["CFBundleIdentifier"],
+        bundle_id=typed(info["CFBundleIdentifier"], str),
         name=text("CFBundleDisplayName") or text("CFBundleName") or path.stem,
         executable=text("CFBundleExecutable"),
         version=text("CFBundleShortVersionString"),

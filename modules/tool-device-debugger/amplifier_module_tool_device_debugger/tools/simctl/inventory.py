@@ -5,10 +5,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from ...core.documents import MISSHAPEN, typed
 from .failures import unreadable
 from .runner import Simctl, is_udid
 
-_RUNTIME_KEY = re.compile(r"(?:.*\.SimRuntime\.)?([A-Za-z]+)[- ](\d+(?:[-.]\d+)*)")
+_RUNTIME_KEY = re.compile(r"(?:.*\.SimRuntime\.)?([A-Za-z]+)[- ](\d{1,9}(?:[-.]\d{1,9})*)")
 _PLATFORM_NAMES = {"xrOS": "visionOS"}
 
 
@@ -63,7 +64,7 @@ def split_runtime(key: str) -> tuple[str, tuple[int, ...]]:
 def parse_inventory(text: str) -> Inventory:
     try:
         # The first run after an Xcode update prints notes before the JSON.
-        start = re.search(r"^\s*(\{)", text, re.MULTILINE)
+        start = re.search(r"^[ \t]*(\{)", text, re.MULTILINE)
         listed = json.JSONDecoder().raw_decode(text, start.start(1) if start else 0)[0]
         if not listed.keys() & {"devices", "runtimes", "devicetypes"}:
             raise unreadable("list", text)
@@ -75,9 +76,9 @@ def parse_inventory(text: str) -> Inventory:
                 if is_udid(entry.get("udid", ""))
             ],
             [_runtime(entry) for entry in listed.get("runtimes", [])],
-            [DeviceType(e["identifier"], e["name"]) for e in listed.get("devicetypes", [])],
+            [_device_type(entry) for entry in listed.get("devicetypes", [])],
         )
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except MISSHAPEN:
         raise unreadable("list", text) from None
 
 
@@ -96,25 +97,37 @@ def list_device_types(simctl: Simctl) -> list[DeviceType]:
 def _simulator(runtime: str, entry: dict[str, Any]) -> Simulator:
     return Simulator(
         udid=entry["udid"],
-        name=entry["name"],
-        state=entry["state"],
+        name=typed(entry["name"], str),
+        state=typed(entry["state"], str),
         runtime=runtime,
         problem=_problem(entry),
-        device_type=entry.get("deviceTypeIdentifier"),
-        data_path=entry.get("dataPath"),
-        last_used=entry.get("lastUsedAt") or entry.get("lastBootedAt") or "",
+        device_type=_text(entry, "deviceTypeIdentifier") or None,
+        data_path=_text(entry, "dataPath") or None,
+        last_used=_text(entry, "lastUsedAt") or _text(entry, "lastBootedAt"),
     )
 
 
 def _runtime(entry: dict[str, Any]) -> Runtime:
     return Runtime(
-        identifier=entry["identifier"],
-        name=entry["name"],
-        version=entry.get("version", ""),
-        build=entry.get("buildversion", ""),
+        identifier=typed(entry["identifier"], str),
+        name=typed(entry["name"], str),
+        version=_text(entry, "version"),
+        build=_text(entry, "buildversion"),
         problem=_problem(entry),
-        device_types=[kind["identifier"] for kind in entry.get("supportedDeviceTypes", [])],
+        device_types=[
+            typed(kind["identifier"], str) for kind in entry.get("supportedDeviceTypes", [])
+        ],
     )
+
+
+def _device_type(entry: dict[str, Any]) -> DeviceType:
+    return DeviceType(typed(entry["identifier"], str), typed(entry["name"], str))
+
+
+def _text(entry: dict[str, Any], key: str) -> str:
+    """A fact that we can do without, so another type does not cost the whole list."""
+    value = entry.get(key)
+    return value if isinstance(value, str) else ""
 
 
 def _problem(entry: dict[str, Any]) -> str | None:

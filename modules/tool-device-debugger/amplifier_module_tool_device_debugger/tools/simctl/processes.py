@@ -4,7 +4,7 @@ import re
 
 from .runner import Simctl
 
-_ROW = re.compile(r"^(\d+)\s+\S+\s+UIKitApplication:([^\[\s]+)\[", re.MULTILINE)
+_ROW = re.compile(r"^(\d{1,10})\s+\S+\s+UIKitApplication:([^\[\s]+)\[", re.MULTILINE)
 
 
 def parse_running_apps(text: str) -> dict[str, int]:

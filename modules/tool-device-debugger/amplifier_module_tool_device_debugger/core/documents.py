@@ -1,0 +1,64 @@
+"""Structured text from outside, which may have any shape and any depth."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+MAX_DEPTH = 100
+MAX_VALUES = 5_000_000
+# What comes of walking a document as if it had the usual shape, when it has another.
+MISSHAPEN = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+
+def typed(value: object, kind: type[T]) -> T:
+    """The value, so that one of the wrong type fails in its parser and not far from it."""
+    if not isinstance(value, kind):
+        raise TypeError(f"a {type(value).__name__} stands where a {kind.__name__} belongs")
+    return value
+
+
+def check_extent(root: T, children: Callable[[T], Iterable[T]], most: int = MAX_VALUES) -> None:
+    """Raises ValueError unless it can be walked. A value counts each time it is referred to."""
+    pending, count = [(root, 1)], 0
+    while pending:
+        node, depth = pending.pop()
+        count += 1
+        if depth > MAX_DEPTH or count > most:
+            raise ValueError(f"it exceeds {MAX_DEPTH} levels or {most:,} values")
+        pending += ((child, depth + 1) for child in children(node))
+
+
+def parse_plist(data: bytes) -> Any:
+    """An XML or binary property list. Raises only ValueError."""
+    import plistlib
+
+    form = plistlib.FMT_BINARY if data.startswith(b"bplist") else plistlib.FMT_XML
+    try:
+        value = plistlib.loads(data, fmt=form)
+    except Exception as error:  # plistlib lets its parsers' own errors through
+        raise ValueError(str(error)) from None
+    # A binary one can refer to a list twice at each level, and so be small and yet endless.
+    check_extent(value, _items, min(MAX_VALUES, 20 * len(data)))
+    return value
+
+
+def _items(value: Any) -> Iterable[Any]:
+    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+
+
+def yaml_excess(text: str, max_depth: int, max_values: int) -> int | None:
+    """The line at which YAML passes a limit. Loading it first is slow, or overflows C's stack."""
+    import yaml
+
+    depth = values = 0
+    try:
+        for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+            values += isinstance(event, yaml.NodeEvent)
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > max_depth or values > max_values:
+                return event.start_mark.line + 1 if event.start_mark else 1
+    except (yaml.YAMLError, ValueError):
+        pass  # loading it will say what is wrong
+    return None

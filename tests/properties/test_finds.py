@@ -1,0 +1,101 @@
+"""What fuzzing once found, each in its smallest form."""
+
+import contextlib
+import plistlib
+import subprocess
+
+import pytest
+
+from amplifier_module_tool_device_debugger.core.errors import DebuggerError
+from support import specimens as s
+from support.agent import CLI
+from support.readers import READERS
+
+DIGITS = "9" * 5000  # more than int() takes
+LONG = 1_000_000  # at this length, a pattern that backtracks takes hours
+
+
+def read(agent, name, data):
+    return READERS[name](agent, data.encode() if isinstance(data, str) else data)
+
+
+def doubling_plist():
+    """A few hundred bytes that stand for more values than memory holds."""
+    value = ["x"]
+    for _ in range(60):
+        value = [value, value]
+    info = {"CFBundleIdentifier": "a.b", "CFBundleExecutable": value}
+    return plistlib.dumps(info, fmt=plistlib.FMT_BINARY)
+
+
+REFUSED = {
+    "deep groups": ("workspace", f"<Workspace>{'<Group>' * 3000}{'</Group>' * 3000}</Workspace>"),
+    "a deep value": ("Info.plist", f"<plist>{'<array>' * 3000}{'</array>' * 3000}</plist>"),
+    "shared values": ("Info.plist", doubling_plist()),
+    "YAML that overflows the stack": ("lock file", "PODS: " + "[" * 200_000),
+    "a version that is a list": ("lock file", "COCOAPODS: [1]"),
+    "a deep list": ("simctl list", '{"devices": ' + "[" * 3000),
+    "a name that is a number": ("simctl list", s.SIMCTL_LIST.replace('"iPhone 17"', "17")),
+    "too many values": ("flow", f"steps: [{'a,' * 400_000}]"),
+}
+
+
+@pytest.mark.parametrize("case", REFUSED)
+def test_it_is_refused(agent, case):
+    with pytest.raises(DebuggerError):
+        read(agent, *REFUSED[case])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("xcresult", s.RESULT_TESTS.replace('"lineNumber": 8', '"lineNumber": 1e999')),
+        ("xcresult", s.RESULT_SUMMARY.replace('"passedTests": 2', '"passedTests": 1e999')),
+        ("string catalog", s.CATALOG.replace('"argNum": 1', '"argNum": 1e999')),
+    ],
+    ids=["line", "count", "argument"],
+)
+def test_an_infinite_number_is_the_files_fault(agent, name, text):
+    assert read(agent, name, text)[0]["error"]["code"] == "invalid_input"
+
+
+@pytest.mark.parametrize("name", ["profile", "usb"])
+@pytest.mark.parametrize("change", [(b"UTF-8", b"UTF-0"), (b"<dict>", b"")], ids=["code", "tag"])
+def test_a_broken_property_list_is_passed_over(agent, name, change):
+    assert not read(agent, name, READERS[name].sound[0].replace(*change))
+
+
+def test_a_pid_that_is_none_costs_no_other_line(agent):
+    assert read(agent, "launchctl", s.LAUNCHCTL + s.LAUNCHCTL.replace("77", DIGITS)) == {
+        "com.example.weather": 77
+    }
+    lines = [s.LOG_JSON.replace(": 7", ': "x"'), '{"a":' + "[" * 3000]
+    lines += [s.LOG_TEXT.replace("[77", f"[{DIGITS}"), s.LOG_JSON]
+    assert [record.pid for record, *_ in read(agent, "unified log", "\n".join(lines))] == [None, 7]
+
+
+def test_a_glob_too_deep_to_compile_takes_in_every_file(agent):
+    assert read(agent, "podspec", f"s.source_files = '{'{' * 3000}{'}' * 3000}'")
+
+
+SLOW = {
+    "blank lines": ("simctl list", "\n" * LONG),
+    "blank lines of Ruby": ("podspec", "\n" * LONG),
+    "spaces after a level": ("unified log", "2026-01-02 03:04:05.678 E" + " " * LONG),
+    "spaces in a sample": ("sample", s.SAMPLE + f"\nSort by top of stack\n{' ' * 1900}x" * 9),
+}
+
+
+@pytest.mark.parametrize("case", SLOW)
+def test_no_pattern_backtracks_until_the_tests_timeout(agent, case):
+    with contextlib.suppress(DebuggerError):
+        read(agent, *SLOW[case])
+
+
+def test_the_cli_stops_reading_a_huge_call():
+    done = subprocess.run([CLI, "call", "-"], input=b" " * 2**25, capture_output=True, check=False)
+    assert b"too_large" in done.stdout
+
+
+def test_an_empty_pod_costs_no_other(agent):
+    assert read(agent, "lock file", "PODS: [{}, Rain (1.0)]")[0].pods["Rain"] == "1.0"
