@@ -14,6 +14,7 @@ from typing import IO, Any
 from .errors import DebuggerError
 from .processes import ProcessId, StopPolicy, end_process
 from .scope import Scope, timed_out
+from .tether import tether
 from .text import one_line, tail
 
 Argv = Sequence[str | Path]
@@ -106,11 +107,17 @@ def run_program(
     """Run a short-lived program to its end. Long work belongs in a job.
 
     On a timeout or cancellation the program is ended, and the error has its last `output`.
+    It is also ended if this process is killed.
     """
     scope.check_cancelled()
     limit = scope.within(timeout_s)
     # Files, not pipes: a helper that the program leaves behind would hold a pipe open.
-    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+    with (
+        tempfile.TemporaryFile() as out,
+        tempfile.TemporaryFile() as err,
+        contextlib.ExitStack() as running,
+    ):
+        tie = running.enter_context(tether(stop or StopPolicy()))
         child = spawn(
             argv,
             cwd=cwd,
@@ -119,6 +126,7 @@ def run_program(
             stdout=out,
             stderr=err,
         )
+        tie(child.pid)
         process = ProcessId.of(child.pid)
         ended = reap_in_background(child)
         if child.stdin:
@@ -136,6 +144,7 @@ def run_program(
             if not ended.is_set():
                 end_process(process, stop)
                 _announce(argv, None)
+            running.close()
         done = Completed(
             child.returncode, _whole(out, argv), _whole(err, argv).decode("utf-8", "replace")
         )
