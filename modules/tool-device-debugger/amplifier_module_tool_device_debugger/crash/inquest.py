@@ -55,7 +55,8 @@ def _look_for_report(
         if not reports.arrival_s:
             return None, False
         wait_s = 0 if ending.signal in _UNREPORTED_SIGNALS else reports.arrival_s
-        if found := await_report(call, capture, reports, ending.time + wait_s):
+        died = min(ending.time, time.time())  # the clock may have been set back since
+        if found := await_report(call, capture, reports, died + wait_s):
             return found, False
     except (DebuggerError, OSError):  # an unplugged phone, say: the rest of the brief still holds
         call.scope.check_cancelled()

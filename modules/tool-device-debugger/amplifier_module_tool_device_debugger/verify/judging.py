@@ -15,7 +15,7 @@ from .contract import Check, Expectation, Provocation, VerifyReply
 from .screen_checks import add_screen
 from .steps import Journey
 from .verdict import Observed, rule
-from .window import Window
+from .window import CLOCK_SET_BACK, Window
 
 JUDGING_S = 120.0
 _WINDOW_LINES = 40
@@ -85,6 +85,8 @@ def _observe(
     add_evidence(call, window, reply)
     seen = Observed(reply.checks, reply.exit_code, reply.new_lines or 0)
     seen = _with_relaunches(call, window, reply, seen)
+    if window.was_clock_set_back:
+        seen = replace(seen, doubt=CLOCK_SET_BACK)
     if capture.is_going or seen.death:
         return seen
     if capture.hold:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from ..capture.record import Capture
@@ -10,6 +10,13 @@ from ..core.log.format import Kind
 from ..core.log.reader import Line, LogReader
 from ..core.patterns import Pattern
 from ..core.scope import Scope
+
+_CLOCK_SLACK_S = 0.25
+CLOCK_SET_BACK = "the clock was set back meanwhile, so what happened cannot be put in order"
+
+
+def _clock_offset() -> float:
+    return time.time() - time.monotonic()
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,9 @@ class Window:
     # Why output may have been missed from the very start, if so.
     blind_from_start: str | None = None
     is_shared: bool = False  # another command provoked the app meanwhile
+    clock_offset: float = field(default_factory=_clock_offset)
+    # Then a line or a crash in the window may bear a time from before it.
+    was_clock_set_back: bool = False
 
     @classmethod
     def open(cls, capture: Capture, scope: Scope) -> Self:
@@ -36,7 +46,9 @@ class Window:
     def extended(self, scope: Scope, is_final: bool = True) -> Self:
         """The same window, reaching up to now."""
         capture, cursor = self.capture.synced(scope, finish_lines=is_final)
-        return replace(self, capture=capture, until=cursor)
+        is_behind = bool(self.opened_at) and _clock_offset() < self.clock_offset - _CLOCK_SLACK_S
+        was_set_back = self.was_clock_set_back or is_behind
+        return replace(self, capture=capture, until=cursor, was_clock_set_back=was_set_back)
 
     def holds(self, line: Line) -> bool:
         """False for our markers, and for a line from before the window that arrived late."""
@@ -65,6 +77,8 @@ class Window:
         capture = self.capture
         if reason := self.blind_from_start or capture.degraded:
             return reason
+        if self.was_clock_set_back:
+            return CLOCK_SET_BACK
         for _, batch in log.batches(self.since, self.until):
             if batch.kind == Kind.GAP:
                 return f"the capture has a gap at line {batch.last_line}"
