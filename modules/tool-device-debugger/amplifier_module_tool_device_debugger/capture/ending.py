@@ -15,6 +15,8 @@ from .hold import debugger_of, end_debugger
 from .record import Capture
 from .status import on_target, row_of
 
+_UNDER_WAY = ("starting", "running")
+
 
 def end_app(call: Call, capture: Capture, reason: str) -> bool:
     """End a capture's app, and with it the capture. False if the app was not running."""
@@ -63,6 +65,9 @@ def ending_apps(
 
 
 def stop_recording(call: Call, capture: Capture) -> None:
+    if capture.refreshed().meta.state == "starting":
+        capture.job.stop()
+        return
     capture.tell("stop_recording")
     if capture.target.tier != "host":  # a host program's supervisor stays, to drain its terminal
         capture.job.wait(call.scope.shielded(STOP_S))
@@ -77,8 +82,8 @@ def stop(call: Call, request: Stop) -> StopReply:
             for capture in on_target(call, all_captures(call), request.target)
             if call.owns(capture.meta.owner) and capture.meta.state != "ended"
         ]
-        captures = [c for c in captures if c.status == "running" or not request.keep_app]
-    was_running = sum(capture.status == "running" for capture in captures)
+        captures = [c for c in captures if c.status in _UNDER_WAY or not request.keep_app]
+    was_running = sum(capture.status in _UNDER_WAY for capture in captures)
     apps_ended = 0
     for capture in captures:
         if request.keep_app:

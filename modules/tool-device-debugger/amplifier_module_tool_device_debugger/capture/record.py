@@ -84,9 +84,9 @@ class Capture:
     @property
     def status(self) -> Status:
         status: Status = self.meta.facts.get("status", "starting")
-        return (
-            "lost" if self.meta.state == "ended" and status in ("starting", "running") else status
-        )
+        if self.meta.state != "ended" or status not in ("starting", "running"):
+            return status
+        return "stopped" if (status, self.meta.end_reason) == ("starting", "stopped") else "lost"
 
     @property
     def ending(self) -> Ending | None:
@@ -191,6 +191,8 @@ class Capture:
 
     def tell(self, request: str, **arguments: object) -> None:
         """Ask something of the supervisor, if it is still there. Cancellation does not stop it."""
+        if self.meta.state == "starting" and self.job.meta().state == "starting":
+            return  # it takes no requests yet
         with contextlib.suppress(NoAnswer):
             self.job.ask(Scope().within(_ANSWER_S), request, **arguments)
 

@@ -1,17 +1,22 @@
 """A capture's supervisor: it pumps the channels and watches the app."""
 
+import contextlib
 import pkgutil
+import shutil
 import threading
 import time
 from typing import Any
 
 from ..core.jobs.supervisor import RunningJob
+from ..core.log.format import Kind
 from ..targets.source import Probe, Source
 from .pump import Pump
 
 _TICK_S = 0.02
 _FOLLOW_INTERVAL_S = 1.0
 _EARLIER_KEPT = 50
+_FULL_DISK_BYTES = 64 * 1024
+_FULL_DISK = "the disk is full, so the app's output may be lost"
 
 
 class Recorder:
@@ -27,6 +32,7 @@ class Recorder:
         self._command_until = 0.0
         self._quiet_since = time.monotonic()
         self._seen_count = 0
+        self._is_disk_full = False
         self._pumps = [Pump(channel, job.log) for channel in source.start()]
         self._publish(status="running")
 
@@ -83,6 +89,7 @@ class Recorder:
         with self._lock:
             if self._is_over:
                 return
+            self._watch_disk()
             if not self._ending and (probe := self._source.probe()).status == "ended":
                 self._ending = self._ending_from(probe)
                 time.sleep(self._source.linger_s)
@@ -94,6 +101,19 @@ class Recorder:
             self._publish(is_out_of_sight=probe.status == "unknown" and bool(self._source.process))
             if self._facts["status"] == "running":
                 self._mention_silence()
+
+    def _watch_disk(self) -> None:
+        """Output that reaches us through a file is lost unseen when there is no room for it."""
+        log = self._job.log
+        log.resume()
+        if self._source.owns_app:
+            return
+        with contextlib.suppress(OSError):
+            is_full = shutil.disk_usage(self._job.folder).free < _FULL_DISK_BYTES
+            if is_full != self._is_disk_full:
+                text = f"gap: {_FULL_DISK}" if is_full else "end of gap: the disk has room again"
+                log.mark(text, Kind.GAP)
+            self._is_disk_full = is_full
 
     def _follow_or_finish(self) -> None:
         source, ended = self._source, self._facts["process"]
@@ -147,9 +167,12 @@ class Recorder:
     def _publish(self, **facts: Any) -> None:
         source = self._source
         facts["process"] = source.process and source.process.to_json()
+        losing = self._job.log.losing or (_FULL_DISK if self._is_disk_full else None)
         if not self._is_over:
-            reasons = (source.degraded, self._job.log.losing, *(p.down for p in self._pumps))
+            reasons = (source.degraded, losing, *(p.down for p in self._pumps))
             facts["degraded"] = next(filter(None, reasons), None)
+        elif losing:  # the log may have had no room to say so
+            facts["degraded"] = losing
         if self._facts | facts != self._facts:
             self._facts = self._facts | facts
             self._job.note(**facts)

@@ -14,8 +14,17 @@ _REAP_S = 1.0
 
 
 def _start_time(process: psutil.Process) -> float:
-    # Linux derives the start from the boot time, which moves whenever the clock is set.
-    return process.create_time() - (psutil.boot_time() if psutil.LINUX else 0.0)
+    """The kernel's own figure, which stays as it is when the clock is set.
+
+    The public `create_time` moves with the clock: on Linux always, and on macOS from psutil 7.1,
+    in just those processes that were running at the time. All would take each other for dead.
+    """
+    try:
+        return float(process._proc.create_time(monotonic=True))  # type: ignore[attr-defined]
+    except (AttributeError, TypeError):
+        # First, since this also refreshes the boot time that an older psutil has cached.
+        boot_time = psutil.boot_time() if psutil.LINUX else 0.0
+        return process.create_time() - boot_time
 
 
 @dataclass(frozen=True)
@@ -93,6 +102,19 @@ def end_group(group: int, policy: StopPolicy | None = None) -> bool:
     for each in groups:
         _signal_group(each, signal.SIGKILL)
     return all(_wait_group_gone(each, _REAP_S) for each in groups)
+
+
+def end_leftovers(leader: ProcessId, policy: StopPolicy, variable: str, value: str) -> None:
+    """End what a leader left behind, though it died long ago and its pid may be a stranger's.
+
+    Only a member that inherited this variable shows that the session is still the same one.
+    """
+    for pid in filter(None, psutil.pids()):
+        with contextlib.suppress(OSError, psutil.Error):
+            is_member = os.getsid(pid) == leader.pid
+            if is_member and psutil.Process(pid).environ().get(variable) == value:
+                end_group(leader.pid, policy)
+                return
 
 
 def signal_name(number: int) -> str:

@@ -28,13 +28,14 @@ class ShellResult:
     details: str | None  # the id of all of it, when the tail is not all
 
 
-@dataclass(frozen=True)
+@dataclass
 class ShellLine:
     """A line that is ready to run, so that it starts the moment `run` is called."""
 
     job: Job
     name: str
     mask: Mask
+    is_cited: bool = False  # a reply may name its log
 
     def run(self, scope: Scope) -> ShellResult:
         scope.progress(f"Running the {self.name}")
@@ -68,6 +69,7 @@ class ShellLine:
             whole = [self.mask(line.text) for line in log.last(_TAIL_LINES)]
             shown = [cut(text, 200) for text in whole]
             is_cut = log.count > len(shown) or shown != whole
+        self.is_cited = is_cut
         return "\n".join(shown), self.job.id if is_cut else None
 
 
@@ -95,12 +97,15 @@ def shell_line(
         lease=Lease(ProcessId.current()),
         mask=mask,
     )
+    shell = ShellLine(job, name, mask or Mask())
     try:
-        yield ShellLine(job, name, mask or Mask())
+        yield shell
     finally:
         with contextlib.suppress(DebuggerError):
             job.ask(Scope().within(5.0), "finish")
         job.stop()
+        if not shell.is_cited:
+            job.discard()
 
 
 def run_build_step(call: Call, line: str, name: str, mask: Mask | None = None) -> None:

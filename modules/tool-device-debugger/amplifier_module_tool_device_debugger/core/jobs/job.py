@@ -1,8 +1,10 @@
 """A job as seen from outside its supervisor, by any process."""
 
 import contextlib
+import shutil
 import signal
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,14 +13,16 @@ from ..errors import DebuggerError
 from ..log.format import TEXT_FILE, Kind
 from ..log.reader import LogReader
 from ..log.writer import LogWriter
-from ..processes import ProcessId, end_process
+from ..processes import ProcessId, end_leftovers, end_process
 from ..scope import Scope
 from ..store import Store
-from . import control
-from .meta import JobMeta
+from . import control, roster
+from .meta import JOB_VARIABLE, RESERVE_FILE, JobMeta
 
 AREA = "jobs"
 STOP_S = 30.0
+_TIDY_EVERY = 10
+_KILLED = "the supervisor was killed; later output was not recorded"
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,10 @@ class Job:
             meta = self.wait(Scope().within(2.0))
         return meta
 
+    def discard(self) -> None:
+        """Delete a job that has ended, and whose id nobody was given."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+
     def _load(self) -> JobMeta:
         if meta := JobMeta.load(self.folder):
             return meta
@@ -82,15 +90,22 @@ class Job:
 
     def _recover(self, meta: JobMeta) -> None:
         for child in meta.children:
-            end_process(child.process, child.stop)
+            if child.process.is_alive():
+                end_process(child.process, child.stop)
+            elif child.stop.whole_group:
+                end_leftovers(child.process, child.stop, JOB_VARIABLE, self.id)
         meta.state, meta.ended, meta.end_reason = "ended", time.time(), "supervisor_lost"
         with contextlib.suppress(OSError):
             Path(meta.socket).unlink(missing_ok=True)
-            writer = LogWriter(self.folder)
-            writer.adopt_unindexed_text()
-            writer.mark("the supervisor was killed; later output was not recorded", Kind.GAP)
-            writer.close()
-            meta.save(self.folder)
+            (self.folder / RESERVE_FILE).unlink(missing_ok=True)
+            with self.log() as log:  # an earlier attempt may have got this far
+                is_marked = any(line.text.endswith(_KILLED) for line in log.last(1))
+            with contextlib.closing(LogWriter(self.folder)) as writer:
+                if not is_marked:
+                    writer.adopt_unindexed_text()
+                    writer.mark(_KILLED, Kind.GAP)
+            if not writer.losing:  # otherwise a later call marks the gap, once there is room
+                meta.save(self.folder)
 
 
 def find_job(store: Store, job_id: str) -> Job:
@@ -103,13 +118,27 @@ def find_job(store: Store, job_id: str) -> Job:
 
 
 def list_jobs(store: Store, prefix: str = "") -> list[tuple[Job, JobMeta]]:
-    """Every readable job with its state, newest first."""
-    found = []
-    for folder in store.entries(AREA, prefix):
-        job = Job(store, folder)
-        with contextlib.suppress(DebuggerError):
-            found.append((job, job.meta()))
-    return sorted(found, key=lambda pair: pair[1].created, reverse=True)
+    """Every live job and the latest that have ended, each with its state, newest first."""
+    return [(job, meta) for _, job, meta in _on_roster(store, prefix)]
+
+
+def enrol(job: Job) -> None:
+    """Have `list_jobs` list a new job, and now and then let go of old ones."""
+    if roster.enrol(job.store, job.id).serial % _TIDY_EVERY == 0:
+        for old in roster.superseded((place, meta) for place, _, meta in _on_roster(job.store)):
+            old.remove(job.store)
+
+
+def _on_roster(store: Store, prefix: str = "") -> Iterator[tuple[roster.Place, Job, JobMeta]]:
+    for place in roster.places(store):
+        if not place.job_id.startswith(prefix):
+            continue
+        job = Job(store, store.root / AREA / place.job_id)
+        try:
+            yield place, job, job.meta()
+        except DebuggerError:
+            if not job.folder.is_dir():
+                place.remove(store)
 
 
 def is_owned(job_owner: str, owner: str) -> bool:

@@ -1,5 +1,7 @@
 """A job's `meta.json`. Its supervisor is the only writer for as long as it lives."""
 
+import json
+import zlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -10,6 +12,11 @@ from .leases import Lease
 
 FILE = "meta.json"
 VERSION = 1
+# Whatever a supervisor starts inherits this, with the job's id.
+JOB_VARIABLE = "_DEVICE_DEBUGGER_JOB"
+# Room on the disk, given up at the end so that even a full one can record how the job ended.
+RESERVE_FILE = "reserve"
+RESERVE_BYTES = 32 * 1024
 
 EndReason = Literal["finished", "stopped", "lease_lapsed", "supervisor_lost"]
 
@@ -42,13 +49,15 @@ class JobMeta:
     end_reason: EndReason | None = None
 
     def save(self, folder: Path) -> None:
-        write_record(folder / FILE, VERSION, asdict(self))
+        record = asdict(self)
+        write_record(folder / FILE, VERSION, record | {"checksum": _checksum(record)})
 
     @classmethod
     def load(cls, folder: Path) -> Self | None:
         """None when the file is missing or damaged."""
         record = read_record(folder / FILE, VERSION)
-        if record is None:
+        # Damage that leaves valid JSON would mislead every reader, and aim its signals.
+        if record is None or record.pop("checksum", None) != _checksum(record):
             return None
         try:
             record["lease"] = Lease.from_json(record["lease"])
@@ -60,3 +69,7 @@ class JobMeta:
             return cls(**record)
         except (KeyError, TypeError):
             return None
+
+
+def _checksum(record: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(record).encode())

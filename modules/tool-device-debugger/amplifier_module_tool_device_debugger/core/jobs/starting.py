@@ -1,9 +1,12 @@
 """Starting a job's supervisor."""
 
+import contextlib
 import json
+import signal
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +17,9 @@ from ..processes import ProcessId
 from ..programs import feed, reap_in_background, spawn
 from ..scope import timed_out
 from . import supervisor
-from .job import AREA, Job, result_of
+from .job import AREA, Job, enrol, result_of
 from .leases import Lease
-from .meta import JobMeta
+from .meta import JOB_VARIABLE, RESERVE_BYTES, RESERVE_FILE, JobMeta
 
 PACKAGE = __name__.partition(".")[0]
 # Amplifier may have found the package through sys.path alone, which a child does not inherit.
@@ -44,14 +47,20 @@ def start_job(
     not stored; `facts` are stored. `mask` hides values wherever the job's log is shown.
     """
     folder = call.store.new_entry(AREA, prefix)
-    LogWriter(folder).close()
-    if mask:
-        mask.save(folder)
+    job = Job(call.store, folder)
+    try:
+        (folder / RESERVE_FILE).write_bytes(bytes(RESERVE_BYTES))
+        LogWriter(folder).close()
+        if mask:
+            mask.save(folder)
+    except OSError:
+        job.discard()
+        raise
     socket = call.store.socket_path(folder.name)
-    with (folder / "supervisor.err").open("wb") as errors:
+    with (folder / "supervisor.err").open("wb") as errors, _stop_signals_held():
         child = spawn(
             [sys.executable, "-P", "-c", _BOOT, Path(__file__).parents[3], folder],
-            env=call.tool_env,
+            env=call.tool_env | {JOB_VARIABLE: job.id},
             cwd=folder,
             stdin=subprocess.PIPE,
             stdout=errors,
@@ -77,14 +86,24 @@ def start_job(
             socket=str(socket),
             facts=facts or {},
         ).save(folder)
+        enrol(job)
         feed(child.stdin, json.dumps(order).encode())
-    job = Job(call.store, folder)
     try:
         _await_start(call, job, title)
     except BaseException:
         job.stop()
         raise
     return job
+
+
+@contextlib.contextmanager
+def _stop_signals_held() -> Iterator[None]:
+    """A child inherits this, so an early stop waits for its handlers instead of killing it."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, supervisor.STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _await_start(call: Call, job: Job, title: str) -> None:

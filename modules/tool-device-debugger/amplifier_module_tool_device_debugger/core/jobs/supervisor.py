@@ -22,8 +22,9 @@ from ..scope import Scope
 from ..store import Store
 from .control import Message, serve
 from .leases import LeaseWatch
-from .meta import Child, EndReason, JobMeta
+from .meta import FILE, RESERVE_FILE, Child, EndReason, JobMeta
 
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _WATCH_S = 0.2
 _ANSWER_S = 1.0
 
@@ -47,6 +48,7 @@ class RunningJob:
         self._stop_reason: EndReason | None = None
         self._handlers: dict[str, Callable[..., Message | None]] = {}
         self._answering = 0
+        self._saved = self._stamp()  # None: what is on disk is out of date
         self.scope = Scope(is_cancelled=self._is_stopping, progress=self._report_progress)
 
     def on(self, request: str, handler: Callable[..., Message | None]) -> None:
@@ -57,7 +59,8 @@ class RunningJob:
         """Let `start_job` return. An error before this point is raised in its caller."""
         with self._lock:
             self._meta.state = "running"
-            self.note(**facts)
+            self._meta.facts.update(facts)
+            self._write()  # if the caller cannot be told, the job must not go on
 
     def note(self, **facts: Any) -> None:
         """Publish facts in meta.json."""
@@ -102,7 +105,24 @@ class RunningJob:
     def _save(self) -> None:
         # A full disk must not take the app down with it.
         with contextlib.suppress(OSError):
-            self._meta.save(self.folder)
+            self._write()
+
+    def _write(self) -> None:
+        self._saved = None
+        self._meta.save(self.folder)
+        self._saved = self._stamp()
+
+    def _stamp(self) -> tuple[int, int, int] | None:
+        with contextlib.suppress(OSError):
+            status = (self.folder / FILE).stat()
+            return status.st_ino, status.st_size, status.st_mtime_ns
+        return None
+
+    def _repair_record(self) -> None:
+        """Write it again after a full disk, or damage. Without it, no call can find this job."""
+        with self._lock:
+            if self._saved is None or self._saved != self._stamp():
+                self._save()
 
     def _answer(self, message: Message) -> Message:
         handler = self._handlers.get(message["request"])
@@ -122,6 +142,8 @@ class RunningJob:
 
     def _work(self, entry_point: str) -> None:
         try:
+            if self._is_stopping():
+                return
             self._meta.result = pkgutil.resolve_name(entry_point)(self)
         except Exception as error:
             failure = as_debugger_error(error)
@@ -131,8 +153,9 @@ class RunningJob:
             self._meta.error = failure.to_json()
 
     def _supervise(self, entry_point: str) -> None:
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: self.stop())
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
         serve(Path(self._meta.socket), self._answer)
         worker = threading.Thread(target=self._work, args=(entry_point,), daemon=True)
         worker.start()
@@ -141,6 +164,7 @@ class RunningJob:
             worker.join(_WATCH_S)
             if lease.has_lapsed() or not self.folder.is_dir():
                 self.stop("lease_lapsed")
+            self._repair_record()
         worker.join(self.wind_down_s)
         self.stop("finished")
         self._wind_up()
@@ -156,6 +180,7 @@ class RunningJob:
             ender.start()
         for ender in enders:
             ender.join()
+        (self.folder / RESERVE_FILE).unlink(missing_ok=True)
         self.log.finish()
         Path(self._meta.socket).unlink(missing_ok=True)
         with self._lock:

@@ -75,6 +75,12 @@ class LogWriter:
             if not self._is_full:
                 self.append(_marker(text), kind, source=self)
 
+    def resume(self) -> None:
+        """Mark what a full disk has cost, if there is room again."""
+        with self._lock:
+            if self.losing and not self._is_full:
+                self._report_disk_loss()
+
     def adopt_unindexed_text(self) -> None:
         """Index what a killed writer had written but not yet recorded."""
         size = os.fstat(self._text).st_size
@@ -97,8 +103,7 @@ class LogWriter:
                     kept += b"" if kept.endswith(b"\n") else b"\n"
                     self._write(kept, Kind.APP, event_time=self._full_at)
                 self._overflow = b""
-            elif self.losing and not self._is_full:
-                self._report_disk_loss()
+            self.resume()
 
     def close(self) -> None:
         self.finish()

@@ -1,0 +1,60 @@
+"""Which jobs a call looks through: the live ones and the latest that ended, in order of starting.
+
+Without it, every call would slow down as old jobs pile up. Those stay readable by their ids.
+Each job has an empty file named by a serial number, which unlike a time never runs backwards.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ..store import Store
+from .meta import JobMeta
+
+AREA = "roster"
+_KEPT_ALIKE = 8
+_KEPT_IN_ALL = 100
+
+
+class Place(NamedTuple):
+    serial: int
+    job_id: str
+
+    def remove(self, store: Store) -> None:
+        (store.root / AREA / f"{self.serial}-{self.job_id}").unlink(missing_ok=True)
+
+
+def places(store: Store) -> list[Place]:
+    """Newest first."""
+    folder = store.root / AREA
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (a hot path)
+    parts = (name.partition("-") for name in names)
+    found = [Place(int(serial), job_id) for serial, _, job_id in parts if serial.isdecimal()]
+    return sorted(found, reverse=True)
+
+
+def enrol(store: Store, job_id: str) -> Place:
+    place = Place(max((each.serial for each in places(store)), default=0) + 1, job_id)
+    (store.area(AREA) / f"{place.serial}-{job_id}").touch(mode=0o600)
+    return place
+
+
+def superseded(jobs: Iterable[tuple[Place, JobMeta]]) -> Iterator[Place]:
+    """Of jobs given newest first, the ended ones that no call would mean without naming them."""
+    kept: Counter[tuple[str, ...]] = Counter()
+    for place, meta in jobs:
+        if meta.state != "ended":
+            continue
+        likeness = _likeness(meta)
+        if kept[likeness] < _KEPT_ALIKE and kept.total() < _KEPT_IN_ALL:
+            kept[likeness] += 1
+        else:
+            yield place
+
+
+def _likeness(meta: JobMeta) -> tuple[str, ...]:
+    """One agent's busy loop must not push out the last capture of another, or of another app."""
+    target = meta.facts.get("target")
+    target_id = target.get("id") if isinstance(target, dict) else target
+    return meta.kind, meta.title, meta.project, meta.owner.partition("/")[0], str(target_id)
