@@ -6,7 +6,7 @@ PHONE_LIBRARY := .venv-phones/.ready
 # Tests start thousands of Python processes, and each would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup phone-library demo test lint format generate bench
+.PHONY: setup phone-library demo test lint format generate bench soak
 
 setup: $(READY)
 
@@ -47,3 +47,6 @@ generate: $(READY)
 
 bench: $(READY) $(PHONE_LIBRARY)
 	$(BIN)/python benchmarks/run.py $(ONLY)
+
+soak: $(READY) $(PHONE_LIBRARY)
+	PYTHONPATH="$(CURDIR)/tests:$(CURDIR)/benchmarks" $(BIN)/python -m soak $(ONLY)

@@ -1,0 +1,1 @@
+"""The product under long use and random kills: `make soak`."""

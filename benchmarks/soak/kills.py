@@ -1,0 +1,118 @@
+"""kill -9 at a random moment of a `verify` whose app goes on to log what it must not."""
+
+import contextlib
+import json
+import re
+import subprocess
+import sys
+import time
+
+import psutil
+
+from amplifier_module_tool_device_debugger.core.log.format import Kind
+
+from . import tiers
+from .world import new_world, unmarked_losses, wait_until
+
+# How each victim's command line looks.
+_VICTIMS = {
+    "nobody": None,
+    "agent": r"-c import json, pathlib",
+    "supervisor": r"/jobs/c\w+$",
+    "other-supervisor": r"/jobs/[^c]\w+$",
+    "app": r"^\S+ (-\w )*(\S*/)?Weather$",
+    "bridge": r" log stream | --console ",
+    "worker": r"/script\.py ",
+    "lldb": r"^\S*lldb-dap",
+}
+CASES = [
+    *(("host", each) for each in ("nobody", "agent", "supervisor", "other-supervisor", "app")),
+    *(("simulator", each) for each in ("agent", "supervisor", "app", "bridge")),
+    *(("xcode", each) for each in ("agent", "supervisor", "bridge")),
+    *(("phone", each) for each in ("agent", "supervisor", "worker")),
+    *(("debugged", each) for each in ("agent", "supervisor", "other-supervisor", "app", "lldb")),
+]
+_AGENT = (
+    "import json, pathlib, sys; from support.agent import Agent; "
+    "print(json.dumps(Agent(pathlib.Path.cwd())(sys.argv[1], **json.loads(sys.argv[2]))))"
+)
+# It outlasts the kill, then has the app speak. It succeeds whether or not the app does.
+_COMMAND = (
+    "until [ -e killed ]; do sleep 0.02; done; touch speak; "
+    "for _ in $(seq 50); do [ -e said ] || sleep 0.02; done"
+)
+_VERIFY = {"command": _COMMAND, "expect": [{"no_log": "ERROR"}], "settle_s": 1, "timeout_s": 60}
+_LATEST_KILL_S = 3.0
+
+
+def one_round(tier, victim, chance):
+    problems = []
+    delay_s = _LATEST_KILL_S * chance.random() ** 2  # most of what can go wrong comes early
+    with new_world(problems) as world, getattr(tiers, tier)(world) as launch:
+        with _agent(world, "verify", **launch, **_VERIFY, ready="line") as agent:
+            try:
+                if pattern := _VICTIMS[victim]:
+                    problems += _kill(world, pattern, delay_s)
+                (world.project / "killed").touch()
+                output = agent.communicate(timeout=180)[0]
+            finally:
+                agent.kill()
+        if victim != "agent":
+            problems += _check_reply(world, victim, output)
+        problems += _check_aftermath(world, tier, victim)
+    return [f"killed after {delay_s:.2f} s: {problem}" for problem in problems]
+
+
+def _agent(world, operation, **parameters):
+    """One call from a process of its own, whose jobs end with it."""
+    argv = [sys.executable, "-c", _AGENT, operation, json.dumps(parameters)]
+    return subprocess.Popen(argv, cwd=world.project, stdout=subprocess.PIPE)
+
+
+def _matching(world, pattern):
+    return [process for process, line in world.processes().items() if re.search(pattern, line)]
+
+
+def _kill(world, pattern, delay_s):
+    if not (found := wait_until(lambda: _matching(world, pattern), 60)):
+        yield "the victim never appeared"
+        return
+    time.sleep(delay_s)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        found[0].kill()
+
+
+def _check_reply(world, victim, output):
+    if not output:
+        yield "the call broke down, as printed above"
+        return
+    reply = json.loads(output)
+    had_cause = victim == "app" or (world.project / "said").exists()
+    if (reply["ok"] and had_cause) or (victim == "nobody" and reply.get("verdict") != "failed"):
+        yield f"a false verdict: {reply['summary']}"
+    if not reply["ok"] and reply["error"]["code"] == "timeout":
+        yield f"the call hung: {reply['summary']}"
+
+
+def _check_aftermath(world, tier, victim):
+    """The agent has gone, so all of its jobs must follow."""
+    is_ios = tier not in ("host", "debugged")
+    wait_until(lambda: not _matching(world, r"/jobs/\w+$"), 20)
+    if "supervisor" in victim:
+        # What a killed supervisor leaves is for the next call to end.
+        _agent(world, "status").communicate(timeout=60)
+    yield from world.orphans(lambda line: is_ios and re.search(_VICTIMS["app"], line))
+    had_started = tier in ("simulator", "xcode") and (world.project / "said").exists()
+    if had_started and victim != "app" and not _matching(world, _VICTIMS["app"]):
+        yield "an iOS app was ended"
+    status = world.agent.ok("status")
+    jobs = [job for job in status.get("jobs", []) if job["kind"] != "phone"]  # status may start one
+    if jobs or not status["summary"].startswith("0 captures"):
+        yield f"nothing runs, yet status says: {status['summary']}"
+    for row in status.get("captures", []):
+        lines = world.lines_of(row["capture"])
+        yield from unmarked_losses(lines)
+        is_told = any(line.kind is Kind.GAP or line.text.endswith("ERROR") for line in lines)
+        was_awaited = victim not in ("agent", "other-supervisor")  # or else the capture ended first
+        if (world.project / "said").exists() and was_awaited and not is_told:
+            yield "the app's last words are gone, with no marker"
