@@ -129,6 +129,6 @@ def test_prune_frees_what_has_ended_and_keeps_what_runs(agent, puppet):
     agent.fails("denied", "prune", older_than_days=0)
     assert agent.ok("prune", confirm=True)["removed"] == 0
     reply = agent.ok("prune", older_than_days=0, confirm=True)
-    assert reply["removed"] == 1 and reply["freed_bytes"] > 0
+    assert reply["removed"] == 2 and reply["freed_bytes"] > 0  # the capture and the journal
     agent.fails("not_found", "logs", capture=old)
     assert texts(agent.ok("logs", capture=live)) == ["puppet ready"]
