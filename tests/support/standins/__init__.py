@@ -65,6 +65,8 @@ class StandIns:
 
     def install(self, *names, on_path=True):
         """Without `on_path`, a tool is reached only through xcrun, as simctl is."""
+        from support.standins import warm
+
         for name in names:
             (self.root / "installed" / name).touch()
             code = (
@@ -74,7 +76,11 @@ class StandIns:
                 f"from {__name__} import run; sys.exit(run({name!r}, sys.argv[1:]))"
             )
             script = self.root / ("bin" if on_path else "installed") / name
-            script.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-c", code])} "$@"\n')
+            lines = ["#!/bin/sh", f'exec {shlex.join([sys.executable, "-c", code])} "$@"', ""]
+            if name in warm.BRIEF:
+                client = shlex.join(warm.client(self.root, name))
+                lines.insert(1, f'case "$1 $2" in {warm.BRIEF[name]}) exec {client} "$@";; esac')
+            script.write_text("\n".join(lines))
             script.chmod(0o755)
 
     def calls(self, name):

@@ -1,0 +1,106 @@
+"""Brief stand-ins, forked from a Python that has already imported them.
+
+A tap starts seven programs, and importing is most of what each would cost. The program on PATH
+is then only a client, which hands over its arguments, environment and standard streams.
+"""
+
+import atexit
+import contextlib
+import functools
+import importlib
+import marshal
+import os
+import select
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import traceback
+from pathlib import Path
+
+from support import standins
+
+# Patterns for "$1 $2". Whatever is signalled, or starts an app, needs a process of its own.
+BRIEF = {
+    "axe": "*",
+    "idb": "*",
+    "idb_companion": "*",
+    "xcrun": '"simctl list"|"simctl getenv"|"simctl pbcopy"|"simctl pbpaste"',
+}
+_PRELOADED = ("axe", "idb", "idb_companion", "xcrun", "simctl.list")
+_CLIENT = """
+import _socket, marshal, posix, sys
+link = _socket.socket(_socket.AF_UNIX)
+link.connect(sys.argv[1])
+streams = b"".join(number.to_bytes(4, sys.byteorder) for number in range(3))
+link.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, streams)])
+link.sendall(marshal.dumps((sys.argv[2:], posix.environ, posix.getcwd())))
+posix._exit((link.recv(1) or b"\\1")[0])
+"""
+
+
+def client(root, name):
+    """The argv to which a stand-in's own arguments are added."""
+    return [sys.executable, "-I", "-S", "-c", _CLIENT, _server(), str(root), name]
+
+
+@functools.cache
+def _server():
+    folder = tempfile.mkdtemp(dir="/tmp")  # a socket's path must be short
+    address = f"{folder}/standins"
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address)
+        listener.listen(64)
+        process = subprocess.Popen(
+            [sys.executable, "-m", __name__, str(listener.fileno())],
+            cwd=Path(__file__).parents[2],
+            stdin=subprocess.PIPE,
+            pass_fds=[listener.fileno()],
+        )
+    atexit.register(shutil.rmtree, folder)
+    atexit.register(process.communicate)
+    return address
+
+
+def _serve(listener):
+    """Until the tests' process closes our input, as it does even when it is killed."""
+    for name in _PRELOADED:
+        importlib.import_module(f"{standins.__name__}.{name}")
+    while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:
+        with listener.accept()[0] as link:
+            if os.fork() == 0:
+                try:
+                    link.sendall(bytes([_run(link)]))
+                finally:
+                    os._exit(0)
+        with contextlib.suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+
+
+def _run(link):
+    for number, stream in enumerate(socket.recv_fds(link, 1, 3)[1]):
+        os.dup2(stream, number)
+    (root, name, *argv), environment, folder = marshal.load(link.makefile("rb"))
+    os.environb.clear()
+    os.environb.update(environment)
+    os.environ[standins.FOLDER_VARIABLE] = root
+    os.chdir(folder)
+    threading.Thread(target=lambda: link.recv(1) or os._exit(1), daemon=True).start()
+    try:
+        code = standins.run(name, argv)
+    except SystemExit as ending:
+        code = ending.code
+    except Exception:
+        code = traceback.format_exc()
+    if isinstance(code, str):
+        print(code, file=sys.stderr)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    return 1 if isinstance(code, str) else code or 0
+
+
+if __name__ == "__main__":
+    _serve(socket.socket(fileno=int(sys.argv[1])))
