@@ -69,7 +69,8 @@ def _up_to_repository(start: Path) -> list[Path]:
 
 def _holds_container(folder: Path) -> bool:
     try:
-        return any(entry.suffix in CONTAINER_SUFFIXES for entry in folder.iterdir())
+        names = os.listdir(folder)  # noqa: PTH208 (every call comes here, for every folder above)
+        return any(name.endswith(CONTAINER_SUFFIXES) for name in names)
     except OSError:
         return False
 

@@ -1,5 +1,6 @@
 """Finding a tier's targets and abilities."""
 
+import functools
 import importlib
 import importlib.util
 from types import ModuleType
@@ -13,15 +14,16 @@ from .target import Target, Tier
 A = TypeVar("A", bound=Ability)
 
 
+@functools.cache
 def _module(tier: Tier, name: str) -> ModuleType | None:
     package = f"{__package__}.{tier}"
-    if importlib.util.find_spec(package) and importlib.util.find_spec(f"{package}.{name}"):
+    if importlib.util.find_spec(f"{package}.{name}"):
         return importlib.import_module(f"{package}.{name}")
     return None
 
 
 def all_tiers() -> list[Tier]:
-    return [tier for tier in get_args(Tier) if importlib.util.find_spec(f"{__package__}.{tier}")]
+    return list(get_args(Tier))
 
 
 def list_tier(call: Call, tier: Tier) -> list[Target]:
