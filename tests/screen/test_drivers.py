@@ -5,9 +5,10 @@ import os
 
 import pytest
 
-from amplifier_module_tool_device_debugger.tools.idb import stale_companions
+from amplifier_module_tool_device_debugger.core.scope import Scope
+from amplifier_module_tool_device_debugger.tools.idb import Idb, stale_companions
 from support import standins
-from support.screens import Screen, install_axe, install_idb, widget
+from support.screens import Screen, install_axe, install_idb, rows, widget
 from support.standins.ax_tree import node
 
 SAVE = widget("button", "Save")
@@ -25,6 +26,12 @@ def use_xcode(stand_ins, version):
     stand_ins.install("xcodebuild")
     with standins.state("xcodebuild") as state:
         state["version"] = version
+
+
+def doubt_of_absence(screen, selector):
+    [check] = screen.agent("run", expect=[{"not_visible": selector}], settle_s=0)["checks"]
+    assert check["status"] == "inconclusive"
+    return check["detail"]
 
 
 def check_named(agent, name):
@@ -75,12 +82,32 @@ def test_an_old_axe_touches_instead_and_admits_its_blind_spots(bare, stand_ins):
     bare.ok("tap", selector="Save")
     assert bare.events() == [["tap", 201, 222]]
     assert "back buttons" in bare.fails("not_found", "tap", selector="Back")["warnings"][0]
+    assert "back buttons" in doubt_of_absence(bare, "Back")
 
 
-def test_an_axe_built_from_source_is_taken_to_be_recent(bare, stand_ins):
-    install_axe(stand_ins, "main-4f2a9c1")
+@pytest.mark.parametrize("version", ["main-4f2a9c1", "0.0.0-dev"])
+def test_an_axe_built_from_source_is_taken_to_be_recent(bare, stand_ins, version):
+    install_axe(stand_ins, version)
     use_xcode(stand_ins, "27.0")
-    bare.ok("tap", selector="Save")
+    bare.ok("key", key="return")
+
+
+@pytest.mark.parametrize(
+    ("listed", "version"),
+    [("idb-companion 1.1.8 1.5.1_2", (1, 5, 1)), ("idb-companion 1.5.0b3", (1, 5, 0)), ("", None)],
+)
+def test_homebrew_is_asked_for_a_companion_outside_its_cellar(stand_ins, listed, version):
+    install_idb(stand_ins, in_cellar=False)
+    brew = stand_ins.root / "bin" / "brew"
+    brew.write_text(f'#!/bin/sh\n[ "$*" = "list --versions idb-companion" ] && echo {listed}\n')
+    brew.chmod(0o755)
+    assert Idb(Scope(), "U", {}).version == version
+
+
+def test_a_tree_that_idb_cut_short_proves_no_absence(bare, stand_ins):
+    install_idb(stand_ins)
+    bare.show(*rows(2998))
+    assert "cut short" in doubt_of_absence(bare, "Row 4000")
 
 
 def test_an_empty_tree_is_polled_and_then_not_ready(any_screen):

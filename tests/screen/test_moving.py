@@ -117,3 +117,20 @@ def test_a_dead_app_ends_the_wait_and_is_not_an_element_that_has_gone(screen):
     threading.Thread(target=crash).start()
     reply = screen.fails("not_found", "wait_for", selector="Saving", gone=True, timeout_s=120)
     assert "Weather" in reply["summary"]
+
+
+def test_an_alert_that_is_listed_as_a_sheet_hides_the_app_and_is_answered(screen):
+    screen.show(widget("text", "Saving"))
+    screen.set(alert=ASKING, names_alerts=True)
+    hidden = screen.agent("run", expect=[{"not_visible": "Saving"}], settle_s=0)
+    assert hidden["verdict"] == "inconclusive" and "the alert" in hidden["checks"][0]["detail"]
+    reply = screen.ok("alert", action="accept")
+    assert [reply["text"], *reply["buttons"]] == ASKING and screen.get("answer") == "Allow"
+
+
+def test_scroll_to_checks_within_even_if_it_need_not_swipe(screen):
+    screen.show(*rows(3))
+    assert (
+        "Lisst"
+        in screen.fails("not_found", "scroll_to", selector="Row 1", within="Lisst")["summary"]
+    )

@@ -64,6 +64,7 @@ def describe(screen):
         shown = [{"type": "button", "label": a, "frame": [90 * i, 80, 64, 80]} for i, a in icons]
         name, pid = " ", 1
     pid = screen.get("pid") or pid or 4242
+    editing = screens.focused(screen) if screen.get("has_traits") else None
     children = [
         node(
             widget["type"],
@@ -73,9 +74,13 @@ def describe(screen):
             screens.shown_value(widget),
             enabled=widget.get("enabled", True),
             pid=pid,
+            traits=["IsEditing"] if widget is editing else [],
         )
         for widget in shown + screens.key_widgets(screen)
     ]
+    if screen["alert"] and screen.get("names_alerts"):
+        box = [screen["size"][0] / 2 - 135, screen["size"][1] / 2 - 66, 270, 120]
+        children.insert(0, node("Sheet", box, screen["alert"][0], pid=pid))
     return [node("application", [0, 0, *screen["size"]], name, children=children, pid=pid)]
 
 

@@ -4,16 +4,18 @@ A screen has pages of widgets. A widget is a dict with `type` (button, text, hea
 text_field, secure_field or text_view), `frame`, and any of:
 
     label, id, value, placeholder, enabled, max_length
+    submits_at    a code field: at this length its value goes to the screen's `submitted`
     scrolls       it moves with the page's content
     lazy          it is in the tree only while it is near the screen
     on_tap, on_double_tap, on_long_press, on_return
                   effects: {"go": page, "set": {id: changes}, "alert": [title, *buttons],
-                  "say": a line for the app to print, "crash": True}
+                  "say": a line for the app to print, "crash": True, "touch": a file to create}
     after_reads   [n, changes]: the changes apply once the tree has been read n times
     slides        it moves 40 points at each of so many reads
 
 Faults, as keys of the screen: drop_taps and empty_reads (how many), layout="azerty", slow_keys
-(only the first character of a burst arrives) and dead_keys.
+(only the first character of a burst arrives) and dead_keys. With has_traits, the focused field
+says that it is being edited.
 """
 
 import contextlib
@@ -190,6 +192,8 @@ def _insert(screen, text):
     if field := focused(screen):
         kept = "" if screen.pop("all_selected", False) else field.get("value", "")
         field["value"] = (kept + text)[: field.get("max_length")]
+        if len(field["value"]) == field.get("submits_at"):
+            screen.setdefault("submitted", []).append(field["value"])
         if field.get("says_its_value"):
             _tell_app(screen, f"typed {field['value']}")
 
@@ -210,6 +214,8 @@ def _apply(screen, effects):
     screen["alert"] = effects.get("alert", screen["alert"])
     if "say" in effects:
         _tell_app(screen, effects["say"])
+    if "touch" in effects:
+        Path(effects["touch"]).touch()
     if effects.get("crash"):
         _tell_app(screen, "crash")
         _until(lambda: not app_pid(screen))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ..core.errors import DebuggerError
 from ..core.programs import Completed
-from .accessibility.element import Point
+from .accessibility.element import Point, Tree
 from .hid import KEYS, MODIFIERS
 from .hid_driver import (
     HidDriver,
@@ -33,7 +33,8 @@ class Axe(HidDriver):
     @cached_property
     def version(self) -> Version | None:
         """None for a build from source, which prints a commit. It is taken to be recent."""
-        return parse_version(ask_version(self.scope, [self.program, "--version"], self.env))
+        stated = parse_version(ask_version(self.scope, [self.program, "--version"], self.env))
+        return stated if stated and stated[0] else None  # no release was numbered 0
 
     def _is_before(self, version: Version) -> bool:
         return self.version is not None and self.version < version
@@ -46,14 +47,13 @@ class Axe(HidDriver):
             return f"{mine} drops touches; the minimum is {dotted(_DEPENDABLE_TOUCH)}."
         return None
 
-    def caveats(self) -> list[str]:
+    def _blind_spot(self, tree: Tree) -> str | None:
         if not self._is_before(_TAP_STYLES):
-            return []
-        return [
+            return None
+        return (
             f"AXe {dotted(self.version or ())} leaves back buttons, tabs and toolbar pickers out "
-            f"of the tree, so they may be on screen unlisted; {dotted(_TAP_STYLES)} lists them. "
-            + self.upgrade
-        ]
+            f"of the tree; {dotted(_TAP_STYLES)} lists them. {self.upgrade}"
+        )
 
     def _describe(self) -> Completed:
         return self._axe("describe-ui")

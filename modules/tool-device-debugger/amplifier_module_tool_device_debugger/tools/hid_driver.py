@@ -71,6 +71,9 @@ class HidDriver(Driver):
     def _describe(self) -> Completed: ...
 
     @abstractmethod
+    def _blind_spot(self, tree: Tree) -> str | None: ...
+
+    @abstractmethod
     def _type_line(self, text: str) -> None: ...
 
     @abstractmethod
@@ -85,7 +88,7 @@ class HidDriver(Driver):
         done = self._describe()
         if self._last_read is None or self._last_read[0] != done.stdout_bytes:
             try:
-                self._last_read = (done.stdout_bytes, read_tree(done.stdout))
+                tree = read_tree(done.stdout)
             except DebuggerError as error:
                 if error.code != "invalid_input":
                     raise
@@ -93,7 +96,13 @@ class HidDriver(Driver):
                     raise not_up_yet(f"{self.name} printed no tree.") from None
                 message = f"{self.name} answered badly. {error.message}"
                 raise DebuggerError("tool_failed", message, f"Try again. {self.upgrade}") from None
+            tree.blind_spot = self._blind_spot(tree)
+            self._last_read = (done.stdout_bytes, tree)
         return self._last_read[1]
+
+    def caveats(self) -> list[str]:
+        missed = self._last_read and self._last_read[1].blind_spot
+        return [f"{missed}."] if missed else []
 
     @property
     def is_landscape(self) -> bool:

@@ -10,7 +10,7 @@ import psutil
 
 from ..core.errors import DebuggerError
 from ..core.programs import Completed, find_program
-from .accessibility.element import Point
+from .accessibility.element import Point, Tree
 from .axe import INSTALL as INSTALL_AXE
 from .driver import Orientation
 from .hid import KEYS
@@ -57,10 +57,10 @@ class Idb(HidDriver):
             f"needs {dotted(_XCODE_27)}."
         )
 
-    def caveats(self) -> list[str]:
-        if self._last_read and len(self._last_read[1].elements) == _MAX_NODES:
-            return [f"idb stops at {_MAX_NODES} elements, so the tree is probably cut short."]
-        return []
+    def _blind_spot(self, tree: Tree) -> str | None:
+        if len(tree.elements) != _MAX_NODES:
+            return None
+        return f"idb stops at {_MAX_NODES} elements, so the tree is probably cut short"
 
     def _describe(self) -> Completed:
         return self._ui("describe-all", "--nested")

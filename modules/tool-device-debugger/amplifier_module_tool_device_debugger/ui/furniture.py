@@ -16,6 +16,7 @@ _BAR_POINTS = 110
 _MIN_CHARACTER_KEYS = 9
 _MIN_LETTER_KEYS = 20
 _MAX_LAYERS = 16
+_MAX_PANELS_TRIED = 100  # each costs a pass over the tree
 _ALERT_WIDTHS = (225, 330)
 
 
@@ -50,7 +51,7 @@ def find_layers(tree: Tree) -> list[Layer]:
     layers = [_layer(tree, element.type, element) for element in named[-_MAX_LAYERS:]]
     kinds = {layer.kind for layer in layers}
     if "keyboard" not in kinds:
-        layers += _unnamed_keyboard(tree)
+        layers += _input_view(tree) or _unnamed_keyboard(tree)
     if "status_bar" not in kinds:
         layers += _unnamed_status_bar(tree)
     if tree.root.reported_visible is None:
@@ -73,7 +74,26 @@ def _layer(tree: Tree, kind: str, element: Element) -> Layer:
     frame = element.frame
     if kind == "keyboard":  # the strip below the keys is the keyboard's too
         frame = frame.union(Frame(frame.x, frame.y, frame.w, tree.bounds.bottom - frame.y))
-    return Layer(kind, frame, frozenset([element, *tree.below(element)]), element)
+    inside = tree.below(element)
+    if kind in MODALS and not inside:  # its text and its buttons are then listed after it
+        inside = _drawn_on(tree, element)
+    return Layer(kind, frame, frozenset([element, *inside]), element)
+
+
+def _drawn_on(tree: Tree, panel: Element) -> list[Element]:
+    return [e for e in tree.elements[panel.position + 1 :] if panel.frame.encloses(e.frame, 2)]
+
+
+def _input_view(tree: Tree) -> list[Layer]:
+    """A nested tree has an empty group where the keyboard is, and the keys in a later window."""
+    screen = tree.bounds
+    view = next((e for e in tree.elements if e.identifier == "inputView"), None)
+    if view is None or view.type not in ("group", "other") or view.reported_visible is False:
+        return []
+    frame = view.frame.overlap(screen)
+    if frame.h < _BAR_POINTS or frame.w < screen.w * 0.9 or screen.bottom - frame.bottom > 2:
+        return []
+    return [Layer("keyboard", frame, frozenset([view, *_drawn_on(tree, view)]))]
 
 
 def _around(elements: list[Element]) -> Frame:
@@ -90,6 +110,7 @@ def _unnamed_keyboard(tree: Tree) -> list[Layer]:
         element
         for element in reversed(elements)
         if element.type in ("button", "key")
+        and not element.frame.is_empty
         and screen.y + screen.h * 0.35 < element.frame.y < screen.bottom
     ]
     sure = (e for e in low if e.type == "key" or "delete" in (e.identifier, e.label.lower()))
@@ -99,12 +120,12 @@ def _unnamed_keyboard(tree: Tree) -> list[Layer]:
     first = last = anchor.position
     while first > 1 and _is_key_like(elements[first - 1], anchor):
         first -= 1
-    top = min(key.frame.y for key in elements[first : last + 1])
+    top = min(key.frame.y for key in elements[first : last + 1] if not key.frame.is_empty)
     while last + 1 < len(elements) and _is_keyboard_part(elements[last + 1], top):
         last += 1
     keys = elements[first : last + 1]
     characters = {key.label for key in keys if len(key.label) == 1}
-    extent = _around([key for key in keys if not key.frame.is_empty] or keys)
+    extent = _around([key for key in keys if not key.frame.is_empty])
     is_docked = extent.w > screen.w * 0.7 and screen.bottom - extent.bottom < _BAR_POINTS
     # With nothing to type into, a pad of digits is the app's own, as in a calculator.
     has_field = any(element.type in FIELDS for element in elements)
@@ -122,7 +143,7 @@ def _is_key_like(element: Element, anchor: Element) -> bool:
     frame, model = element.frame, anchor.frame
     return element.type == "key" or (
         element.type == "button"
-        and abs(frame.h - model.h) <= 2
+        and (abs(frame.h - model.h) <= 2 or frame.is_empty)  # rows are padded with 0x0 buttons
         and model.y - 4.5 * model.h < frame.y <= model.y + 1
     )
 
@@ -153,6 +174,7 @@ def _unnamed_panels(tree: Tree) -> list[Layer]:
     """Groups as wide as the screen that stand on its lower edge: a tab bar, a toolbar, a sheet."""
     screen = tree.bounds
     panels: list[Layer] = []
+    tried = 0
     for element in tree.elements:
         frame = element.frame
         if (
@@ -163,6 +185,8 @@ def _unnamed_panels(tree: Tree) -> list[Layer]:
             or (panels and element in panels[-1].members)
         ):
             continue
+        if (tried := tried + 1) > _MAX_PANELS_TRIED or len(panels) == _MAX_LAYERS:
+            break
         inside = tree.below(element)
         if not element.label and not any(item.label for item in inside):
             continue
@@ -173,8 +197,6 @@ def _unnamed_panels(tree: Tree) -> list[Layer]:
             panels.append(_layer(tree, "tab_bar", element))
         else:
             panels.append(_layer(tree, "bottom_bar", element))
-        if len(panels) == _MAX_LAYERS:
-            break
     return panels
 
 

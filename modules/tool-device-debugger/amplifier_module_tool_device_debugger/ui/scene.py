@@ -14,6 +14,7 @@ from .furniture import Layer, find_layers
 Side = Literal["above", "below", "left", "right"]
 Place = Literal["visible", "covered", "hidden", "above", "below", "left", "right"]
 SIDES = ("above", "below", "left", "right")
+SYSTEM_NAMES = ("", "SpringBoard")  # of the home screen and of system alerts
 
 _ENOUGH_POINTS = 100  # of an element so large that half of it may never show
 _TITLE_POINTS = 150

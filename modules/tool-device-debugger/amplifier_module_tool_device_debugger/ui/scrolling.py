@@ -20,6 +20,8 @@ def scroll_to(call: Call, request: ScrollTo, screen: Screen) -> ActionReply:
     scene, selector = action.viewer.look(), request.selector
     if selector.ref:
         selector = Selector.model_validate(stable_selector(scene, resolve(scene, selector)))
+    if request.within:
+        resolve(scene, request.within)  # a wrong one is an error even if no swipe is needed
     action.begin(scene)
     # Where rows that are not loaded yet may lie.
     ways: list[Direction] = [request.direction] if request.direction else ["down", "up"]

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from ..tools.accessibility.element import Element
 from .captions import doubt_of_absence
+from .furniture import Layer
 from .lines import layer_name, named
 from .matching import contenders
 from .reading import whereabouts
-from .scene import Scene
+from .scene import SYSTEM_NAMES, Scene
 from .selector import Selector
 from .viewing import Viewer
 from .words import quoted
@@ -32,12 +33,23 @@ def sight(viewer: Viewer, scene: Scene, selector: Selector) -> Sighting:
         return Sighting(detail, is_gone=not any(map(scene.is_on_screen, found)))
     missing = f"nothing in the tree matches {selector}"
     # Not being in the tree is not the same as not being on the screen.
-    if (alert := scene.layer("alert")) and alert.element is None:
-        return Sighting(f"{missing}, but {layer_name(scene, alert)} hides the app")
+    if modal := _hiding_the_app(scene):
+        return Sighting(f"{missing}, but {layer_name(scene, modal)} hides the app")
     if is_foreign:
         return Sighting(f"{missing}, but the screen belongs to {front}")
     if scene.is_opaque:
         return Sighting(f"{missing}, but the tree leaves out what is drawn, as with a web view")
     if not scene.tree.has_geometry and (doubt := doubt_of_absence(scene.tree, selector)):
         return Sighting(f"{missing}, but {doubt}")
-    return Sighting(missing, is_gone=True)
+    if doubt := scene.tree.blind_spot:
+        return Sighting(f"{missing}, but {doubt}")
+    return Sighting(
+        missing + (", though the tree is sparse" if scene.is_sparse else ""), None, True
+    )
+
+
+def _hiding_the_app(scene: Scene) -> Layer | None:
+    """Only WebDriverAgent lists what lies behind an alert, and only behind the app's own."""
+    if scene.tree.root.reported_visible is not None and scene.app not in SYSTEM_NAMES:
+        return None
+    return next((la for la in scene.layers if la.kind == "alert" or la.is_modal), None)

@@ -76,6 +76,7 @@ def swipe(call: Call, request: ui.Swipe, screen: Screen) -> ui.ActionReply:
     example={"selector": "About"},
     timeout_s=180,
     takes_turn=True,
+    idempotent=True,
     positional="selector",
 )
 def scroll_to(call: Call, request: ui.ScrollTo, screen: Screen) -> ui.ActionReply:

@@ -109,6 +109,7 @@ class Tree:
     elements: list[Element]
     has_geometry: bool = True  # False for a list of captions
     is_partial: bool = False  # the reader stopped before the end
+    blind_spot: str | None = None  # a clause on what its driver is known to leave out
 
     def __post_init__(self) -> None:
         for position, element in enumerate(self.elements):

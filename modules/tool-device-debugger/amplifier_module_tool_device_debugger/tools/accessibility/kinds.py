@@ -21,6 +21,7 @@ _DRIVERS_NAMES = {
     "other": "GenericElement Element Any Unknown",
     "picker": "PickerWheel DatePicker",
     "radio_button": "",
+    "scroll_bar": "",
     "scroll_view": "ScrollArea",
     "search_field": "SearchBar",
     "secure_field": "SecureTextField",

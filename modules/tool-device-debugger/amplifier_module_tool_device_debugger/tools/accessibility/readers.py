@@ -19,6 +19,9 @@ _START = re.compile(r'^[ \t]*(\[\s*(?:[{\]]|\Z)|\{\s*(?:["}]|\Z)|<[?!A-Za-z])', 
 _AX_KEYS = ("AXLabel", "AXFrame", "AXUniqueId", "AXValue", "role")
 _WDA_KEYS = ("rect", "rawIdentifier", "isEnabled", "isVisible")
 _HOLDERS = BARS | MODALS | SCROLLERS | {"group", "cell", "window", "keyboard"}
+_ALERT_POINTS = 340
+_ALERT_GAP_POINTS = 50  # a sheet stands on the lower edge, or just above the home indicator
+_SCROLL_BAR_POINTS = 30
 _FORMATS = (
     "Pass the whole output of axe describe-ui, idb ui describe-all or WebDriverAgent's /source."
 )
@@ -136,6 +139,7 @@ def _tree(elements: list[Element]) -> Tree:
         if is_flat and element.type in _HOLDERS:
             holders.append(element)
     _name_tabs(elements)
+    _name_by_shape(elements)
     return Tree(elements)
 
 
@@ -156,6 +160,32 @@ def _name_tabs(elements: list[Element]) -> None:
                 element.type = "tab"
         if element.type in ("tab", "radio_button") and element.value == "1":
             element.is_selected = True
+
+
+def _name_by_shape(elements: list[Element]) -> None:
+    """To AXe and idb an alert is a sheet, and a scroll indicator is a slider."""
+    screen = elements[0].frame
+    for element in elements:
+        if element.type == "slider" and _is_scroll_bar(element):
+            element.type = "scroll_bar"
+        elif element.type == "sheet" and element.reported_visible is None:
+            frame = element.frame
+            is_centred = abs(frame.center.x - screen.center.x) <= 2
+            is_afloat = screen.bottom - frame.bottom > _ALERT_GAP_POINTS
+            if is_centred and is_afloat and frame.w <= _ALERT_POINTS:
+                element.type = "alert"
+
+
+def _is_scroll_bar(slider: Element) -> bool:
+    """Its label is localized, but always counts the pages."""
+    frame, view = slider.frame, slider.parent.frame if slider.parent else NO_FRAME
+    is_upright = frame.h > frame.w and min(view.right - frame.right, frame.x - view.x) <= 4
+    is_lying = frame.w >= view.w - 1 and view.h > frame.h * 1.2 and view.bottom - frame.bottom <= 90
+    return (
+        round(min(frame.w, frame.h)) == _SCROLL_BAR_POINTS
+        and (is_upright or is_lying)
+        and any(map(str.isdigit, slider.label))
+    )
 
 
 def _check_size(elements: list[Element]) -> None:
