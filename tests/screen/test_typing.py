@@ -130,3 +130,32 @@ def test_only_a_field_takes_text_and_its_caption_is_no_rival(screen):
     screen.fails("invalid_input", "type_text", selector="Go", text="x")
     assert screen.events() == []
     assert screen.ok("type_text", selector="Name", text="x")["selector"]["type"] == "text_field"
+
+
+def test_old_bullets_of_the_right_length_do_not_pass_for_the_new_secret(screen):
+    screen.show(PASSWORD | {"value": "x" * len(SECRET)})
+    screen.set(dead_keys=True)
+    reply = screen.fails("mismatch", "type_text", selector="password", text=SECRET)
+    assert "Could not clear" in reply["summary"] and "digit was typed" in str(reply["warnings"])
+
+
+def test_no_trial_digit_completes_a_code_even_after_a_missed_tap(screen):
+    code = widget("text_field", "Code", 260, id="code", value="123", submits_at=4)
+    screen.show(EMAIL | {"value": "ada"}, code)
+    screen.set(focus=0, drop_taps=1)
+    screen.ok("type_text", selector="code", text="9876")
+    assert screen.get("submitted") == ["9876"] and screen.value_of("email") == "ada"
+
+
+@pytest.mark.parametrize("state", [{}, {"focus": 0, "has_traits": True, "drop_taps": 1}])
+def test_focus_needs_no_trial_when_the_tree_shows_it(screen, state):
+    screen.show(EMAIL, PASSWORD)
+    screen.set(**state)
+    screen.ok("type_text", selector="password", text=SECRET)
+    assert screen.events("type") == [["type", len(SECRET)]]
+
+
+def test_a_step_may_clear_a_secure_field(screen):
+    screen.show(PASSWORD | {"value": "old"})
+    step = {"operation": "type_text", "selector": "password", "text": "", "settle_s": 0}
+    assert screen.agent.ok("run", steps=[step], settle_s=0)["steps"][0]["secure"]

@@ -14,6 +14,8 @@ from .outline import outline
 from .scene import Scene
 
 _PROBE = "1"  # every kind of keyboard and of field takes a digit
+_CODE_CHARS = 8
+_CODE_BOX_POINTS = 70
 
 
 class Field:
@@ -22,6 +24,7 @@ class Field:
         self.first = self.element = reached.element
         self.scene = self._before_typing = reached.scene
         self.is_secret = is_secret
+        self.was_probed = False
 
     @property
     def can_paste(self) -> bool:
@@ -53,15 +56,16 @@ class Field:
         )
         return self.action.with_effects(error, scene)
 
-    def focus(self, is_at_stake: bool) -> None:
-        """Tap it, twice if need be. `is_at_stake`: a miss would wipe or expose something."""
+    def focus(self, replaces: bool) -> None:
+        """Tap it, twice if need be. `replaces`: what it holds is about to be cleared."""
         for _ in range(2):
             point = aim(self.scene, self.element)
             if isinstance(point, Obstacle):
                 raise self.action.not_hittable(self.scene, self.element, point)
+            had_keyboard = self.scene.layer("keyboard") is not None
             self.action.driver.tap(point)
             self.refresh()
-            if self._has_focus(is_at_stake):
+            if self._has_focus(replaces, had_keyboard):
                 return
         raise DebuggerError(
             "not_hittable",
@@ -69,22 +73,61 @@ class Field:
             "Check that it is editable, and that nothing invisible lies over it.",
         )
 
-    def _has_focus(self, is_at_stake: bool) -> bool:
+    def _has_focus(self, replaces: bool, had_keyboard: bool) -> bool:
         driver = self.action.driver
         if driver.knows_focus:
             focused = driver.focused_frame()
             return focused is not None and self.element.frame.holds(focused.center)
-        if not is_at_stake or sum(e.type in FIELDS for e in self.scene.items) < 2:
+        fields = [e for e in self.scene.items if e.type in FIELDS]
+        if len(editing := [e for e in fields if "IsEditing" in e.traits]) == 1:
+            return editing[0] is self.element or self.element.type not in FIELDS
+        brought_keyboard = not had_keyboard and self.scene.layer("keyboard")
+        # Only a miss that would wipe or expose something is worth a trial.
+        if not (replaces or self.is_secret) or len(fields) < 2 or brought_keyboard:
             return True
-        # See where one character lands, and take it back.
-        before, had = self.scene, self.element.value
-        driver.type_text(_PROBE)
+        if self._may_submit_itself():
+            return not replaces or self._takes_a_delete()
+        return self._takes_a_digit()
+
+    def _takes_a_delete(self) -> bool:
+        """See which field loses a character, and give it back if that is another."""
+        driver, before = self.action.driver, self.scene
+        driver.press_key("delete")
         self.refresh()
+        if (stray := self._stray(before)) is None:
+            return True
+        old = counterpart(self.scene, stray, before)
+        if not old or not driver.can_type(old.value[-1:]):  # a bullet, for one
+            raise DebuggerError(
+                "mismatch",
+                f"The tap did not move the focus, and a delete went to {named(stray)}.",
+                "Type that field's text again, then repeat this call.",
+                verified=False,
+            )
+        driver.type_text(old.value[-1:])
+        self.refresh()
+        return False
+
+    def _takes_a_digit(self) -> bool:
+        """See where one character lands, and take it back."""
+        before, had = self.scene, self.element.value
+        self._probe(_PROBE)
         stray = self._stray(before)
         if stray or self.element.value != had:
-            driver.press_key("delete")
+            self.action.driver.press_key("delete")
             self.refresh()
         return stray is None
+
+    def _may_submit_itself(self) -> bool:
+        """One more digit could complete a one-time code or a PIN, and use up an attempt."""
+        value = self.element.value
+        is_code = value.isdigit() or self.element.type == "secure_field"
+        return (is_code and 0 < len(value) < _CODE_CHARS) or self.element.frame.w < _CODE_BOX_POINTS
+
+    def _probe(self, digit: str) -> None:
+        self.was_probed = True
+        self.action.driver.type_text(digit)
+        self.refresh()
 
     def _stray(self, before: Scene) -> Element | None:
         """Another field that has changed while this one has not."""
@@ -116,14 +159,18 @@ class Field:
                 driver.press_key("delete", times=length)
                 self.refresh()
 
-    def is_empty(self) -> bool:
-        """Tell a placeholder from text: a character replaces the one, and joins the other."""
-        if not self.element.value:
-            return True
+    def was_cleared_of(self, earlier: str) -> bool:
+        """What shows now may be a placeholder, unless it is what was there, or a part of that."""
+        value = self.element.value
+        return not value or value not in earlier or self.shows_placeholder()
+
+    def shows_placeholder(self) -> bool:
+        """A character replaces a placeholder, and joins text."""
         had = self.element.value
-        self.action.driver.type_text("2" if had == _PROBE else _PROBE)
-        self.refresh()
-        is_placeholder = len(self.element.value) == 1 and self.element.value != had
+        self._probe("2" if had == _PROBE else _PROBE)
+        if self.element.value == had:  # it is full or deaf, and a delete would take its own text
+            return False
+        is_placeholder = len(self.element.value) == 1
         self.action.driver.press_key("delete")
         self.refresh()
         return is_placeholder

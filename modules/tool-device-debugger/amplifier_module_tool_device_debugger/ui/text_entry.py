@@ -121,19 +121,22 @@ def _check_means(field: Field, text: str) -> None:
 def _fill(field: Field, text: str, appends: bool) -> TypeReply:
     driver = field.action.driver
     had = field.element.value
-    field.focus(is_at_stake=field.is_secret or (bool(had) and not appends))
+    # Then the readback alone would pass even if no key arrived. Any bullets of one length match.
+    looked_right = bool(text) and not appends and field.holds(text)
+    field.focus(replaces=bool(had) and not appends)
     _check_means(field, text)  # some fields show only now that they are secure
     # Focus may remove a placeholder, which is no loss, or empty a secure field, which is one.
     kept = (had if field.is_secret else field.element.value) if appends else ""
     if not appends:
         field.clear()
     # An empty field may show its placeholder as its value, so these two need more than a look.
-    if not text or (text == had and not appends):
+    if not text or looked_right:
         field.refresh()
-        if not appends and not field.is_empty():
+        if not appends and not field.was_cleared_of(had):
             return _outcome(field, text, "Could not clear", is_verified=False)
+    is_its_placeholder = looked_right and field.holds(text)
     field.enter(text, pastes=not driver.can_type(text), expected=kept + text)
-    if text and text == had and not appends and field.holds(text) and field.is_empty():
+    if is_its_placeholder and field.holds(text) and field.shows_placeholder():
         return _outcome(field, text, "Only its placeholder shows in", is_verified=False)
     if not text or field.holds(kept + text):
         return _outcome(field, text, "Typed into" if text else "Cleared", is_verified=True)
@@ -166,10 +169,13 @@ def _outcome(field: Field, wanted: str, did: str, is_verified: bool) -> TypeRepl
         holds, instead = quoted(value, 80), quoted(wanted, 80)
     if wanted or not is_verified:
         reply.readback = holds if field.is_secret else shown(value)
-        reply.summary += f", which holds {holds}" + ("" if is_verified else f", not {instead}")
+        is_other = not is_verified and not field.holds(wanted)
+        reply.summary += f", which holds {holds}" + (f", not {instead}" if is_other else "")
     if not field.action.driver.knows_focus:
         name = field.action.driver.name
         field.action.warnings.append(f"{name} cannot report focus; only the readback was checked.")
+    if field.was_probed:
+        field.action.warnings.append("To test the field, a digit was typed and then deleted.")
     return reply
 
 
