@@ -1,6 +1,7 @@
 import pytest
 
 from support import debuggee
+from support.screens import screen  # noqa: F401 (a fixture)
 
 
 @pytest.fixture

@@ -1,7 +1,10 @@
 """`debug=true`: the loop, with the app held at its fault."""
 
+import psutil
+
 from support.agent import is_alive
-from support.debuggee import line_of
+from support.debuggee import at, line_of
+from support.screens import widget
 from support.simulator import BUNDLE_ID
 
 
@@ -51,3 +54,16 @@ def test_the_screen_of_a_stopped_app_says_so(agent, orders, simulator):
     assert "stopped in the debugger" in reply["summary"]
     agent.ok("terminate")
     assert not is_alive(app["pid"])
+
+
+def test_a_tap_that_hits_a_breakpoint_says_where_the_app_stopped(agent, orders, screen):
+    app = screen.simulator.launch(agent, orders, args=["serve"])
+    order = f"{psutil.Process(app['pid']).cwd()}/count"
+    screen.show(widget("button", "Count", on_tap={"touch": order}))
+    agent.ok("debug_start", capture=app["capture"], control=True)
+    agent.ok("breakpoint", action="add", location=at("counted"))
+    agent("debug_step", action="continue", timeout_s=0.5)
+    reply = screen.ok("tap", selector="Count", settle_s=30)
+    assert f"stopped in the debugger at count, {at('counted')}" in reply["summary"]
+    assert "changed" not in reply and "debug_step" in reply["warnings"][-1]
+    agent.ok("terminate")

@@ -1,12 +1,15 @@
 """steps, visible and not_visible in verify, run and restart."""
 
 import json
+import shlex
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
-from support.agent import CLI, python, store_root
+from support.agent import CLI, eventually, python, store_root
 from support.screens import APP, widget
 from support.simulator import BUNDLE_ID
 
@@ -134,3 +137,24 @@ def test_steps_work_on_the_host_tier_and_see_only_their_own_lines(agent):
     assert agent("run", steps=[tap("Save")])["steps"][0]["code"] == "unsupported"
     agent.fails("unsupported", "run", expect=[{"visible": "Save"}])
     assert "verdict" not in agent.ok("restart", steps=[])
+
+
+def test_a_window_does_not_pass_on_the_line_of_someone_elses_tap(screen, project):
+    screen.show(widget("button", "Sync", on_tap={"say": "synced"}))
+    screen.launch()
+    idle = {"command": "touch waiting; until [ -e done ]; do sleep 0.05; done", "settle_s": 0}
+    with ThreadPoolExecutor() as pool:
+        other = pool.submit(screen.agent, "run", **idle, expect=[{"log": "synced"}])
+        eventually((project / "waiting").exists)
+        screen.ok("tap", selector="Sync")
+        (project / "done").touch()
+    assert other.result()["verdict"] == "inconclusive"
+    own = shlex.join([str(CLI), "tap", "Sync", "--settle-s", "0"])
+    screen.agent.ok("run", command=own, expect=[{"log": "synced"}])
+
+
+def test_a_comparison_without_a_limit_proves_nothing(agent, project):
+    Image.new("RGB", (4, 4)).save(project / "a.png")
+    step = {"operation": "visual_diff", "baseline": "a.png", "path": "a.png"}
+    assert agent("run", steps=[step], settle_s=0)["verdict"] == "inconclusive"
+    assert agent("run", steps=[step | {"max_percent": 0}], settle_s=0)["verdict"] == "passed"

@@ -107,6 +107,7 @@ class Admission:
             return operation.handler(_approved(call, operation, request, None), request)
         from ..capture.finding import target_for
         from ..targets.tiers import ability_of
+        from ..verify.overlap import acting_on
 
         assert isinstance(request, TargetRequest)
         target = target_for(call, operation.needs, request.target)
@@ -117,6 +118,8 @@ class Admission:
                 stack.enter_context(
                     (self._ticket or Ticket(call.store)).turn(target.id, call.scope)
                 )
+                if operation.risk is not Risk.READ_ONLY:
+                    stack.enter_context(acting_on(call.store, target.id))
             return operation.handler(call, request, ability)
 
 

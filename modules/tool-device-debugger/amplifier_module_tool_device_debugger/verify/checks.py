@@ -14,7 +14,9 @@ from .window import Window
 _SHOWN = 3
 _SHOWN_CHARS = 200
 _NEAREST_REACH = 2000
-_SHARED = "another command provoked the app at the same time; run them one after the other"
+_SHARED = (
+    "another command or action provoked the app at the same time; run them one after the other"
+)
 
 
 def is_positive(expectation: Expectation) -> bool:

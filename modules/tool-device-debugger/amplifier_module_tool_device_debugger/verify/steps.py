@@ -13,7 +13,7 @@ from .contract import Step, StepResult, VerifyReply
 
 Json = dict[str, Any]
 # These fail unless something holds, so a journey with one of them has checked something.
-_ASSERTING = ("wait", "wait_for", "find", "run", "run_flow", "visual_diff")
+_ASSERTING = ("wait", "wait_for", "find", "run", "run_flow")
 _KEPT_OF_FAILURE = ("closest", "candidates", "readback", "buttons", "details")
 
 
@@ -23,11 +23,7 @@ class Journey:
     failure: str | None = None  # a clause on the step that failed
     hint: str | None = None
     secrets: dict[str, str] = field(default_factory=dict)  # what to call each, by value
-
-    @property
-    def proves_something(self) -> bool:
-        """A tap that changed nothing is no evidence that anything works."""
-        return any(result.changed or result.operation in _ASSERTING for result in self.results)
+    proves_something: bool = False  # a tap that changed nothing is no evidence
 
     def without_secrets(self, reply: VerifyReply) -> VerifyReply:
         """The app may have logged or shown what a step typed."""
@@ -65,8 +61,11 @@ def take_steps(
         reply = call.invoke(raw)
         call.scope.check_cancelled()
         journey.results.append(step_result(step["operation"], reply))
-        if reply.get("secure"):
-            journey.secrets[str(step.get("text") or os.environ[step["text_env"]])] = "secret"
+        is_check = step["operation"] in _ASSERTING or step.get("max_percent") is not None
+        journey.proves_something |= is_check or bool(reply.get("changed"))
+        typed = step.get("text") or os.environ.get(step.get("text_env") or "")
+        if reply.get("secure") and typed:
+            journey.secrets[str(typed)] = "secret"
         if not reply["ok"]:
             why = one_line(reply["summary"], 300).removesuffix(".")
             journey.failure = f"step {number} ({step['operation']}) failed: {why}"
