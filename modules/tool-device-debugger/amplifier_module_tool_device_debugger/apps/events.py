@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from ..capture.fate import fate_of
 from ..capture.finding import running_captures
 from ..capture.paging import fit_last_lines
 from ..core.call import Call
@@ -155,7 +154,7 @@ def _effects(call: Call, window: Window, done: str) -> EffectReply:
         crash=brief_for(call, capture),
     )
     if not capture.is_going:
-        reply.summary = f"{done}, and {fate_of(capture, reply.crash)}."
+        reply.summary = f"{done}, and {capture.describe()}."
     hold, ending = capture.hold, capture.ending
     if reply.crash or (hold and hold.is_fault) or (ending and not ending.is_termination):
         hint = hold.hint if hold else "Its last lines are in this reply. Fix it, then call restart."

@@ -8,7 +8,6 @@ from ..targets.abilities.launching import Launcher
 from ..targets.choice import find_target
 from ..targets.tiers import ability_of
 from .contract import CaptureRow, JobRow, Status, StatusReply
-from .fate import fate_of
 from .finding import nearby_captures, require_capture
 from .record import Capture
 
@@ -52,7 +51,7 @@ def status(call: Call, request: Status) -> StatusReply:
         capture = require_capture(call, request.capture, request.target).synced(call.scope)[0]
         crash = brief_for(call, capture)
         return StatusReply(
-            summary=f"Capture {capture.id}: {fate_of(capture, crash)}.",
+            summary=f"Capture {capture.id}: {capture.describe()}.",
             captures=[row_of(call, capture)],
             log_path=str(capture.job.log_path),
             crash=crash,
@@ -70,7 +69,7 @@ def status(call: Call, request: Status) -> StatusReply:
     parts += [f"{counted(len(jobs), 'other job')}"] if jobs else []
     parts += [f"{len(listed) - len(rows)} not shown"] if len(listed) > len(rows) else []
     crash = brief_for(call, latest) if latest else None
-    parts += [fate_of(latest, crash)] if latest and not latest.is_going else []
+    parts += [latest.describe()] if latest and not latest.is_going else []
     return StatusReply(
         summary="; ".join(parts) + ".",
         captures=rows,

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..capture.ending import end_app
-from ..capture.fate import fate_of
 from ..capture.finding import all_captures
 from ..capture.paging import fit_lines
 from ..capture.record import Capture, start_capture
@@ -165,10 +164,10 @@ def _launch_failure(launched: Launched, crash: CrashBrief | None) -> Failure | N
     if capture.status == "running" or (finished_cleanly and not launched.missed_ready):
         return None
     when = "before it was ready" if launched.missed_ready else "right after its launch"
-    comma = "," if "," in fate_of(capture, crash) else ""  # closes "ended, for a reason ..."
+    comma = "," if "," in capture.describe() else ""  # closes "ended, for a reason ..."
     return Failure(
         code="tool_failed",
-        message=f"{fate_of(capture, crash)}{comma} {when}.",
+        message=f"{capture.describe()}{comma} {when}.",
         hint="Its last lines are in this reply, and logs has the rest. Fix it, then call restart.",
     )
 
