@@ -5,7 +5,7 @@ on: pull_request
 
 jobs:
   flows:
-    runs-on: macos-latest
+    runs-on: macos-26
     timeout-minutes: 45
     env:
       DEVICE_DEBUGGER_SOURCE: vendor/device-debugger

@@ -217,7 +217,12 @@ class _StepReader:
             hint = f"help topic={name} lists them."
             raise self._document.error(place, f"{name} takes named parameters", hint)
         request = _validated(self._document, operation.input, inner, name, NOT_IN_FLOWS, short)
-        return Step(name, request.given(), place)
+        parameters = request.given()
+        for call in ({"operation": name, **parameters}, *parameters.get("steps", [])):
+            if call["operation"] == "visual_diff" and call.get("max_percent") is None:
+                problem = "a visual_diff without max_percent would pass whatever it saw"
+                raise self._document.error(place, problem, "Add max_percent; 0 allows no change.")
+        return Step(name, parameters, place)
 
     def _known(self, name: str, place: Place) -> Known:
         steps = sorted(self._vocabulary.keys() & STEP_NAMES)

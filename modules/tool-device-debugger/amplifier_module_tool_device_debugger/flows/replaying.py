@@ -11,6 +11,7 @@ from ..capture.finding import find_capture, require_capture, target_for
 from ..capture.record import Capture
 from ..core.call import Call
 from ..core.contract import Failure
+from ..core.errors import DebuggerError
 from ..core.project import find_project
 from ..core.settings.layers import load_settings
 from ..core.shell import require_shell
@@ -27,7 +28,7 @@ from ..verify import loop
 from ..verify.contract import Provocation
 from ..verify.judging import add_evidence
 from ..verify.screen_checks import add_screen, require_screen
-from ..verify.steps import Journey, step_result
+from ..verify.steps import Journey, check_steps, step_result
 from ..verify.window import Window
 from .contract import ACTIONS, FlowReply, RunFlow
 from .document import Document, Place, step_name
@@ -52,6 +53,11 @@ def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
     flow = read_flow(document, vocabulary, request.variables)
     secrets = current_trail().secrets
     secrets |= flow.secrets | dict(secrets_in_env(call.settings.env))
+    for step in (*flow.setup, *flow.steps):
+        try:
+            check_steps(call, step.parameters.get("steps", []))
+        except DebuggerError as error:
+            raise document.error(step.place, f"in its steps, {error.message}", error.hint) from None
     if any(step.parameters.get("command") for step in (*flow.setup, *flow.steps)):
         require_shell(call, "flow's command")
     target = _target(call, flow, request.target)
@@ -70,8 +76,17 @@ def _in_project_of(call: Call, file: Path, is_named: bool) -> Call:
     own = find_project(file.parent, None)
     if own.settings_file and not is_named and own.root != call.project.root:
         settings = load_settings(call.caller.config, own.settings_file, os.environ)
+        if settings.ssh_host:
+            raise DebuggerError(
+                "invalid_input",
+                f"The flow belongs to {own.root}, which runs on {settings.ssh_host}.",
+                "Pass that folder as project.",
+            )
         call = replace(call, project=own, settings=settings)
-    return replace(call, project=replace(call.project, start=call.project.root))
+    project = replace(call.project, start=call.project.root)
+    # On a remote Mac, finding the project again would put its file above the caller's settings.
+    caller = replace(call.caller, project=project) if call.caller.project else call.caller
+    return replace(call, project=project, caller=caller)
 
 
 def _target(call: Call, flow: Flow, named: str | None) -> Target | None:
@@ -175,7 +190,7 @@ class _Replay:
         if reply.get("secure") and parameters.get("text"):
             current_trail().secrets.setdefault(parameters["text"], "secret")
         # Alone, such a command proves nothing. As a step, it only has to succeed.
-        if is_bare_command and reply.get("verdict") in ("passed", "inconclusive"):
+        if is_bare_command and reply.get("exit_code") == 0 and reply.get("verdict") != "failed":
             reply.pop("error", None)
             reply.update(ok=True, verdict="passed", summary="The command exited with 0.")
         return reply

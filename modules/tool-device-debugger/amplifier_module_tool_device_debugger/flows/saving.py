@@ -1,5 +1,6 @@
 """`save_flow`."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from .flow import (
 )
 from .formatting import as_yaml
 from .journal import Entry, read_entries
-from .variables import map_text, references, texts_in
+from .variables import NAME, map_text, references, texts_in
 
 _JUDGING = ("steps", "command", "expect", "settle_s")
 _CHECKS = {"expect", "wait", "wait_for", "find", "visual_diff"}
@@ -188,8 +189,11 @@ class _Writer:
         if isinstance(parameters.get("selector"), dict) and "ref" in parameters["selector"]:
             self.warnings.append(f"A {name} was left out, since its ref never matched an element.")
             return None
-        if name == "type_text":
-            parameters["text"] = self._numbered(parameters.get("text", ""))
+        if re.fullmatch(NAME, parameters.get("text_env", "")):
+            self._typed.append(variable := parameters.pop("text_env"))
+            parameters |= {"text": f"${{{variable}}}", "secure": True}
+        elif name == "type_text" and "text" in parameters:
+            parameters["text"] = self._numbered(parameters["text"])
         if "steps" in parameters:
             inner = [
                 (step["operation"], self._parameters(step, True)) for step in parameters["steps"]

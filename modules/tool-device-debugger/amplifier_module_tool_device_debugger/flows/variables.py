@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from ..core.quoting import open_quote
 from .document import Place
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
@@ -73,19 +74,6 @@ def with_names(text: str, place: Place, names: Mapping[str, str]) -> str:
     def quoted(found: re.Match[str]) -> str:
         reference = f"${{{names[found[0]]}}}"
         forms = {"": f'"{reference}"', '"': reference, "'": f"'\"{reference}\"'"}
-        return forms[_open_quote(text[: found.start()])]
+        return forms[open_quote(text[: found.start()])]
 
     return any_of(names).sub(quoted, text)
-
-
-def _open_quote(line: str) -> str:
-    """The quote that the shell is inside of at the end of this much of a line."""
-    quote, is_escaped = "", False
-    for character in line:
-        if is_escaped:
-            is_escaped = False
-        elif character == "\\" and quote != "'":
-            is_escaped = True
-        elif character in "'\"" and quote in ("", character):
-            quote = "" if quote else character
-    return quote

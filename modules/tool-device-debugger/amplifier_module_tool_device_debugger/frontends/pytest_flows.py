@@ -11,6 +11,7 @@ import pytest
 from ..core.call import Caller
 from ..core.errors import did_you_mean
 from ..core.processes import ProcessId
+from ..core.project import find_project
 from ..core.settings.layers import VARIABLE_PREFIX
 from ..core.settings.model import Settings
 from ..flows.flow import SUFFIXES
@@ -73,8 +74,11 @@ class FlowItem(pytest.Item):
     def runtest(self) -> None:
         assert isinstance(self.parent, FlowFile)
         plugin = self.parent.plugin
-        reply = plugin.call("run_flow", path=str(self.path), max_bytes=_REPLY_BYTES)
-        notes = list(self._write_reports(plugin, reply))
+        # Its own settings may name a Mac, on which its reports must then be made too.
+        own = find_project(self.path.parent, None)
+        where = {"project": str(own.root)} if own.settings_file else {}
+        reply = plugin.call("run_flow", path=str(self.path), max_bytes=_REPLY_BYTES, **where)
+        notes = list(self._write_reports(plugin, reply, where))
         self.user_properties += [(key, reply[key]) for key in ("verdict", "target") if key in reply]
         if not reply["ok"]:
             pytest.fail("\n".join([*_explanation(reply), *notes]), pytrace=False)
@@ -82,7 +86,7 @@ class FlowItem(pytest.Item):
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"flow {self.name}"
 
-    def _write_reports(self, plugin: FlowPlugin, reply: Reply) -> Iterator[str]:
+    def _write_reports(self, plugin: FlowPlugin, reply: Reply, where: Reply) -> Iterator[str]:
         root = self.config.rootpath
         own = self.path.relative_to(root if self.path.is_relative_to(root) else self.path.anchor)
         for suffix in (".html", ".md"):
@@ -90,7 +94,7 @@ class FlowItem(pytest.Item):
             if "run" not in reply:  # an earlier pass must not stand for a flow that did not start
                 file.unlink(missing_ok=True)
                 continue
-            written = plugin.call("report", id=reply["run"], path=str(file))
+            written = plugin.call("report", id=reply["run"], path=str(file), **where)
             if not written["ok"]:
                 yield f"No report: {written['summary']}"
             elif suffix == ".html":

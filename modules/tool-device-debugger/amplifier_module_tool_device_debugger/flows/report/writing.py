@@ -1,5 +1,6 @@
 """`report`."""
 
+import re
 from pathlib import Path
 
 from PIL import Image
@@ -9,16 +10,23 @@ from ...core.errors import DebuggerError
 from ...ui.images.files import destination, encode_image, read_image
 from ..contract import Report, ReportReply
 from ..runs import load_run
-from .html import as_html
+from .html import POLICY, as_html
 from .markdown import as_markdown
 from .story import Story, story_of
 
 _PICTURE_PIXELS = 900
+_MARKDOWN_START = re.compile("## (Passed|Failed|Inconclusive): `")
 _PNG_BYTES = 100_000  # beyond this it is a photograph, which JPEG suits
 
 
 def report(call: Call, request: Report) -> ReportReply:
     named = destination(call, request.path, (".html", ".md")) if request.path else None
+    if named and named.exists() and not _is_replaceable(named):
+        raise DebuggerError(
+            "denied",
+            f"{call.project.relative(named)} is not a report, so it was left as it is.",
+            "Choose another path.",
+        )
     folder, run = load_run(call, request.id)
     story = story_of(folder, run)
     warnings: list[str] = []
@@ -39,6 +47,15 @@ def report(call: Call, request: Report) -> ReportReply:
         markdown_path=next((str(file) for file in files if file.suffix.lower() == ".md"), None),
         warnings=warnings,
     )
+
+
+def _is_replaceable(file: Path) -> bool:
+    """A slip must not cost anyone their README.md or index.html."""
+    if not file.is_file():
+        return False
+    with file.open("rb") as opened:
+        start = opened.read(400).decode(errors="replace")
+    return not start or POLICY in start or bool(_MARKDOWN_START.match(start))
 
 
 def _pictures(call: Call, story: Story, warnings: list[str]) -> dict[Path, bytes]:

@@ -6,7 +6,12 @@ from ..registry import Risk, operation, operations
 from .loop import LONG_S
 
 
-@operation(Risk.CHANGES_STATE, example={"path": "flows/sign-in.flow.yaml"}, positional="path")
+@operation(
+    Risk.CHANGES_STATE,
+    example={"path": "flows/sign-in.flow.yaml"},
+    idempotent=True,
+    positional="path",
+)
 def save_flow(call: Call, request: flows.SaveFlow) -> flows.SavedFlow:
     """Write the last launch, and what was done and checked since, as a flow.
 
