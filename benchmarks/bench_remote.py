@@ -13,6 +13,7 @@ from support.sshd import Mac
 
 _ONE_WAY_S = 0.025
 _FILES = 500
+_LIMIT_MS = 10
 
 
 def _carry(source, sink):
@@ -57,7 +58,7 @@ def figures(project):
         slow = mac.settings | {"ssh_host": f"test-mac:{_slow_port(mac.port)}"}
         here, there = Agent(project), Agent(project, config=slow)
         # Checking the project takes time for each file, but must cost no second round trip.
-        for name, limit_ms in (("status", 10), ("changes", 50)):
+        for name in ("status", "changes"):
             there(name)
             added = statistics.median(
                 seconds(lambda n=name: there(n)) - seconds(lambda n=name: here(n))
@@ -66,6 +67,6 @@ def figures(project):
             what = "status" if name == "status" else f"a call that checks {_FILES} files"
             beyond_ms = (added - 2 * _ONE_WAY_S) * 1e3
             basis = f"{added * 1e3:.1f} ms added at a 50 ms round trip"
-            yield Figure(f"remote {what}, beyond one round trip", beyond_ms, limit_ms, "ms", basis)
+            yield Figure(f"remote {what}, beyond one round trip", beyond_ms, _LIMIT_MS, "ms", basis)
     finally:
         mac.close()

@@ -5,6 +5,7 @@ import pytest
 
 from support.agent import ROOT
 from support.screens import screen  # noqa: F401 (a fixture)
+from support.sshd import mac  # noqa: F401
 
 
 @pytest.fixture

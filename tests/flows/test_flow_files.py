@@ -83,6 +83,11 @@ def test_a_bare_word_that_was_meant_as_text(project, flow, word):
         ("steps:\n- run:\n    command:", "line 3, step 1: command has no value"),
         ("goal:\xa0x\nsteps: []", "line 1: it has a non-breaking space"),
         ("", "line 1: it is not a flow"),
+        ("steps:\n- visual_diff: {baseline: a.png}", "line 2, step 1: a visual_diff without max_"),
+        (
+            "steps:\n- run: exit 1\n- run: {steps: [{operation: tapp}]}",
+            "line 3, step 2: in its steps, Step 1: There is no operation tapp",
+        ),
     ],
 )
 def test_an_error_names_its_file_line_and_step(agent, flow, text, said):
@@ -91,7 +96,7 @@ def test_an_error_names_its_file_line_and_step(agent, flow, text, said):
     assert said.startswith(f"line {reply['line']}")
 
 
-@pytest.mark.parametrize("text", [BOMB, "a: &a [*a]", "a: " + "[" * 5000, "#" * 2**21], ids=len)
+@pytest.mark.parametrize("text", [BOMB, "a: &a [*a]", "a: " + "[" * 600, "#" * 2**21], ids=len)
 def test_bombs(agent, flow, text):
     agent.fails("too_large", "run_flow", path=flow(text))
 
@@ -112,7 +117,13 @@ def test_a_variable_is_always_plain_text(project, flow, monkeypatch):
     ]
 
 
-@given(st.text() | st.sampled_from(["no", "null", "1.0", "~", "- a", "a: b", "#", "0x1F", " a"]))
+# With an alphabet, hypothesis need not first tabulate all of Unicode, which takes seconds.
+AWKWARD = "".join(map(chr, range(161))) + "é\u2028\u2029\u200b\ufeff\ufffe\ue000語😀"
+
+
+@given(
+    st.text(AWKWARD) | st.sampled_from(["no", "null", "1.0", "~", "- a", "a: b", "#", "0x1F", " a"])
+)
 def test_any_text_is_read_back_as_it_was_saved(tmp_path, text):
     data = {"steps": [{"selector": {"label": text}, "text": text, "args": [text, 1, True]}]}
     (tmp_path / "f").write_text(as_yaml(data), "utf-8")

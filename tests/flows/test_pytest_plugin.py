@@ -5,7 +5,7 @@ import sys
 import tomllib
 from xml.etree import ElementTree
 
-from support.agent import ROOT, python
+from support.agent import ROOT
 
 MODULE = tomllib.loads((ROOT / "modules/tool-device-debugger/pyproject.toml").read_text())
 (PLUGIN,) = MODULE["project"]["entry-points"]["pytest11"].values()
@@ -14,7 +14,7 @@ GREETER = """
 import os, pathlib, time
 inbox = pathlib.Path("inbox-" + os.environ.get("DEVICE_DEBUGGER_INSTANCE", ""))
 inbox.unlink(missing_ok=True)
-print("up", flush=True)
+print("up, in", os.environ.get("COLOUR"), flush=True)
 while not (inbox.exists() and inbox.read_text()):
     time.sleep(0.02)
 print("Hello,", inbox.read_text(), flush=True)
@@ -24,8 +24,9 @@ time.sleep(99)
 
 def pytest_in(project, *options):
     env = {name: text for name, text in os.environ.items() if not name.startswith("PYTEST_")}
+    xdist = ["-p", "xdist"] if "-n" in options else []
     return subprocess.run(
-        [sys.executable, "-m", "pytest", "-p", PLUGIN, "-p", "xdist", *options],
+        [sys.executable, "-m", "pytest", "-p", PLUGIN, "--assert=plain", *xdist, *options],
         cwd=project,
         env=env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         capture_output=True,
@@ -33,33 +34,35 @@ def pytest_in(project, *options):
     )
 
 
-def test_saved_flows_replay_on_two_workers_and_fail_when_the_app_breaks(agent, project):
+def test_saved_flows_replay_on_two_workers_and_fail_when_the_app_breaks(
+    agent, project, mac, monkeypatch
+):
+    monkeypatch.delenv("DEVICE_DEBUGGER_SSH_HOST")
     (project / "greeter.py").write_text(GREETER)
     agent.configure(program=sys.executable, args=["greeter.py"], ready="up")
     for name in ("Ada", "Grace"):
         command = f"echo {name} > inbox-$DEVICE_DEBUGGER_INSTANCE"
         agent.ok("verify", command=command, expect=[{"log": f"Hello, {name}"}], keep_app=False)
         agent.ok("save_flow", path=f"flows/{name}.flow.yaml")
-    done = pytest_in(project, "--flows", "-n", "2")
+    # Each worker has its own settings, and the second has them on another machine.
+    own = [
+        {"env": {"COLOUR": "red"}},
+        {"env": {"COLOUR": "blue"}, "ssh_host": mac.settings["ssh_host"]},
+    ]
+    targets = [f"--flow-target={json.dumps(settings)}" for settings in own]
+    done = pytest_in(project, "--flows", "-n", "2", *targets)
     assert "2 passed" in done.stdout, done.stdout + done.stderr
-    assert {"inbox-gw0", "inbox-gw1"} <= {file.name for file in project.iterdir()}
+    reports = "".join(file.read_text() for file in project.glob("flow-reports/flows/*.md"))
+    assert "up, in red" in reports and "up, in blue" in reports
+    assert (project / "inbox-gw0").exists() and mac.copy_of(project / "inbox-gw1").exists()
 
     (project / "greeter.py").write_text(GREETER.replace("Hello", "Helo"))
-    done = pytest_in(project, "--flows", "-n", "2", "--junitxml", "junit.xml")
+    agent.configure(settle_s=0.2)
+    done = pytest_in(project, "--flows", "--junitxml", "junit.xml")
     assert done.returncode == 1 and "flows/Ada.flow.yaml, line" in done.stdout
     assert len(ElementTree.parse(project / "junit.xml").findall(".//failure")) == 2
     assert "Helo, Grace" in (project / "flow-reports/flows/Grace.html").read_text()
     assert (project / "flow-reports/flows/Ada.md").read_text().startswith("## Failed")
-
-
-def test_each_worker_has_its_own_settings(project, flow):
-    launch = python("import os; print('colour', os.environ['COLOUR'])")
-    for name in "ab":
-        flow(json.dumps({"launch": launch, "expect": [{"log": "colour"}]}), f"{name}.flow.yaml")
-    options = [f"--flow-target={json.dumps({'env': {'COLOUR': c}})}" for c in ("red", "blue")]
-    assert pytest_in(project, "--flows", "-n", "2", *options).returncode == 0
-    reports = "".join(file.read_text() for file in project.glob("flow-reports/*.md"))
-    assert "colour red" in reports and "colour blue" in reports
 
 
 def test_it_is_opt_in_and_a_broken_flow_is_one_failure(project, flow):

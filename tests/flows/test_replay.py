@@ -154,7 +154,10 @@ def test_a_flow_without_a_launch_uses_the_running_app_and_leaves_it(agent, shop,
 
 
 def test_a_flow_belongs_to_the_nearest_settings(shop):
-    Agent(shop.parent).ok("run_flow", path=str(shop / "coupon.flow.yaml"))
+    above, path = Agent(shop.parent), str(shop / "coupon.flow.yaml")
+    above.ok("run_flow", path=path)
+    Agent(shop).configure(ssh_host="127.0.0.1:1")
+    assert "as project" in above.fails("invalid_input", "run_flow", path=path)["error"]["hint"]
 
 
 def test_flows_on_one_target_take_turns(agent, flow):

@@ -65,6 +65,11 @@ def test_a_diff_image_is_in_the_page_and_beside_the_markdown(agent, project, flo
     agent.ok("report", path="out/r.md")
     (link,) = Page(MarkdownIt().render((project / "out/r.md").read_text())).sources
     assert Image.open(project / "out" / link).size == (40, 80)
+    for name in ("out/r.md", "out/r.html"):
+        agent.ok("report", path=name)
+        (project / name).write_text("# Mine")
+        agent.fails("denied", "report", path=name)
+        assert (project / name).read_text() == "# Mine"
 
 
 def test_no_such_run(agent):

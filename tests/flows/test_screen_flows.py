@@ -49,12 +49,15 @@ def test_a_journey_is_saved_without_refs_or_secrets_and_replayed(agent, screen):
     assert SECRET not in stored_text() + page
 
 
-def test_a_secret_in_a_step_that_never_ran_is_not_kept(agent, screen):
+def test_a_secret_in_a_step_that_never_ran_is_not_kept(agent, screen, project):
     show_form(screen)
     screen.launch()
     missing = {"operation": "tap", "selector": "Absent", "wait_s": 0}
-    agent.fails("verification_failed", "run", steps=[missing, TYPING[1]])
-    assert agent.ok("save_flow", path="a.flow.yaml")["variables"] == ["CODE_TEXT"]
+    named = {"operation": "type_text", "selector": "code", "text_env": "SHOP_PIN"}
+    agent.fails("verification_failed", "run", steps=[missing, TYPING[1], named])
+    assert agent.ok("save_flow", path="a.flow.yaml")["variables"] == ["CODE_TEXT", "SHOP_PIN"]
+    last = yaml.safe_load((project / "a.flow.yaml").read_text())["steps"][-1]
+    assert last == {"type_text": {"selector": "code", "text": "${SHOP_PIN}", "secure": True}}
     assert SECRET not in stored_text()
 
 

@@ -7,11 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
-from PIL import Image
 
-from support.agent import CLI, Agent, eventually, is_alive, python, store_root, texts
+from support.agent import CLI, Agent, eventually, is_alive, python, texts
 from support.kernel import Kernel
-from support.reports import ips
 
 APP = """\
 import os, time
@@ -24,7 +22,7 @@ COUNTER = """
 import itertools, time
 for n in itertools.count(1):
     print("line", n)
-    time.sleep(0.01)
+    time.sleep(0.005)
 """
 
 
@@ -88,75 +86,32 @@ def test_cancelling_reaches_the_command(project, mac):
     assert not is_alive(int(mac.copy_of(project / "pid").read_text()))
 
 
-def test_the_copy_follows_the_project_and_deletes_only_what_it_sent(agent, project, mac):
-    def listing():
-        return agent("run", command="cat *.txt d/*; ls")["output"].split()
-
-    for name in ("d/inner", "a.txt", "it's; $(odd).txt", "node_modules/x", "outside/inner"):
-        (project / name).parent.mkdir(exist_ok=True)
-        (project / name).write_text("one\n")
-    assert listing().count("one") == 3 and "node_modules" not in listing()
-    precious = mac.home / "precious"
-    precious.mkdir()
-    (precious / "inner").write_text("keep")
-    agent("run", command="touch made; echo bad > d/inner; rm -r outside; ln -s ~/precious outside")
-    (project / "a.txt").write_text("two\n")
-    (project / "it's; $(odd).txt").unlink()
-    (project / "outside/inner").unlink()
-    assert listing() == ["two", "one", "a.txt", "d", "made", "outside"]
-    assert (precious / "inner").read_text() == "keep"
-
-
-def test_files_go_there_and_come_back_as_local_paths(agent, project, tmp_path, mac):
-    Image.new("RGB", (40, 40), "white").save(project / "before.png")
-    Image.new("RGB", (40, 40), "black").save(tmp_path / "after.png")
-    reply = agent("visual_diff", baseline="before.png", path=str(tmp_path / "after.png"))
-    assert Path(reply["path"]).is_relative_to(store_root())
-    Image.open(reply["path"]).verify()
-    missing = agent.fails("not_found", "explain", path=str(tmp_path / "none.ips"))
-    assert missing["summary"] == f"There is no file {tmp_path / 'none.ips'}."
-    (mac.home / "far.ips").write_text(ips())
-    assert agent.ok("explain", path=f"test-mac:{mac.home}/far.ips")["process"] == "Weather"
-    agent.ok("prune", older_than_days=0, confirm=True)
-    assert not Path(reply["path"]).exists()
-
-
-def test_a_screenshot_and_a_large_pull_land_where_they_were_asked_for(
-    agent, project, tmp_path, mac, simulator, stand_ins
-):
-    mac.start(PATH=f"{stand_ins.root}/bin:/usr/bin:/bin")
-    for path in ("shot.png", str(tmp_path / "shot.png")):
-        agent.ok("screenshot", path=path)
-        Image.open(project / path).verify()
-    simulator.install()
-    (project / "big").write_bytes(data := bytes(range(256)) * 40_000)
-    place = {"bundle_id": "com.example.weather", "path": "Documents/big"}
-    agent.ok("container", action="push", local_path="big", **place)
-    agent.ok("container", action="pull", local_path="back", **place)
-    assert (project / "back").read_bytes() == data
-
-
 def test_a_flow_is_saved_here_and_replays_with_this_ends_secret(agent, project, mac, monkeypatch):
-    app = python("import os; print('hello', len(os.environ['TOKEN'])); input()")
-    expect = [{"log": "hello 8"}]
-    agent.ok("verify", **app, goal="It greets", env={"TOKEN": "hunter22"}, expect=expect)
+    script = (
+        'echo hello ${#TOKEN}; test "$db_path $1" = "/tmp/db test-mac:80" && echo untouched; cat'
+    )
+    app = {"program": "sh", "args": ["-c", script, "sh", "test-mac:80"], "ready": "untouched"}
+    env = {"TOKEN": "hunter22", "db_path": "/tmp/db"}
+    agent.ok("verify", **app, goal="It greets", env=env, expect=[{"log": "hello 8"}])
+    file = Path(agent.ok("save_flow", path="flows/hello.flow.yaml")["path"])
+    file.unlink()  # which the Mac's copy must not outlive
+    agent.fails("not_found", "run_flow", path="flows/hello.flow.yaml")
     agent.ok("save_flow", path="flows/hello.flow.yaml")
-    assert "hunter22" not in (project / "flows/hello.flow.yaml").read_text()
+    assert file.is_relative_to(project) and "hunter22" not in file.read_text()
+    file.write_text(file.read_text() + "command: echo ${HOME} > home\n")
     monkeypatch.setenv("TOKEN", "another8")
     agent.ok("run_flow", path="flows/hello.flow.yaml")
+    assert mac.copy_of(project / "home").read_text() == f"{mac.home}\n"
     assert "It greets" in Path(agent.ok("report")["path"]).read_text()
 
 
-def test_the_human_is_asked_on_this_side(project, mac):
+def test_the_human_is_asked_on_this_side_and_terminals_share_a_connection(project, mac):
     refusing = Agent(project, ask_human=lambda question: False)
     refusing.fails("denied", "prune", older_than_days=0, confirm=True)
     assert mac.logins == 0
-    Agent(project, ask_human=lambda question: True).ok("prune", older_than_days=0, confirm=True)
-
-
-def test_terminals_share_a_connection(project, mac):
-    for _ in range(2):
-        subprocess.run([CLI, "status"], cwd=project, check=True, capture_output=True)
+    terminal = Agent(project, None, lease_holder=None, ask_human=lambda question: True)
+    terminal.ok("prune", older_than_days=0, confirm=True)
+    subprocess.run([CLI, "status"], cwd=project, check=True, capture_output=True)
     assert mac.logins == 1
 
 

@@ -1,6 +1,9 @@
 """Reaching the Mac for the first time, and failing to."""
 
+import shlex
+import sys
 import sysconfig
+from pathlib import Path
 
 import pytest
 
@@ -45,8 +48,9 @@ def test_a_refused_key_never_becomes_a_prompt(agent, mac):
 
 
 def test_another_version_there_is_replaced_or_named(agent, mac):
+    mac.code.unlink()
     agent.ok("status")
-    (package,) = mac.home.glob(".device-debugger-remote/code/*/amplifier*")
+    (package,) = mac.code.glob("*/amplifier*")
     (package / "capture/status.py").write_text("raise SystemExit")
     mac.cut()
     agent.ok("status")
@@ -70,9 +74,14 @@ def test_first_use_makes_an_environment_and_a_failed_one_leaves_none(agent, mac,
     assert "no network" in agent.fails("tool_failed", "status")["output"]
     assert not list(environments.iterdir())
     # With the packages on its path, pip finds every requirement met, and needs no index.
+    # Python's own pip is on it too, since unpacking and compiling that takes many seconds.
+    wheels = list(Path(sysconfig.get_path("stdlib")).glob("ensurepip/_bundled/pip-*.whl"))
+    venv_option = '[ "$2" = venv ] && set -- "$@" --without-pip\n' if wheels else ""
+    python = uv.rename(mac.folder / "python3")
+    python.write_text(f'#!/bin/sh\n{venv_option}exec {shlex.quote(sys.executable)} "$@"\n')
     mac.start(
-        PATH=f"{sysconfig.get_config_var('BINDIR')}:/usr/bin:/bin",
-        PYTHONPATH=sysconfig.get_path("purelib"),
+        PATH=f"{mac.folder}:/usr/bin:/bin",
+        PYTHONPATH=":".join(map(str, [sysconfig.get_path("purelib"), *wheels])),
         PIP_NO_INDEX="1",
     )
     agent.ok("status", timeout_s=200)

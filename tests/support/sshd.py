@@ -41,7 +41,7 @@ class Mac:
             f"Host *\nHostName 127.0.0.1\nPort {self.port}\nUser {getpass.getuser()}\n"
             f"HostKeyAlias {HOST}\nIdentityFile {self.folder}/key\nIdentitiesOnly yes\n"
             f"IdentityAgent none\nUserKnownHostsFile {self.known_hosts}\n"
-            "GlobalKnownHostsFile /dev/null\n"
+            "GlobalKnownHostsFile /dev/null\nKexAlgorithms curve25519-sha256\n"  # the quickest
             "StrictHostKeyChecking no\n"  # which the product must overrule
         )
         self.settings = {
@@ -78,6 +78,10 @@ class Mac:
         return self
 
     @property
+    def code(self):
+        return self.home / ".device-debugger-remote/code"
+
+    @property
     def logins(self):
         return (self.folder / "sshd.log").read_text().count("Accepted publickey")
 
@@ -110,9 +114,14 @@ class Mac:
 
 
 @pytest.fixture
-def mac(tmp_path, monkeypatch):
-    """Every call of the test goes to it."""
+def mac(tmp_path, tmp_path_factory, monkeypatch):
+    """Every call of the test goes to it. Unlink its `code` to have one that was never used."""
     made = Mac(tmp_path / "mac")
+    # One installation serves all tests, or each would compile the whole package again.
+    shared = tmp_path_factory.getbasetemp() / "mac-code"
+    shared.mkdir(exist_ok=True)
+    made.code.parent.mkdir(0o700)
+    made.code.symlink_to(shared)
     for name, value in made.settings.items():
         monkeypatch.setenv(f"DEVICE_DEBUGGER_{name.upper()}", value)
     yield made.start()

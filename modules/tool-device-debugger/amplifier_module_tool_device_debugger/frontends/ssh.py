@@ -100,6 +100,8 @@ class Server:
     def _run(self, message: Message, entry: Entry, mirror: Mirror) -> Message:
         root, start, container = (path and mirror.place(path) for path in message["project"])
         start.mkdir(parents=True, exist_ok=True)
+        mirror.forget(message["absent"])
+        os.environ.update(message["typed"])  # kept, so that restart can type them again
         said = None
 
         def progress(text: str) -> None:
@@ -128,13 +130,14 @@ def _as_seen_here(fields: Message, message: Message, mirror: Mirror) -> Message:
     def change(key: str, text: str) -> str:
         if not may_mention_project(key):
             return text
-        if text.startswith(f"{message['host']}:"):
-            return text.removeprefix(f"{message['host']}:")
+        rest = text.removeprefix(f"{message['host']}:")
+        if rest != text and (is_file_key(key) or rest.startswith(("/", "~"))):  # not host:8080
+            return rest
         if is_file_key(key) and text in message["places"]:
             place = mirror.place(message["places"][text])
             place.parent.mkdir(parents=True, exist_ok=True)
             return str(place)
-        return with_prefix(text, message["project"][0], str(mirror.folder))
+        return with_prefix(key, text, message["project"][0], str(mirror.folder))
 
     return dict(rewritten(fields, change))
 

@@ -2,6 +2,7 @@
 
 import os
 import platform
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from .trees import Tree, scan
 _SYNC_S = 3600
 _SYNC_TRIES = 3
 _OWN_SETTINGS = ("home", "ssh_")
+# An app or a command tells by these which worker it belongs to.
+_INHERITED = ("DEVICE_DEBUGGER_INSTANCE", "DEVICE_DEBUGGER_TARGET")
 
 
 @dataclass
@@ -35,9 +38,8 @@ class _Files:
         self.is_any_named = True
         path = Path(os.path.realpath(self.call.project.path(text)))
         root = self.call.project.root
-        is_inside = path.is_relative_to(root)
-        # A folder above the project is no file to send, and one in no folder here is the Mac's.
-        if not root.is_relative_to(path) and (is_inside or os.path.isdir(path.parent)):  # noqa: PTH112
+        # A folder above the project is no file to send. Without a /Users here, that is the Mac's.
+        if not root.is_relative_to(path) and os.path.lexists("/" + path.parts[1]):
             self.places[text] = path
         return text
 
@@ -51,14 +53,20 @@ class _Files:
         return [project, *(scan(call.scope, top) for top in sorted(tops - sent))]
 
 
-def run_there(call: Call, raw: Message, reads_project: bool, is_approved: bool) -> Message:
-    """`is_approved`: the call is destructive, and whoever had to be asked has been."""
+def run_there(
+    call: Call, raw: Message, reads_project: bool, is_approved: bool, typed: Collection[str] = ()
+) -> Message:
+    """`is_approved`: the call is destructive, and whoever had to be asked has been.
+
+    `typed` names the variables that hold what it types.
+    """
     link, project, files = Link.of(call), call.project, _Files(call)
     rewritten(raw, files.note)
     name = short_hash(f"{platform.node()} {project.root}")
     settings = call.settings.given()
     if reads_project:
         rewritten(settings, files.note)
+    inherited = {each: os.environ[each] for each in _INHERITED if each in os.environ}
     message = new_message(
         "call",
         raw={key: value for key, value in raw.items() if key != "project"},
@@ -70,10 +78,12 @@ def run_there(call: Call, raw: Message, reads_project: bool, is_approved: bool) 
             project.container and str(project.container),
         ],
         places={text: str(path) for text, path in files.places.items() if text[:1] in "/~"},
+        absent=[str(path) for path in files.places.values() if not os.path.lexists(path)],
+        typed={variable: os.environ.get(variable, "") for variable in typed},
         settings={key: settings[key] for key in settings if not key.startswith(_OWN_SETTINGS)},
         owner=call.owner,
         pushes=sorted(call.caller.pushes),
-        variables=dict(call.caller.variables),
+        variables={**inherited, **call.caller.variables},
         has_human=call.caller.ask_human is not None and not is_approved,
     )
     # The digests go with the call, so that an unchanged project costs no round trip of its own.

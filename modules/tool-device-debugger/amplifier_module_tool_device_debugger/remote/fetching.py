@@ -1,8 +1,9 @@
 """Bringing back the screenshots, reports and videos that a reply names."""
 
 import base64
+import functools
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from ..core.errors import DebuggerError
@@ -15,9 +16,10 @@ def with_local_files(link: Link, result: Message, named: Collection[Path]) -> Me
     """`named` are the places outside the project that the call itself asked for."""
     reply: Message = result["reply"]
     moved: dict[str, str] = {}
+    entry = functools.cache(lambda: link.call.store.new_entry(FETCHED_AREA, "f"))
     for file in result["files"]:
         try:
-            place = _place(link, file, named)
+            place = _place(link, file, named, entry)
             _download(link, file, place)
         except (DebuggerError, OSError) as error:
             # The operation has run, and its reply must not be lost with the file.
@@ -36,13 +38,17 @@ def with_local_files(link: Link, result: Message, named: Collection[Path]) -> Me
     return dict(rewritten(reply, change)) if moved else reply
 
 
-def _place(link: Link, file: Message, named: Collection[Path]) -> Path:
+def _place(link: Link, file: Message, named: Collection[Path], entry: Callable[[], Path]) -> Path:
     """The Mac's word is never enough to write outside the project."""
     if original := file["original"]:
         real = Path(os.path.realpath(original))
-        if any(map(real.is_relative_to, (link.call.project.root, *named))):
+        beside = [path.with_suffix(".images") for path in named if path.suffix.lower() == ".md"]
+        if any(map(real.is_relative_to, (link.call.project.root, *named, *beside))):
             return Path(original)
-    return link.call.store.new_entry(FETCHED_AREA, "f") / Path(file["path"]).name
+    # Folders keep two steps' images apart, and a Markdown report's beside it.
+    parts = Path(os.path.normpath(f"/{file['path']}")).parts[1:]
+    is_illustration = parts[-2].endswith(".images")
+    return entry().joinpath(*parts[-3 if is_illustration else -2 :])
 
 
 def _download(link: Link, file: Message, place: Path) -> None:

@@ -1,23 +1,44 @@
 """A project's copy on the Mac. Each file lies at its own absolute path, below a folder of ours."""
 
 import contextlib
+import functools
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
 from ..core.store import short_hash
 from .layout import FOLDER
-from .trees import Stamp, stamp_of
+from .trees import Stamp, opened, stamp_of
 
 _VERSION = 1
+_RETURNED = "returned"  # a record like a tree's, of the files that went the other way
 
 
 def mirror_folder(name: str) -> str:
     assert re.fullmatch("[0-9a-f]+", name), name
     return f"projects/{name}"
+
+
+def _files_of(record: Path) -> dict[str, Any]:
+    """Each file's stamps, the caller's and the Mac's, by its path on the caller's side."""
+    files: dict[str, Any] = (read_record(record, _VERSION) or {}).get("files", {})
+    return files
+
+
+@functools.lru_cache(8)
+def _by_folder(record: Path, edition: object) -> tuple[str | None, dict[str, dict[str, Stamp]]]:
+    """A tree's digest, and the Mac's stamps. Every call checks them, and few change them."""
+    stored = read_record(record, _VERSION) or {}
+    folders: dict[str, dict[str, Stamp]] = {}
+    for path, (_, here) in stored["files"].items() if stored.get("digest") else ():
+        folder, _, name = path.rpartition("/")
+        folders.setdefault(folder, {})[name] = here
+    return stored.get("digest"), folders
 
 
 @dataclass(frozen=True)
@@ -41,17 +62,27 @@ class Mirror:
 
     def is_current(self, top: str, digest: str) -> bool:
         """Whether neither side has changed a file of this tree since it was sent."""
-        record = read_record(self._record(top), _VERSION) or {}
-        return record.get("digest") == digest and all(
-            self._stamp(path) == here for path, (_, here) in record["files"].items()
-        )
+        record = self._record(top)
+        try:
+            status = record.stat()
+            sent, folders = _by_folder(record, (status.st_ino, *stamp_of(status)))
+            return sent == digest and all(self._holds(*each) for each in folders.items())
+        except OSError:
+            return False
+
+    def _holds(self, folder: str, stamps: dict[str, Stamp]) -> bool:
+        with opened(f"{self.folder}{folder}") as descriptor:
+            return descriptor is not None and all(
+                stamp_of(os.lstat(name, dir_fd=descriptor)) == stamp
+                for name, stamp in stamps.items()
+            )
 
     def plan(self, top: str, stamps: dict[str, Stamp]) -> list[str]:
         """Remove what we once sent and is now gone, and list what must be sent.
 
         What the Mac made itself, such as Pods or a build folder, is left alone.
         """
-        sent = (read_record(self._record(top), _VERSION) or {}).get("files", {})
+        sent = _files_of(self._record(top))
         for path in sorted(sent.keys() - stamps.keys(), reverse=True):
             self._remove(self.place(path), self.place(top))
         needed = [p for p, there in stamps.items() if sent.get(p) != [there, self._stamp(p)]]
@@ -61,20 +92,42 @@ class Mirror:
         return needed
 
     def commit(self, top: str, stamps: dict[str, Stamp], digest: str) -> None:
-        files = {path: (there, self._stamp(path)) for path, there in stamps.items()}
+        # A file that was not sent keeps its stamp, so that a change made meanwhile is noticed.
+        planned = _files_of(self._record(top))
+        files = {
+            path: (there, planned.get(path, (None, None))[1] or self._stamp(path))
+            for path, there in stamps.items()
+        }
         write_record(self._record(top), _VERSION, {"digest": digest, "files": files})
 
     def made_here(self, files: list[Path]) -> list[Path]:
         """Those that are not simply what was sent."""
         stamps = {str(file).removeprefix(str(self.folder)): file for file in files}
-        for record in self.folder.parent.glob(f"{self.folder.name}-*.json") if files else ():
-            sent = (read_record(record, _VERSION) or {}).get("files", {})
+        for sent in self._all_sent() if files else ():
             stamps = {
                 path: file
                 for path, file in stamps.items()
                 if path not in sent or sent[path][1] != self._stamp(path)
             }
         return list(stamps.values())
+
+    def note_returned(self, paths: list[str]) -> None:
+        if paths:
+            record = self._record(_RETURNED)
+            files = {p: s for p, s in _files_of(record).items() if s[1] == self._stamp(p)}
+            files |= {path: (None, self._stamp(path)) for path in paths}
+            write_record(record, _VERSION, {"files": files})
+
+    def forget(self, absent: list[str]) -> None:
+        """Remove our untouched copies of what a call names and the caller no longer has."""
+        for top in (top for top in absent if self._stamp(top)):
+            for sent in self._all_sent():
+                for path in sorted(sent, reverse=True):
+                    if f"{path}/".startswith(f"{top}/") and sent[path][1] == self._stamp(path):
+                        self._remove(self.place(path), self.place(top).parent)
+
+    def _all_sent(self) -> Iterator[dict[str, Any]]:
+        return map(_files_of, self.folder.parent.glob(f"{self.folder.name}-*.json"))
 
     def _record(self, top: str) -> Path:
         return self.folder.with_name(f"{self.folder.name}-{short_hash(top)}.json")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .layout import Message
 from .mirror import Mirror
-from .paths import is_file_key, rewritten
+from .paths import is_reply_file_key, rewritten
 
 CHUNK_BYTES = 4 * 2**20
 
@@ -33,22 +33,27 @@ def for_caller(reply: Message, mirror: Mirror, root: Path, store: Path, host: st
     originals: dict[Path, str | None] = {}
 
     def change(key: str, text: str) -> str:
-        if not is_file_key(key) or "\0" in text:
+        if not is_reply_file_key(key) or "\0" in text:
             return text.replace(prefix, "")
         path = Path(os.path.normpath(root / text))
         # A log goes on growing, so a copy would mislead; `logs` reads it.
         is_file = os.path.isfile(path) and key != "log_path"  # noqa: PTH113 (never raises)
+        wanted = [path] if is_file else []
+        if key == "local_path" and not is_file:
+            wanted = list(filter(Path.is_file, path.rglob("*")))
+        elif key == "markdown_path":
+            wanted += path.with_suffix(".images").glob("*")
         if path.is_relative_to(mirror.folder):
-            inside = path.rglob("*") if key == "local_path" and not is_file else ()
-            made = mirror.made_here([path] if is_file else list(filter(Path.is_file, inside)))
+            made = mirror.made_here(wanted)
             originals.update({file: str(file).removeprefix(prefix) for file in made})
             return text.replace(prefix, "")
         if is_file and path.is_relative_to(store):
-            originals[path] = None
+            originals.update(dict.fromkeys(wanted))
             return text
         return f"{host}:{text}" if text.startswith("/") else text
 
     shown = rewritten(reply, change)
+    mirror.note_returned([original for original in originals.values() if original])
     files = [
         {"path": str(path), "size": path.stat().st_size, "original": original}
         for path, original in originals.items()

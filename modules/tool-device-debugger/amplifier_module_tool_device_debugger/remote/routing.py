@@ -2,25 +2,22 @@
 
 import contextlib
 import os
-import re
 from collections.abc import Collection
 
 from ..capture.contract import Prune
 from ..core import details
 from ..core.call import Call
 from ..core.errors import DebuggerError
-from ..core.files import read_user_file
 from ..core.jobs import job
-from ..core.text import decode_saved
 from .calling import run_there
 from .layout import Message
+from .paths import rewritten
 
 # Looking through a large project takes longer than a tap should, so only these calls do.
-_GROUPS_THAT_READ = ("building", "flows")
+_GROUPS_THAT_READ = ("building", "flows", "runner")
 _FIELDS_THAT_READ = frozenset({"program", "command", "scheme", "steps"})
-_MAX_FLOW_BYTES = 2**20
-_USED = re.compile(r"(?<!\$)\$\{([A-Za-z_]\w*)\}")
-_DECLARED = re.compile(r"^variables:.*(?:\n(?:[ \t#].*)?)*", re.MULTILINE)
+# These describe a machine, so ours would break the Mac's programs.
+_MACHINES_OWN = frozenset({"HOME", "PATH", "PWD", "SHELL", "TMPDIR", "USER", "LOGNAME"})
 
 
 def stays_here(call: Call, name: str, given: Message) -> bool:
@@ -33,12 +30,12 @@ def stays_here(call: Call, name: str, given: Message) -> bool:
 
 def send(call: Call, name: str, group: str, fields: Collection[str], given: Message) -> Message:
     reads_project = group in _GROUPS_THAT_READ or not _FIELDS_THAT_READ.isdisjoint(fields)
+    raw, flow = {"operation": name, **given}, None
     if name == "run_flow":
-        given = given | {
-            "variables": _flow_variables(call, given["path"]) | given.get("variables", {})
-        }
-    raw = {"operation": name, **given}
-    reply = run_there(call, raw, reads_project or name == "audit", is_approved="confirm" in fields)
+        flow = _flow_at(call, given["path"])
+        raw["variables"] = _flow_variables(flow) | given.get("variables", {})
+    typed = _typed_variables([raw, flow])
+    reply = run_there(call, raw, reads_project or name == "audit", "confirm" in fields, typed)
     if name == "prune" and reply["ok"]:
         from ..capture.pruning import prune
 
@@ -46,11 +43,31 @@ def send(call: Call, name: str, group: str, fields: Collection[str], given: Mess
     return reply
 
 
-def _flow_variables(call: Call, path: str) -> dict[str, str]:
-    """A flow takes values from the caller's environment. Only those that it names are sent."""
+def _typed_variables(calls: object) -> set[str]:
+    names = set()
+
+    def note(key: str, text: str) -> str:
+        if key == "text_env" and text.isidentifier():
+            names.add(text)
+        return text
+
+    rewritten(calls, note)
+    return names - _MACHINES_OWN
+
+
+def _flow_at(call: Call, path: str) -> Message:
+    from ..flows.document import Document
+
     with contextlib.suppress(DebuggerError):  # the Mac says what is wrong with the file
-        text = decode_saved(read_user_file(call.project.path(path), _MAX_FLOW_BYTES))
-        declared = re.findall(r"(\w+):", "".join(_DECLARED.findall(text)))
-        names = {*_USED.findall(text), *declared}
-        return {name: os.environ[name] for name in names if os.environ.get(name)}
+        if isinstance(flow := Document(call.project.path(path), path).data, dict):
+            return flow
     return {}
+
+
+def _flow_variables(flow: Message) -> dict[str, str]:
+    """A flow takes values from the caller's environment. Only those that it names are sent."""
+    from ..flows.variables import references, texts_in
+
+    names = {name for text, _ in texts_in(flow) for name in references(text)}
+    names |= set(declared) if isinstance(declared := flow.get("variables"), dict) else set()
+    return {name: os.environ[name] for name in names - _MACHINES_OWN if os.environ.get(name)}

@@ -1,12 +1,13 @@
 """What is in the folders that are sent to the Mac."""
 
+import contextlib
 import fnmatch
 import hashlib
 import json
 import os
 import re
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,20 @@ def stamp_of(status: os.stat_result) -> Stamp:
     return [status.st_mode, status.st_size, status.st_mtime_ns]
 
 
+@contextlib.contextmanager
+def opened(folder: str) -> Iterator[int | None]:
+    """None if it has gone. Its files are quicker to look up from it than by their whole paths."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    except (FileNotFoundError, NotADirectoryError):
+        yield None
+        return
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
 @dataclass(frozen=True)
 class Tree:
     top: str
@@ -31,7 +46,7 @@ class Tree:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(self.stamps, sort_keys=True).encode()).hexdigest()
+        return hashlib.sha256(json.dumps(self.stamps).encode()).hexdigest()
 
 
 def scan(scope: Scope, top: Path, excluded: Sequence[str] = (), store: Path | None = None) -> Tree:
@@ -50,17 +65,25 @@ def scan(scope: Scope, top: Path, excluded: Sequence[str] = (), store: Path | No
     pending, size, start = [str(top)], 0, len(str(top)) + 1
     while pending:
         scope.check("listing the project's files")
-        entries = list(os.scandir(folder := pending.pop()))
-        if not entries and folder != str(top):
-            stamps[folder] = stamp_of(os.lstat(folder))
-        for entry in entries:
-            if is_excluded(entry.name) or is_excluded(entry.path[start:]):
+        folder = pending.pop()
+        with opened(folder) as descriptor:
+            if descriptor is None:
                 continue
-            if entry.is_dir(follow_symlinks=False):
-                pending += [] if entry.path == str(store) else [entry.path]
-            elif entry.is_symlink() or entry.is_file():
-                status = entry.stat(follow_symlinks=False)
-                stamps[entry.path], size = stamp_of(status), size + status.st_size
+            names = sorted(os.listdir(descriptor))  # noqa: PTH208 (it is a descriptor)
+            if not names and folder != str(top):
+                stamps[folder] = stamp_of(os.fstat(descriptor))
+            for name in names:
+                path = f"{folder}/{name}"
+                if is_excluded(name) or is_excluded(path, start):
+                    continue
+                try:
+                    status = os.lstat(name, dir_fd=descriptor)
+                except FileNotFoundError:  # an editor's scratch file, say
+                    continue
+                if stat.S_ISDIR(status.st_mode):
+                    pending += [] if path == str(store) else [path]
+                elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
+                    stamps[path], size = stamp_of(status), size + status.st_size
         if len(stamps) > MAX_FILES or size > MAX_BYTES:
             raise DebuggerError(
                 "too_large",
