@@ -1,6 +1,7 @@
 """steps, visible and not_visible in verify, run and restart."""
 
 import json
+import os
 import shlex
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -149,7 +150,8 @@ def test_a_window_does_not_pass_on_the_line_of_someone_elses_tap(screen, project
         screen.ok("tap", selector="Sync")
         (project / "done").touch()
     assert other.result()["verdict"] == "inconclusive"
-    own = shlex.join([str(CLI), "tap", "Sync", "--settle-s", "0"])
+    path = f"PATH={os.environ['PATH']}"  # which a login shell resets
+    own = shlex.join(["env", path, str(CLI), "tap", "Sync", "--settle-s", "0"])
     screen.agent.ok("run", command=own, expect=[{"log": "synced"}])
 
 
