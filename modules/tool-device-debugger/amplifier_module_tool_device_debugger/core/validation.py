@@ -21,6 +21,8 @@ def first_problem(error: ValidationError) -> tuple[str, str]:
         sentence = f"{path} is required."
     elif problem["type"] == "extra_forbidden":
         sentence = f"{path} is not a known key."
+    elif problem["type"] == "model_type":  # its own words name a class of ours
+        sentence = f"{path or 'It'} should be an object."
     else:
         sentence = f"{path}: {reason[:1].lower()}{reason[1:]}." if path else f"{reason}."
     return str(first[0]) if first else "", sentence

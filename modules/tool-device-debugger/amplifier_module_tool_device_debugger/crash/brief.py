@@ -4,6 +4,9 @@ from ..capture.record import Capture
 from ..core.call import Call
 from .contract import CrashBrief
 
+# A debugger stops at these. It gets no chance with SIGKILL.
+_FAULTS = ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTRAP")
+
 
 def brief_for(call: Call, capture: Capture) -> CrashBrief | None:
     """None unless the app died: a clean exit or a termination is no crash.
@@ -20,3 +23,10 @@ def brief_for(call: Call, capture: Capture) -> CrashBrief | None:
     from .inquest import inquest  # most calls find the app alive, and need none of this
 
     return inquest(call, capture, ending)
+
+
+def hint_to_locate(crash: CrashBrief | None) -> str | None:
+    """How to find a fault that left neither a stack nor a source line."""
+    if crash and crash.signal in _FAULTS and not (crash.frames or crash.source or crash.debugger):
+        return "For its stack and variables, call restart with debug=true. Then fix the cause."
+    return None

@@ -22,7 +22,8 @@ def host_app(call: Call, program: str | None, args: list[str], env: dict[str, st
         raise DebuggerError(
             "invalid_input",
             "There is no program to launch.",
-            "Pass program (and args), or set them in .device-debugger.json.",
+            "Pass program (and args), or set them in .device-debugger.json. For an iOS app, "
+            "pass the project that holds its .xcodeproj, or app_path or bundle_id.",
         )
     if call.settings.build_command:
         run_build_step(call, call.settings.build_command, "build_command", Mask(env))

@@ -16,7 +16,7 @@ from ..core.log.reader import Line
 from ..core.masking import Mask
 from ..core.patterns import Pattern
 from ..core.text import one_line
-from ..crash.brief import brief_for
+from ..crash.brief import brief_for, hint_to_locate
 from ..crash.contract import CrashBrief
 from ..debug.connecting import Connector, Debugging
 from ..targets.abilities.launching import App, Launcher, SourcePlan
@@ -168,7 +168,8 @@ def _launch_failure(launched: Launched, crash: CrashBrief | None) -> Failure | N
     return Failure(
         code="tool_failed",
         message=f"{capture.describe()}{comma} {when}.",
-        hint="Its last lines are in this reply, and logs has the rest. Fix it, then call restart.",
+        hint=hint_to_locate(crash)
+        or "Its last lines are in this reply, and logs has the rest. Fix it, then call restart.",
     )
 
 

@@ -9,7 +9,7 @@ from ..core.contract import reply_size
 from ..core.log.format import Kind
 from ..core.shell import ShellResult
 from ..core.text import counted
-from ..crash.brief import brief_for
+from ..crash.brief import brief_for, hint_to_locate
 from .checks import judge, unobserved
 from .contract import Check, Expectation, Provocation, VerifyReply
 from .screen_checks import add_screen
@@ -62,6 +62,8 @@ def judged(
     ruling = rule(replace(seen, steps=outcome.steps, failed_step=journey.failure))
     if journey.hint and not seen.death:
         ruling = replace(ruling, hint=journey.hint)
+    if seen.death and (hint := hint_to_locate(reply.crash)):
+        ruling = replace(ruling, hint=hint)
     if window and window.capture.hold:
         ruling = replace(ruling, hint=window.capture.hold.hint)
         if request.command and not result and not launch_failure:

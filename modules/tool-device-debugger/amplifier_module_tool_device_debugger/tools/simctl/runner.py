@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from ...core.errors import DebuggerError
-from ...core.programs import Completed, run_program
+from ...core.programs import Completed, find_program, run_program
 from ...core.scope import Scope
 from ...core.text import one_line
 from .failures import failure_of
@@ -65,6 +65,12 @@ class Simctl:
 
     def without_device(self, *words: str, timeout_s: float = DEFAULT_TIMEOUT_S) -> Completed:
         """Run `list` or `create`, which name no simulator."""
+        if not find_program("xcrun"):
+            raise DebuggerError(
+                "missing_tool",
+                "xcrun is not on PATH, so there are no simulators here.",
+                "That needs a Mac with Xcode; see doctor.",
+            )
         return self._run(["xcrun", "simctl", *words], timeout_s, b"", None, ())
 
     def _run(
