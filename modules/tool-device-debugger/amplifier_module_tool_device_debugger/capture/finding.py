@@ -41,7 +41,7 @@ def find_capture(call: Call, capture_id: str | None, target: str | None = None) 
     if target:
         target_id = find_target(call, target, [capture.target for capture in nearby]).id
         nearby = [capture for capture in nearby if capture.target.id == target_id]
-    # The caller's own crashed app matters more than a colleague's running one.
+    # The caller's own crashed app matters more than another caller's running one.
     closest = _closest(call, nearby)
     running = [capture for capture in closest if capture.status == "running"]
     if len(running) > 1:

@@ -89,8 +89,6 @@ class ProjectTarget:
 class ProjectFile:
     configurations: list[str]
     targets: list[ProjectTarget]
-    script_phases: list[str]
-    synchronized_folders: list[str]
     references: list[Path]  # every file, folder and local package that it names
 
 
@@ -142,8 +140,6 @@ def _project_from(objects: dict[str, Any], root_id: str, folder: Path) -> Projec
             )
             for target in (objects[key] for key in root.get("targets", []))
         ],
-        script_phases=every("PBXShellScriptBuildPhase", "name"),
-        synchronized_folders=every("PBXFileSystemSynchronizedRootGroup", "path"),
         references=[
             *paths_under(root.get("mainGroup", ""), folder),
             *(Path(os.path.normpath(folder / package)) for package in packages),

@@ -11,7 +11,6 @@ from ..tools.accessibility.kinds import BARS, CONTROLS, MODALS, SCROLLERS
 from .folding import fold
 from .furniture import Layer, find_layers
 
-Side = Literal["above", "below", "left", "right"]
 Place = Literal["visible", "covered", "hidden", "above", "below", "left", "right"]
 SIDES = ("above", "below", "left", "right")
 SYSTEM_NAMES = ("", "SpringBoard")  # of the home screen and of system alerts
