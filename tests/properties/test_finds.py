@@ -99,3 +99,17 @@ def test_the_cli_stops_reading_a_huge_call():
 
 def test_an_empty_pod_costs_no_other(agent):
     assert read(agent, "lock file", "PODS: [{}, Rain (1.0)]")[0].pods["Rain"] == "1.0"
+
+
+@pytest.mark.parametrize(
+    ("operation", "parameters"),
+    [
+        ("run", {"expect": [{"log": "a"}] * 101}),
+        ("find", {"selector": "x" * 2001}),
+        ("logs", {"grep": "x" * 4001}),
+        ("help", {"topic": "x" * 2**21}),
+    ],
+    ids=["list", "text", "pattern", "call"],
+)
+def test_a_parameter_beyond_its_limit_is_too_large(agent, operation, parameters):
+    agent.fails("too_large", operation, **parameters)

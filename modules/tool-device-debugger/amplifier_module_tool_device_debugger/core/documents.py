@@ -59,6 +59,9 @@ def yaml_excess(text: str, max_depth: int, max_values: int) -> int | None:
             depth -= isinstance(event, yaml.CollectionEndEvent)
             if depth > max_depth or values > max_values:
                 return event.start_mark.line + 1 if event.start_mark else 1
+    except yaml.MarkedYAMLError as error:
+        if "nesting depth" in (error.problem or ""):  # a recent libyaml's own limit
+            return error.problem_mark.line + 1 if error.problem_mark else 1
     except (yaml.YAMLError, ValueError):
         pass  # loading it will say what is wrong
     return None

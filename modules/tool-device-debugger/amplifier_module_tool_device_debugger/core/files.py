@@ -4,6 +4,7 @@ import json
 import os
 import stat
 import tempfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -40,21 +41,37 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 def write_record(path: Path, version: int, record: dict[str, Any]) -> None:
-    """Store a JSON object, stamped with the version of its format."""
-    write_atomically(path, json.dumps({"format": version, **record}).encode())
+    write_atomically(path, stamped(version, record))
 
 
 def read_record(path: Path, version: int) -> dict[str, Any] | None:
     """A stored object without its stamp, or None when it is missing or damaged."""
     try:
-        record = json.loads(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValueError, RecursionError):
+        return unstamped(path.read_bytes(), version, path)
+    except (FileNotFoundError, NotADirectoryError):
         return None
-    if not isinstance(record, dict) or not isinstance(record.get("format"), int):
+
+
+def stamped(version: int, record: dict[str, Any]) -> bytes:
+    """A JSON object on one line, with the version of its format and a checksum."""
+    return json.dumps({"format": version, **record, "checksum": _checksum(record)}).encode()
+
+
+def unstamped(data: bytes, version: int, path: Path) -> dict[str, Any] | None:
+    """None when it is damaged. Damage that leaves valid JSON would mislead every reader."""
+    try:
+        record = json.loads(data)
+        if not isinstance(record, dict) or not isinstance(record.get("format"), int):
+            return None
+        if record.pop("format") > version:
+            raise newer_format(path)
+        return record if record.pop("checksum", None) == _checksum(record) else None
+    except (ValueError, RecursionError):
         return None
-    if record.pop("format") > version:
-        raise newer_format(path)
-    return record
+
+
+def _checksum(record: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(record).encode())
 
 
 def newer_format(path: Path) -> DebuggerError:

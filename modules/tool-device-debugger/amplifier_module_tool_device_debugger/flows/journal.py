@@ -1,13 +1,12 @@
 """What each session has done in a project since its last launch: one JSON line a call."""
 
-import json
 import os
 from pathlib import Path
 from typing import Any
 
 from ..core.call import Call
 from ..core.errors import DebuggerError
-from ..core.files import newer_format, write_atomically
+from ..core.files import stamped, unstamped, write_atomically
 from ..core.store import short_hash
 
 AREA = "journals"
@@ -31,7 +30,7 @@ def write_entry(call: Call, entry: Entry, starts_afresh: bool) -> None:
     file = _own_file(call)
     call.store.area(AREA)
     file.parent.mkdir(mode=0o700, exist_ok=True)
-    line = json.dumps({"format": VERSION, **entry}).encode() + b"\n"
+    line = stamped(VERSION, entry) + b"\n"
     if starts_afresh:
         write_atomically(file, line)
         return
@@ -57,14 +56,11 @@ def read_entries(call: Call) -> list[Entry]:
             "Too much was done since the last launch to save it as one flow.",
             "Launch again, repeat the steps that matter, and save those.",
         )
-    try:
-        entries = [json.loads(line) for line in data.splitlines()]
-    except ValueError:
+    entries = [unstamped(line, VERSION, file) for line in data.splitlines()]
+    if None in entries:
         raise DebuggerError(
             "tool_failed",
             "The record of what was done is damaged, so a flow would lack steps.",
             "Launch again and repeat them.",
-        ) from None
-    if any(entry["format"] > VERSION for entry in entries):
-        raise newer_format(file)
-    return sorted(entries, key=lambda entry: entry["started"])
+        )
+    return sorted(filter(None, entries), key=lambda entry: entry["started"])

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..core.call import Call, Caller
-from ..core.contract import DEFAULT_REPLY_BYTES, Confirmable, Reply, Request, TargetRequest
+from ..core.contract import Confirmable, Reply, Request, TargetRequest
 from ..core.details import save_details
 from ..core.errors import DebuggerError, as_debugger_error
 from ..core.jobs.leases import renew_idle_leases
@@ -24,7 +24,7 @@ from ..core.turns import Ticket
 from ..flows.contract import RECORDED
 from ..targets.target import Target
 from . import replies
-from .parsing import parse_call
+from .parsing import parse_call, reply_limit
 from .registry import Operation, Risk
 
 _RENEW_S = 0.25
@@ -43,6 +43,7 @@ class Admission:
 
     def __init__(self, raw: Any, caller: Caller) -> None:
         self.is_bad_usage = True
+        self._raw = raw
         self.call: Call | None = None
         self._ticket: Ticket | None = None
         self._refusal: Exception | None = None
@@ -75,7 +76,7 @@ class Admission:
                 if self._ticket:
                     self._ticket.discard()
         if call is None:
-            return replies.fitted(reply, DEFAULT_REPLY_BYTES, None)
+            return replies.fitted(reply, reply_limit(self._raw), None)
         trail.reply = reply
         _record(call, trail)
         renew_idle_leases(call.store)

@@ -33,8 +33,9 @@ def parse_call(raw: Any) -> tuple[Operation, Request]:
     try:
         return operation, operation.input.model_validate(stated)
     except ValidationError as error:
+        is_long = all(problem["type"].endswith("too_long") for problem in error.errors())
         raise DebuggerError(
-            "invalid_input",
+            "too_large" if is_long else "invalid_input",
             first_problem(error)[1],
             f"A call that works: {json.dumps({'operation': operation.name, **operation.example})}",
         ) from None

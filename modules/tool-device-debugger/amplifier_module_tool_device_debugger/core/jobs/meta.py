@@ -1,7 +1,5 @@
 """A job's `meta.json`. Its supervisor is the only writer for as long as it lives."""
 
-import json
-import zlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -49,15 +47,13 @@ class JobMeta:
     end_reason: EndReason | None = None
 
     def save(self, folder: Path) -> None:
-        record = asdict(self)
-        write_record(folder / FILE, VERSION, record | {"checksum": _checksum(record)})
+        write_record(folder / FILE, VERSION, asdict(self))
 
     @classmethod
     def load(cls, folder: Path) -> Self | None:
         """None when the file is missing or damaged."""
         record = read_record(folder / FILE, VERSION)
-        # Damage that leaves valid JSON would mislead every reader, and aim its signals.
-        if record is None or record.pop("checksum", None) != _checksum(record):
+        if record is None:
             return None
         try:
             record["lease"] = Lease.from_json(record["lease"])
@@ -69,7 +65,3 @@ class JobMeta:
             return cls(**record)
         except (KeyError, TypeError):
             return None
-
-
-def _checksum(record: dict[str, Any]) -> int:
-    return zlib.crc32(json.dumps(record).encode())

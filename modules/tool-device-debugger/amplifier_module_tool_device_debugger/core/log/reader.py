@@ -8,6 +8,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from ..errors import DebuggerError
 from ..files import newer_format
 from ..patterns import Pattern
 from ..scope import Scope
@@ -15,6 +16,7 @@ from ..text import clean, clean_utf8
 from .format import HEADER, INDEX_FILE, MAGIC, RECORD, START, TEXT_FILE, VERSION, Batch, Kind, Level
 
 _BLOCK_BYTES = 256 * 1024
+_KINDS, _LEVELS = len(Kind), len(Level)
 _LAST_LINE = attrgetter("last_line")
 _END_OFFSET = attrgetter("end_offset")
 
@@ -34,8 +36,9 @@ Keep = Callable[[Line], bool]
 class _Index:
     """The batches as a sequence that `bisect` can search without loading it."""
 
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, path: Path) -> None:
         self._descriptor = descriptor
+        self._path = path
 
     def __len__(self) -> int:
         return max(0, (os.fstat(self._descriptor).st_size - HEADER.size) // RECORD.size)
@@ -46,7 +49,14 @@ class _Index:
     def span(self, start: int, stop: int) -> list[Batch]:
         offset = HEADER.size + start * RECORD.size
         data = os.pread(self._descriptor, (stop - start) * RECORD.size, offset)
-        return list(map(Batch._make, RECORD.iter_unpack(data)))
+        batches = list(map(Batch._make, RECORD.iter_unpack(data)))
+        if any(batch.kind >= _KINDS or batch.level >= _LEVELS for batch in batches):
+            raise DebuggerError(
+                "tool_failed",
+                f"The log's index is damaged: {self._path}.",
+                f"{TEXT_FILE}, beside it, holds the lines as plain text.",
+            )
+        return batches
 
 
 class LogReader:
@@ -56,7 +66,7 @@ class LogReader:
         self._scope = scope or Scope()
         self._index_file = (folder / INDEX_FILE).open("rb", buffering=0)
         self._text_file = (folder / TEXT_FILE).open("rb", buffering=0)
-        self._index = _Index(self._index_file.fileno())
+        self._index = _Index(self._index_file.fileno(), folder / INDEX_FILE)
         header = self._index_file.read(HEADER.size)
         if header.startswith(MAGIC) and HEADER.unpack(header.ljust(HEADER.size))[1] > VERSION:
             self.close()
@@ -132,7 +142,10 @@ class LogReader:
     ) -> Iterator[Line]:
         before = self._index[start - 1]
         size = self._index[stop - 1].end_offset - before.end_offset
-        data = os.pread(self._text_file.fileno(), max(0, size), before.end_offset)
+        # After a power cut the index may be ahead of the text, and after damage, anywhere.
+        written = os.fstat(self._text_file.fileno()).st_size
+        offset = min(before.end_offset, written)
+        data = os.pread(self._text_file.fileno(), max(0, min(size, written - offset)), offset)
         batches: list[Batch] = []
         skip = max(0, since - before.last_line)
         for position, raw in _select(data, skip, pattern):
