@@ -7,6 +7,7 @@ import types
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
 
 from .errors import Code, DebuggerError
 
@@ -108,7 +109,8 @@ def _check_pattern(source: str) -> str:
     try:
         Pattern(source, "it")
     except DebuggerError as error:
-        raise ValueError(f"{error.message} {error.hint}") from None
+        kind = "too_long" if error.code == "too_large" else "value_error"
+        raise PydanticCustomError(kind, f"{error.message} {error.hint}") from None
     return source
 
 
