@@ -65,6 +65,7 @@ class Source(ABC):
         self.process: ProcessId | None = None
         # Why some output can no longer be seen, if so.
         self.degraded: str | None = None
+        job.on("vouch", self.vouch)
 
     @abstractmethod
     def start(self) -> list[Channel]:
@@ -76,6 +77,15 @@ class Source(ABC):
     def follow(self) -> bool:
         """If something has started the ended app again, switch to that process."""
         return False
+
+    def vouch(self, since: float) -> None:
+        """Silence since then is about to count as evidence. Mark a gap if it may be a stall."""
+        if doubt := self._doubt(since):
+            self.job.log.mark(f"gap: {doubt}", Kind.GAP)
+
+    def _doubt(self, since: float) -> str | None:
+        """For channels that can stall without dropping. It runs beside `probe`, and may wait."""
+        return None
 
     def close(self) -> None:  # noqa: B027 (children from `job.spawn` end without it)
         """Release what `start` took. The channels are read once more after this."""

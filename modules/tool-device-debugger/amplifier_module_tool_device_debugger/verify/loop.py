@@ -198,6 +198,8 @@ def _settle(call: Call, request: Provocation, window: Window, scope: Scope) -> W
                 if not unmet:
                     scope.pause(_CRASH_GRACE_S)
                     break
+    if not can_end_early:
+        window.capture.tell("vouch", since=window.opened_at)
     return window.extended(call.scope)
 
 

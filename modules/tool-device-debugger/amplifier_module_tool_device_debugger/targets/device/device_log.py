@@ -1,6 +1,7 @@
 """A phone's own log as a channel. It needs no disk image, and it can be joined at any time."""
 
 import json
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,6 +11,8 @@ from ...tools.pymobiledevice.client import Stream, Worker
 from ...tools.unified_log import Record
 from ..source import Channel, Entry
 
+_PULSE_S = 2.0
+_STALE_S = 10.0
 _TRACE_LEVELS = {1: Level.INFO, 2: Level.DEBUG, 16: Level.ERROR, 17: Level.FAULT}
 _SYSLOG_LEVELS = {level.name.title(): level for level in Level} | {
     "Critical": Level.FAULT,
@@ -42,6 +45,8 @@ class DeviceLog(Channel):
         self._classify = classify
         self._stream: Stream | None = None
         self._clock_offset_s = 0.0
+        self._heard_at = 0.0
+        self._is_open = False
 
     def reconnect(self) -> None:
         old, self._stream = self._stream, None
@@ -51,13 +56,25 @@ class DeviceLog(Channel):
             "logs", "opening the device log", executable=self._executable, silent_s=self._silent_s
         )
         self._clock_offset_s = stream.result["clock_offset_s"]
-        self._stream = stream
+        self._stream, self._is_open = stream, True
 
     def fileno(self) -> int | None:
         return self._stream.fileno() if self._stream else None
 
     def read(self) -> bytes | None:
-        return self._stream.read() if self._stream else None
+        data = self._stream.read() if self._stream else None
+        if data:
+            self._heard_at = time.time()
+        self._is_open = data is not None
+        return data
+
+    def doubt(self, since: float) -> str | None:
+        """A phone logs all the time, so a log that works has been heard lately."""
+        lately = max(since, time.time() - _STALE_S)
+        for _ in self._worker.scope.within(_PULSE_S).polls():
+            if self._heard_at > lately or not self._is_open:  # a drop has its own marker
+                return None
+        return "no process of the phone has been heard, so the device log may have stalled"
 
     def decode(self, line: bytes) -> Iterator[Entry]:
         for sent in json.loads(line):
@@ -71,8 +88,8 @@ class DeviceLog(Channel):
         # One image can be spelled with and without /private, and is compared by its path.
         process = process.removeprefix("/private")
         sender = process if sender is None else sender.removeprefix("/private")
-        time = microseconds / 1e6 + self._clock_offset_s
-        return Record(message, level, time, pid, process, sender, *label)
+        when = microseconds / 1e6 + self._clock_offset_s
+        return Record(message, level, when, pid, process, sender, *label)
 
     def _from_syslog(self, text: str) -> Record | None:
         """Its time has neither year nor zone, so the line is dated by its arrival."""

@@ -32,9 +32,13 @@ class LogSource(Source):
         return Worker.within(self.job, WorkerPlan(**self.spec["worker"]))
 
     def _open_log(self) -> DeviceLog:
-        log = DeviceLog(self._worker, self.spec["path"], self.spec["silent_s"], self._classify)
-        log.reconnect()
-        return log
+        spec = self.spec
+        self._log = DeviceLog(self._worker, spec["path"], spec["silent_s"], self._classify)
+        self._log.reconnect()
+        return self._log
+
+    def _doubt(self, since: float) -> str | None:
+        return None if self.degraded else self._log.doubt(since)
 
     def _classify(self, record: Record) -> Kind | None:
         return record.kind

@@ -36,10 +36,12 @@ class ConsoleSource(Source):
     linger_s = 0.3
     follow_s = 2.0
     _bridge: Bridge
+    _log: DeviceLog | None = None  # as a second channel
     _echoes: Echoes | None = None
     _replaced: Process | None = None
     _next_look = 0.0
     _unanswered = 0
+    _is_suspect = False
 
     def start(self) -> list[Channel]:
         spec = self.spec
@@ -59,6 +61,7 @@ class ConsoleSource(Source):
                     log = self._open_log()
                     self.job.log.mark("gap: the device log missed the app's start", Kind.GAP)
         if log:
+            self._log = log
             self._echoes = Echoes(lambda: bridge.copy.read(_GULP_BYTES), _ECHO_DELAY_S)
             return [bridge, log]
         return [Handover(bridge, self._open_log) if spec["worker"] else bridge]
@@ -92,6 +95,16 @@ class ConsoleSource(Source):
     def close(self) -> None:
         self._bridge.close()
 
+    def _doubt(self, since: float) -> str | None:
+        if self._bridge.has_left:
+            return None  # `probe` says what that means
+        try:
+            found = self._find()
+        except DebuggerError as error:
+            return f"the console may have stalled: {error.message}"
+        self._is_suspect = found is None or on_phone(found.pid) != self.process
+        return self._log.doubt(since) if self._log else None
+
     def _await_launch(self) -> Process | None:
         """Judged by devicectl's marker, its exit and the process list; never by the app's words."""
         bridge, marker_due = self._bridge, time.monotonic() + _MARKER_S
@@ -123,8 +136,10 @@ class ConsoleSource(Source):
     def _check_silence(self) -> Probe:
         """A console may outlive its app or its phone without a word, so a silent one is checked."""
         bridge, now = self._bridge, time.monotonic()
-        if now < max(self._next_look, bridge.heard_at + self.spec["silent_s"]):
+        is_due = now >= max(self._next_look, bridge.heard_at + self.spec["silent_s"])
+        if not (is_due or self._is_suspect):
             return Probe("running")
+        self._is_suspect = False
         is_running = self._is_running()
         if is_running:
             self._next_look = now + self.spec["silent_s"]

@@ -1,7 +1,8 @@
 """The device log, as batches of entries.
 
 The whole phone's log is read and filtered here. An app's first lines come before its pid is known,
-and since a phone is never quiet for long, silence shows that the relay has stalled.
+and since a phone is never quiet for long, silence shows that the relay has stalled. An empty batch
+says that other processes are being heard.
 """
 
 import asyncio
@@ -17,6 +18,7 @@ from .phone import library
 
 _BATCH_ENTRIES = 200
 _FIRST_ENTRY_S = 3.0
+_PULSE_S = 0.2
 _SYSLOG_END = b"\n\0"
 
 
@@ -27,9 +29,11 @@ class _Relay:
         self.request = request
         self.batch: list[Any] = []
         self.seen = 0
+        self.has_begun = False
         self._clock_offset_s = clock_offset_s
 
     def begin(self) -> None:
+        self.has_begun = True
         self.request.answer(value={"clock_offset_s": self._clock_offset_s})
 
     def flush(self) -> None:
@@ -46,12 +50,18 @@ async def logs(request: Request, executable: str | None, silent_s: float) -> Non
         relay = _Relay(request, await _clock_offset(lockdown))
         reading = asyncio.ensure_future(_read(lockdown, relay, executable))
         try:
-            await asyncio.wait([reading], timeout=_FIRST_ENTRY_S)
-            seen = -1
-            while not reading.done() and seen != relay.seen:
-                relay.begin()
-                seen = relay.seen
-                await asyncio.wait([reading], timeout=silent_s)
+            began = heard_at = time.monotonic()
+            seen = 0
+            while not reading.done() and time.monotonic() - heard_at < silent_s:
+                await asyncio.wait([reading], timeout=_PULSE_S)
+                if relay.seen != seen:
+                    seen, heard_at = relay.seen, time.monotonic()
+                    relay.flush()
+                    request.send([])
+                elif not relay.has_begun:
+                    heard_at = time.monotonic()
+                    if heard_at - began > _FIRST_ENTRY_S:
+                        relay.begin()
             if reading.done():
                 reading.result()
             raise Fault("dropped")
