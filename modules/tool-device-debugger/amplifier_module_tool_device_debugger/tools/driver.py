@@ -68,6 +68,14 @@ class Driver(TreeReader):
     def press_button(self, button: str) -> None:
         """One of `hid.BUTTONS`."""
 
+    def bounds_without_tree(self) -> Frame | None:
+        """The app's frame, if input works while the tree cannot be read."""
+        return None
+
+    def hurry_reads(self, limit_s: float) -> None:
+        """With `bounds_without_tree`: give up on a tree this soon, to leave time for the input."""
+        return
+
     def focused_frame(self) -> Frame | None:
         """With `knows_focus`: the frame of the element that has the keyboard, if any has."""
         return None

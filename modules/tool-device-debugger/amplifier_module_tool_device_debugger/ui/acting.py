@@ -12,7 +12,7 @@ from ..core.errors import DebuggerError
 from ..core.text import counted
 from ..crash.brief import brief_for
 from ..targets.abilities.screen import Screen
-from ..tools.accessibility.element import Element, Point
+from ..tools.accessibility.element import Element, Frame, Point
 from ..verify.window import Window
 from .aiming import Obstacle, aim
 from .changes import diff
@@ -122,19 +122,38 @@ class Action:
         after = self.settle(scene) or self.viewer.look()
         return None if after.signature == scene.signature else after
 
-    def begin(self, scene: Scene, anew: bool = False) -> None:
+    def look_or_bounds(self) -> tuple[Scene | None, Frame]:
+        """For input by coordinates, which some drivers deliver even while their tree fails."""
+        self.driver.hurry_reads(self.call.scope.remaining_s / 2)
+        try:
+            scene = self.viewer.look()
+        except DebuggerError as error:
+            is_tree_down = error.code in ("timeout", "not_ready")
+            bounds = self.driver.bounds_without_tree() if is_tree_down else None
+            if bounds is None or bounds.is_empty:
+                raise
+            self.warnings.append(f"The tree could not be read: {error.message}")
+            return None, bounds
+        return scene, scene.bounds
+
+    def begin(self, scene: Scene | None, anew: bool = False) -> None:
         """Call before sending input: the reply covers what happens from the first such call."""
         if self._before is None or anew:
             self._before = scene
         if self._window is None and self.viewer.capture:
             self._window = Window.open(self.viewer.capture, self.call.scope)
 
-    def settle(self, before: Scene, is_done: Callable[[Scene], bool] | None = None) -> Scene | None:
+    def settle(
+        self, before: Scene | None, is_done: Callable[[Scene], bool] | None = None
+    ) -> Scene | None:
         """The screen once it has changed and come to rest, or has had settle_s to change.
 
         None if it can no longer be read. The input has been sent, so that is no error.
         """
         scope, settle_s = self.call.scope, self.request.settle_s
+        if before is None:  # another snapshot would only hold the driver up
+            scope.pause(settle_s)
+            return None
         quiet_until = time.monotonic() + settle_s
         patience = scope.within(settle_s + _MAX_SETTLE_S)
         last, looks = None, 0
@@ -167,18 +186,21 @@ class Action:
     def report(self, reply: R, after: Scene | None, subject: Reached | None = None) -> R:
         """Complete a reply whose summary says, so far, what was done."""
         before, did = self._before, reply.summary
-        assert before
-        reply.target, reply.app = self.viewer.screen.target.id, shown((after or before).app[:100])
+        reply.target, reply.warnings = self.viewer.screen.target.id, list(self.warnings)
+        if scene := after or before:
+            reply.app = shown(scene.app[:100])
+            reply.warnings += self.viewer.warnings(scene)
         if subject:
             reply.selector = stable_selector(subject.scene, subject.element)
-        reply.warnings = [*self.warnings, *self.viewer.warnings(after or before)]
-        if after:
+        if before is None:
+            reply.summary += "; only a screenshot can show its effect"
+        elif after:
             reply.changed = after.signature != before.signature
             reply.diff = diff(before, after) if reply.changed else None
             reply.summary += f"; {self._effect(before, after)}"
         else:
             reply.summary += "; the screen could not be read afterwards"
-        logged = self._add_logs(reply, has_left=after is None or after.app != before.app)
+        logged = self._add_logs(reply, has_left=not (before and after and after.app == before.app))
         reply.summary += f"{logged}."
         dead = self.viewer.death()
         if dead and dead.ending and (reply.crash or not dead.ending.is_termination):
@@ -192,7 +214,7 @@ class Action:
                 reply.error = Failure(code="tool_failed", message=reply.summary, hint=hold.hint)
             else:
                 reply.warnings.append(hold.hint)
-        elif after is None and not reply.error:
+        elif before and after is None and not reply.error:
             hint = "The input was sent, so call ui_dump before you repeat it."
             reply.error = Failure(code="not_ready", message=reply.summary, hint=hint)
         return reply

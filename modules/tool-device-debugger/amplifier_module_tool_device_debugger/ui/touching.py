@@ -4,7 +4,7 @@ from ..core.call import Call
 from ..core.contract import Failure
 from ..core.errors import DebuggerError
 from ..targets.abilities.screen import Screen
-from ..tools.accessibility.element import Point
+from ..tools.accessibility.element import Frame, Point
 from ..tools.hid import BUTTONS, parse_keys
 from .acting import Action, Reached
 from .aiming import element_at, out_of_sight
@@ -55,15 +55,16 @@ def tap(call: Call, request: Tap, screen: Screen) -> ActionReply:
 
 def tap_xy(call: Call, request: TapXy, screen: Screen) -> ActionReply:
     action = Action(call, request, screen)
-    scene = action.viewer.look()
-    point = _on_screen(scene, request.x_points, request.y_points)
-    element = element_at(scene, point)
+    scene, bounds = action.look_or_bounds()
+    point = _on_screen(bounds, request.x_points, request.y_points)
+    element = element_at(scene, point) if scene else None
     action.warnings.append(_BLIND)
     action.begin(scene)
     did = _press(action, request, point)
     under = f"on {named(element)}" if element else "where the tree lists nothing"
-    reply = ActionReply(summary=f"{did} ({point.x:g}, {point.y:g}) points, {under}")
-    subject = Reached(scene, element, point) if element else None
+    reply = ActionReply(summary=f"{did} ({point.x:g}, {point.y:g}) points")
+    reply.summary += f", {under}" if scene else ""
+    subject = Reached(scene, element, point) if scene and element else None
     return action.report(reply, action.settle(scene), subject)
 
 
@@ -75,8 +76,7 @@ def _press(action: Action, request: Press, point: Point) -> str:
     return {1: "Tapped", 2: "Double-tapped", 3: "Triple-tapped"}[request.count]
 
 
-def _on_screen(scene: Scene, x: float, y: float) -> Point:
-    screen = scene.bounds
+def _on_screen(screen: Frame, x: float, y: float) -> Point:
     if screen.holds(Point(x, y)):
         return Point(x, y)
     raise DebuggerError(
@@ -89,12 +89,14 @@ def _on_screen(scene: Scene, x: float, y: float) -> Point:
 
 def swipe(call: Call, request: Swipe, screen: Screen) -> ActionReply:
     action = Action(call, request, screen)
-    scene, subject = action.viewer.look(), None
+    subject = None
     if request.direction is None:
+        scene, bounds = action.look_or_bounds()
         x, y, to_x, to_y = request.coordinates
-        stroke = Stroke(_on_screen(scene, x, y), _on_screen(scene, to_x, to_y))
+        stroke = Stroke(_on_screen(bounds, x, y), _on_screen(bounds, to_x, to_y))
         did = f"Swiped from ({x:g}, {y:g}) to ({to_x:g}, {to_y:g}) points"
     else:
+        scene = action.viewer.look()
         element = resolve(scene, request.selector) if request.selector else None
         if element and (obstacle := out_of_sight(scene, element)):
             raise action.not_hittable(scene, element, obstacle)

@@ -12,6 +12,7 @@ from ...core.text import one_line
 from ..accessibility.deep_json import first_document
 from ..devicectl.envelope import dig
 
+USUAL_PORT = 8100
 ANSWER_S = 30.0
 _STATUS_S = 5.0
 _MAX_BYTES = 100 * 2**20
@@ -96,7 +97,7 @@ class Client:
             "timeout",
             "WebDriverAgent did not answer in time.",
             "The app may be busy without pause, or the device locked. screenshot and logs do not "
-            "need WebDriverAgent; start_wda force=true restarts it.",
+            "need WebDriverAgent, and tap_xy needs no tree; start_wda force=true restarts it.",
         )
 
     def _fetch(self, path: str, body: dict[str, Any] | None, limit_s: float) -> tuple[int, bytes]:

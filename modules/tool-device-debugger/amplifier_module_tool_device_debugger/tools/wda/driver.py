@@ -10,7 +10,7 @@ from ..accessibility.nodes import wda_element
 from ..accessibility.readers import tree_from_json
 from ..devicectl.envelope import dig
 from ..driver import Driver, Orientation
-from .client import Client, Refusal, Status
+from .client import ANSWER_S, Client, Refusal, Status
 from .session import Session
 
 _CHARACTERS = {"return": "\n", "delete": "\b", "tab": "\t", "space": " "}
@@ -43,6 +43,7 @@ class Wda(Driver):
         self.status = status
         self._session = Session(client, status.session)
         self._app = Frame(0, 0, 0, 0)
+        self._read_s = ANSWER_S
 
     @property
     def can_paste(self) -> bool:
@@ -50,7 +51,7 @@ class Wda(Driver):
 
     def read(self) -> Tree:
         try:
-            tree = tree_from_json(self._session.ask("/source?format=json"))
+            tree = tree_from_json(self._session.ask("/source?format=json", limit_s=self._read_s))
         except Refusal as refusal:
             if refusal.code == "unsupported":
                 raise
@@ -60,6 +61,15 @@ class Wda(Driver):
         if tree.is_usable:
             self._app = tree.bounds
         return tree
+
+    def hurry_reads(self, limit_s: float) -> None:
+        self._read_s = min(ANSWER_S, limit_s)
+
+    def bounds_without_tree(self) -> Frame:
+        """It serves one request at a time, so an answer also shows that input will not queue."""
+        size = self._session.ask("/window/size")
+        self._app = wda_element({"rect": {"x": 0, "y": 0, "size": size}}, None).frame
+        return self._app
 
     def caveats(self) -> list[str]:
         return [_LANDSCAPE] if self._app.w > self._app.h and not self.status.is_simulator else []

@@ -22,22 +22,22 @@ class Session:
         self._id = live
         self._is_tuned = False
 
-    def ask(self, path: str, body: dict[str, Any] | None = None, lasts_s: float = 0) -> Any:
+    def ask(self, path: str, body: dict[str, Any] | None = None, limit_s: float = ANSWER_S) -> Any:
         """Sent again only after a refusal which shows that nothing was done."""
         try:
-            return self._ask(path, body, lasts_s)
+            return self._ask(path, body, limit_s)
         except Refusal as refusal:
             has_lost_its_app = body is None and "possibly crashed" in refusal.message
             if refusal.kind != "invalid session id" and not has_lost_its_app:
                 raise
         live = self._client.status().session  # another call may have renewed it
         self._id, self._is_tuned = None if live == self._id else live, False
-        return self._ask(path, body, lasts_s)
+        return self._ask(path, body, limit_s)
 
     def act(self, path: str, body: dict[str, Any], lasts_s: float = 0) -> None:
         """Send input. If its outcome is unknown, say so and leave it at that."""
         try:
-            self.ask(path, body, lasts_s)
+            self.ask(path, body, ANSWER_S + lasts_s)
         except (Silence, Refusal) as error:
             if error.is_unsent if isinstance(error, Silence) else error.kind in _HARMLESS:
                 raise
@@ -47,7 +47,7 @@ class Session:
                 "Call ui_dump or screenshot before you repeat it.",
             ) from None
 
-    def _ask(self, path: str, body: dict[str, Any] | None, lasts_s: float) -> Any:
+    def _ask(self, path: str, body: dict[str, Any] | None, limit_s: float) -> Any:
         if self._id is None:
             # With a bundleId it would relaunch that app now, and kill it when the session ends.
             made = self._client.envelope("/session", {"capabilities": {"alwaysMatch": {}}})
@@ -57,4 +57,4 @@ class Session:
             with contextlib.suppress(Refusal):  # the request itself tells what is wrong
                 self._client.envelope(f"{prefix}/appium/settings", {"settings": _SETTINGS})
             self._is_tuned = True
-        return self._client.envelope(prefix + path, body, ANSWER_S + lasts_s)["value"]
+        return self._client.envelope(prefix + path, body, limit_s)["value"]
