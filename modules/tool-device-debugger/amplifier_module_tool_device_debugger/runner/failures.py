@@ -26,6 +26,8 @@ def lock_wait(job: Job, target: Target, since: int) -> DebuggerError | None:
 def why_it_ended(job: Job, meta: JobMeta, target: Target) -> DebuggerError:
     with job.log() as log:
         text = "\n".join(line.text for line in log.last(_READ_LINES))
+    if meta.error:  # the worker's word on the phone
+        return DebuggerError.from_json(meta.error)
     error = _explained(text, (meta.result or {}).get("exit_code"), target)
     return error.with_evidence(output=last_output(job), details=job.id)
 

@@ -10,9 +10,10 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.store import short_hash
 from ..targets.abilities.installing import Installer
-from ..targets.abilities.runner_host import Command, RunnerHost
+from ..targets.abilities.runner_host import Command, RunnerHost, WorkerRun
 from ..targets.tiers import ability_of
-from ..tools.wda.forwarding import LOOPBACK
+from ..tools.wda.client import USUAL_PORT
+from ..tools.wda.forwarding import LOOPBACK, free_port
 from ..tools.xcodebuild import Selection, require_xcodebuild
 from .contract import StartWda
 
@@ -27,12 +28,15 @@ def plan_runner(call: Call, request: StartWda, host: RunnerHost) -> dict[str, An
     settings = call.settings
     if url := request.wda_url or (None if request.names_a_runner else settings.wda_url):
         return {"url": url}
-    port = host.free_port()
-    spec = {"udid": host.target.id, "port": port, "is_forwarded": host.is_forwarded}
-    if not (request.force or request.names_a_runner) and host.has_runner_up():
-        return spec
-    # It asks for no password, and without USE_IP it would listen on the network.
-    env = {"USE_PORT": str(port), "USE_IP": LOOPBACK}
+    spec: dict[str, Any] = {"udid": host.target.id, "is_forwarded": host.is_forwarded}
+    if not (request.force or request.names_a_runner) and host.listens_on(USUAL_PORT):
+        return spec | {"port": USUAL_PORT}
+    spec["port"] = host.free_port()
+    # It asks for no password, and without USE_IP it would listen on the network. Its video stream
+    # always would, and has no switch, but is given up when its port is taken.
+    video_port = host.taken_port or spec.setdefault("held_port", free_port(spec["port"]))
+    env = {"USE_PORT": str(spec["port"]), "USE_IP": LOOPBACK, "MJPEG_SERVER_PORT": str(video_port)}
+    command: Command | WorkerRun
     bundle_id = request.bundle_id or settings.wda_bundle_id
     bundle_id = bundle_id and bundle_id.removesuffix(_SUFFIX)
     if path := request.path or (None if request.bundle_id else settings.wda_project):

@@ -2,6 +2,7 @@
 
 import contextlib
 import ipaddress
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -21,6 +22,7 @@ from .planning import plan_runner
 
 _POLL_S = 0.3
 _GONE_S = 10.0
+_FIRST_WITH_USE_IP = (10, 2)
 
 
 def start_wda(call: Call, request: StartWda, host: RunnerHost) -> WdaReply:
@@ -46,7 +48,7 @@ def start_wda(call: Call, request: StartWda, host: RunnerHost) -> WdaReply:
             job, is_new = _replace(call, host, live, spec, named), True
     driver, has_waited = _await_answer(call, target, job)
     is_ours = job.meta().facts["is_ours"]
-    warnings = _exposure(driver.client.url)
+    warnings = _exposure(driver, is_ours)
     if is_ours and (is_new or has_waited):
         warnings += _return_to_app(call, target, driver)
     how = "is up" if is_ours else "was adopted"
@@ -78,7 +80,7 @@ def _end(call: Call, host: RunnerHost, job: Job) -> bool:
     if not facts["is_ours"]:
         return False
     for _ in call.scope.within(_GONE_S).polls(_POLL_S):
-        if not (host.has_runner_up() or _answers(call, facts["url"])):
+        if not (host.listens_on(facts["port"]) or _answers(call, facts["url"])):
             return True
     raise DebuggerError(
         "tool_failed",
@@ -102,7 +104,12 @@ def _replace(
         "runner.job:work",
         spec,
         prefix=runners.PREFIX,
-        facts={"target": target.id, "named": named, "is_ours": "command" in spec},
+        facts={
+            "target": target.id,
+            "named": named,
+            "is_ours": "command" in spec,
+            "port": spec.get("port"),
+        },
     )
 
 
@@ -155,10 +162,17 @@ def _return_to_app(call: Call, target: Target, driver: Wda) -> list[str]:
     return [f"{capture.app.name} is not in front; it was not relaunched."]
 
 
-def _exposure(url: str) -> list[str]:
-    host = urlsplit(url).hostname or ""
+def _exposure(driver: Wda, is_ours: bool) -> list[str]:
+    host = urlsplit(driver.client.url).hostname or ""
     with contextlib.suppress(ValueError):
         host = "localhost" if ipaddress.ip_address(host).is_loopback else host
-    if host == "localhost":
+    version = tuple(map(int, re.findall(r"\d+", driver.status.version or "")))
+    if host != "localhost":
+        how = "is"
+    elif not is_ours:
+        how = "was started by something else, so unless that set USE_IP it is"
+    elif version < _FIRST_WITH_USE_IP:  # those that state no version are older still
+        how = "is older than 10.2 and ignores USE_IP, so it is"
+    else:
         return []
-    return ["This runner is on the network, where anyone can drive it: it has no password."]
+    return [f"This runner {how} on the network, where anyone can drive it: it has no password."]

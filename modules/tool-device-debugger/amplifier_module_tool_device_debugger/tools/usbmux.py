@@ -16,11 +16,11 @@ from ..core.text import one_line
 from .phone_faults import PhoneFault
 
 ADDRESS_VARIABLE = "USBMUXD_SOCKET_ADDRESS"
+LOCKDOWN_PORT = 62078
 _DEFAULT_ADDRESS = "/var/run/usbmuxd"
 _HEADER = struct.Struct("<IIII")  # length with the header, version, type, tag
 _LENGTH = struct.Struct(">I")
 _PLIST_VERSION, _PLIST_TYPE = 1, 8
-_LOCKDOWN_PORT = 62078
 _CLIENT = "device-debugger"
 _ANSWER_S = 3.0
 _MAX_MESSAGE_BYTES = 2**22
@@ -68,6 +68,15 @@ def attached(scope: Scope) -> list[Attachment]:
     return list({one.udid: one for one in sorted(every, key=lambda one: one.is_wired)}.values())
 
 
+def is_attached(scope: Scope, udid: str) -> bool:
+    """False without usbmuxd too: on Linux it leaves with the last phone."""
+    try:
+        return any(phone.udid == udid for phone in attached(scope))
+    except DebuggerError:
+        scope.check("asking usbmuxd")
+        return False
+
+
 def has_pair_record(scope: Scope, udid: str) -> bool | None:
     with contextlib.suppress(*_BROKEN), _connected(scope) as mux:
         return "PairRecordData" in _ask(mux, MessageType="ReadPairRecord", PairRecordID=udid)
@@ -77,7 +86,7 @@ def has_pair_record(scope: Scope, udid: str) -> bool | None:
 def public_values(scope: Scope, phone: Attachment) -> dict[str, Any]:
     """What a phone tells any computer, such as its name. Empty if it does not answer."""
     with contextlib.suppress(*_BROKEN), _connected(scope) as mux:
-        if not _join(mux, phone, _LOCKDOWN_PORT):
+        if not _join(mux, phone, LOCKDOWN_PORT):
             return {}
         request = plistlib.dumps({"Label": _CLIENT, "Request": "GetValue"})
         mux.sendall(_LENGTH.pack(len(request)) + request)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from typing import Any
 
 from .ability import Ability
 
@@ -14,23 +15,34 @@ class Command:
     env: dict[str, str] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class WorkerRun:
+    """The same, done by a phone's worker."""
+
+    worker: dict[str, Any]  # its plan
+    bundle_id: str
+    env: dict[str, str]
+
+
 class RunnerHost(Ability, ABC):
     does = "run WebDriverAgent"
     # Whether the runner's port is on the far side of usbmux.
     is_forwarded = False
+    # A port on which the runner can never listen, if the target has one.
+    taken_port: int | None = None
 
     @abstractmethod
     def free_port(self) -> int:
-        """The port for the runner. Raises if this machine could not reach it there."""
+        """A port for a new runner. Raises if this machine could not reach it there."""
 
     @abstractmethod
-    def launching(self, bundle_id: str, env: dict[str, str]) -> Command:
+    def launching(self, bundle_id: str, env: dict[str, str]) -> Command | WorkerRun:
         """For a runner that is installed."""
 
     def signing(self, bundle_id: str | None) -> list[str]:
         """What xcodebuild needs to sign the runner."""
         return []
 
-    def has_runner_up(self) -> bool:
-        """Whether one that something else started is listening on our port."""
+    def listens_on(self, port: int) -> bool:
+        """With `is_forwarded`: whether anything on the target does."""
         return False

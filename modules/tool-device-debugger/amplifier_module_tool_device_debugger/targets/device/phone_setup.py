@@ -32,7 +32,9 @@ class DevicePhoneSetup(PhoneSetup):
         worker.ask("enable_developer_mode", "enabling Developer Mode")
         self.call.scope.progress(f"Waiting for {self.target.name} to restart")
         for _ in self.call.scope.within(_LEAVING_S).polls(_POLL_S):
-            if not self._is_attached():
+            if not self.call.scope.remaining_s or not usbmux.is_attached(
+                self.call.scope, self.target.id
+            ):
                 break
         for _ in self.call.scope.polls(_RETRY_S):
             # While it starts up, it fails in many ways, and none of them lasts.
@@ -61,11 +63,6 @@ class DevicePhoneSetup(PhoneSetup):
         if not self._state_from_worker().has_disk_image:
             raise PhoneFault("failed", self.target.name, "it lists no image after the mount")
         return True
-
-    def _is_attached(self) -> bool:
-        with contextlib.suppress(PhoneFault):  # on Linux, usbmuxd leaves with the last phone
-            return any(phone.udid == self.target.id for phone in usbmux.attached(self.call.scope))
-        return False
 
     def _state_from_worker(self, may_pair: bool = True) -> PhoneState:
         worker = worker_for(self.call, self.target)

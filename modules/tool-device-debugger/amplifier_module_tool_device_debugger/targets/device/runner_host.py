@@ -1,45 +1,43 @@
 """WebDriverAgent on a phone."""
 
 import contextlib
+import itertools
+from dataclasses import asdict
 
 from ...core.errors import DebuggerError
 from ...tools import usbmux
 from ...tools.devicectl.console import console_argv, for_app
+from ...tools.wda.client import USUAL_PORT
 from ...tools.xcodebuild import signing_args
-from ..abilities.runner_host import Command, RunnerHost
+from ..abilities.runner_host import Command, RunnerHost, WorkerRun
 from .routes import devicectl_for, has_route
-
-_PORT = 8100
+from .worker import worker_for
 
 
 class DeviceRunnerHost(RunnerHost):
     is_forwarded = True
+    taken_port = usbmux.LOCKDOWN_PORT
 
     def free_port(self) -> int:
-        with contextlib.suppress(DebuggerError):
-            if any(phone.udid == self.target.id for phone in usbmux.attached(self.call.scope)):
-                return _PORT
-        raise DebuggerError(
-            "not_ready",
-            f"usbmux does not reach {self.target.name}, so the runner's port cannot be forwarded.",
-            "Connect it by cable, or pass wda_url for a runner that you reach another way.",
-        )
+        """Not one where another runner answers, which would pass for the new one."""
+        if not usbmux.is_attached(self.call.scope, self.target.id):
+            raise DebuggerError(
+                "not_ready",
+                f"usbmux does not reach {self.target.name}, so the runner's port cannot be "
+                "forwarded.",
+                "Connect it by cable, or pass wda_url for a runner that you reach another way.",
+            )
+        return next(port for port in itertools.count(USUAL_PORT) if not self.listens_on(port))
 
-    def has_runner_up(self) -> bool:
+    def listens_on(self, port: int) -> bool:
         with contextlib.suppress(DebuggerError):
-            usbmux.to_port(self.call.scope, self.target.id, _PORT).close()
+            usbmux.to_port(self.call.scope, self.target.id, port).close()
             return True
         return False
 
-    def launching(self, bundle_id: str, env: dict[str, str]) -> Command:
+    def launching(self, bundle_id: str, env: dict[str, str]) -> Command | WorkerRun:
         if not has_route(self.target, "devicectl"):
-            raise DebuggerError(
-                "unsupported",
-                f"Only devicectl starts an installed runner, and it does not reach "
-                f"{self.target.label}.",
-                "On a Mac, pass path, a checkout of WebDriverAgent. Otherwise start the runner "
-                "yourself, as with go-ios or pymobiledevice3, and call start_wda to join it.",
-            )
+            return WorkerRun(asdict(worker_for(self.call, self.target).plan), bundle_id, env)
         # Brought to the front, a runner may fail to put itself in the background.
         argv = console_argv(devicectl_for(self.call, self.target), bundle_id, [], "--no-activate")
         return Command(argv, for_app(env))

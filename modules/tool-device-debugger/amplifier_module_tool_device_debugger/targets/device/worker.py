@@ -10,11 +10,12 @@ from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.jobs.starting import start_job
 from ...core.programs import find_program
-from ...core.store import short_hash
+from ...core.store import Store, short_hash
 from ...tools import usbmux
 from ...tools.pymobiledevice.client import Worker
 from ...tools.pymobiledevice.hosting import WorkerPlan
 from ..target import Target
+from .routes import has_route
 
 # Part of the socket's name, so that no call reaches a worker that another release started.
 _PROTOCOL = 1
@@ -30,16 +31,20 @@ def runner(call: Call) -> list[str]:
     return [uv, "run", "--script"] if uv else []
 
 
+def socket_of(store: Store, udid: str) -> Path:
+    return store.socket_path("w" + short_hash(f"{_PROTOCOL} {usbmux.address()} {udid}"))
+
+
 def worker_for(call: Call, target: Target) -> Worker:
-    if target.facts["routes"] == ["devicectl"] and not _is_attached(call, target):
+    # A capture's target may have been listed before the cable went in.
+    if not (has_route(target, "usbmux") or usbmux.is_attached(call.scope, target.id)):
         raise DebuggerError(
             "not_ready",
             f"{target.name} is reachable only through Xcode, and this needs usbmux.",
             "Connect it by cable.",
         )
-    address = usbmux.address()
-    socket = call.store.socket_path("w" + short_hash(f"{_PROTOCOL} {address} {target.id}"))
-    plan = WorkerPlan(target.id, target.name, str(socket), address, runner(call))
+    socket = socket_of(call.store, target.id)
+    plan = WorkerPlan(target.id, target.name, str(socket), usbmux.address(), runner(call))
 
     def start() -> None:
         title = f"the worker of {target.name}"
@@ -47,11 +52,3 @@ def worker_for(call: Call, target: Target) -> Worker:
         start_job(call, "phone", title, work, asdict(plan), facts={"udid": target.id})
 
     return Worker(plan, call.store, call.scope, start)
-
-
-def _is_attached(call: Call, target: Target) -> bool:
-    """A capture's target may have been listed before the cable went in."""
-    try:
-        return any(phone.udid == target.id for phone in usbmux.attached(call.scope))
-    except DebuggerError:
-        return False

@@ -3,6 +3,7 @@
 import contextlib
 import socket
 import threading
+from collections.abc import Iterator
 
 from ...core.errors import DebuggerError
 from ...core.scope import Scope
@@ -12,9 +13,23 @@ LOOPBACK = "127.0.0.1"
 _GULP_BYTES = 2**16
 
 
-def free_port() -> int:
+def free_port(other_than: int = 0) -> int:
     with socket.create_server((LOOPBACK, 0)) as listener:
-        return int(listener.getsockname()[1])
+        port = int(listener.getsockname()[1])
+        return free_port() if port == other_than else port
+
+
+@contextlib.contextmanager
+def holding(port: int) -> Iterator[None]:
+    """Keep everyone from listening on a port. It does not listen there either."""
+    with contextlib.ExitStack() as held:
+        for family in (socket.AF_INET, socket.AF_INET6):
+            with contextlib.suppress(OSError):  # taken already, or there is no IPv6
+                holder = held.enter_context(socket.socket(family))
+                if family == socket.AF_INET6:
+                    holder.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
+                holder.bind(("", port))
+        yield
 
 
 def forward(udid: str, port: int) -> int:

@@ -59,8 +59,9 @@ class Fault(Exception):
 def as_fault(error: BaseException) -> Fault:
     if isinstance(error, Fault):
         return error
-    said = _words_of(error)
-    for kind in type(error).__mro__:
+    said = words_in(getattr(error, "error", None)) or str(error).partition("\nPlease report it")[0]
+    # requests has a ConnectionError of its own, which is about the internet and not the phone.
+    for kind in sorted(type(error).__mro__, key=lambda kind: kind.__name__ != "RequestException"):
         if kind.__name__ in CAUSES:
             return Fault(CAUSES[kind.__name__])
         if kind.__name__ in CAUSES_WITH_DETAIL:
@@ -69,12 +70,10 @@ def as_fault(error: BaseException) -> Fault:
     return Fault("failed", f"{type(error).__name__}: {said}")
 
 
-def _words_of(error: BaseException) -> str:
+def words_in(link: object) -> str:
     """An NSError keeps its cause in the errors below it."""
     said = []
-    link = getattr(error, "error", None)
     while isinstance(facts := getattr(link, "user_info", None), dict):
         said += [facts.get(key) for key in ("NSLocalizedDescription", "NSLocalizedFailureReason")]
         link = facts.get("NSUnderlyingError")
-    words = " ".join(dict.fromkeys(text for text in said if isinstance(text, str)))
-    return words or str(error).partition("\nPlease report it")[0]
+    return " ".join(dict.fromkeys(text for text in said if isinstance(text, str)))
