@@ -18,7 +18,9 @@ def device_info(call: Call, request: TargetRequest, phone: PhoneSetup) -> Device
     return readiness.device_info(phone)
 
 
-@operation(Risk.DESTRUCTIVE, example={"confirm": True}, timeout_s=300, takes_turn=True)
+@operation(
+    Risk.DESTRUCTIVE, example={"confirm": True}, timeout_s=300, takes_turn=True, idempotent=True
+)
 def enable_developer_mode(
     call: Call, request: EnableDeveloperMode, phone: PhoneSetup
 ) -> SetupReply:
@@ -31,7 +33,7 @@ def enable_developer_mode(
     return readiness.enable_developer_mode(phone)
 
 
-@operation(Risk.CHANGES_STATE, example={}, timeout_s=900, takes_turn=True)
+@operation(Risk.CHANGES_STATE, example={}, timeout_s=900, takes_turn=True, idempotent=True)
 def mount_ddi(call: Call, request: TargetRequest, phone: PhoneSetup) -> SetupReply:
     """Mount the developer disk image, which launch, screenshot and metrics need on a phone.
 

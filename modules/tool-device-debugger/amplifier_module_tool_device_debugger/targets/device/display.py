@@ -1,10 +1,9 @@
 """A phone's screen as pixels. WebDriverAgent is the last resort, never a need."""
 
 import base64
+import contextlib
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from ...core.errors import DebuggerError
 from ...tools.devicectl.envelope import dig
@@ -13,7 +12,6 @@ from ..runners import any_driver
 from .routes import devicectl_for, has_route
 from .worker import worker_for
 
-T = TypeVar("T")
 _XCODE_S = 20.0
 
 
@@ -21,23 +19,25 @@ class DeviceDisplay(Display):
     def screenshot(self) -> bytes:
         routes = [self._shot_by_worker]
         routes += [self._shot_by_xcode] if has_route(self.target, "devicectl") else []
-        return self._first_of([*routes, self._shot_by_runner])
-
-    def scale(self) -> float | None:
-        routes = [self._scale_by_xcode] if has_route(self.target, "devicectl") else []
-        scale = self._first_of([*routes, self._scale_by_worker, self._scale_by_runner])
-        return float(scale) if isinstance(scale, int | float) and scale > 0 else None
-
-    def _first_of(self, routes: list[Callable[[], T]]) -> T:
-        """If none works, the first one's failure is the one to remedy."""
         failures = []
-        for route in routes:
+        for route in (*routes, self._shot_by_runner):
             try:
                 return route()
             except DebuggerError as error:
                 self.call.scope.check_cancelled()
                 failures.append(error)
-        raise failures[0]
+        raise failures[0]  # the first route's is the one to remedy
+
+    def scale(self) -> float | None:
+        """A picture or a tree is of use without it, so no worker is started to ask."""
+        routes = [self._scale_by_xcode] if has_route(self.target, "devicectl") else []
+        routes += [self._scale_by_running_worker, self._scale_by_runner]
+        for route in routes:
+            with contextlib.suppress(DebuggerError):
+                if isinstance(scale := route(), int | float) and scale > 0:
+                    return float(scale)
+            self.call.scope.check_cancelled()
+        return None
 
     def _shot_by_worker(self) -> bytes:
         with tempfile.TemporaryDirectory(prefix="screenshot-") as folder:
@@ -72,8 +72,9 @@ class DeviceDisplay(Display):
             return runner.client.envelope(path)["value"]
         raise DebuggerError("not_ready", "WebDriverAgent is not up.", "Call start_wda.")
 
-    def _scale_by_worker(self) -> object:
-        return worker_for(self.call, self.target).ask("screen_scale", "reading the screen's scale")
+    def _scale_by_running_worker(self) -> object:
+        worker = worker_for(self.call, self.target).if_running(self.call.scope)
+        return worker.ask("screen_scale", "reading the screen's scale")
 
     def _scale_by_xcode(self) -> object:
         said = devicectl_for(self.call, self.target).run("device info displays", timeout_s=_XCODE_S)

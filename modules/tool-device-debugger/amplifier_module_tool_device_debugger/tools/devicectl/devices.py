@@ -21,6 +21,7 @@ class CoreDevice:
     device_type: str | None
     marketing_name: str | None
     reality: str | None
+    visibility: str | None
     boot_state: str | None
     pairing_state: str | None
     connection_state: str | None  # "disconnected" is idle but usable
@@ -30,7 +31,11 @@ class CoreDevice:
 
     @property
     def is_simulator(self) -> bool:
-        return self.reality in ("simulated", "virtual") or self.transport == "sameMachine"
+        return (
+            self.reality in ("simulated", "virtual")
+            or self.transport == "sameMachine"
+            or (self.visibility or "").lower().startswith("simulator")
+        )
 
     @property
     def is_phone(self) -> bool:
@@ -77,6 +82,7 @@ def read_device(record: dict[str, Any]) -> CoreDevice:
         device_type=hardware("deviceType"),
         marketing_name=hardware("marketingName"),
         reality=hardware("reality"),
+        visibility=text("state.visibilityClass", "visibilityClass"),
         boot_state=text("state.bootState", "deviceProperties.bootState"),
         pairing_state=text("connection.pairingState", "connectionProperties.pairingState"),
         connection_state=text("connection.state", "connectionProperties.tunnelState"),

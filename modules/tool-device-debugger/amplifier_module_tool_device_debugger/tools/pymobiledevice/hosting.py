@@ -42,6 +42,7 @@ class WorkerPlan:
     def kill(self) -> None:
         if process := self.process():
             end_process(process, StopPolicy(signal.SIGKILL))
+            Path(self.socket).unlink(missing_ok=True)  # it accepts until its last thread has gone
 
 
 def spawn_worker(job: RunningJob, plan: WorkerPlan, output: int) -> "subprocess.Popen[bytes]":
