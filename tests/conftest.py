@@ -9,7 +9,12 @@ import amplifier_module_tool_device_debugger as package
 from amplifier_module_tool_device_debugger.core.jobs.job import list_jobs
 from amplifier_module_tool_device_debugger.core.store import Store
 from support.agent import ROOT, Agent
-from support.fakephone.fixtures import phone_library, usbmuxd  # noqa: F401 (fixtures)
+from support.fakephone.fixtures import (  # noqa: F401 (fixtures)
+    phone_library,
+    shared_worker,
+    usbmuxd,
+    warm_worker,
+)
 from support.programs import Puppet
 from support.simulator import simulator, simulators  # noqa: F401 (fixtures)
 from support.standins import StandIns

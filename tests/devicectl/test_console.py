@@ -38,6 +38,12 @@ def ended(agent):
     return eventually(lambda: (now := row(agent))["state"] == "exited" and now, 40)
 
 
+def crash(xcode_phone, pid):
+    """With a report, for which the product would otherwise wait."""
+    (crash_logs(xcode_phone.udid) / "Weather.ips").write_text(ips(pid=pid))
+    os.kill(pid, signal.SIGKILL)
+
+
 def test_print_and_os_log_are_heard_and_stop_leaves_the_app(agent, xcode_phone):
     code = "print(sys.argv[1:], len(os.environ['API_TOKEN'])); os_log('logged'); " + IDLE_APP
     reply = xcode_phone.launch(agent, code, args=["--console", "é"], env={"API_TOKEN": "s3cr3t-s3"})
@@ -88,7 +94,7 @@ def test_an_untrusted_developer_and_a_console_that_dies_are_explained(agent, xco
 
 @pytest.mark.parametrize("console", ["usual", "terse"])
 def test_a_crash_brings_its_signal_last_words_and_report(agent, xcode_phone, console):
-    xcode_phone.change(console=console)
+    xcode_phone.change(console=console, lists_only_names=console == "terse")
     code = "sys.stderr.write('Weather/City.swift:12: Fatal error: Index out of range'); os.abort()"
     pid = xcode_phone.launch(agent, ON_CUE.format(code))["pid"]
     (crash_logs(xcode_phone.udid) / "Weather-1.ips").write_text(ips(pid=pid + 1))
@@ -127,7 +133,7 @@ def test_an_app_that_the_user_closed_is_not_chased(agent, xcode_phone):
     assert len(xcode_phone.launches()) == 1
 
 
-def test_a_dropped_console_goes_on_in_the_device_log(agent, xcode_phone, usbmuxd, phone_library):
+def test_a_dropped_console_goes_on_in_the_device_log(agent, xcode_phone, usbmuxd, warm_worker):
     xcode_phone.cable(usbmuxd)
     code = ON_CUE.format("print('unheard'); os_log('still here', 'Error')")
     pid = xcode_phone.launch(agent, code)["pid"]
@@ -139,11 +145,11 @@ def test_a_dropped_console_goes_on_in_the_device_log(agent, xcode_phone, usbmuxd
     assert "print" in row(agent)["degraded"] and row(agent)["pid"] == pid
     checked = agent("run", command="true", expect=[{"no_log": "oops"}], settle_s=0)
     assert checked["verdict"] == "inconclusive" and len(xcode_phone.launches()) == 1
-    os.kill(pid, signal.SIGKILL)
+    crash(xcode_phone, pid)
     ended(agent)
 
 
-def test_with_the_device_log_each_line_comes_once(agent, xcode_phone, usbmuxd, phone_library):
+def test_with_the_device_log_each_line_comes_once(agent, xcode_phone, usbmuxd, warm_worker):
     xcode_phone.cable(usbmuxd)
     agent.configure(device_log=True)
     code = "nslog('both'); nslog('both'); print('ready'); os_log('detail', 'Debug'); idle()"
@@ -167,6 +173,16 @@ def test_an_unplug_keeps_the_lines_and_is_not_the_apps_end(agent, xcode_phone):
     assert lines(agent)[0] == "ready" and now["state"] == "running" and now["degraded"]
 
 
+def test_a_stalled_console_cannot_pass_for_a_quiet_app(agent, xcode_phone):
+    pid = xcode_phone.launch(agent)["pid"]
+    check = {"command": "true", "expect": [{"no_log": "oops"}], "settle_s": 0}
+    xcode_phone.change(console="mute", connection="unavailable")
+    assert agent("run", **check)["verdict"] == "inconclusive"
+    xcode_phone.change(connection="connected")
+    crash(xcode_phone, pid)
+    assert agent("run", **check)["verdict"] == "failed"
+
+
 @pytest.mark.parametrize("gone", ["app", "phone"])
 def test_a_console_that_hangs_in_silence_is_found_out(agent, xcode_phone, gone):
     agent.configure(quiet_s=1)
@@ -174,13 +190,13 @@ def test_a_console_that_hangs_in_silence_is_found_out(agent, xcode_phone, gone):
     bridge = xcode_phone.app()["bridge"]
     xcode_phone.change(console="mute", connection="unavailable" if gone == "phone" else "connected")
     if gone == "app":
-        os.kill(pid, signal.SIGKILL)
+        crash(xcode_phone, pid)
     heard(agent, "gap: the console")
     eventually(lambda: row(agent)["state"] == ("exited" if gone == "app" else "running"))
     assert not is_alive(bridge) and len(xcode_phone.launches()) == 1
 
 
-def test_attach_needs_the_cable_and_restarts_nothing(agent, xcode_phone, usbmuxd, phone_library):
+def test_attach_needs_the_cable_and_restarts_nothing(agent, xcode_phone, usbmuxd, warm_worker):
     xcode_phone.install()
     reply = agent.fails("not_ready", "attach", bundle_id=BUNDLE_ID, target=xcode_phone.udid)
     assert "cable" in reply["error"]["hint"]

@@ -57,7 +57,7 @@ def test_an_install_that_fails_says_why(agent, phone):
     phone.change(developer_mode=True, ignores_installs=True)
     assert "is not on it" in agent.fails("tool_failed", "install", **app)["summary"]
     phone.xcode.fail("install", hang=True)
-    agent.fails("timeout", "install", timeout_s=3, **app)
+    agent.fails("timeout", "install", timeout_s=2, **app)
 
 
 def test_a_container_is_listed_pushed_to_and_pulled(agent, phone, stand_ins):

@@ -70,7 +70,7 @@ def test_a_container_is_listed_pulled_and_pushed(agent, project, phone):
 
 
 @pytest.mark.parametrize("version", ["16.7.2", "18.5"])
-def test_location_usage_and_a_crash(agent, usbmuxd, phone_library, version):
+def test_location_usage_and_a_crash(agent, usbmuxd, warm_worker, version):
     phone = usbmuxd.add_phone(version)
     app = phone.add_app(BUNDLE_ID)
     phone.on_launch = lambda app: app.log("up")

@@ -21,7 +21,7 @@ def has_line(agent, part):
 
 
 @pytest.mark.parametrize("version", ["16.7.2", "18.5"])
-def test_an_app_is_launched_heard_once_and_left_running(agent, usbmuxd, phone_library, version):
+def test_an_app_is_launched_heard_once_and_left_running(agent, usbmuxd, warm_worker, version):
     phone = usbmuxd.add_phone(version, clock_ahead_s=-3600)
     app = phone.add_app()
     namesake = phone.add_app("com.example.other").start()
@@ -61,7 +61,7 @@ def test_an_app_is_launched_heard_once_and_left_running(agent, usbmuxd, phone_li
     assert row[0]["signal"] == "SIGKILL" and has_line(agent, "Index out of range")
 
 
-def test_an_unplug_loses_no_line_leaves_a_gap_and_relaunches_nothing(agent, usbmuxd, phone_library):
+def test_an_unplug_loses_no_line_leaves_a_gap_and_relaunches_nothing(agent, usbmuxd, warm_worker):
     phone = usbmuxd.add_phone("18.5", clock_ahead_s=-3600)
     app = phone.add_app()
     phone.on_launch = lambda app: app.log("up")
@@ -89,7 +89,8 @@ def test_an_unplug_loses_no_line_leaves_a_gap_and_relaunches_nothing(agent, usbm
     agent.ok("screenshot")  # through a new tunnel
 
 
-def test_attach_needs_no_disk_image_and_outlives_the_worker(agent, project, phone):
+def test_attach_needs_no_disk_image_and_outlives_the_worker(agent, project, cold_phone):
+    phone = cold_phone
     phone.has_image = False
     app = phone.add_app()
     other = Agent(project, owner="other")
@@ -119,6 +120,18 @@ def test_an_old_relay_is_read_and_a_silent_one_restarted(agent, phone):
 
     eventually(lambda: has_line(agent, "end of gap"))
     assert [t for t in captured(agent) if "device-debugger" not in t] == ["one", "two", "lines"]
+
+
+def test_silence_proves_nothing_while_the_whole_phone_is_silent(agent, phone):
+    phone.add_app()
+    agent.ok("launch", bundle_id=APP, ready="")
+    check = {"command": "true", "expect": [{"no_log": "boom"}], "settle_s": 0}
+
+    reply = agent("run", **check)
+    assert reply["verdict"] == "inconclusive" and has_line(agent, "may have stalled")
+
+    with phone.chattering():
+        assert agent.ok("run", **check)["verdict"] == "passed"
 
 
 def test_a_refused_launch_names_its_cause(agent, phone):

@@ -1,8 +1,6 @@
 """Addressing a phone, pairing, Developer Mode and the disk image."""
 
-import os
 import plistlib
-from pathlib import Path
 
 import pytest
 
@@ -14,9 +12,9 @@ from support.standins.devicectl.world import Xcode
 UDID = "00008120-000A1B2C3D4E5F60"
 
 
-def cache_images():
+def cache_images(home):
     """Where the library keeps what it has downloaded, so that it downloads nothing."""
-    home = Path(os.environ["HOME"]) / ".pymobiledevice3"
+    home = home / ".pymobiledevice3"
     old = home / "Xcode.app/Contents/Developer/Platforms/iPhoneOS.platform/DeviceSupport/16.7"
     new = home / "Xcode_iOS_DDI_Personalized"
     files = {
@@ -51,19 +49,20 @@ def test_every_name_of_a_phone_resolves_to_its_udid(agent, stand_ins, json_versi
     assert "cable" in agent.fails("not_ready", "screenshot", target=UDID)["error"]["hint"]
 
 
-def test_two_phones_with_one_name_are_never_guessed_between(agent, usbmuxd, phone_library):
-    first, second = usbmuxd.add_phone(), usbmuxd.add_phone(has_image=False)
+def test_two_phones_with_one_name_are_never_guessed_between(agent, usbmuxd, warm_worker):
+    meant, other = usbmuxd.add_phone(has_image=False), usbmuxd.add_phone()
+    usbmuxd.phones.reverse()  # so that it is not the first device
 
     for named in ({}, {"target": "Test iPhone"}):
         candidates = agent.fails("ambiguous", "device_info", **named)["candidates"]
-        assert {row["id"] for row in candidates} == {first.udid, second.udid}
+        assert {row["id"] for row in candidates} == {meant.udid, other.udid}
     assert not list(store_root().glob("jobs/*"))
 
-    assert agent.ok("device_info", target=second.ecid)["ddi_mounted"] is False
-    assert second.used and not first.used
+    assert agent.ok("device_info", target=meant.ecid)["ddi_mounted"] is False
+    assert meant.used and not other.used
 
 
-def test_pairing_never_waits_for_the_user(agent, phone):
+def test_pairing_never_waits_for_the_user(agent, phone, warm_worker):
     need_program("openssl")
     phone.pair_record, phone.trust, phone.is_locked = None, "pending", True
 
@@ -75,13 +74,14 @@ def test_pairing_never_waits_for_the_user(agent, phone):
     phone.trust = "trusted"
 
     assert agent.ok("device_info")["battery_percent"] == 81 and phone.pair_record
-    (record,) = Path(os.environ["HOME"]).rglob(f"{phone.udid}.plist")
+    (record,) = warm_worker.home.rglob(f"{phone.udid}.plist")
     assert record.stat().st_mode & 0o077 == 0
+    record.unlink()
 
 
 @pytest.mark.parametrize("version", ["16.7.2", "18.5"])
-def test_from_a_new_phone_to_a_screenshot(agent, usbmuxd, phone_library, version):
-    cache_images()
+def test_from_a_new_phone_to_a_screenshot(agent, usbmuxd, warm_worker, version):
+    cache_images(warm_worker.home)
     phone = usbmuxd.add_phone(
         version, developer_mode=False, has_image=False, has_passcode=True, screen=png()
     )
@@ -100,7 +100,7 @@ def test_from_a_new_phone_to_a_screenshot(agent, usbmuxd, phone_library, version
     assert agent.ok("screenshot")["scale"] == 3
 
 
-def test_before_17_4_only_the_tunnel_is_missing(agent, usbmuxd, phone_library):
+def test_before_17_4_only_the_tunnel_is_missing(agent, usbmuxd, warm_worker):
     usbmuxd.add_phone("17.2")
 
     assert "17.4" in agent.ok("device_info")["warnings"][0]
@@ -116,6 +116,6 @@ def test_devicectl_failures_are_read_to_their_cause(agent, stand_ins):
     xcode.fail("details", "Something new went wrong.")
     assert "Something new" in agent.fails("tool_failed", "device_info")["summary"]
     xcode.fail("details", hang=True)
-    agent.fails("timeout", "device_info", timeout_s=3)
+    agent.fails("timeout", "device_info", timeout_s=1.5)
     xcode.fail("lockState", "The capability is not supported by this device.", code=1001)
     assert "locked" not in agent.ok("device_info")

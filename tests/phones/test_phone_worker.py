@@ -9,6 +9,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
+
 from amplifier_module_tool_device_debugger.tools.phone_faults import PhoneFault
 from amplifier_module_tool_device_debugger.tools.pymobiledevice import script
 from amplifier_module_tool_device_debugger.tools.pymobiledevice.worker import faults
@@ -26,29 +28,31 @@ def test_the_version_is_pinned_alike_everywhere():
     assert pins == [script.VERSION] * 2
 
 
-def test_one_worker_serves_all_and_a_dead_or_stuck_one_is_replaced(agent, phone):
+def test_one_worker_serves_all_and_a_dead_or_stuck_one_is_replaced(agent, cold_phone):
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda _: agent.ok("device_info"), range(3)))
     assert len(agent.ok("status")["jobs"]) == 1
     (first,) = worker_pids()
 
-    phone.stalls.add(MOUNTER)
-    assert "unlock" in agent.fails("timeout", "device_info", timeout_s=2)["error"]["hint"]
+    cold_phone.stalls.add(MOUNTER)
+    assert "unlock" in agent.fails("timeout", "device_info", timeout_s=1)["error"]["hint"]
     assert worker_pids() == [first]
-    phone.stalls.clear()
+    cold_phone.stalls.clear()
 
     os.kill(first, signal.SIGSTOP)
-    assert "stopped answering" in agent.fails("tool_failed", "device_info", timeout_s=2)["summary"]
+    assert "stopped answering" in agent.fails("tool_failed", "device_info", timeout_s=1)["summary"]
     agent.ok("device_info")
     (second,) = worker_pids()
 
     os.kill(second, signal.SIGKILL)
-    eventually(lambda: not is_alive(second))
-    agent.ok("device_info")
+    eventually(lambda: not psutil.pid_exists(second))
+    assert agent.ok("apps")
     assert not is_alive(first) and worker_pids() not in ([], [second])
 
 
-def test_uv_runs_the_script_and_a_slow_first_start_goes_on(agent, phone, tmp_path, monkeypatch):
+def test_uv_runs_the_script_and_a_slow_first_start_goes_on(
+    agent, cold_phone, tmp_path, monkeypatch
+):
     uv, gate = tmp_path / "bin/uv", tmp_path / "downloaded"
     uv.parent.mkdir()
     uv.write_text(
@@ -92,3 +96,10 @@ def test_every_library_error_in_the_table_exists_and_has_a_remedy(phone_library)
 
     assert set(table) <= set(known)
     assert all(PhoneFault(cause).hint for cause in table.values())
+
+
+def test_a_failed_download_is_not_blamed_on_the_phone():
+    of_requests = type("ConnectionError", (type("RequestException", (OSError,), {}),), {})
+
+    assert faults.as_fault(of_requests("no route")).cause == "image_unavailable"
+    assert faults.as_fault(ConnectionResetError()).cause == "dropped"

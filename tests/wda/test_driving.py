@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import psutil
 
 from support.agent import texts
-from support.fakephone.fixtures import png
+from support.fakephone.fixtures import png, worker_pids
 from support.screens import widget
 
 SAVE = widget("button", "Save", id="save", on_tap={"go": "done"})
@@ -65,7 +65,13 @@ def test_an_app_that_never_goes_idle_is_still_driven(on_phone):
     on_phone.set(never_idle=True)
     assert on_phone.ok("tap", selector="Save")["changed"]
     on_phone.set(hangs="/source?format=json")
-    assert "screenshot" in on_phone.fails("timeout", "ui_dump", timeout_s=4)["error"]["hint"]
+    hint = on_phone.fails("timeout", "ui_dump", timeout_s=1.5)["error"]["hint"]
+    assert "screenshot" in hint and "tap_xy" in hint
+
+    on_phone.set(events=[], page="main")
+    blind = on_phone.ok("tap_xy", x_points=200, y_points=220, timeout_s=3)
+    assert on_phone.events() == [["tap", 200, 220]] and "changed" not in blind
+    assert "only a screenshot" in blind["summary"] and "could not be read" in blind["warnings"][0]
 
 
 def test_landscape_keeps_the_trees_coordinates_and_a_miss_is_not_hidden(on_phone):
@@ -101,14 +107,15 @@ def test_keys_and_buttons_that_it_has_and_lacks(on_phone):
 
 
 def test_without_the_library_the_runner_gives_the_scale_and_the_picture(on_phone, monkeypatch):
-    monkeypatch.setenv("DEVICE_DEBUGGER_PHONE_PYTHON", "/no/such/python")
     on_phone.show(SAVE)
     on_phone.runner.picture = png(1206, 2622)
     assert on_phone.ok("find", selector="Save")["matches"][0]["center_pixels"]["x"] == 603
+    assert not worker_pids()
+    monkeypatch.setenv("DEVICE_DEBUGGER_PHONE_PYTHON", "/no/such/python")
     assert on_phone.ok("screenshot")["scale"] == 3
 
 
-def test_logs_screenshots_and_captions_outlive_the_runner(on_phone, agent, phone_library):
+def test_logs_screenshots_and_captions_outlive_the_runner(on_phone, agent, warm_worker):
     phone = on_phone.simulator
     phone.screen, phone.captions, app = png(), ["Refresh, Button"], phone.add_app().start()
     on_phone.runner.close()

@@ -8,8 +8,10 @@ import pytest
 
 from support import standins
 from support.agent import eventually, is_alive
+from support.fakephone.ports import serve_ports
 from support.screens import Screen, install_axe, widget
 from support.standins.wda import Runner
+from support.standins.wda.process import port_in
 
 RUNNER = {"name": "WebDriverAgentRunner-Runner", "bundle_id": "com.example.wda.xctrunner"}
 
@@ -31,7 +33,13 @@ def doctor(agent):
 
 
 def xcodebuild_says(text, **fault):
-    usual = {"words": [], "stdout": text, "stderr": "", "hang": False, "exit_code": 65}
+    usual = {
+        "words": ["test-without-building"],
+        "stdout": text,
+        "stderr": "",
+        "hang": False,
+        "exit_code": 65,
+    }
     with standins.state("xcodebuild") as saved:
         saved["faults"] = [usual | fault]
 
@@ -58,7 +66,7 @@ def test_it_is_built_signed_and_stopped_on_a_phone(agent, bare_phone, checkout, 
     assert signed in stand_ins.calls("xcodebuild")[-1] and started["version"] == "16.7.0"
     again = agent.ok("start_wda")
     assert again["job"] == started["job"] and "already up" in again["summary"]
-    assert "Maps" in agent.ok("ui_dump")["outline"]
+    assert "Maps" in agent.ok("ui_dump")["outline"] and "warnings" not in started
     log = str(agent.ok("details", id=started["job"]))
     assert "ServerURLHere" in log and "hunter2" not in log
     agent.ok("start_wda", action="stop")
@@ -74,6 +82,35 @@ def test_an_installed_runner_is_started_and_its_death_shown(agent, bare_phone, x
     eventually(lambda: job not in str(agent.ok("status")))
     reply = agent.fails("not_ready", "key", key="home")
     assert "has ended" in reply["summary"] and "signal 9" in reply["output"]
+
+
+@pytest.mark.parametrize("version", ["16.7.2", "18.5"])
+def test_without_xcode_the_worker_runs_an_installed_runner(
+    agent, usbmuxd, warm_worker, stand_ins, version
+):
+    phone = usbmuxd.add_phone(version, has_image=False)
+    app = phone.add_app(RUNNER["bundle_id"], RUNNER["name"])
+    runner = Runner(phone.udid, version, is_simulator=False)
+    runner.version = "9.15.3"
+    serve_ports(phone, lambda port: port == 8100 and app.pid and runner.server_port)
+    assert "mount_ddi" in agent.fails("not_ready", "start_wda")["error"]["hint"]
+    phone.has_image = True
+
+    started = agent.ok("start_wda")
+    assert port_in(app.launched_with[1], is_simulator=False) == 8100
+    assert "ignores USE_IP" in started["warnings"][0]
+    eventually(lambda: "All tests" in str(agent.ok("details", id=started["job"])))
+    agent.ok("start_wda", action="stop")
+    assert app.pid is None
+
+    runner.close()
+    phone.automation_error = "Timed out while enabling automation mode."
+    assert "Enable UI Automation" in agent.fails("not_ready", "start_wda")["error"]["hint"]
+
+
+def test_a_runner_that_is_up_does_not_pass_for_the_one_being_built(on_phone, agent, checkout):
+    assert "something else" in on_phone.started["warnings"][0]
+    agent.fails("build_failed", "start_wda", path="wda")
 
 
 def test_on_a_simulator_it_returns_to_the_app_and_gives_way_to_axe(
@@ -104,7 +141,7 @@ def test_an_installed_runner_on_a_simulator_is_restarted_by_force(agent, simulat
 def test_a_runner_that_never_starts_shows_its_log_and_holds_nothing_up(agent, simulator, checkout):
     xcodebuild_says("Testing started\n", hang=True)
     eventually(
-        lambda: "Testing" in agent.fails("timeout", "start_wda", timeout_s=3).get("output", "")
+        lambda: "Testing" in agent.fails("timeout", "start_wda", timeout_s=1.5).get("output", "")
     )
     assert agent.ok("screenshot")["path"]
     assert "Testing" in agent.fails("not_ready", "ui_dump")["output"]

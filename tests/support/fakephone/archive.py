@@ -44,7 +44,7 @@ def unarchive(data):
 
     def get(reference):
         value = document["$objects"][reference.data] if reference.data else None
-        if not isinstance(value, dict):
+        if not isinstance(value, dict) or "NS.objects" not in value:
             return value
         items = list(map(get, value["NS.objects"]))
         keys = value.get("NS.keys")

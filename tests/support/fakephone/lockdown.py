@@ -4,7 +4,16 @@ import functools
 import itertools
 import subprocess
 
-from support.fakephone import accessibility, afc, installer, instruments, logs, setup, tunnel
+from support.fakephone import (
+    accessibility,
+    afc,
+    installer,
+    instruments,
+    logs,
+    setup,
+    testmanager,
+    tunnel,
+)
 
 PORT = 62078
 _PUBLIC = ("DeviceName", "DeviceClass", "ProductType", "ProductVersion", "UniqueChipID")
@@ -32,12 +41,14 @@ def services(phone, is_tunnelled):
         offered["com.apple.mobile.lockdown.remote.trusted"] = _checked_in(_serve_trusted)
         if is_ready:
             offered["com.apple.instruments.dtservicehub"] = instruments.serve
+            offered["com.apple.dt.testmanagerd.remote"] = testmanager.serve
     else:
         offered = plain
         if phone.release >= (17, 4):
             offered["com.apple.internal.devicecompute.CoreDeviceProxy"] = _serve_tunnel
         elif phone.release < (17,) and is_ready:
             offered["com.apple.instruments.remoteserver.DVTSecureSocketProxy"] = instruments.serve
+            offered["com.apple.testmanagerd.lockdown.secure"] = testmanager.serve
             offered["com.apple.dt.simulatelocation"] = instruments.serve_old_location
     return {
         name: functools.partial(_use, name, service, is_tunnelled)

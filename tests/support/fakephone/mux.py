@@ -8,6 +8,7 @@ import socket
 import struct
 import tempfile
 import threading
+from pathlib import Path
 
 from support.fakephone.phone import FakePhone
 from support.fakephone.wire import Wire
@@ -16,9 +17,9 @@ _OK, _NO_SUCH, _REFUSED = 0, 2, 3
 
 
 class FakeUsbmuxd:
-    def __init__(self):
+    def __init__(self, address=None):
         self._folder = tempfile.mkdtemp(prefix="mux", dir="/tmp")  # short enough for a socket
-        self.address = f"{self._folder}/usbmuxd"
+        self.address = address or f"{self._folder}/usbmuxd"
         self.phones = []
         self._numbers = itertools.count(1)
         self._listener = socket.socket(socket.AF_UNIX)
@@ -37,6 +38,7 @@ class FakeUsbmuxd:
         with contextlib.suppress(OSError):
             self._listener.shutdown(socket.SHUT_RDWR)
         self._listener.close()
+        Path(self.address).unlink()
         shutil.rmtree(self._folder)
 
     def _accept(self):

@@ -88,6 +88,9 @@ class FakePhone:
         self.location = None
         self.install_error = None
         self.launch_error = None
+        self.automation_error = None
+        self.test_session = None
+        self.on_test = lambda: None
         self.on_install = lambda: None
         self.on_launch = lambda app: None
         self.used = []  # services by name, with "tunnel:" before those reached through it
@@ -140,6 +143,21 @@ class FakePhone:
         for wire, frame in list(self.log_readers.items()):
             with contextlib.suppress(OSError):
                 wire.send(frame(entry))
+
+    @contextlib.contextmanager
+    def chattering(self):
+        """As a real phone is all the time."""
+        is_over = threading.Event()
+
+        def chatter():
+            while not is_over.wait(0.05):
+                self.log("system chatter")
+
+        threading.Thread(target=chatter, daemon=True).start()
+        try:
+            yield
+        finally:
+            is_over.set()
 
     def unplug(self):
         self.is_plugged = False

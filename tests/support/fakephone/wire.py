@@ -19,6 +19,11 @@ class Wire:
             raise EOFError
         return data
 
+    def read_some(self):
+        if not (data := self._reader.read1()):
+            raise EOFError
+        return data
+
     def unpack(self, layout):
         return struct.unpack(layout, self.read(struct.calcsize(layout)))
 

@@ -79,7 +79,7 @@ class StandIns:
             lines = ["#!/bin/sh", f'exec {shlex.join([sys.executable, "-c", code])} "$@"', ""]
             if name in warm.BRIEF:
                 client = shlex.join(warm.client(self.root, name))
-                lines.insert(1, f'case "$1 $2" in {warm.BRIEF[name]}) exec {client} "$@";; esac')
+                lines.insert(1, f'case "$*" in {warm.BRIEF[name]}) exec {client} "$@";; esac')
             script.write_text("\n".join(lines))
             script.chmod(0o755)
 

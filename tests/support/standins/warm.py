@@ -22,14 +22,18 @@ from pathlib import Path
 
 from support import standins
 
-# Patterns for "$1 $2". Whatever is signalled, or starts an app, needs a process of its own.
+# Patterns for "$*". Whatever is signalled, or starts an app, needs a process of its own.
 BRIEF = {
     "axe": "*",
     "idb": "*",
     "idb_companion": "*",
-    "xcrun": '"simctl list"|"simctl getenv"|"simctl pbcopy"|"simctl pbpaste"',
+    "xcrun": "|".join(
+        [f'"simctl {word}"*' for word in ("list", "getenv", "pbcopy", "pbpaste")]
+        + [f'"devicectl device {word}"*' for word in ("info", "copy", "install", "process term")]
+        + ['"devicectl list"*']
+    ),
 }
-_PRELOADED = ("axe", "idb", "idb_companion", "xcrun", "simctl.list")
+_PRELOADED = ("axe", "idb", "idb_companion", "xcrun", "simctl.list", "devicectl.device_install_app")
 _CLIENT = """
 import _socket, marshal, posix, sys
 link = _socket.socket(_socket.AF_UNIX)

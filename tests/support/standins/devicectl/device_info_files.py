@@ -1,13 +1,17 @@
 from datetime import UTC, datetime
 
 from support.standins.devicectl.apps import DOMAIN_OPTIONS, domain
+from support.standins.devicectl.world import device
 
 OPTIONS = DOMAIN_OPTIONS
 
 
 def main(invocation):
     root = domain(invocation)
-    return {"files": [_record(path, str(path.relative_to(root))) for path in root.rglob("*")]}
+    files = [_record(path, str(path.relative_to(root))) for path in root.rglob("*")]
+    with device(invocation) as found:
+        is_terse = found.get("lists_only_names")
+    return {"files": [{"name": file["name"]} for file in files] if is_terse else files}
 
 
 def _record(path, name):

@@ -61,16 +61,18 @@ def record(found, json_version):
     if found["connection"] != "unavailable":
         connection["transportType"] = found["transport"]
     mode = "enabled" if found["developer_mode"] else "disabled"
+    visibility = {"visibilityClass": found.get("visibility", "default")}
     if json_version >= 5:
         properties = {
             "hardware": hardware,
             "connection": connection | {"state": found["connection"]},
             "software": {"osVersionNumber": {"stringValue": found["version"]}},
-            "state": {"name": found["name"], "developerModeStatus": {mode: {}}},
+            "state": {"name": found["name"], "developerModeStatus": {mode: {}}} | visibility,
         }
         return {"identifier": found["identifier"], "properties": properties}
     return {
         "identifier": found["identifier"],
+        **visibility,
         "hardwareProperties": hardware,
         "connectionProperties": connection | {"tunnelState": found["connection"]},
         "deviceProperties": {

@@ -25,7 +25,7 @@ class Runner(ThreadingHTTPServer):
         self.udid, self.os_version, self.is_simulator = udid, os_version, is_simulator
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.session, self.sessions_made, self.settings = None, 0, {}
-        self.picture = b""
+        self.picture, self.version = b"", "16.7.0"
         self.is_closed = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
@@ -38,7 +38,7 @@ class Runner(ThreadingHTTPServer):
         if (method, path) == ("GET", "/status"):
             ios = {"simulatorVersion": self.os_version} if self.is_simulator else {}
             system = {"name": "iOS", "version": self.os_version}
-            return {"ready": True, "os": system, "ios": ios, "build": {"version": "16.7.0"}}
+            return {"ready": True, "os": system, "ios": ios, "build": {"version": self.version}}
         if (method, path) == ("GET", "/wda/screen"):
             return {"scale": 3}
         if (method, path) == ("GET", "/screenshot"):

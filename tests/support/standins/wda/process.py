@@ -3,14 +3,17 @@
 A phone's ports are not this machine's, so there it takes any, and `ports` in the state says which.
 """
 
+import contextlib
 import os
 import re
+import socket
 import time
 
 from support import standins
 from support.standins import screen as screens
 from support.standins.wda import Runner
 
+_LOCKDOWN_PORT = 62078
 _BUILD = re.compile(
     r"-project .+/WebDriverAgent\.xcodeproj -scheme WebDriverAgentRunner "
     r"-destination platform=iOS(?P<simulator> Simulator)?,id=(?P<udid>[\w-]+) -derivedDataPath .+ "
@@ -19,10 +22,24 @@ _BUILD = re.compile(
 )
 
 
-def serve(udid, is_simulator):
-    if os.environ.get("USE_IP") != "127.0.0.1":
+def port_in(env, is_simulator):
+    if env.get("USE_IP") != "127.0.0.1":
         standins.reject(["WebDriverAgent"], "it would listen on the network")
-    port = int(os.environ["USE_PORT"])
+    video_port = int(env.get("MJPEG_SERVER_PORT", 9100))
+    if not (_is_taken(video_port) if is_simulator else video_port == _LOCKDOWN_PORT):
+        standins.reject(["WebDriverAgent"], "its video would be on the network")
+    return int(env["USE_PORT"])
+
+
+def _is_taken(port):
+    with contextlib.suppress(OSError), socket.socket() as probe:
+        probe.bind(("127.0.0.1", port))
+        return False
+    return True
+
+
+def serve(udid, is_simulator):
+    port = port_in(os.environ, is_simulator)
     version = "26.5" if is_simulator else "18.5"
     with screens.opened(udid) as screen:
         screen["is_home"] = True

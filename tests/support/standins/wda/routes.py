@@ -149,6 +149,7 @@ def activate(screen, bundleId):
 
 ROUTES = {
     ("GET", "/source?format=json"): source,
+    ("GET", "/window/size"): lambda s: {"width": s["size"][0], "height": s["size"][1]},
     ("POST", "/wda/tap"): lambda screen, x, y: _touch(screen, x, y, "tap"),
     ("POST", "/wda/doubleTap"): lambda screen, x, y: _touch(screen, x, y, "double_tap"),
     ("POST", "/wda/touchAndHold"): lambda screen, x, y, duration: _touch(
