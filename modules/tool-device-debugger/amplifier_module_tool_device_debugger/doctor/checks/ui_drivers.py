@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from ...core.call import Call
 from ...core.programs import find_program
 from ...core.text import counted, one_line
-from ...tools.axe import INSTALL, Axe
-from ...tools.hid_driver import dotted
+from ...targets.simulator.screen import DRIVERS
+from ...tools.axe import INSTALL
+from ...tools.hid_driver import HidDriver, dotted
 from ...tools.idb import Idb, stale_companions
 from ..contract import HealthCheck
 
@@ -15,7 +16,9 @@ TIER = "simulator"
 
 def checks(call: Call) -> Iterator[HealthCheck]:
     drivers = [
-        kind(call.scope, "", call.tool_env) for kind in (Axe, Idb) if find_program(kind.program)
+        kind(call.scope, "", call.tool_env)
+        for kind in DRIVERS.values()
+        if find_program(kind.program)
     ]
     if not drivers and find_program("xcrun"):
         yield HealthCheck(
@@ -35,7 +38,7 @@ def checks(call: Call) -> Iterator[HealthCheck]:
         )
 
 
-def _version_check(driver: Axe | Idb) -> HealthCheck:
+def _version_check(driver: HidDriver) -> HealthCheck:
     if problem := driver.input_problem() or next(iter(driver.caveats()), None):
         detail = problem.removesuffix(driver.upgrade).strip()
     elif driver.version is None:
