@@ -3,6 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import ClassVar
 
 from ..core.errors import DebuggerError
@@ -62,6 +63,10 @@ class HidDriver(Driver):
         self.udid = udid
         self.env = env
         self._last_read: tuple[bytes, Tree] | None = None
+
+    @cached_property
+    @abstractmethod
+    def version(self) -> Version | None: ...
 
     @abstractmethod
     def input_problem(self) -> str | None:
