@@ -34,3 +34,9 @@ def test_a_wrong_shape_is_described_in_jsons_words(agent):
 def test_creating_a_simulator_without_xcode(agent, no_xcode):
     reply = agent.fails("missing_tool", "create_sim", name="A", device_type="iPhone 17")
     assert "a Mac with Xcode" in reply["error"]["hint"]
+
+
+@pytest.mark.parametrize("key", ["label", "within"])
+def test_a_selectors_key_given_beside_it(agent, key):
+    hint = agent.fails("invalid_input", "tap", **{key: "Save"})["error"]["hint"]
+    assert f'"selector": {{"{key}"' in hint

@@ -54,7 +54,7 @@ def explain(call: Call, request: Explain) -> ExplainReply:
     raise DebuggerError(
         "invalid_input",
         f"{path.name} is {'not a kind of file that explain knows' if head.strip() else 'empty'}.",
-        "help topic=explain lists what it reads.",
+        "It reads an xcodebuild log, an xcresult bundle or its JSON, a crash report or a sample.",
     )
 
 

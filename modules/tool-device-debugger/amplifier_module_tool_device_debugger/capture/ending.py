@@ -135,7 +135,7 @@ def _terminate_captured(call: Call, request: Terminate, capture: Capture) -> Sto
             f"{capture.app.name} was launched by someone else.",
             f"To end it all the same, pass capture={capture.id}.",
         )
-    was_running = end_app(call, capture, "terminate")
+    was_running = end_app(call, capture, "by a call to terminate")
     capture = capture.refreshed()
     return StopReply(
         summary=f"Terminated {capture.app.name}."

@@ -108,7 +108,7 @@ def needs_control(doing: str) -> DebuggerError:
     return DebuggerError(
         "denied",
         f"The debugger is read-only, so it does not {doing}. Nothing was done.",
-        "Pass control=true, here or to debug_start.",
+        "Repeat the call with control=true.",
     )
 
 

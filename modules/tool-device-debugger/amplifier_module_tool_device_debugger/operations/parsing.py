@@ -10,6 +10,7 @@ from ..core.contract import DEFAULT_REPLY_BYTES, Request
 from ..core.errors import DebuggerError, did_you_mean
 from ..core.text import one_line, snake_case
 from ..core.validation import first_problem
+from ..ui.selector import Selector
 from .registry import Operation, operations
 
 MAX_CALL_BYTES = 2**20
@@ -67,6 +68,9 @@ def _find_operation(name: Any) -> Operation:
 def _unknown_parameter(operation: Operation, name: str) -> DebuggerError:
     own = [field for field in operation.input.model_fields if field not in Request.model_fields]
     takes = f"{operation.name} takes {', '.join([*own, *Request.model_fields])}."
+    if "selector" in own and name in Selector.model_fields:
+        hint = f'Pass "selector": {{"{name}": ...}}.'
+        return DebuggerError("invalid_input", f"{name} belongs inside selector.", hint)
     if others := [op.name for op in operations().values() if name in op.input.model_fields]:
         message = f"{name} does not apply to {operation.name}; it is for {', '.join(others[:4])}."
         return DebuggerError("invalid_input", message, takes)

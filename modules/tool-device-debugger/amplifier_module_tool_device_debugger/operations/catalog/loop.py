@@ -190,7 +190,11 @@ def details(call: Call, request: captures.Details) -> captures.PageReply:
     idempotent=True,
 )
 def prune(call: Call, request: captures.Prune) -> captures.PruneReply:
-    """Delete old captures and details from the store. Running ones are kept."""
+    """Free space in the store, for every project. What is running is kept.
+
+    It deletes old logs, details, screenshots and videos, runs and their reports, fetched files,
+    kept symbols and our own DerivedData. Files that you saved with path are not in the store.
+    """
     from ...capture import pruning
 
     return pruning.prune(call, request)
