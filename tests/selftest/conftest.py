@@ -1,9 +1,13 @@
+import contextlib
 import json
+import signal
 import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
+from amplifier_module_tool_device_debugger.frontends.cli.main import cli
 from support import standins
 from support.agent import CLI, ROOT
 from support.reports import reports_folder
@@ -45,14 +49,28 @@ class Mac:
         return subprocess.Popen(argv, cwd=self.project, stdout=subprocess.PIPE, text=True)
 
     def finish(self, child):
-        reply = json.loads(child.communicate(timeout=230)[0])
-        assert child.returncode == (0 if reply["ok"] else 1)
+        return self._read(child.communicate(timeout=230)[0], child.returncode)
+
+    def _read(self, printed, exit_code):
+        reply = json.loads(printed)
+        assert exit_code == (0 if reply["ok"] else 1)
         self.results = {row["check"]: row["result"] for row in reply.get("checks", [])}
         self.details = {row["check"]: row["detail"] for row in reply.get("checks", [])}
         return reply
 
+    def invoke(self, *words):
+        """The command in this process, which spares each test the import of everything."""
+        runner = CliRunner(env={"DEVICE_DEBUGGER_SSH_HOST": None}, catch_exceptions=False)
+        on_hangup = signal.getsignal(signal.SIGHUP)
+        try:
+            with contextlib.chdir(self.project):
+                return runner.invoke(cli, ["selftest", "--output", str(self.output), *words])
+        finally:
+            signal.signal(signal.SIGHUP, on_hangup)
+
     def run(self, *words):
-        return self.finish(self.start("--json", *words))
+        done = self.invoke("--json", *words)
+        return self._read(done.stdout, done.exit_code)
 
     def having(self, result):
         return {name: self.details[name] for name, each in self.results.items() if each == result}

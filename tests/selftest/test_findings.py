@@ -91,8 +91,7 @@ def test_what_cannot_be_checked_says_why_in_the_table(mac):
     ("words", "said"),
     [(["--only", "build"], "need --project"), (["--wait", "nan"], "--wait must")],
 )
-def test_bad_usage_makes_nothing(mac, capfd, words, said):
-    child = mac.start(*words)
-    child.communicate()
-    assert child.returncode == 2 and said in capfd.readouterr().err
+def test_bad_usage_makes_nothing(mac, words, said):
+    done = mac.invoke(*words)
+    assert done.exit_code == 2 and said in done.stderr
     assert not mac.output.exists() and not mac.simulators.calls("create")
