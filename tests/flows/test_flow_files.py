@@ -101,7 +101,8 @@ def test_bombs(agent, flow, text):
     agent.fails("too_large", "run_flow", path=flow(text))
 
 
-def test_a_newer_format(agent, flow):
+def test_a_newer_format(agent, flow, project):
+    read(project, flow('version: "1"\nlaunch: {}'))
     agent.fails("unsupported", "run_flow", path=flow("version: 2\nlaunch: {}\nnovelty: 1"))
 
 

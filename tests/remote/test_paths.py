@@ -32,6 +32,9 @@ def test_the_copy_follows_the_project_and_deletes_only_what_it_sent(agent, proje
     (project / "gone/in").unlink()
     assert listing() == ["two", "one", "a.txt", "d", "gone", "kept", "made"]
     assert (precious / "in").read_text() == "keep"
+    for name in (".git", "Other.xcodeproj"):  # the Mac's own, which are none of the project's
+        (mac.home / name).mkdir()
+    assert "There is no .xcworkspace" in agent.fails("not_found", "changes")["summary"]
 
 
 def test_files_go_there_and_come_back_as_local_paths(agent, project, tmp_path, mac):

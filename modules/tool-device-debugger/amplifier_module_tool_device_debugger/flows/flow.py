@@ -91,6 +91,8 @@ def read_flow(document: Document, vocabulary: Vocabulary, given: Mapping[str, st
     data = document.data
     if not isinstance(data, dict) or not data.keys() & {"launch", "steps", "command", "expect"}:
         raise document.error((), "it is not a flow", "A flow has goal, launch, steps and expect.")
+    if data.get("version") == str(VERSION):
+        data["version"] = VERSION
     if isinstance(data.get("version"), int) and data["version"] > VERSION:
         problem = "it was written for a newer device-debugger"
         raise document.error(("version",), problem, "Upgrade this installation.", "unsupported")

@@ -31,6 +31,7 @@ from ..remote.layout import FOLDER, MARK, PACKAGE_FOLDER, Message, code_version
 from ..remote.mirror import Mirror
 from ..remote.paths import is_file_key, may_mention_project, rewritten, with_prefix
 from ..remote.returning import chunk_of, for_caller, with_starts
+from ..tools.git import CEILING_VARIABLE
 
 _BEAT_S = 5
 _BEATS_BETWEEN_TIDYING = 120
@@ -170,6 +171,8 @@ def _offer_command() -> None:
 def main() -> None:
     signal.signal(signal.SIGHUP, lambda *_: None)
     _offer_command()
+    # A home folder that is kept in git is not the repository of the projects that are sent.
+    os.environ[CEILING_VARIABLE] = str((Path.home() / FOLDER).resolve())
     server = Server()
     server.serve()
     # Once the main thread has ended, Python refuses the thread pools that a call may yet need.

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from ..core.errors import DebuggerError
@@ -9,6 +10,7 @@ from ..core.programs import run_program
 from ..core.scope import Scope
 from ..core.text import one_line
 
+CEILING_VARIABLE = "GIT_CEILING_DIRECTORIES"  # folders that the search for a repository stops below
 # How many fields come before the path in each kind of porcelain v2 entry.
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1, "!": 1}
 
@@ -28,7 +30,9 @@ class Index:
 
 
 def repository_of(folder: Path) -> Path | None:
-    return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+    ceilings = os.environ.get(CEILING_VARIABLE, "").split(os.pathsep)
+    parents = takewhile(lambda above: str(above) not in ceilings, folder.parents)
+    return next((above for above in (folder, *parents) if (above / ".git").exists()), None)
 
 
 def index_file(repository: Path) -> Path:
