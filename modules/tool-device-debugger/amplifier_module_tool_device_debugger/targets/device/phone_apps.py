@@ -9,7 +9,7 @@ from ...core.errors import DebuggerError, did_you_mean
 from ...tools.phone_faults import PhoneFault
 from ...tools.simctl.apps import Bundle, read_bundle
 from ..abilities.launching import App, SourcePlan
-from ..simulator.launching import app_of
+from ..bundles import app_of
 from ..target import Target
 
 INSTALL_S = 600.0

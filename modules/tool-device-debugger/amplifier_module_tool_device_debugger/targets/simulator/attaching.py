@@ -9,7 +9,8 @@ from ...tools.simctl.runner import Simctl
 from ...tools.unified_log import quoted
 from ..abilities.attaching import Attacher
 from ..abilities.launching import App, SourcePlan
-from .launching import app_of, app_plan
+from ..bundles import app_of
+from .launching import app_plan
 from .lookup import require_bundle
 
 

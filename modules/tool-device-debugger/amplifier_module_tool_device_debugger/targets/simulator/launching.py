@@ -2,29 +2,17 @@
 
 from ...core.errors import DebuggerError
 from ...core.processes import ProcessId
-from ...core.text import one_line
 from ...tools.simctl import apps
 from ...tools.simctl.processes import pid_of
 from ...tools.simctl.runner import Simctl
 from ..abilities.launching import App, Launcher, SourcePlan
+from ..bundles import app_of
 from ..target import Target
 from .listing import data_folder
 from .lookup import booted, install_checked, require_bundle
 
 _GONE_S = 10.0
 _IS_OFF = ("not_ready", "not_found")  # shut down, or deleted
-
-
-def app_of(bundle: apps.Bundle) -> App:
-    both = bundle.version and bundle.build and f"{bundle.version} ({bundle.build})"
-    version = both or bundle.version or bundle.build
-    return App(
-        name=one_line(bundle.executable or bundle.name, 60),
-        key=bundle.bundle_id,
-        path=str(bundle.path),
-        bundle_id=bundle.bundle_id,
-        build={"version": version} if version else {},
-    )
 
 
 def app_plan(target: Target, bundle: apps.Bundle, **spec: object) -> SourcePlan:
