@@ -28,10 +28,9 @@ from ..core.store import Store
 from ..operations.dispatch import dispatch, open_call
 from ..remote.journal import Entry, forget_old_calls
 from ..remote.layout import FOLDER, MARK, PACKAGE_FOLDER, Message, code_version
-from ..remote.mirror import Mirror
+from ..remote.mirror import Mirror, hide_outer_repository
 from ..remote.paths import is_file_key, may_mention_project, rewritten, with_prefix
 from ..remote.returning import chunk_of, for_caller, with_starts
-from ..tools.git import CEILING_VARIABLE
 
 _BEAT_S = 5
 _BEATS_BETWEEN_TIDYING = 120
@@ -171,8 +170,7 @@ def _offer_command() -> None:
 def main() -> None:
     signal.signal(signal.SIGHUP, lambda *_: None)
     _offer_command()
-    # A home folder that is kept in git is not the repository of the projects that are sent.
-    os.environ[CEILING_VARIABLE] = str((Path.home() / FOLDER).resolve())
+    hide_outer_repository()
     server = Server()
     server.serve()
     # Once the main thread has ended, Python refuses the thread pools that a call may yet need.

@@ -12,6 +12,7 @@ from typing import Any
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
 from ..core.store import short_hash
+from ..tools.git import CEILING_VARIABLE
 from .layout import FOLDER
 from .trees import Stamp, opened, stamp_of
 
@@ -148,3 +149,8 @@ class Mirror:
                 path.unlink()
             while (path := path.parent).is_relative_to(top) and path != top:
                 path.rmdir()
+
+
+def hide_outer_repository() -> None:
+    """A home folder that is kept in git is not the repository of the projects that are sent."""
+    os.environ[CEILING_VARIABLE] = str((Path.home() / FOLDER).resolve())
