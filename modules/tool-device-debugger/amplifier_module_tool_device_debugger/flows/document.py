@@ -10,13 +10,12 @@ import yaml
 from ..core.documents import yaml_excess
 from ..core.errors import Code, DebuggerError
 from ..core.files import read_user_file
+from ..core.json_texts import Place
 from ..core.text import decode_saved, one_line
 
 MAX_FILE_BYTES = 2**20
 MAX_VALUES = 50_000
 MAX_DEPTH = 40
-
-Place = tuple[str | int, ...]
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 # Only a number that reads back as it was written, so that 007, 1.10 and 12:30 stay text.

@@ -10,13 +10,14 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ..core.contract import Input, Request, Seconds
 from ..core.errors import did_you_mean
+from ..core.json_texts import Place, map_text
 from ..core.text import one_line, snake_case
 from ..core.validation import first_problem
 from ..verify.contract import Expectation
 from .contract import STEPS
-from .document import Document, Place
+from .document import Document
 from .secrecy import is_secret_name
-from .variables import NAME, expanded, map_text
+from .variables import NAME, expanded
 
 SUFFIXES = (".flow.yaml", ".flow.yml")
 VERSION = 1

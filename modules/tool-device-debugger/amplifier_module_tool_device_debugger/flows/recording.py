@@ -3,14 +3,15 @@
 from typing import Any
 
 from ..core.call import Call
+from ..core.hiding import MIN_CHARS
 from ..core.jobs.job import AREA as JOBS
+from ..core.json_texts import Place, map_text
 from ..core.masking import Mask
 from ..core.trail import Trail, new_trail
 from .contract import ACTIONS, LAUNCHES, RUNS
-from .document import Place
 from .journal import write_entry
-from .secrecy import MIN_CHARS, secrets_of
-from .variables import map_text, references, with_names
+from .secrecy import secrets_of
+from .variables import references, with_names
 
 _SELECTOR_KEYS = ("selector", "within", "visible", "not_visible", "ignore")
 _ONLY_FOR_THIS_CALL = ("project", "max_bytes", "target", "capture", "force", "keep_app", "push")

@@ -12,6 +12,8 @@ from ..capture.record import Capture
 from ..core.call import Call
 from ..core.contract import Failure
 from ..core.errors import DebuggerError
+from ..core.hiding import masked
+from ..core.json_texts import Place
 from ..core.project import find_project
 from ..core.settings.layers import load_settings
 from ..core.shell import require_shell
@@ -31,9 +33,9 @@ from ..verify.screen_checks import add_screen, require_screen
 from ..verify.steps import Journey, check_steps, step_result
 from ..verify.window import Window
 from .contract import ACTIONS, FlowReply, RunFlow
-from .document import Document, Place, step_name
+from .document import Document, step_name
 from .flow import Flow, Step, Vocabulary, read_flow
-from .secrecy import masked, secrets_in_env
+from .secrecy import secrets_in_env
 
 Reply = dict[str, Any]
 _EVIDENCE = ("exit_code", "output", "checks", "crash", "details", "outline", "screenshot", "errors")

@@ -11,9 +11,9 @@ from ..capture.finding import find_capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
+from ..core.hiding import masked
 from ..core.programs import run_program
 from ..core.trail import Trail
-from .secrecy import masked
 
 AREA = "runs"
 VERSION = 1

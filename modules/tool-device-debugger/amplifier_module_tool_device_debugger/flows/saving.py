@@ -6,9 +6,9 @@ from typing import Any
 
 from ..core.call import Call
 from ..core.errors import DebuggerError
+from ..core.json_texts import Place, map_text, texts_in
 from ..core.text import counted, one_line
 from .contract import LAUNCHES, STEPS, SavedFlow, SaveFlow
-from .document import Place
 from .flow import (
     MAX_STEPS,
     NOT_IN_FLOWS,
@@ -21,7 +21,7 @@ from .flow import (
 )
 from .formatting import as_yaml
 from .journal import Entry, read_entries
-from .variables import NAME, map_text, references, texts_in
+from .variables import NAME, references
 
 _JUDGING = ("steps", "command", "expect", "settle_s")
 _CHECKS = {"expect", "wait", "wait_for", "find", "visual_diff"}

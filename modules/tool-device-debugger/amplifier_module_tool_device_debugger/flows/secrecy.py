@@ -6,12 +6,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ..core.hiding import MIN_CHARS
+from ..core.json_texts import texts_in
 from ..core.trail import Trail
-from .document import Place
-from .variables import any_of, map_text, spellings, texts_in
 
-# Shorter values are all over any text, and hiding them there would show where they are.
-MIN_CHARS = 3
 _MIN_AMBIENT_CHARS = 8
 _WORDS = "token|secret|password|passwd|passcode|passphrase|credentials?|api_?key|authorization"
 _SECRET_NAME = re.compile(rf"{_WORDS}|(?:^|_)(?:key|pass|pin|auth|otp|cvv|cookie)(?:_|$)", re.I)
@@ -31,9 +29,6 @@ _SPELLED_OUT = [
         r"\b(?P<bare>(?:sk|gh[pousr]|github_pat|xox[abp])[-_][\w-]{16,}|eyJ[\w-]{8,}\.[\w.-]{16,})",
     )
 ]
-# Fields that hold our own words, ids and paths. A PIN of 1234 must not break the capture c1234.
-_OURS = {"operation", "verdict", "status", "code", "capture", "details", "run", "target"}
-_OURS |= {"file", "path", "screenshot"}
 _NOT_VALUES = {"true", "false", "null", "none", "yes"}
 _TEXT_FOR_PEOPLE = (
     "goal",
@@ -119,24 +114,3 @@ def _spelled_out(text: str) -> Iterator[tuple[str, str]]:
             if len(value) >= MIN_CHARS and value.lower() not in _NOT_VALUES:
                 name = variable_name(groups.get("name") or "") or "SECRET"
                 yield value, "TOKEN" if name in ("BEARER", "BASIC") else name
-
-
-def masked(value: Any, secrets: Mapping[str, str]) -> Any:
-    """Some JSON with each secret replaced by its name, for people to read."""
-    names = {
-        form: name
-        for secret, name in secrets.items()
-        for plain in (*spellings(secret), *secret.splitlines())
-        for form in (plain, json.dumps(plain, ensure_ascii=False)[1:-1], json.dumps(plain)[1:-1])
-        if len(form) >= MIN_CHARS
-    }
-    pattern = any_of(names)
-
-    def hide(text: str, place: Place) -> str:
-        if place and place[-1] in _OURS:
-            return text
-        if text in secrets and place[-1:] == ("text",):
-            return f"<{secrets[text]}>"
-        return pattern.sub(lambda found: f"<{names[found[0]]}>", text)
-
-    return map_text(value, hide) if secrets else value

@@ -1,45 +1,20 @@
 """`${NAME}` in a flow: putting names in for values, and values in for names."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
 
+from ..core.hiding import any_of, as_pattern, spellings
+from ..core.json_texts import Place
 from ..core.quoting import open_quote
-from .document import Place
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _REFERENCE = re.compile(rf"\$\$\{{|\$\{{({NAME})\}}")
 _SHELL_KEY = "command"
 _PATTERN_KEYS = ("log", "no_log", "ready", "match", "grep")
-_PATTERN_SYNTAX = re.compile(r"[\\^$.|?*+()\[\]{}]")
-
-
-def map_text(value: Any, change: Callable[[str, Place], Any], place: Place = ()) -> Any:
-    """A copy of some JSON with each of its strings changed."""
-    if isinstance(value, dict):
-        return {key: map_text(item, change, (*place, key)) for key, item in value.items()}
-    if isinstance(value, list):
-        return [map_text(item, change, (*place, index)) for index, item in enumerate(value)]
-    return change(value, place) if isinstance(value, str) else value
-
-
-def texts_in(value: Any) -> list[tuple[str, Place]]:
-    found: list[tuple[str, Place]] = []
-    map_text(value, lambda text, place: found.append((text, place)))
-    return found
 
 
 def is_shell(place: Place) -> bool:
     return place[-1:] in ((_SHELL_KEY,), ("run",))
-
-
-def as_pattern(text: str) -> str:
-    return _PATTERN_SYNTAX.sub(r"\\\g<0>", text)
-
-
-def spellings(value: str) -> set[str]:
-    """As it is, and as a pattern that matches it may be written."""
-    return {value, as_pattern(value), re.escape(value)}
 
 
 def expanded(text: str, place: Place, value_of: Callable[[str], str]) -> str:
@@ -57,10 +32,6 @@ def expanded(text: str, place: Place, value_of: Callable[[str], str]) -> str:
 
 def references(text: str) -> list[str]:
     return [name for name in _REFERENCE.findall(text) if name]
-
-
-def any_of(values: Iterable[str]) -> re.Pattern[str]:
-    return re.compile("|".join(map(re.escape, sorted(values, key=len, reverse=True))) or "(?!)")
 
 
 def with_names(text: str, place: Place, names: Mapping[str, str]) -> str:

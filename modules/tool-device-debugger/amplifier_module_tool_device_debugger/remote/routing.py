@@ -9,6 +9,7 @@ from ..core import details
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.jobs import job
+from ..core.json_texts import texts_in
 from .calling import run_there
 from .layout import Message
 from .paths import rewritten
@@ -66,7 +67,7 @@ def _flow_at(call: Call, path: str) -> Message:
 
 def _flow_variables(flow: Message) -> dict[str, str]:
     """A flow takes values from the caller's environment. Only those that it names are sent."""
-    from ..flows.variables import references, texts_in
+    from ..flows.variables import references
 
     names = {name for text, _ in texts_in(flow) for name in references(text)}
     names |= set(declared) if isinstance(declared := flow.get("variables"), dict) else set()

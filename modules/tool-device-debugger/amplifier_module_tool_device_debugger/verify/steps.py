@@ -8,6 +8,7 @@ from typing import Any
 from ..capture.record import Capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
+from ..core.hiding import masked
 from ..core.text import one_line
 from .contract import Step, StepResult, VerifyReply
 
@@ -29,8 +30,6 @@ class Journey:
         """The app may have logged or shown what a step typed."""
         if not self.secrets:
             return reply
-        from ..flows.secrecy import masked
-
         return VerifyReply.model_validate(masked(reply.model_dump(mode="json"), self.secrets))
 
 
