@@ -9,7 +9,11 @@ from pathlib import Path
 
 from harness import Figure
 
-from amplifier_module_tool_device_debugger.core.programs import run_program
+from amplifier_module_tool_device_debugger.core.programs import (
+    Argv,
+    observing_programs,
+    run_program,
+)
 from amplifier_module_tool_device_debugger.core.scope import Scope
 from support.agent import Agent
 from support.needs import CORPUS
@@ -25,15 +29,15 @@ def _cpu_ms(work: Callable[[], object]) -> float:
     return (time.process_time() - began) * 1e3
 
 
-def _own_share_ms(screen: Screen, tools: StandIns, nodes: int, runs: int) -> float:
+def _own_share_ms(screen: Screen, nodes: int, runs: int) -> float:
     """A whole call that changes the screen, less the cost of starting the same programs."""
     screen.show(widget("switch", "Wi-Fi", 100, value="0"), *rows(nodes - 2)[1:])
     shares = []
+    programs: list[Argv] = []
     for _ in range(runs):
-        before = len(tools.calls("axe")), len(tools.calls("simctl"))
-        whole = _cpu_ms(lambda: screen.agent.ok("tap", selector="Wi-Fi"))
-        programs = [["axe", *argv] for argv in tools.calls("axe")[before[0] :]]
-        programs += [["xcrun", "simctl", *argv] for argv in tools.calls("simctl")[before[1] :]]
+        programs.clear()
+        with observing_programs(lambda argv, _: programs.append(argv)):
+            whole = _cpu_ms(lambda: screen.agent.ok("tap", selector="Wi-Fi"))
         starting = (_cpu_ms(lambda a=a: run_program(Scope(), a, timeout_s=60)) for a in programs)
         shares.append(whole - sum(starting))
     return statistics.median(shares)
@@ -58,8 +62,7 @@ def figures(project: Path) -> Iterator[Figure]:
     agent.ok("tap", selector="Wi-Fi")
     yield Figure("tree reads for a tap on a settled screen", screen.get("reads"), 4, "reads")
     small, middle, large = (
-        _own_share_ms(screen, tools, nodes, runs)
-        for nodes, runs in ((100, 9), (1000, 3), (10_000, 3))
+        _own_share_ms(screen, nodes, runs) for nodes, runs in ((100, 9), (1000, 3), (10_000, 3))
     )
     yield Figure("our share of a tap, 100 nodes", small, 10, "ms")
     basis = f"{large:.0f} ms / {middle:.0f} ms"

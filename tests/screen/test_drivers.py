@@ -50,6 +50,12 @@ def test_axe_drives_unless_it_is_missing_or_the_setting_says_idb(bare, stand_ins
     assert stand_ins.calls("idb")
 
 
+def test_a_simulators_id_spares_the_search_for_phones(screen, stand_ins):
+    screen.show(SAVE)
+    screen.ok("ui_dump", target=screen.simulator.udid)
+    assert {argv[0] for argv in stand_ins.calls("xcrun")} == {"simctl"}
+
+
 def test_axe_always_taps_physically(screen, stand_ins):
     screen.show(SAVE)
     screen.ok("tap", selector="Save")

@@ -66,6 +66,7 @@ def test_checks_on_the_screen_fail_or_stay_undecided(verify, screen):
         return screen.agent("run", expect=[expect], settle_s=0)["verdict"]
 
     assert verdict(not_visible="Hello") == verdict(visible="Weather") == "failed"
+    assert verdict(not_visible={"type": "buton"}) == "inconclusive"
     screen.set(alert=["Allow?", "OK"])
     assert verdict(not_visible="Hello") == "inconclusive"
     screen.set(alert=None, pages={"main": []}, tree=None, error=["describe-ui", 99, "Broken"])

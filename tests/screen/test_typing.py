@@ -65,6 +65,9 @@ def test_a_placeholder_is_not_mistaken_for_the_text(screen):
 
 def test_empty_text_clears_the_field(screen):
     screen.show(EMAIL | {"value": "old"})
+    assert (
+        "Added nothing" in screen.ok("type_text", selector="email", text="", append=True)["summary"]
+    )
     assert screen.ok("type_text", selector="email", text="")["verified"]
     assert screen.value_of("email") == ""
 

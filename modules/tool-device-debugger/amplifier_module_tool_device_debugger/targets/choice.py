@@ -8,7 +8,7 @@ from ..core.errors import DebuggerError, did_you_mean
 from ..core.text import one_line
 from .abilities.ability import Ability
 from .target import Target, Tier
-from .tiers import all_tiers, cannot, list_tier, list_tiers, tiers_with
+from .tiers import all_tiers, cannot, list_tiers, tiers_with
 
 _SHOWN_CANDIDATES = 8
 
@@ -46,12 +46,19 @@ def choose_target(
 
 def find_target(call: Call, named: str, in_use: Sequence[Target] = ()) -> Target:
     wanted = fold(named)
-    # Listing simulators and phones is slow, so try what is at hand first.
-    for target in (*in_use, *list_tier(call, "host")):
-        if wanted in map(fold, (target.id, *target.aliases)):
-            return target
-    targets, failures = list_tiers(call, all_tiers())
-    matches = [target for target in targets if wanted in map(fold, (target.id, *target.aliases))]
+
+    def with_that_id(among: Sequence[Target]) -> list[Target]:
+        return [target for target in among if wanted in map(fold, (target.id, *target.aliases))]
+
+    if at_hand := with_that_id(in_use):
+        return at_hand[0]
+    targets: list[Target] = []
+    failures: list[DebuggerError] = []
+    for tier in all_tiers():  # each is slower to list than the one before
+        listed, failed = list_tiers(call, [tier])
+        targets, failures = targets + listed, failures + failed
+        if matches := with_that_id(listed):
+            break
     matches = matches or [target for target in targets if wanted == fold(target.name)]
     matches = [target for target in matches if not target.problem] or matches
     if len(matches) > 1:

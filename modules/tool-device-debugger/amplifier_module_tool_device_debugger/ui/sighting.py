@@ -1,8 +1,10 @@
 """Whether an element can be seen, is surely gone, or neither."""
 
+import difflib
 from dataclasses import dataclass
 
 from ..tools.accessibility.element import Element
+from ..tools.accessibility.kinds import TYPES, known_type
 from .captions import doubt_of_absence
 from .furniture import Layer
 from .lines import layer_name, named
@@ -41,11 +43,19 @@ def sight(viewer: Viewer, scene: Scene, selector: Selector) -> Sighting:
         return Sighting(f"{missing}, but the tree leaves out what is drawn, as with a web view")
     if not scene.tree.has_geometry and (doubt := doubt_of_absence(scene.tree, selector)):
         return Sighting(f"{missing}, but {doubt}")
-    if doubt := scene.tree.blind_spot:
+    if doubt := scene.tree.blind_spot or _misspelt_type(selector):
         return Sighting(f"{missing}, but {doubt}")
     return Sighting(
         missing + (", though the tree is sparse" if scene.is_sparse else ""), None, True
     )
+
+
+def _misspelt_type(selector: Selector) -> str | None:
+    """A type that we do not know may be a driver's own, unless it is all but one of ours."""
+    if not selector.type or known_type(selector.type):
+        return None
+    near = difflib.get_close_matches(selector.type.lower(), TYPES, n=1, cutoff=0.85)
+    return f"its type may be a misspelling of {near[0]}" if near else None
 
 
 def _hiding_the_app(scene: Scene) -> Layer | None:

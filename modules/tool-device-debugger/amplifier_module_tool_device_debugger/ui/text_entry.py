@@ -139,7 +139,8 @@ def _fill(field: Field, text: str, appends: bool) -> TypeReply:
     if is_its_placeholder and field.holds(text) and field.shows_placeholder():
         return _outcome(field, text, "Only its placeholder shows in", is_verified=False)
     if not text or field.holds(kept + text):
-        return _outcome(field, text, "Typed into" if text else "Cleared", is_verified=True)
+        did = "Typed into" if text else "Added nothing to" if appends else "Cleared"
+        return _outcome(field, text, did, is_verified=True)
     field.check_no_stray(text)
     if kept and field.is_secret:  # what it held cannot be read, so it cannot be typed again
         return _outcome(field, kept + text, "Typed into", is_verified=False)
