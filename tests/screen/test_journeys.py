@@ -146,14 +146,19 @@ def test_a_window_does_not_pass_on_the_line_of_someone_elses_tap(screen, project
     screen.launch()
     idle = {"command": "touch waiting; until [ -e done ]; do sleep 0.05; done", "settle_s": 0}
     with ThreadPoolExecutor() as pool:
-        other = pool.submit(screen.agent, "run", **idle, expect=[{"log": "synced"}])
+        steps = [{"operation": "run", **idle}]
+        other = pool.submit(screen.agent, "run", steps=steps, expect=[{"log": "synced"}])
         eventually((project / "waiting").exists)
         screen.ok("tap", selector="Sync")
         (project / "done").touch()
     assert other.result()["verdict"] == "inconclusive"
     path = f"PATH={os.environ['PATH']}"  # which a login shell resets
     own = shlex.join(["env", path, str(CLI), "tap", "Sync", "--settle-s", "0"])
-    screen.agent.ok("run", command=own, expect=[{"log": "synced"}])
+    screen.agent.ok(
+        "run",
+        steps=[{"operation": "run", "command": own, "settle_s": 0}],
+        expect=[{"log": "synced"}],
+    )
 
 
 def test_a_comparison_without_a_limit_proves_nothing(agent, project):

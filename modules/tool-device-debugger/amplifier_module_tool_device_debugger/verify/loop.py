@@ -113,8 +113,8 @@ def _provoke(
             shell = stack.enter_context(shell_line(call, request.command, "command", mask))
         window = None
         is_shared = None
-        if capture and shell:
-            is_shared = stack.enter_context(provoking(capture, shell.job))
+        if capture and (shell or request.steps):
+            is_shared = stack.enter_context(provoking(capture, shell.job if shell else None))
         if capture:
             window = (
                 Window.from_launch(capture) if from_launch else Window.open(capture, call.scope)
