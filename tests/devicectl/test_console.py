@@ -1,6 +1,5 @@
 """Launching and capturing through devicectl's console."""
 
-import json
 import os
 import shlex
 import signal
@@ -9,6 +8,7 @@ import subprocess
 import psutil
 import pytest
 
+from amplifier_module_tool_device_debugger.core.jobs.meta import JobMeta
 from support.agent import eventually, is_alive, store_root, texts
 from support.reports import ips
 from support.simulator import BUNDLE_ID, IDLE_APP
@@ -70,21 +70,28 @@ def test_an_apps_words_are_never_taken_for_devicectls(agent, xcode_phone):
     assert reply["ok"] and reply["state"] == "running" and lines(agent) == words
 
 
-def test_a_supervisor_that_is_told_to_end_spares_the_app(agent, xcode_phone):
+def test_an_unplug_keeps_the_lines_and_is_not_the_apps_end(agent, xcode_phone):
+    xcode_phone.launch(agent)
+    xcode_phone.change(connection="unavailable")
+    heard(agent, "gap: the console")
+    now = row(agent)
+    assert lines(agent)[0] == "ready" and now["state"] == "running" and now["degraded"]
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_a_supervisor_that_ends_takes_the_console_and_spares_the_app(agent, xcode_phone, how):
     xcode_phone.launch(agent)
     app = xcode_phone.app()
-    psutil.Process(app["bridge"]).parent().terminate()
-    eventually(lambda: not is_alive(app["bridge"]))
+    psutil.Process(app["bridge"]).parent().send_signal(how)
+    eventually(lambda: row(agent)["state"] != "running" and not is_alive(app["bridge"]))
     assert row(agent)["app_running"] is True and is_alive(app["pid"])
 
 
-def test_a_locked_phone_is_named_as_the_cause(agent, xcode_phone):
+def test_a_refused_launch_names_its_cause(agent, xcode_phone):
     xcode_phone.change(is_locked=True)
     error = xcode_phone.launch(agent)["error"]
     assert error["code"] == "not_ready" and "is locked" in error["message"]
 
-
-def test_an_untrusted_developer_and_a_console_that_dies_are_explained(agent, xcode_phone):
     untrusted = "its profile has not been explicitly trusted by the user"
     xcode_phone.xcode.fail("launch", "The application failed to launch.", untrusted, code=10002)
     xcode_phone.xcode.fail("launch")
@@ -106,31 +113,25 @@ def test_a_crash_brings_its_signal_last_words_and_report(agent, xcode_phone, con
     assert lines(agent) == ["ready", "Weather/City.swift:12: Fatal error: Index out of range"]
 
 
-def test_with_no_pid_a_phones_report_of_the_launch_before_is_not_taken(agent, xcode_phone):
+def test_a_closed_app_is_not_chased_nor_given_the_report_of_the_launch_before(agent, xcode_phone):
     app = xcode_phone.launch(agent)
     os.kill(app["pid"], signal.SIGKILL)  # for which no report is awaited
-    file = store_root() / "jobs" / app["capture"] / "meta.json"
-    eventually(lambda: json.loads(file.read_text())["state"] == "ended")
-    meta = json.loads(file.read_text())
-    meta["facts"]["process"] = None  # as when it dies before the phone has listed it
-    file.write_text(json.dumps(meta))
+    folder = store_root() / "jobs" / app["capture"]
+    meta = eventually(lambda: (now := JobMeta.load(folder)).state == "ended" and now)
+    assert row(agent)["signal"] == "SIGKILL" and len(xcode_phone.launches()) == 1
+    eventually(lambda: not list(store_root().glob("sockets/c*")))
+    meta.facts["process"] = None  # as when it dies before the phone has listed it
+    meta.save(folder)
 
-    (crash_logs(xcode_phone.udid) / "Weather-1.ips").write_text(ips(time=meta["created"] - 20))
+    (crash_logs(xcode_phone.udid) / "Weather-1.ips").write_text(ips(time=meta.created - 20))
     assert "report" not in agent.ok("status")["crash"]
-    (crash_logs(xcode_phone.udid) / "Weather-2.ips").write_text(ips(time=meta["created"] + 1))
+    (crash_logs(xcode_phone.udid) / "Weather-2.ips").write_text(ips(time=meta.created + 1))
     assert agent.ok("status")["crash"]["report"] == "Weather-2.ips"
 
 
 def test_an_app_that_leaves_at_once_fails_its_launch(agent, xcode_phone):
     reply = xcode_phone.launch(agent, "print('no config'); sys.exit(3)")
     assert not reply["ok"] and reply["crash"]["exit_code"] == 3
-
-
-def test_an_app_that_the_user_closed_is_not_chased(agent, xcode_phone):
-    os.kill(xcode_phone.launch(agent)["pid"], signal.SIGKILL)
-    assert ended(agent)["signal"] == "SIGKILL"
-    eventually(lambda: not list(store_root().glob("sockets/c*")))
-    assert len(xcode_phone.launches()) == 1
 
 
 def test_a_dropped_console_goes_on_in_the_device_log(agent, xcode_phone, usbmuxd, warm_worker):
@@ -163,14 +164,6 @@ def test_without_a_cable_the_device_log_gives_way_to_the_console(agent, xcode_ph
     agent.configure(device_log=True)
     assert xcode_phone.launch(agent, "os_log('ready'); idle()")["ok"]
     assert "needs a cable" in lines(agent)[0]
-
-
-def test_an_unplug_keeps_the_lines_and_is_not_the_apps_end(agent, xcode_phone):
-    xcode_phone.launch(agent)
-    xcode_phone.change(connection="unavailable")
-    heard(agent, "gap: the console")
-    now = row(agent)
-    assert lines(agent)[0] == "ready" and now["state"] == "running" and now["degraded"]
 
 
 def test_a_stalled_console_cannot_pass_for_a_quiet_app(agent, xcode_phone):

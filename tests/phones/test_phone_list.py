@@ -32,7 +32,7 @@ def test_listing_starts_no_worker_and_no_service(agent, usbmuxd):
 
 
 @pytest.mark.parametrize("json_version", [2, 5])
-def test_row_22_simulators_are_dropped_and_each_phone_is_listed_once(
+def test_simulators_are_dropped_and_each_phone_is_listed_once(
     agent, usbmuxd, stand_ins, json_version
 ):
     xcode = Xcode(stand_ins, json_version)

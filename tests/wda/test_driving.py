@@ -35,7 +35,7 @@ def test_focus_is_asked_and_nothing_is_typed_without_it(on_phone):
     assert on_phone.value_of("email") == "ada" and not on_phone.events("type")
 
 
-def test_another_clients_session_is_joined_and_an_expired_one_renewed(on_phone):
+def test_a_tap_is_sent_again_for_an_expired_session_but_not_for_a_lost_answer(on_phone):
     runner = on_phone.runner
     runner.session = "APPIUM"
     on_phone.show(SAVE, done=DONE)
@@ -52,10 +52,7 @@ def test_another_clients_session_is_joined_and_an_expired_one_renewed(on_phone):
     assert on_phone.ok("tap", selector="Save")["changed"]
     assert runner.sessions_made == 1 and len(on_phone.events()) == 1
 
-
-def test_a_tap_whose_answer_is_lost_is_not_repeated(on_phone):
-    on_phone.show(SAVE, done=DONE)
-    on_phone.set(hangs_up="/wda/tap")
+    on_phone.set(page="main", events=[], hangs_up="/wda/tap")
     reply = on_phone.fails("tool_failed", "tap", selector="Save")
     assert "may have landed" in reply["summary"] and len(on_phone.events()) == 1
 
@@ -74,7 +71,7 @@ def test_an_app_that_never_goes_idle_is_still_driven(on_phone):
     assert "only a screenshot" in blind["summary"] and "could not be read" in blind["warnings"][0]
 
 
-def test_landscape_keeps_the_trees_coordinates_and_a_miss_is_not_hidden(on_phone):
+def test_touches_follow_landscape_and_a_windows_corner_and_a_miss_is_not_hidden(on_phone):
     on_phone.show(SAVE | {"frame": [600, 200, 100, 44]}, done=DONE)
     on_phone.ok("configure", orientation="landscape_left")
     on_phone.set(portrait_touches=True)
@@ -84,10 +81,8 @@ def test_landscape_keeps_the_trees_coordinates_and_a_miss_is_not_hidden(on_phone
     assert on_phone.ok("tap", selector="Save")["changed"]
     assert on_phone.events() == [["tap", 650, 222]]
 
-
-def test_touches_count_from_the_corner_of_an_apps_window(on_phone):
     on_phone.show(SAVE, done=DONE)
-    on_phone.set(origin=[100, 0])
+    on_phone.set(origin=[100, 0], events=[])
     assert on_phone.ok("tap", selector="Save")["changed"]
     assert on_phone.events() == [["tap", 201, 222]]
 

@@ -78,6 +78,9 @@ def test_an_installed_runner_is_started_and_its_death_shown(agent, bare_phone, x
     assert "Clone" in agent.fails("not_found", "start_wda")["error"]["hint"]
     xcode_phone.install(runner_code(bare_phone.udid, False), **RUNNER)
     job = agent.ok("start_wda")["job"]
+    bare_phone.unplug()
+    assert "cable" in agent.fails("not_ready", "start_wda", timeout_s=30)["error"]["hint"]
+    bare_phone.plug_in()
     os.kill(runner_pid(), signal.SIGKILL)
     eventually(lambda: job not in str(agent.ok("status")))
     reply = agent.fails("not_ready", "key", key="home")
@@ -148,17 +151,16 @@ def test_a_runner_that_never_starts_shows_its_log_and_holds_nothing_up(agent, si
     assert [check["status"] for check in doctor(agent)] == ["warn"]
 
 
-@pytest.mark.parametrize(
-    ("said", "hang", "remedy"),
-    [
+def test_a_phone_that_is_not_ready_is_explained(agent, bare_phone, checkout):
+    for said, hang, remedy in [
         ("Timed out while enabling automation mode.", False, "Enable UI Automation"),
-        ("Error: Unlock Test iPhone to Continue", True, "Unlock it"),
         ("its Developer App Certificate is not trusted", False, "Device Management"),
-    ],
-)
-def test_a_phone_that_is_not_ready_is_explained(agent, bare_phone, checkout, said, hang, remedy):
-    xcodebuild_says(said + "\n", hang=hang)
-    assert remedy in agent.fails("not_ready", "start_wda", timeout_s=60)["error"]["hint"]
+        ("Error: Unlock Test iPhone to Continue", True, "Unlock it"),
+    ]:
+        xcodebuild_says(said + "\n", hang=hang)
+        assert remedy in agent.fails("not_ready", "start_wda", timeout_s=60)["error"]["hint"]
+    bare_phone.unplug()
+    assert "may still be up" in agent.ok("start_wda", action="stop")["summary"]
 
 
 def test_wda_url_serves_only_the_target_that_it_is_on(agent, simulator, simulators, elsewhere):

@@ -46,7 +46,7 @@ def start_wda(call: Call, request: StartWda, host: RunnerHost) -> WdaReply:
         else:
             spec = plan_runner(call, request, host)  # first, so that a bad call ends nothing
             job, is_new = _replace(call, host, live, spec, named), True
-    driver, has_waited = _await_answer(call, target, job)
+    driver, has_waited = _await_answer(call, host, job)
     is_ours = job.meta().facts["is_ours"]
     warnings = _exposure(driver, is_ours)
     if is_ours and (is_new or has_waited):
@@ -69,7 +69,9 @@ def _stop(call: Call, host: RunnerHost, live: Job | None) -> WdaReply:
         return WdaReply(summary=f"start_wda has no runner on {target.label}.", target=target.id)
     is_ours = _end(call, host, live)
     summary = f"Let go of WebDriverAgent on {target.label}; it was started by something else."
-    if is_ours:
+    if is_ours and host.obstacle():
+        summary = f"Ended the job; {target.label} is out of reach, so its runner may still be up."
+    elif is_ours:
         summary = f"Stopped WebDriverAgent on {target.label}."
     return WdaReply(summary=summary, target=target.id, job=live.id)
 
@@ -119,8 +121,9 @@ def _answers(call: Call, url: str) -> Wda | None:
     return None
 
 
-def _await_answer(call: Call, target: Target, job: Job) -> tuple[Wda, bool]:
+def _await_answer(call: Call, host: RunnerHost, job: Job) -> tuple[Wda, bool]:
     """The driver, and whether it had to be waited for."""
+    target = host.target
     with job.log() as log:
         since = log.count
     for polls, _ in enumerate(call.scope.polls(_POLL_S)):
@@ -138,8 +141,10 @@ def _await_answer(call: Call, target: Target, job: Job) -> tuple[Wda, bool]:
                 f"Something listens on {target.name}, but does not answer as WebDriverAgent.",
                 "Call start_wda force=true to start a runner anew.",
             )
-        if locked := lock_wait(job, target, since):
-            raise locked
+        if not call.scope.remaining_s:
+            break
+        if obstacle := lock_wait(job, target, since) or host.obstacle():
+            raise obstacle
         call.scope.progress("Building and starting WebDriverAgent")
     raise DebuggerError(
         "timeout",

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...core.errors import DebuggerError
 from .ability import Ability
 
 
@@ -42,6 +43,10 @@ class RunnerHost(Ability, ABC):
     def signing(self, bundle_id: str | None) -> list[str]:
         """What xcodebuild needs to sign the runner."""
         return []
+
+    def obstacle(self) -> DebuggerError | None:
+        """With `is_forwarded`: why the target's ports are out of reach just now."""
+        return None
 
     def listens_on(self, port: int) -> bool:
         """With `is_forwarded`: whether anything on the target does."""

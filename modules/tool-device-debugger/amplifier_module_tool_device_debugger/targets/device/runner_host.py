@@ -20,14 +20,18 @@ class DeviceRunnerHost(RunnerHost):
 
     def free_port(self) -> int:
         """Not one where another runner answers, which would pass for the new one."""
-        if not usbmux.is_attached(self.call.scope, self.target.id):
-            raise DebuggerError(
-                "not_ready",
-                f"usbmux does not reach {self.target.name}, so the runner's port cannot be "
-                "forwarded.",
-                "Connect it by cable, or pass wda_url for a runner that you reach another way.",
-            )
+        if obstacle := self.obstacle():
+            raise obstacle
         return next(port for port in itertools.count(USUAL_PORT) if not self.listens_on(port))
+
+    def obstacle(self) -> DebuggerError | None:
+        if usbmux.is_attached(self.call.scope, self.target.id):
+            return None
+        return DebuggerError(
+            "not_ready",
+            f"usbmux does not reach {self.target.name}, so the runner's port cannot be forwarded.",
+            "Connect it by cable, or pass wda_url for a runner that you reach another way.",
+        )
 
     def listens_on(self, port: int) -> bool:
         with contextlib.suppress(DebuggerError):
