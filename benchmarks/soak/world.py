@@ -33,13 +33,15 @@ class World:
         self._began = psutil.Process().create_time()
 
     def processes(self):
-        """Each with its command line. Only what this round started inherits its folder's name."""
+        """Each with its command line. Only what this round started names its folder."""
         found = {}
         for pid in psutil.pids():
             with contextlib.suppress(psutil.Error):
                 process = psutil.Process(pid)
                 is_new = pid != os.getpid() and process.create_time() >= self._began
-                if is_new and f"{self.root}/" in " ".join(process.environ().values()):
+                if is_new and f"{self.root}/" in " ".join(
+                    [process.cwd(), *process.environ().values()]
+                ):
                     found[process] = " ".join(process.cmdline())
         return found
 
@@ -47,7 +49,8 @@ class World:
         def left():
             return [line for line in self.processes().values() if not is_meant_to_stay(line)]
 
-        wait_until(lambda: not left(), 20)
+        if wait_until(lambda: not left(), 20):
+            return []
         return [f"an orphan: {line[:60]} ... {line[-100:]}" for line in left()]
 
     def lines_of(self, capture):
