@@ -40,3 +40,10 @@ def test_creating_a_simulator_without_xcode(agent, no_xcode):
 def test_a_selectors_key_given_beside_it(agent, key):
     hint = agent.fails("invalid_input", "tap", **{key: "Save"})["error"]["hint"]
     assert f'"selector": {{"{key}"' in hint
+
+
+def test_with_no_ios_target_the_lack_is_named_as_the_cause(agent, no_xcode):
+    assert "No simulator or device" in agent.fails("unsupported", "ui_dump")["summary"]
+    assert "doctor" in agent.fails("not_found", "boot", target="iPhone 17")["error"]["hint"]
+    reply = agent.fails("unsupported", "terminate", bundle_id="com.example.weather")
+    assert reply["summary"] == "No simulator or device is usable here."

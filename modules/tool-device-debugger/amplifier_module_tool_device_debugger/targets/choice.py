@@ -40,8 +40,18 @@ def choose_target(
     if len(candidates) > 1:
         raise ambiguous(f"{len(candidates)} targets could {ability.does}.", candidates)
     if not candidates:
-        raise failures[0] if failures else cannot(in_use[0].tier if in_use else "host", ability)
+        raise failures[0] if failures else _none_able(ability, able, in_use)
     return candidates[0]
+
+
+def _none_able(ability: type[Ability], able: list[Tier], in_use: Sequence[Target]) -> DebuggerError:
+    at_hand = in_use[0].tier if in_use else "host"
+    lacks = at_hand not in tiers_with(ability)  # otherwise the caller ruled it out
+    if in_use and lacks:
+        return cannot(at_hand, ability)
+    also = f", and the host tier cannot {ability.does}" if lacks else ""
+    message = f"No {' or '.join(able)} is usable here{also}."
+    return DebuggerError("unsupported", message, "doctor says what is missing.")
 
 
 def find_target(call: Call, named: str, in_use: Sequence[Target] = ()) -> Target:
@@ -64,10 +74,13 @@ def find_target(call: Call, named: str, in_use: Sequence[Target] = ()) -> Target
     if len(matches) > 1:
         raise ambiguous(f"{len(matches)} targets are named {one_line(named)}.", matches)
     if not matches:
+        hint = did_you_mean(named, {target.name for target in targets}) + "list_targets shows them."
+        if all(target.tier == "host" for target in targets):
+            hint = "Only host was found. doctor says why there is no simulator or phone."
         raise DebuggerError(
             "not_found",
             " ".join([f"There is no target {one_line(named)}.", *(f.message for f in failures)]),
-            did_you_mean(named, {target.name for target in targets}) + "list_targets shows them.",
+            hint,
         )
     return matches[0]
 
