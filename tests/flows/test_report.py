@@ -58,6 +58,8 @@ def test_app_text_stays_text_and_a_crash_is_briefed(agent):
 def test_a_diff_image_is_in_the_page_and_beside_the_markdown(agent, project, flow):
     for name, colour in (("a.png", "white"), ("b.png", "black")):
         Image.new("RGB", (40, 80), colour).save(project / name)
+    unlimited = {"operation": "visual_diff", "baseline": "a.png", "path": "b.png"}
+    assert agent("run", steps=[unlimited], settle_s=0)["verdict"] == "inconclusive"
     name = flow("steps:\n- visual_diff: {baseline: a.png, path: b.png, max_percent: 1}")
     agent.fails("verification_failed", "run_flow", path=name)
     (source,) = Page(Path(agent.ok("report", path="out/r.html")["path"]).read_text()).sources

@@ -30,7 +30,7 @@ from ..verify import loop
 from ..verify.contract import Provocation
 from ..verify.judging import add_evidence
 from ..verify.screen_checks import add_screen, require_screen
-from ..verify.steps import Journey, check_steps, step_result
+from ..verify.steps import Journey, check_steps
 from ..verify.window import Window
 from .contract import ACTIONS, FlowReply, RunFlow
 from .document import Document, step_name
@@ -167,7 +167,7 @@ class _Replay:
             self._window = Window.from_launch(self._capture) if is_launch_judged else opening
         for step in flow.steps:
             reply = self._perform(step)
-            self._journey.results.append(step_result(step.operation, reply))
+            self._journey.add({"operation": step.operation, **step.parameters}, reply)
             if not reply["ok"]:
                 return self._failed(step.place, reply)
         return self._judged()

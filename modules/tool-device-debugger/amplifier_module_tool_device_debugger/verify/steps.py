@@ -26,6 +26,14 @@ class Journey:
     secrets: dict[str, str] = field(default_factory=dict)  # what to call each, by value
     proves_something: bool = False  # a tap that changed nothing is no evidence
 
+    def add(self, step: Step, reply: Json) -> None:
+        operation = step["operation"]
+        self.results.append(_step_result(operation, reply))
+        if operation == "visual_diff":  # without a limit, it succeeds whatever changed
+            self.proves_something |= step.get("max_percent") is not None
+        else:
+            self.proves_something |= operation in _ASSERTING or bool(reply.get("changed"))
+
     def without_secrets(self, reply: VerifyReply) -> VerifyReply:
         """The app may have logged or shown what a step typed."""
         if not self.secrets:
@@ -59,9 +67,7 @@ def take_steps(
         raw = _in_context(call, step, capture, since, target)
         reply = call.invoke(raw)
         call.scope.check_cancelled()
-        journey.results.append(step_result(step["operation"], reply))
-        is_check = step["operation"] in _ASSERTING or step.get("max_percent") is not None
-        journey.proves_something |= is_check or bool(reply.get("changed"))
+        journey.add(step, reply)
         typed = step.get("text") or os.environ.get(step.get("text_env") or "")
         if reply.get("secure") and typed:
             journey.secrets[str(typed)] = "secret"
@@ -92,7 +98,7 @@ def _in_context(
     return raw
 
 
-def step_result(operation: str, reply: Json) -> StepResult:
+def _step_result(operation: str, reply: Json) -> StepResult:
     evidence = (
         {} if reply["ok"] else {name: reply[name] for name in _KEPT_OF_FAILURE if name in reply}
     )
