@@ -97,6 +97,10 @@ def test_the_cli_stops_reading_a_huge_call():
     assert b"too_large" in done.stdout
 
 
+def test_an_inner_step_without_an_operation_is_left_to_the_run(agent):
+    assert read(agent, "flow", "version: 1\nsteps: [{run: {steps: [{key: tab}]}}]") == 1
+
+
 def test_an_empty_pod_costs_no_other(agent):
     assert read(agent, "lock file", "PODS: [{}, Rain (1.0)]")[0].pods["Rain"] == "1.0"
 

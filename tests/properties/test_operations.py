@@ -11,6 +11,7 @@ import pytest
 
 from amplifier_module_tool_device_debugger.core.contract import reply_size, shapes_of
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError
+from amplifier_module_tool_device_debugger.operations.dispatch import dispatch
 from amplifier_module_tool_device_debugger.operations.parsing import parse_call
 from amplifier_module_tool_device_debugger.operations.registry import operations
 from support.agent import python
@@ -70,8 +71,6 @@ def test_validation_takes_or_refuses_any_value():
 
 @pytest.mark.parametrize("place", ["call", "operation", "name", "inner name"])
 def test_a_refusal_fits_whatever_it_quotes(agent, place):
-    from amplifier_module_tool_device_debugger.operations.dispatch import dispatch
-
     for odd in ODD_VALUES if place in ("call", "operation") else ODD_TEXTS:
         call = {
             "call": odd,

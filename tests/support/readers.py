@@ -18,6 +18,7 @@ from amplifier_module_tool_device_debugger.tools import (
     unified_log,
     usb,
     xcode_files,
+    xcodebuild,
 )
 from amplifier_module_tool_device_debugger.tools.devicectl import apps as phone_apps
 from amplifier_module_tool_device_debugger.tools.devicectl import console, devices, envelope
@@ -59,6 +60,12 @@ def of_text(parse):
 def _simulators(text):
     listed = inventory.parse_inventory(text)
     return listed, [simulator.os for simulator in listed.simulators]
+
+
+def _xcodebuild(text):
+    x = xcodebuild
+    parsers = (x.parse_listing, x.parse_settings, x.parse_sdks, x.parse_tests)
+    return list(filter(None, (x.answer_in(text, parse) for parse in parsers)))
 
 
 def _devicectl(_, file):
@@ -144,6 +151,7 @@ READERS = {
     "data model": Reader(
         "contents", lambda _, file: list(data_model.core_data_entities(file)), [s.DATA_MODEL]
     ),
+    "xcodebuild": Reader("out", of_text(_xcodebuild), s.XCODEBUILD_ANSWERS),
     "simctl list": Reader("out", of_text(_simulators), [s.SIMCTL_LIST]),
     "simctl listapps": Reader("out", of_text(apps.parse_apps), [s.SIMCTL_APPS]),
     "launchctl": Reader("out", of_text(processes.parse_running_apps), [s.LAUNCHCTL]),

@@ -180,6 +180,13 @@ DATA_MODEL = """\
 <relationship name="days" destinationEntity="Day" toMany="YES"/></entity></model>
 """
 
+XCODEBUILD_ANSWERS = [
+    json.dumps({"project": {"name": "Weather", "schemes": ["Weather"], "targets": ["Weather"]}}),
+    json.dumps([{"target": "Weather", "buildSettings": {"SDKROOT": "iphoneos"}}]),
+    json.dumps([{"canonicalName": "iphoneos26.5"}]),
+    json.dumps({"errors": [], "values": [{"enabledTests": [{"identifier": "Tests/Sky/rain()"}]}]}),
+]
+
 _SIMULATOR = {"udid": UDID, "name": "iPhone 17", "state": "Booted", "isAvailable": True}
 _SIMULATOR |= {"deviceTypeIdentifier": "iPhone-17", "dataPath": "data", "lastBootedAt": "2026"}
 _RUNTIME = {"identifier": RUNTIME, "name": "iOS 26.5", "version": "26.5", "buildversion": "23F"}
@@ -238,5 +245,5 @@ settle_s: 0.5
 """
 JSON_FLOW = json.dumps(
     {"version": 1, "variables": {"A": "b"}, "launch": {}, "expect": [{"log": "${A}"}]}
-    | {"steps": [{"tap": "Pay"}, {"run": {"steps": [{"key": "tab"}]}}]}
+    | {"steps": [{"tap": "Pay"}, {"run": {"steps": [{"operation": "key", "key": "tab"}]}}]}
 )

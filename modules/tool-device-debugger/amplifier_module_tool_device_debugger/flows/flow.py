@@ -222,7 +222,7 @@ class _StepReader:
         request = _validated(self._document, operation.input, inner, name, NOT_IN_FLOWS, short)
         parameters = request.given()
         for call in ({"operation": name, **parameters}, *parameters.get("steps", [])):
-            if call["operation"] == "visual_diff" and call.get("max_percent") is None:
+            if call.get("operation") == "visual_diff" and call.get("max_percent") is None:
                 problem = "a visual_diff without max_percent would pass whatever it saw"
                 raise self._document.error(place, problem, "Add max_percent; 0 allows no change.")
         return Step(name, parameters, place)

@@ -25,8 +25,8 @@ _TEST = re.compile(
 )
 _EVENTS = {"✔": "passed", "✓": "passed", "⊘": "skipped"}
 _ISSUE = re.compile(
-    r"(?:⚠️?|\[!\]) +Test (?P<name>.+?) recorded an issue.*? at "
-    r"(?P<file>[^:]+):(?P<line>\d{1,9}):\d+: (?P<reason>.*)"
+    r"(?:⚠️?|\[!\]) +Test (?P<name>.{1,1000}?) recorded an issue.{0,1000}? at "
+    r"(?P<file>[^:]{1,1024}+):(?P<line>\d{1,9}):\d+: (?P<reason>.*)"
 )
 _ANNOTATED_FAILURE = re.compile(rf"::error ?:: *(?=(?:\".+\"|\w+(?:\(\S*\))?)(?: on '.+')?{_TIME})")
 _MAX_CHARS = 2000

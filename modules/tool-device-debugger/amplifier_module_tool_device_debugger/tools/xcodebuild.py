@@ -4,11 +4,12 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..core.documents import MISSHAPEN, typed
 from ..core.errors import DebuggerError
 from ..core.programs import Completed, find_program, run_program
 from ..core.scope import Scope
@@ -123,16 +124,22 @@ def json_documents(output: str) -> Iterator[Any]:
 
 def parse_listing(document: Any) -> Listing:
     inner = document.get("workspace") or document["project"]
-    lists = (list(inner.get(key, [])) for key in ("schemes", "targets", "configurations"))
-    return Listing(inner["name"], *lists)
+    lists = (_texts(inner.get(key, [])) for key in ("schemes", "targets", "configurations"))
+    return Listing(typed(inner["name"], str), *lists)
 
 
 def parse_settings(document: Any) -> list[TargetSettings]:
-    return [TargetSettings(row.get("target", ""), dict(row["buildSettings"])) for row in document]
+    return [
+        TargetSettings(
+            typed(row.get("target", ""), str),
+            {name: text for name, text in row["buildSettings"].items() if isinstance(text, str)},
+        )
+        for row in document
+    ]
 
 
 def parse_sdks(document: Any) -> list[str]:
-    return [sdk["canonicalName"] for sdk in document]
+    return _texts(sdk["canonicalName"] for sdk in document)
 
 
 def parse_tests(document: Any) -> list[str]:
@@ -140,7 +147,19 @@ def parse_tests(document: Any) -> list[str]:
         raise Refused("-enumerate-tests", Completed(1, b"", f"error: {problems[0]}"))
     plans = document["values"]
     found = (test["identifier"] for plan in plans for test in plan.get("enabledTests", []))
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(_texts(found)))
+
+
+def _texts(values: Iterable[object]) -> list[str]:
+    return [typed(value, str) for value in values]
+
+
+def answer_in(output: str, parse: Callable[[Any], Answer]) -> Answer | None:
+    """From the first document that has the shape that `parse` reads."""
+    for document in json_documents(output):
+        with contextlib.suppress(*MISSHAPEN):
+            return parse(document)
+    return None
 
 
 @dataclass(frozen=True)
@@ -189,7 +208,6 @@ class Xcodebuild:
 
     def _ask(self, argv: list[str], question: str, parse: Callable[[Any], Answer]) -> Answer:
         done = self._run(argv, question)
-        for document in json_documents(done.stdout):
-            with contextlib.suppress(AttributeError, KeyError, TypeError, ValueError):
-                return parse(document)
-        raise Refused(question, done)
+        if (answer := answer_in(done.stdout, parse)) is None:
+            raise Refused(question, done)
+        return answer
