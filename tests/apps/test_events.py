@@ -22,7 +22,7 @@ def test_open_url_reports_the_lines_it_caused(agent, simulator):
     agent.fails("invalid_input", "open_url", url="--help")
 
 
-def test_row_13_open_url_reports_a_dialog_that_holds_the_link(agent, simulator, stand_ins):
+def test_open_url_reports_a_dialog_that_holds_the_link(agent, simulator, stand_ins):
     assert "could not be read" in agent.ok("open_url", url="weather:", settle_s=0)["warnings"][0]
     install_axe(stand_ins)
     screen = Screen(agent, simulator, "axe")

@@ -30,7 +30,7 @@ def test_the_pasteboard_keeps_text_as_it_is(agent, simulator):
     assert simulator.get("pasteboard") == ""
 
 
-def test_row_11_a_copy_that_writes_nothing_is_noticed(agent, simulators, simulator, stand_ins):
+def test_a_copy_that_writes_nothing_is_noticed(agent, simulators, simulator, stand_ins):
     agent.ok("pasteboard", text="old")
     simulators.fault("pbcopy")
     agent.fails("mismatch", "pasteboard", text="new")

@@ -27,7 +27,7 @@ idle()
 
 
 @pytest.mark.parametrize("output_files", ["inside", "as given"])
-def test_row_20_print_stderr_and_os_log_arrive_once_each(agent, simulator, output_files):
+def test_print_stderr_and_os_log_arrive_once_each(agent, simulator, output_files):
     with simulator.state() as device:
         device["output_files"] = output_files
     launched = simulator.launch(agent, CHATTY)

@@ -104,7 +104,7 @@ def test_a_hung_simctl_meets_its_deadline_with_its_last_output(agent, simulators
     assert "Data Migration" in agent.fails("timeout", "boot", timeout_s=2.5)["output"]
 
 
-def test_row_12_two_booted_simulators_are_ambiguous(agent, simulators, simulator):
+def test_two_booted_simulators_are_ambiguous(agent, simulators, simulator):
     other = simulators.add(runtime="iOS-18-6")
     for reply in (
         agent.fails("ambiguous", "apps"),
