@@ -36,6 +36,8 @@ REFUSED = {
     "a version that is a list": ("lock file", "COCOAPODS: [1]"),
     "a deep list": ("simctl list", '{"devices": ' + "[" * 3000),
     "a name that is a number": ("simctl list", s.SIMCTL_LIST.replace('"iPhone 17"', "17")),
+    "a step without its dash": ("flow", "version: 1\nsteps:\n  tap: Save"),
+    "steps inside a string": ("flow", "version: 1\nsetup: '[1, 2]'\nsteps: [{key: tab}]"),
     "too many values": ("flow", f"steps: [{'a,' * 400_000}]"),
 }
 

@@ -202,6 +202,9 @@ class _StepReader:
 
     def step(self, place: Place) -> Step:
         """`- name`, `- name: value`, `- name: {parameters}`, or a call as `verify` takes it."""
+        if not isinstance(_at(self._document, place[:-1]), list):
+            hint = "Start each step with a dash, as in `- tap: Save`."
+            raise self._document.error(place[:-1], f"{place[0]} must be a list", hint)
         written, inner = _at(self._document, place), place
         if isinstance(written, str):
             _at(self._document, place[:-1])[place[-1]] = written = {written: None}
