@@ -38,6 +38,7 @@ REFUSED = {
     "a name that is a number": ("simctl list", s.SIMCTL_LIST.replace('"iPhone 17"', "17")),
     "a step without its dash": ("flow", "version: 1\nsteps:\n  tap: Save"),
     "steps inside a string": ("flow", "version: 1\nsetup: '[1, 2]'\nsteps: [{key: tab}]"),
+    "a step that is null": ("flow", "version: 1\nsteps: [{tap: null}]"),
     "too many values": ("flow", f"steps: [{'a,' * 400_000}]"),
 }
 

@@ -183,7 +183,7 @@ def _validated(
         except ValidationError as error:
             places = [(*place, *problem["loc"][bool(short) :]) for problem in error.errors()]
             # `text: true` and `selector: false` meant the words.
-            if not any(map(document.read_as_text, places)):
+            if value is None or not any(map(document.read_as_text, places)):
                 hint = f"help topic={what if place else 'flow_files'} describes it."
                 raise document.error(places[0], first_problem(error)[1], hint) from None
 
