@@ -1,0 +1,36 @@
+"""What was released keeps working. Add to these fixtures; never edit them to make a test pass."""
+
+import runpy
+import shutil
+from pathlib import Path
+
+from support.agent import ROOT, store_root, texts
+
+HERE = Path(__file__).parent
+
+
+def test_every_released_name_is_still_there():
+    script = runpy.run_path(str(ROOT / "scripts/record_interface.py"))
+    released, current = script["released"](), script["interface"]()
+    assert released and released.keys() <= current.keys()
+    gone = {subject: names - current[subject] for subject, names in released.items()}
+    assert not any(gone.values()), gone
+
+
+def test_a_store_of_format_1_opens_whole(agent, project):
+    shutil.copytree(HERE / "store_format_1", store_root())
+    assert texts(agent.ok("logs", capture="c564b")) == ["one", "two"]
+    (row,) = agent.ok("status", capture="c564b")["captures"]
+    assert (row["state"], row["signal"], row["goal"]) == ("exited", "SIGTERM", "g")
+    agent.ok("report", id="r8406", path="report.html")
+    assert "1 expectation met" in (project / "report.html").read_text()
+
+
+def test_a_flow_and_settings_of_version_1_still_run(agent, project):
+    (project / ".device-debugger.json").write_text(
+        '{"version": 1, "program": "sh", "args": ["-c", "echo up; exec sleep 600"], "ready": "up"}'
+    )
+    (project / "up.flow.yaml").write_text(
+        "version: 1\ngoal: It starts\nlaunch: {}\nexpect:\n  - log: up\n"
+    )
+    assert agent.ok("run_flow", path="up.flow.yaml")["verdict"] == "passed"
