@@ -1,5 +1,6 @@
 """`device-debugger mcp`."""
 
+import gc
 import os
 from importlib.metadata import version
 from pathlib import Path
@@ -47,8 +48,12 @@ def _offered(only: str | None) -> list[Operation]:
 def command(only: str | None, single: bool, project: Path) -> None:
     """Serve the operations to an MCP client over stdio."""
     parent = os.getppid()  # before the slow import, in case it goes meanwhile
-    offered = _offered(only)
     require_extra("mcp", "mcp")
+    # Start-up makes many objects and no garbage, so collecting would only delay the first answer.
+    gc.disable()
+    offered = _offered(only)
     from ...mcp.server import Service, serve
 
+    gc.freeze()
+    gc.enable()
     serve(Service(offered, single, project), version(DISTRIBUTION), parent)
