@@ -29,7 +29,7 @@ demo: $(READY)
 	$(BIN)/python examples/demo.py
 
 test: $(READY) $(PHONE_LIBRARY)
-	$(BIN)/pytest -n 4
+	$(BIN)/pytest -n 4 --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .
