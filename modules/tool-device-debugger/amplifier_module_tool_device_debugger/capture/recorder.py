@@ -91,6 +91,8 @@ class Recorder:
                 return
             self._watch_disk()
             if not self._ending and (probe := self._source.probe()).status == "ended":
+                # Its last lines must be stamped before its end, or they count as the next run's.
+                self._drain()
                 self._ending = self._ending_from(probe)
                 time.sleep(self._source.linger_s)
                 follow_s = 0 if self._end_reason else self._source.follow_s
@@ -101,6 +103,10 @@ class Recorder:
             self._publish(is_out_of_sight=probe.status == "unknown" and bool(self._source.process))
             if self._facts["status"] == "running":
                 self._mention_silence()
+
+    def _drain(self) -> None:
+        for pump in self._pumps:
+            pump.drain()
 
     def _watch_disk(self) -> None:
         """Output that reaches us through a file is lost unseen when there is no room for it."""
@@ -121,8 +127,7 @@ class Recorder:
             source.close()
             self._finish()
             return
-        for pump in self._pumps:
-            pump.drain()
+        self._drain()
         if not source.follow():
             self._publish(status="exited", ending=self._ending)
             return
