@@ -58,12 +58,23 @@ def _has_broken_text(value: Any) -> bool:
     return False
 
 
-class Input(BaseModel):
+class _BuiltOnUse(BaseModel):
+    """Building every model's validator at import would slow each start."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    @classmethod
+    def model_rebuild(cls, **options: Any) -> bool | None:
+        # Pydantic would look for types among its caller's locals. Ours are never there, and
+        # reading the locals of a running comprehension can crash Python 3.13.0.
+        options["_parent_namespace_depth"] = 0
+        return super().model_rebuild(**options)
+
+
+class Input(_BuiltOnUse):
     """Accepts what models send: "30" for 30, null for unset, and JSON inside a string."""
 
-    model_config = ConfigDict(
-        extra="forbid", defer_build=True, coerce_numbers_to_str=True, allow_inf_nan=False
-    )
+    model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
@@ -157,8 +168,8 @@ class Confirmable(Input):
     confirm: bool = Field(False, description="Must be true: this cannot be undone.")
 
 
-class Output(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+class Output(_BuiltOnUse):
+    pass
 
 
 class Failure(Output):
