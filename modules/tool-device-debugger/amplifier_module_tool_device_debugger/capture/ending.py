@@ -10,10 +10,10 @@ from ..core.text import counted
 from ..targets.abilities.launching import Launcher
 from ..targets.tiers import ability_of
 from .contract import Stop, StopReply, Terminate
-from .finding import all_captures, require_capture, target_for
+from .finding import all_captures, on_target, require_capture, target_for
 from .hold import debugger_of, end_debugger
 from .record import Capture
-from .status import on_target, row_of
+from .status import row_of
 
 _UNDER_WAY = ("starting", "running")
 

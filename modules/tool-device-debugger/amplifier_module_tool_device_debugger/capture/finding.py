@@ -33,14 +33,18 @@ def running_captures(call: Call, target_id: str | None = None) -> list[Capture]:
     )
 
 
+def on_target(call: Call, captures: list[Capture], target: str | None) -> list[Capture]:
+    if not target:
+        return captures
+    target_id = find_target(call, target, [capture.target for capture in captures]).id
+    return [capture for capture in captures if capture.target.id == target_id]
+
+
 def find_capture(call: Call, capture_id: str | None, target: str | None = None) -> Capture | None:
     """The named capture, else the one that is running, else the latest."""
     if capture_id:
         return _named(call, capture_id, target)
-    nearby = nearby_captures(call)
-    if target:
-        target_id = find_target(call, target, [capture.target for capture in nearby]).id
-        nearby = [capture for capture in nearby if capture.target.id == target_id]
+    nearby = on_target(call, nearby_captures(call), target)
     # The caller's own crashed app matters more than another caller's running one.
     closest = _closest(call, nearby)
     running = [capture for capture in closest if capture.status == "running"]

@@ -5,10 +5,9 @@ from ..core.jobs.job import list_jobs
 from ..core.text import counted, one_line
 from ..crash.brief import brief_for
 from ..targets.abilities.launching import Launcher
-from ..targets.choice import find_target
 from ..targets.tiers import ability_of
 from .contract import CaptureRow, JobRow, Status, StatusReply
-from .finding import nearby_captures, require_capture
+from .finding import nearby_captures, on_target, require_capture
 from .record import Capture
 
 
@@ -37,13 +36,6 @@ def row_of(call: Call, capture: Capture) -> CaptureRow:
         goal=one_line(goal) if goal else None,
         yours=None if call.owns(capture.meta.owner) else False,
     )
-
-
-def on_target(call: Call, captures: list[Capture], target: str | None) -> list[Capture]:
-    if not target:
-        return captures
-    target_id = find_target(call, target, [capture.target for capture in captures]).id
-    return [capture for capture in captures if capture.target.id == target_id]
 
 
 def status(call: Call, request: Status) -> StatusReply:
