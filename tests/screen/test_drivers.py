@@ -2,12 +2,17 @@
 
 import json
 import os
+import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
+import amplifier_module_tool_device_debugger as product
 from amplifier_module_tool_device_debugger.core.scope import Scope
-from amplifier_module_tool_device_debugger.tools.idb import Idb, stale_companions
+from amplifier_module_tool_device_debugger.tools.ui_drivers.idb import Idb, stale_companions
 from support import standins
+from support.agent import CLI
 from support.screens import Screen, install_axe, install_idb, rows, widget
 from support.standins.ax_tree import node
 
@@ -81,6 +86,42 @@ def test_a_version_that_drops_input_on_xcode_27_reads_but_refuses(bare, stand_in
     assert "Xcode 27" in check_named(bare.agent, name)["detail"]
     use_xcode(stand_ins, "26.5")
     bare.ok("tap", selector="Save")
+
+
+def test_a_version_is_asked_once_for_each_binary(screen, stand_ins):
+    screen.show(SAVE)
+    for _ in range(2):
+        screen.ok("tap", selector="Save")
+    assert stand_ins.calls("axe").count(["--version"]) == 1
+    install_axe(stand_ins, "1.3.0")
+    assert "1.3.0" in screen.fails("unsupported", "tap", selector="Save")["summary"]
+    with standins.state("drivers") as drivers:  # an upgrade behind a shim, whose file stays
+        drivers["axe"] = "1.8.0"
+    screen.ok("key", key="return")
+
+
+def test_a_new_driver_is_one_file(bare, stand_ins, tmp_path):
+    package = Path(product.__file__).parent
+    copy = tmp_path / "site" / package.name
+    for folder in ("tools/ui_drivers", "tools", "."):  # the product as it is, by links
+        (copy / folder).mkdir(parents=True, exist_ok=True)
+        for entry in (package / folder).iterdir():
+            if entry.name != "__pycache__" and not (copy / folder / entry.name).exists():
+                (copy / folder / entry.name).symlink_to(entry)
+    shutil.copy(Path(__file__).with_name("third_driver.py"), copy / "tools/ui_drivers/poker.py")
+    install_idb(stand_ins)
+    (stand_ins.root / "bin" / "idb").rename(stand_ins.root / "bin" / "poke")
+    install_axe(stand_ins)
+    bare.agent.configure(ui_driver="poker")
+    done = subprocess.run(
+        [CLI, "tap", "Save", "--settle-s", "0"],
+        env=os.environ | {"PYTHONPATH": str(copy.parent)},
+        cwd=bare.agent.project,
+        capture_output=True,
+    )
+    assert done.returncode == 0, done
+    assert bare.events() == [["tap", 201, 222]] and not stand_ins.calls("axe")
+    assert "ui_driver" in bare.fails("invalid_input", "ui_dump")["summary"]  # without the file
 
 
 def test_an_old_axe_touches_instead_and_admits_its_blind_spots(bare, stand_ins):

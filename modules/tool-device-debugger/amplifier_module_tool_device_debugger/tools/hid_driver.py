@@ -1,22 +1,21 @@
-"""What AXe and idb share: each is a program that sends a simulator touches and key codes."""
+"""What the drivers in `ui_drivers/` share: each is a program that sends touches and key codes."""
 
-import re
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import ClassVar
 
 from ..core.errors import DebuggerError
 from ..core.programs import Completed, run_program
 from ..core.scope import Scope
+from ..core.store import Store
 from ..core.text import one_line
 from .accessibility.element import Tree
 from .accessibility.readers import read_tree
 from .driver import Driver
 from .hid import is_typable
+from .versions import Version, Versions, parse_version
 
-Version = tuple[int, ...]
-_VERSION = re.compile(r"(?<![\w.])v?(\d{1,3})\.(\d+)(?:\.(\d+))?")
 _TIMEOUT_S = 30.0
 _S_PER_CHARACTER = 0.2
 _STUCK = (
@@ -25,68 +24,51 @@ _STUCK = (
 )
 
 
-def parse_version(text: str) -> Version | None:
-    found = _VERSION.search(text)
-    return tuple(int(part or 0) for part in found.groups()) if found else None
-
-
-def dotted(version: Version) -> str:
-    return ".".join(map(str, version))
-
-
-def ask_version(scope: Scope, argv: Sequence[str], env: Mapping[str, str]) -> str:
-    """What a program says of its version, or nothing if it will not say."""
-    try:
-        done = run_program(scope, argv, timeout_s=_TIMEOUT_S, env=env)
-    except DebuggerError:
-        scope.check_cancelled()
-        return ""
-    return "" if done.exit_code else done.stdout
-
-
-def is_xcode_27_or_later(scope: Scope, env: Mapping[str, str]) -> bool:
-    """Xcode 27 replaced the way touches reach a simulator."""
-    found = re.search(r"^Xcode (\d+)", ask_version(scope, ["xcodebuild", "-version"], env), re.M)
-    return found is not None and int(found[1]) >= 27
-
-
 def not_up_yet(why: str, hint: str = _STUCK) -> DebuggerError:
     return DebuggerError("not_ready", why, hint, is_passing=True)
 
 
 class HidDriver(Driver):
     program: ClassVar[str]
-    upgrade: ClassVar[str]
+    install: ClassVar[str]  # a command
+    upgrade: ClassVar[str]  # a hint
+    rank: ClassVar[int] = 100  # ui_driver=auto takes the lowest that is installed
+    can_rotate: ClassVar[bool] = False
 
-    def __init__(self, scope: Scope, udid: str, env: Mapping[str, str]) -> None:
+    def __init__(
+        self, scope: Scope, udid: str, env: Mapping[str, str], store: Store | None = None
+    ) -> None:
+        self.versions = Versions(scope, env, store)
         self.scope = scope
         self.udid = udid
         self.env = env
         self._last_read: tuple[bytes, Tree] | None = None
 
     @cached_property
-    @abstractmethod
-    def version(self) -> Version | None: ...
+    def version(self) -> Version | None:
+        return parse_version(self.versions.recall([self.program, "--version"], self.program))
 
-    @abstractmethod
     def input_problem(self) -> str | None:
         """Why this version drops input on the installed Xcode, if it is known to."""
+        return None
 
     @abstractmethod
     def _describe(self) -> Completed: ...
 
     @abstractmethod
-    def _blind_spot(self, tree: Tree) -> str | None: ...
-
-    @abstractmethod
     def _type_line(self, text: str) -> None: ...
 
-    @abstractmethod
+    def _blind_spot(self, tree: Tree) -> str | None:
+        """What this version may have left out of the tree."""
+        return None
+
     def _own_failure(self, said: str) -> DebuggerError | None:
         """The meaning of an error that only this program prints."""
+        return None
 
     def check_input(self) -> None:
         if problem := self.input_problem():
+            self.versions.forget()
             raise DebuggerError("unsupported", f"{problem} Nothing was sent.", self.upgrade)
 
     def read(self) -> Tree:

@@ -1,7 +1,8 @@
 """Every setting. Each is also a DEVICE_DEBUGGER_* variable and a key of the bundle's config."""
 
 import re
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -27,6 +28,18 @@ def _check_host(host: str | None) -> str | None:
 SshHost = Annotated[str | None, AfterValidator(_check_host)]
 
 
+def _driver_names() -> list[str]:
+    """Each adapter's file names a driver. None is loaded, so no call pays for them."""
+    files = (Path(__file__).parents[2] / "tools" / "ui_drivers").iterdir()
+    return sorted(file.stem for file in files if file.suffix == ".py" and file.stem[0].isalpha())
+
+
+if TYPE_CHECKING:
+    UiDriver = str
+else:
+    UiDriver = Literal["auto", *_driver_names(), "wda"]
+
+
 class Settings(Input):
     version: Literal[1] = Field(1, description="The version of the settings format.")
     home: str | None = Field(
@@ -39,7 +52,7 @@ class Settings(Input):
     developer_dir: str | None = Field(
         None, description="The Xcode to use. Default: DEVELOPER_DIR, else the selected one."
     )
-    ui_driver: Literal["auto", "axe", "idb", "wda"] = Field(
+    ui_driver: UiDriver = Field(
         "auto",
         description="What drives a simulator's screen. auto: a runner from start_wda, AXe, idb, "
         "or else wda_url.",

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from ...core.call import Call
 from ...core.programs import find_program
 from ...core.text import counted, one_line
-from ...targets.simulator.screen import DRIVERS
-from ...tools.axe import INSTALL
-from ...tools.hid_driver import HidDriver, dotted
-from ...tools.idb import Idb, stale_companions
+from ...tools.hid_driver import HidDriver
+from ...tools.ui_drivers import all_drivers, none_installed
+from ...tools.ui_drivers.idb import Idb, stale_companions
+from ...tools.versions import dotted
 from ..contract import HealthCheck
 
 TIER = "simulator"
@@ -17,15 +17,16 @@ TIER = "simulator"
 def checks(call: Call) -> Iterator[HealthCheck]:
     drivers = [
         kind(call.scope, "", call.tool_env)
-        for kind in DRIVERS.values()
+        for kind in all_drivers().values()
         if find_program(kind.program)
     ]
     if not drivers and find_program("xcrun"):
+        lack, remedy = none_installed()
         yield HealthCheck(
             name="axe",
             status="warn",
-            detail="Neither AXe nor idb is installed, so the screen cannot be read or driven.",
-            remediation=f"Run: {INSTALL}",
+            detail=f"{lack}, so the screen cannot be read or driven.",
+            remediation=remedy,
         )
     for driver in drivers:
         yield _version_check(driver)

@@ -1,21 +1,18 @@
 """A simulator's screen, through AXe, idb or WebDriverAgent."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from ...core.errors import DebuggerError
 from ...core.programs import find_program
-from ...tools.axe import INSTALL, Axe
 from ...tools.driver import Driver, Orientation
 from ...tools.hid_driver import HidDriver
-from ...tools.idb import Idb
+from ...tools.ui_drivers import all_drivers, none_installed
 from ..abilities.screen import Screen
 from ..runners import configured_driver, started_driver
 from .display import require_booted
 from .user_data import SimulatorPasteboard
-
-DRIVERS: dict[str, type[HidDriver]] = {"axe": Axe, "idb": Idb}  # in order of preference
 
 
 class SimulatorScreen(Screen):
@@ -29,31 +26,34 @@ class SimulatorScreen(Screen):
         require_booted(self.target)
         wanted = self.call.settings.ui_driver
         takes_wda = wanted in ("auto", "wda")
-        program = next((n for n in DRIVERS if wanted in ("auto", n) and find_program(n)), None)
+        allowed = (kind for name, kind in all_drivers().items() if wanted in ("auto", name))
+        kind = _first_installed(allowed)
         try:
             if takes_wda and (runner := started_driver(self.call, self.target)):
                 return runner
         except DebuggerError:
-            if not program:  # otherwise a runner that is down stops nothing
+            if not kind:  # otherwise a runner that is down stops nothing
                 raise
-        if program:
-            return self._driver(program)
+        if kind:
+            return self._driver(kind)
         if takes_wda and (runner := configured_driver(self.call, self.target)):
             return runner
         if wanted == "wda":
             message, hint = "The ui_driver setting is wda, and no runner is up.", "Call start_wda"
         elif wanted == "auto":
-            message, hint = "Neither AXe nor idb is installed.", f"Run: {INSTALL}"
+            lack, hint = none_installed()
+            message = f"{lack}."
         else:
             message = f"The ui_driver setting is {wanted}, which is not on PATH."
-            hint = f"Install it, or set ui_driver to auto. For AXe, run: {INSTALL}"
+            hint = f"Set ui_driver to auto, or run: {all_drivers()[wanted].install}"
         raise DebuggerError("missing_tool", message, f"{hint}. screenshot works without a driver.")
 
     def rotate(self, orientation: Orientation) -> None:
         """AXe cannot, so idb does it even where AXe drives."""
         driver = self._chosen
-        if isinstance(driver, Axe) and find_program("idb"):
-            driver = self._driver("idb")
+        if isinstance(driver, HidDriver) and not driver.can_rotate:
+            other = _first_installed(kind for kind in all_drivers().values() if kind.can_rotate)
+            driver = self._driver(other) if other else driver
         driver.check_input()
         driver.rotate(orientation)
 
@@ -69,5 +69,9 @@ class SimulatorScreen(Screen):
             with contextlib.suppress(DebuggerError):
                 pasteboard.write(earlier)
 
-    def _driver(self, name: str) -> Driver:
-        return DRIVERS[name](self.call.scope, self.target.id, self.call.tool_env)
+    def _driver(self, kind: type[HidDriver]) -> Driver:
+        return kind(self.call.scope, self.target.id, self.call.tool_env, self.call.store)
+
+
+def _first_installed(kinds: Iterable[type[HidDriver]]) -> type[HidDriver] | None:
+    return next((kind for kind in kinds if find_program(kind.program)), None)

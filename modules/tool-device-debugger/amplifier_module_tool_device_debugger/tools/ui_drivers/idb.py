@@ -8,13 +8,14 @@ from pathlib import Path
 
 import psutil
 
-from ..core.errors import DebuggerError
-from ..core.programs import Completed, find_program
-from .accessibility.element import Point, Tree
-from .axe import INSTALL as INSTALL_AXE
-from .driver import Orientation
-from .hid import KEYS
-from .hid_driver import HidDriver, Version, ask_version, dotted, is_xcode_27_or_later, parse_version
+from ...core.errors import DebuggerError
+from ...core.programs import Completed, find_program
+from ..accessibility.element import Point, Tree
+from ..driver import Orientation
+from ..hid import KEYS
+from ..hid_driver import HidDriver
+from ..versions import Version, dotted, parse_version
+from .axe import Axe
 
 COMPANIONS_FILE = Path("/tmp/idb/state")
 _COMPANION = "idb_companion"
@@ -27,7 +28,10 @@ _MAX_NODES = 3000  # where a recent companion stops reading, in silence
 class Idb(HidDriver):
     name = "idb"
     program = "idb"
-    upgrade = f"Run: brew upgrade facebook/fb/idb-companion facebook/fb/idb; or {INSTALL_AXE}"
+    install = "brew install facebook/fb/idb"
+    rank = 2
+    can_rotate = True
+    upgrade = f"Run: brew upgrade facebook/fb/idb-companion facebook/fb/idb; or {Axe.install}"
     keeps_secrets = False  # `idb ui text` takes its text only as an argument
 
     @cached_property
@@ -36,12 +40,12 @@ class Idb(HidDriver):
         path = str(Path(find_program(_COMPANION) or "").resolve())
         if in_cellar := parse_version(path.partition("/Cellar/")[2]):
             return in_cellar
-        listed = ask_version(self.scope, ["brew", "list", "--versions", "idb-companion"], self.env)
+        listed = self.versions.recall(["brew", "list", "--versions", "idb-companion"], _COMPANION)
         return max(filter(None, map(parse_version, listed.split())), default=None)
 
     @cached_property
     def _old_build_year(self) -> int | None:
-        said = ask_version(self.scope, [_COMPANION, "--version"], self.env)
+        said = self.versions.recall([_COMPANION, "--version"], _COMPANION)
         found = re.search(r'"build_date"\s*:\s*"[^"]*?(\d{4})', said)
         return int(found[1]) if found and int(found[1]) < _YEAR_OF_1_5 else None
 
@@ -49,7 +53,7 @@ class Idb(HidDriver):
         return self.version < version if self.version else self._old_build_year is not None
 
     def input_problem(self) -> str | None:
-        if not self._is_before(_XCODE_27) or not is_xcode_27_or_later(self.scope, self.env):
+        if not self._is_before(_XCODE_27) or not self.versions.is_xcode_27_or_later():
             return None
         which = dotted(self.version) if self.version else f"from {self._old_build_year}"
         return (
@@ -119,7 +123,7 @@ class Idb(HidDriver):
     def _at(self, point: Point) -> list[str]:
         if self.is_landscape:
             # It touches in portrait coordinates, and does not say which way the device is turned.
-            raise self.cannot("aim in landscape", f"Turn the device upright, or run: {INSTALL_AXE}")
+            raise self.cannot("aim in landscape", f"Turn the device upright, or run: {Axe.install}")
         return [str(int(point.x)), str(int(point.y))]
 
     def _ui(self, *words: str, lasts_s: float = 0) -> Completed:

@@ -3,21 +3,13 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from ..core.errors import DebuggerError
-from ..core.programs import Completed
-from .accessibility.element import Point, Tree
-from .hid import KEYS, MODIFIERS
-from .hid_driver import (
-    HidDriver,
-    Version,
-    ask_version,
-    dotted,
-    is_xcode_27_or_later,
-    not_up_yet,
-    parse_version,
-)
+from ...core.errors import DebuggerError
+from ...core.programs import Completed
+from ..accessibility.element import Point, Tree
+from ..hid import KEYS, MODIFIERS
+from ..hid_driver import HidDriver, not_up_yet
+from ..versions import Version, dotted
 
-INSTALL = "brew install cameroncooke/axe/axe"
 _DEPENDABLE_TOUCH = (1, 4, 0)
 _TAP_STYLES = (1, 7, 0)  # also landscape, and tabs and back buttons in the tree
 _XCODE_27 = (1, 8, 0)
@@ -28,12 +20,14 @@ _SWIPE_STEP_POINTS = "10"
 class Axe(HidDriver):
     name = "AXe"
     program = "axe"
+    install = "brew install cameroncooke/axe/axe"
     upgrade = "Run: brew upgrade cameroncooke/axe/axe"
+    rank = 1
 
     @cached_property
     def version(self) -> Version | None:
         """None for a build from source, which prints a commit. It is taken to be recent."""
-        stated = parse_version(ask_version(self.scope, [self.program, "--version"], self.env))
+        stated = super().version
         return stated if stated and stated[0] else None  # no release was numbered 0
 
     def _is_before(self, version: Version) -> bool:
@@ -41,7 +35,7 @@ class Axe(HidDriver):
 
     def input_problem(self) -> str | None:
         mine = f"AXe {dotted(self.version or ())}"
-        if self._is_before(_XCODE_27) and is_xcode_27_or_later(self.scope, self.env):
+        if self._is_before(_XCODE_27) and self.versions.is_xcode_27_or_later():
             return f"{mine} cannot deliver input on Xcode 27, which needs {dotted(_XCODE_27)}."
         if self._is_before(_DEPENDABLE_TOUCH):
             return f"{mine} drops touches; the minimum is {dotted(_DEPENDABLE_TOUCH)}."
