@@ -163,12 +163,14 @@ def test_a_file_that_cannot_be_edited_safely_is_left_alone(text):
 
 def test_what_lldb_loads_is_python_3_9_and_the_standard_library():
     folders = (PACKAGE / "debug/inside", PACKAGE / "frontends/lldb_plugin")
-    passed_through = [PACKAGE / "debug/__init__.py", PACKAGE / "frontends/__init__.py"]
+    agents = PACKAGE / "handoff/agents"
+    passed_through = [PACKAGE / name / "__init__.py" for name in ("debug", "frontends", "handoff")]
+    passed_through.append(agents.with_suffix(".py"))
     for file in [*passed_through, *(file for folder in folders for file in folder.rglob("*.py"))]:
         for node in ast.walk(ast.parse(file.read_text(), feature_version=(3, 9))):
             if isinstance(node, ast.ImportFrom) and node.level:
                 source = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-                assert any(map(source.is_relative_to, folders)), file
+                assert any(map(source.is_relative_to, (*folders, agents))), file
             elif isinstance(node, ast.Import | ast.ImportFrom):
                 name = getattr(node, "module", None) or node.names[0].name
                 assert name.partition(".")[0] in {*sys.stdlib_module_names, "lldb"}, file

@@ -6,17 +6,17 @@ from typing import Any
 
 from ..capture.finding import running_captures
 from ..capture.paging import fit_last_lines
+from ..capture.window import Window
 from ..core.call import Call
 from ..core.contract import Failure
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import counted, decode_saved, one_line
-from ..crash.brief import brief_for
 from ..targets.abilities.app_events import MemoryPressure, Notifier, UrlOpener
 from ..targets.abilities.screen import Screen
 from ..targets.target import Target
 from ..targets.tiers import ability_of
-from ..verify.window import Window
+from ..watch.brief import brief_for
 from .contract import AppRequest, EffectReply, OpenUrl, Provoking, PushNotification
 from .which_app import bundle_id_for
 

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from ..capture.contract import WaitReply
 from ..core.contract import Input, Limit, Output, Reply, Request, TargetRequest, Variables, Words
 from ..crash.contract import CrashesReply
+from ..watch.contract import WaitReply
 
 TestNames = Annotated[
     list[Annotated[str, Field(min_length=1)]],

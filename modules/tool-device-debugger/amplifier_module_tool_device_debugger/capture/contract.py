@@ -6,7 +6,6 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from ..core.contract import (
     BundleId,
-    Confirmable,
     Cursor,
     Limit,
     NumberedLine,
@@ -16,7 +15,6 @@ from ..core.contract import (
     Request,
     TargetRequest,
 )
-from ..crash.contract import CrashBrief
 
 
 def _level_name(value: Any) -> Any:
@@ -32,7 +30,7 @@ LevelName = Annotated[
 R = TypeVar("R", bound=Request)
 
 
-def _alone_with_job(request: R, *others: str) -> R:
+def alone_with_job(request: R, *others: str) -> R:
     given = request.model_fields_set
     if "job" in given and (extra := [name for name in others if name in given]):
         raise ValueError(f"{extra[0]} does not apply to a job")
@@ -59,21 +57,6 @@ class Details(Paging):
     id: str = Field(description="A details id from a reply, or a job or capture.")
 
 
-class Wait(CaptureRequest):
-    match: Regex | None = Field(None, description="The line to wait for.")
-    since: Cursor | None = Field(None, description="Only lines after this one count. Default 0.")
-    job: str | None = Field(None, description="A build, test or clean to wait for instead.")
-
-    @model_validator(mode="after")
-    def _job_or_line(self) -> Self:
-        return _alone_with_job(self, "capture", "target", "match", "since")
-
-
-class Status(CaptureRequest):
-    capture: str | None = Field(None, description="Default: this session's and this project's.")
-    limit: Limit = Field(10, description="How many captures to return.")
-
-
 class Stop(CaptureRequest):
     capture: str | None = Field(None, description="Default: all of the caller's own.")
     keep_app: bool = Field(True, description="False ends the app too.")
@@ -81,15 +64,11 @@ class Stop(CaptureRequest):
 
     @model_validator(mode="after")
     def _job_or_capture(self) -> Self:
-        return _alone_with_job(self, "capture", "target", "keep_app")
+        return alone_with_job(self, "capture", "target", "keep_app")
 
 
 class Terminate(CaptureRequest):
     bundle_id: BundleId | None = Field(None, description="iOS: any app, captured or not.")
-
-
-class Prune(Confirmable, Request):
-    older_than_days: float = Field(7, ge=0, description="Delete what ended before this.")
 
 
 class PageReply(Reply):
@@ -102,14 +81,6 @@ class PageReply(Reply):
 class LogsReply(PageReply):
     capture: str | None = None
     state: str | None = None
-
-
-class WaitReply(Reply):
-    capture: str | None = None
-    line: NumberedLine | None = None
-    cursor: int | None = None
-    lines: list[NumberedLine] = Field([], description="The last lines, when none matched.")
-    crash: CrashBrief | None = None
 
 
 class CaptureRow(Output):
@@ -127,24 +98,5 @@ class CaptureRow(Output):
     yours: bool | None = None
 
 
-class JobRow(Output):
-    job: str
-    kind: str
-    title: str
-    progress: str | None = None
-
-
-class StatusReply(Reply):
-    captures: list[CaptureRow] = []
-    jobs: list[JobRow] = []
-    log_path: str | None = None
-    crash: CrashBrief | None = None
-
-
 class StopReply(Reply):
     ended: list[CaptureRow] = []
-
-
-class PruneReply(Reply):
-    removed: int = 0
-    freed_bytes: int = 0

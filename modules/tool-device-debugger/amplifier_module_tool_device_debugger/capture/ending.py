@@ -13,7 +13,7 @@ from .contract import Stop, StopReply, Terminate
 from .finding import all_captures, on_target, require_capture, target_for
 from .hold import debugger_of, end_debugger
 from .record import Capture
-from .status import row_of
+from .rows import row_of
 
 _UNDER_WAY = ("starting", "running")
 

@@ -14,9 +14,9 @@ from ..core.jobs.starting import PACKAGE, start_job
 from ..core.masking import Mask
 from ..core.processes import ProcessId
 from ..core.scope import Scope
-from ..crash.findings import found_reason
 from ..targets.abilities.launching import App, SourcePlan
 from ..targets.target import Target
+from .findings import found_reason
 from .hold import Hold, debugger_of, hold_by
 
 PREFIX = "c"

@@ -16,6 +16,7 @@ from .text import one_line
 
 _ID = re.compile(r"[a-z][0-9a-f]{3,16}")
 MAX_SOCKET_PATH_BYTES = 99
+FETCHED_AREA = "fetched"  # files brought back from a remote Mac
 
 
 def short_hash(text: str) -> str:

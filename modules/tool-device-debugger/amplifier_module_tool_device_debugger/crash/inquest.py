@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from ..capture.findings import load_finding, save_finding
 from ..capture.record import Capture, Ending
 from ..core.call import Call
 from ..core.errors import DebuggerError
@@ -15,7 +16,6 @@ from ..targets.abilities.crash_reports import CrashReports, ReportFile
 from ..targets.tiers import ability_of
 from ..tools.reports.model import Report
 from .contract import CrashBrief, Death
-from .findings import load_finding, save_finding
 from .frames import first_source, short, shown, top_and
 from .last_words import LastWords, last_words
 from .matching import await_report

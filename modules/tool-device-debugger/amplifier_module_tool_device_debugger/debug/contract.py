@@ -6,9 +6,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from ..core.contract import Limit, NumberedLine, Output, Reply, Request, Seconds
 from ..crash.contract import Frame, Source
-from ..launch.contract import Launch
 
-_ATTACH_PARAMETERS = {"pid", "capture", "target", "control", "breakpoints", "duration_s", "debug"}
 _CONTROL = "Allow this call, if debug_start did not."
 
 
@@ -27,29 +25,8 @@ Line = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=4000),
     BeforeValidator(_single_line),
 ]
+Lines = Annotated[list[Line], BeforeValidator(_as_list)]
 Index = Annotated[int, Field(ge=0, le=10_000_000)]
-
-
-class DebugStart(Launch):
-    debug: bool = Field(True, description="Always true here.")
-    pid: int | None = Field(None, gt=1, lt=2**31, description="Attach to this process.")
-    capture: str | None = Field(None, description="Attach to this capture's app.")
-    control: bool = Field(False, description="Allow stepping and breakpoints.")
-    breakpoints: Annotated[list[Line], BeforeValidator(_as_list)] = Field(
-        [], max_length=50, description="With control: each a file:line or a function."
-    )
-    duration_s: Seconds | None = Field(None, description="How long to wait for a stop. Default 20.")
-
-    @model_validator(mode="after")
-    def _is_launch_or_attach(self) -> Self:
-        if not self.debug:
-            raise ValueError("debug cannot be false here; launch starts an app with no debugger")
-        if self.pid and self.capture:
-            raise ValueError("pass pid or capture, not both")
-        stray = self.model_fields_set - _ATTACH_PARAMETERS - Request.model_fields.keys()
-        if stray and (self.pid or self.capture):
-            raise ValueError(f"{min(stray)} is for a launch, and pid and capture attach")
-        return self
 
 
 class DebuggerRequest(Request):

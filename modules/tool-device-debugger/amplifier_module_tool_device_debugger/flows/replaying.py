@@ -9,6 +9,7 @@ from typing import Any
 from ..capture.ending import end_app
 from ..capture.finding import find_capture, require_capture, target_for
 from ..capture.record import Capture
+from ..capture.window import Window
 from ..core.call import Call
 from ..core.contract import Failure
 from ..core.errors import DebuggerError
@@ -31,7 +32,6 @@ from ..verify.contract import Provocation
 from ..verify.judging import add_evidence
 from ..verify.screen_checks import add_screen, require_screen
 from ..verify.steps import Journey, check_steps
-from ..verify.window import Window
 from .contract import ACTIONS, FlowReply, RunFlow
 from .document import Document, step_name
 from .flow import Flow, Step, Vocabulary, read_flow

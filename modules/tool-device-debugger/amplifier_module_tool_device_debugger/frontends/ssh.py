@@ -14,7 +14,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from ..capture.pushing import Pusher
 from ..core.call import Caller
 from ..core.contract import Request
 from ..core.errors import as_debugger_error
@@ -31,6 +30,7 @@ from ..remote.layout import FOLDER, MARK, PACKAGE_FOLDER, Message, code_version
 from ..remote.mirror import Mirror, hide_outer_repository
 from ..remote.paths import is_file_key, may_mention_project, rewritten, with_prefix
 from ..remote.returning import chunk_of, for_caller, with_starts
+from ..watch.pushing import Pusher
 
 _BEAT_S = 5
 _BEATS_BETWEEN_TIDYING = 120

@@ -1,16 +1,28 @@
-"""Inputs and outputs of `launch` and `attach`."""
+"""Inputs and outputs of `launch`, `attach` and `debug_start`."""
 
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
 from ..build.contract import BuildOptions
-from ..core.contract import BundleId, NumberedLine, Regex, Reply, TargetRequest, Variables, Words
+from ..core.contract import (
+    BundleId,
+    NumberedLine,
+    Regex,
+    Reply,
+    Request,
+    Seconds,
+    TargetRequest,
+    Variables,
+    Words,
+)
 from ..core.settings.model import Push
 from ..crash.contract import CrashBrief
+from ..debug.contract import Lines
 
 BUILD_PARAMETERS = tuple(BuildOptions.model_fields)
 IOS_PARAMETERS = (*BUILD_PARAMETERS, "app_path", "bundle_id")
+_ATTACH_PARAMETERS = {"pid", "capture", "target", "control", "breakpoints", "duration_s", "debug"}
 
 
 class Watch(TargetRequest):
@@ -42,6 +54,28 @@ class Launch(BuildOptions, Watch):
     ready: Regex | None = Field(None, description="Wait for the log line that says the app is up.")
     force: bool = Field(False, description="Build even if nothing seems to have changed.")
     debug: bool = Field(False, description="Run it under lldb, which holds it at a fault.")
+
+
+class DebugStart(Launch):
+    debug: bool = Field(True, description="Always true here.")
+    pid: int | None = Field(None, gt=1, lt=2**31, description="Attach to this process.")
+    capture: str | None = Field(None, description="Attach to this capture's app.")
+    control: bool = Field(False, description="Allow stepping and breakpoints.")
+    breakpoints: Lines = Field(
+        [], max_length=50, description="With control: each a file:line or a function."
+    )
+    duration_s: Seconds | None = Field(None, description="How long to wait for a stop. Default 20.")
+
+    @model_validator(mode="after")
+    def _is_launch_or_attach(self) -> Self:
+        if not self.debug:
+            raise ValueError("debug cannot be false here; launch starts an app with no debugger")
+        if self.pid and self.capture:
+            raise ValueError("pass pid or capture, not both")
+        stray = self.model_fields_set - _ATTACH_PARAMETERS - Request.model_fields.keys()
+        if stray and (self.pid or self.capture):
+            raise ValueError(f"{min(stray)} is for a launch, and pid and capture attach")
+        return self
 
 
 class LaunchReply(Reply):

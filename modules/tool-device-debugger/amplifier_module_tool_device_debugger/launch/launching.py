@@ -16,13 +16,13 @@ from ..core.log.reader import Line
 from ..core.masking import Mask
 from ..core.patterns import Pattern
 from ..core.text import one_line
-from ..crash.brief import brief_for, hint_to_locate
 from ..crash.contract import CrashBrief
 from ..debug.connecting import Connector, Debugging
 from ..targets.abilities.launching import App, Launcher, SourcePlan
 from ..targets.recent import remember_use
 from ..targets.target import Target
 from ..targets.tiers import ability_of
+from ..watch.brief import brief_for, hint_to_locate
 from .choosing import launch_target
 from .contract import Launch, LaunchReply, Watch
 from .host_program import host_app

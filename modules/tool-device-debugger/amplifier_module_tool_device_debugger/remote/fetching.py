@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from ..core.errors import DebuggerError
-from .layout import FETCHED_AREA, Message
+from ..core.store import FETCHED_AREA
+from .layout import Message
 from .link import Link, new_message
 from .paths import rewritten
 

@@ -5,10 +5,10 @@ import re
 import shlex
 import tomllib
 
+from ..core.distribution import DISTRIBUTION
 from ..core.store import short_hash
 from .layout import FOLDER, MARK, PACKAGE_FOLDER
 
-_DISTRIBUTION = "amplifier-module-tool-device-debugger"
 _PYTHONS = "python3 python3.14 python3.13 python3.12 python3.11"
 _IMPORTS = "filelock httpx jsonschema openstep_parser PIL platformdirs psutil pydantic re2 yaml"
 _HAS_IMPORTS = (
@@ -74,7 +74,7 @@ def requirements() -> list[str]:
     stated = tomllib.loads(project.read_text()).get("project", {}) if project.exists() else {}
     needs = (
         stated["dependencies"]
-        if stated.get("name") == _DISTRIBUTION
-        else importlib.metadata.requires(_DISTRIBUTION) or []
+        if stated.get("name") == DISTRIBUTION
+        else importlib.metadata.requires(DISTRIBUTION) or []
     )
     return sorted(need for need in needs if not re.search(r"^amplifier|extra *==", need))

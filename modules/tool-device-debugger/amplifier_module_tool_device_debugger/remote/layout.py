@@ -10,7 +10,6 @@ Message = dict[str, Any]
 
 FOLDER = ".device-debugger-remote"  # in the Mac user's home. Nothing outside it is ever deleted.
 MARK = "@device-debugger"  # starts our lines, among whatever a login shell prints
-FETCHED_AREA = "fetched"  # in the caller's store
 PACKAGE_FOLDER = Path(__file__).parents[1]
 
 

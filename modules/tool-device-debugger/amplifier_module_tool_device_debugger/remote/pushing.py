@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from ..capture.pushing import Pusher
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.jobs.job import list_jobs
+from ..watch.pushing import Pusher
 from .link import PREFIX, agent_env, new_message
 
 _ANSWER_S = 3.0

@@ -4,12 +4,12 @@ import contextlib
 import os
 from collections.abc import Collection
 
-from ..capture.contract import Prune
 from ..core import details
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.jobs import job
 from ..core.json_texts import texts_in
+from ..upkeep.contract import Prune
 from .calling import run_there
 from .layout import Message
 from .paths import rewritten
@@ -38,7 +38,7 @@ def send(call: Call, name: str, group: str, fields: Collection[str], given: Mess
     typed = _typed_variables([raw, flow])
     reply = run_there(call, raw, reads_project or name == "audit", "confirm" in fields, typed)
     if name == "prune" and reply["ok"]:
-        from ..capture.pruning import prune
+        from ..upkeep.pruning import prune
 
         reply["summary"] += f" On this machine: {prune(call, Prune(**given)).summary}"
     return reply

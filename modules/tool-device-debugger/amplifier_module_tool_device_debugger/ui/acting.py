@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from ..capture.paging import fit_last_lines
+from ..capture.window import Window
 from ..core.call import Call
 from ..core.contract import Failure
 from ..core.errors import DebuggerError
 from ..core.text import counted
-from ..crash.brief import brief_for
 from ..targets.abilities.screen import Screen
 from ..tools.accessibility.element import Element, Frame, Point
-from ..verify.window import Window
+from ..watch.brief import brief_for
 from .aiming import Obstacle, aim
 from .changes import diff
 from .contract import ActionReply, ActionRequest

@@ -10,11 +10,11 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import clean, decode_saved
-from ..crash.brief import brief_for
 from ..debug.holding import refuse_if_stopped
 from ..targets.abilities.screen import Screen
 from ..targets.tiers import ability_of
 from ..tools.accessibility.readers import read_tree
+from ..watch.brief import brief_for
 from .scene import Scene
 from .words import comparable, quoted
 

@@ -3,8 +3,8 @@
 from ..core.call import Call
 from ..core.contract import Failure
 from ..core.errors import Code, DebuggerError
-from ..crash.brief import brief_for
 from ..targets.abilities.screen import Screen
+from ..watch.brief import brief_for
 from .contract import WaitFor, WaitForReply
 from .lines import named
 from .matching import stable_selector

@@ -4,12 +4,12 @@ import difflib
 import re
 from collections.abc import Iterable
 
+from ..capture.window import Window
 from ..core.contract import NumberedLine
 from ..core.log.reader import Line, LogReader
 from ..core.patterns import Pattern
 from ..core.text import counted, cut, one_line
 from .contract import Check, Expectation, Verdict
-from .window import Window
 
 _SHOWN = 3
 _SHOWN_CHARS = 200

@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..capture.paging import fit_last_lines
+from ..capture.window import CLOCK_SET_BACK, Window
 from ..core.call import Call
 from ..core.contract import reply_size
 from ..core.log.format import Kind
 from ..core.shell import ShellResult
 from ..core.text import counted
-from ..crash.brief import brief_for, hint_to_locate
+from ..watch.brief import brief_for, hint_to_locate
 from .checks import judge, unobserved
 from .contract import Check, Expectation, Provocation, VerifyReply
 from .screen_checks import add_screen
 from .steps import Journey
 from .verdict import Observed, rule
-from .window import CLOCK_SET_BACK, Window
 
 JUDGING_S = 120.0
 _WINDOW_LINES = 40

@@ -8,20 +8,20 @@ from ..capture.ending import end_app
 from ..capture.finding import find_capture, nearby_captures
 from ..capture.hold import debugger_of
 from ..capture.record import Capture
+from ..capture.window import Window
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.patterns import Pattern
 from ..core.scope import Scope
 from ..core.shell import ShellLine, ShellResult, require_shell, shell_line
-from ..crash.brief import brief_for
 from ..launch.launching import await_ready, launch_reply, running_build
+from ..watch.brief import brief_for
 from .checks import is_positive
 from .contract import Provocation, Run, Verify, VerifyReply
 from .judging import JUDGING_S, Outcome, add_evidence, judged
 from .overlap import provoking
 from .screen_checks import judge_screen, require_screen
 from .steps import check_steps, take_steps
-from .window import Window
 
 # Even a met expectation waits this long: an app often logs a line and dies on the next one.
 _CRASH_GRACE_S = 0.2

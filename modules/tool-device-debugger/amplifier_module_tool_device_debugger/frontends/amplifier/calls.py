@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from ...capture.pushing import Pusher
 from ...core.call import Caller
 from ...core.contract import Request
 from ...core.jobs.job import end_owned_jobs
@@ -14,6 +13,7 @@ from ...core.processes import ProcessId
 from ...core.store import Store
 from ...operations.dispatch import Admission, open_call
 from ...remote import pushing
+from ...watch.pushing import Pusher
 from .human import ask_human, progress_teller
 from .sessions import Session
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ...capture.pushing import Pusher
+    from ...watch.pushing import Pusher
 
 _mounted: dict[str, "Session"] = {}
 

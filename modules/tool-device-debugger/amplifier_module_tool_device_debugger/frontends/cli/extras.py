@@ -4,7 +4,7 @@ import importlib.util
 
 import click
 
-DISTRIBUTION = "amplifier-module-tool-device-debugger"
+from ...core.distribution import DISTRIBUTION
 
 
 def require_extra(extra: str, module: str) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 import lldb
 
-from .agents import KNOWN_AGENTS
+from ...handoff.agents import KNOWN_AGENTS
 from .link import Problem
 from .options import OPTIONS, split_flags
 from .plugin import Plugin

@@ -12,9 +12,9 @@ def crashes(call: Call, request: contract.Crashes) -> contract.CrashesReply:
     name, path or capture chooses one. Frames are named from the dSYM whose UUID matches, and the
     source is shown when the file is in the project.
     """
-    from ...crash import listing
+    from ...watch import crash_listing
 
-    return listing.crashes(call, request)
+    return crash_listing.crashes(call, request)
 
 
 @operation(
@@ -29,9 +29,9 @@ def crash_delete(call: Call, request: contract.CrashDelete) -> contract.CrashDel
 
     It needs name, process, bundle_id or older_than_days; a report must fit all that are given.
     """
-    from ...crash import listing
+    from ...watch import crash_listing
 
-    return listing.delete(call, request)
+    return crash_listing.delete(call, request)
 
 
 @operation(Risk.READ_ONLY, example={"duration_s": 2}, positional="capture")
@@ -40,14 +40,14 @@ def hangs(call: Call, request: contract.Hangs) -> contract.HangsReply:
 
     Sampling pauses the process for moments. explain reads a saved sample or spindump.
     """
-    from ...crash import watching
+    from ...watch import vitals
 
-    return watching.hangs(call, request)
+    return vitals.hangs(call, request)
 
 
 @operation(Risk.READ_ONLY, example={"duration_s": 5}, positional="capture")
 def metrics(call: Call, request: contract.Metrics) -> contract.MetricsReply:
     """Measure an app's CPU and memory over a window. Its child processes are not counted."""
-    from ...crash import watching
+    from ...watch import vitals
 
-    return watching.metrics(call, request)
+    return vitals.metrics(call, request)

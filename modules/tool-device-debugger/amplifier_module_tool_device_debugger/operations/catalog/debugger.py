@@ -2,6 +2,7 @@
 
 from ...core.call import Call
 from ...debug import contract as debug
+from ...launch.contract import DebugStart
 from ..registry import Risk, operation
 from .loop import LONG_S
 
@@ -11,16 +12,16 @@ from .loop import LONG_S
     example={"program": "./orders", "control": True, "breakpoints": ["orders.c:42"]},
     timeout_s=LONG_S,
 )
-def debug_start(call: Call, request: debug.DebugStart) -> debug.StopBrief:
+def debug_start(call: Call, request: DebugStart) -> debug.StopBrief:
     """Launch an app under lldb, or attach, and describe its first stop.
 
     The reply has the reason, the frames, the variables and the source. Attaching (pid or capture)
     stops the app, unless there are breakpoints to run to. With ready, or duration_s=0, it returns
     while the app runs. See topic=debugging.
     """
-    from ...debug import starting
+    from ...launch import under_debugger
 
-    return starting.start(call, request)
+    return under_debugger.start(call, request)
 
 
 @operation(Risk.READ_ONLY, example={"variable": "order->customer", "frame": 1}, positional="what")
@@ -71,6 +72,6 @@ def debug_stop(call: Call, request: debug.DebugStop) -> debug.StopBrief:
 
     An app that was held at a fault then dies of it.
     """
-    from ...debug import starting
+    from ...debug import stopping
 
-    return starting.stop(call, request)
+    return stopping.stop(call, request)

@@ -7,7 +7,9 @@ from ...core.contract import Request
 from ...doctor.contract import DoctorReply
 from ...launch.contract import Attach, Launch, LaunchReply
 from ...targets.contract import ListTargets, TargetsReply
+from ...upkeep.contract import Prune, PruneReply
 from ...verify.contract import Run, Verify, VerifyReply
+from ...watch.contract import Status, StatusReply, Wait
 from ..helping import Help, HelpReply, help_on
 from ..registry import Risk, operation
 
@@ -131,7 +133,7 @@ def logs(call: Call, request: captures.Logs) -> captures.LogsReply:
 
 
 @operation(Risk.READ_ONLY, example={"match": "Signed in", "since": 120}, positional="match")
-def wait(call: Call, request: captures.Wait) -> AwaitedReply:
+def wait(call: Call, request: Wait) -> AwaitedReply:
     """Block until a line matches, the app ends, or timeout_s passes.
 
     With job, it waits for a build, test or clean instead, and replies as that would have.
@@ -140,15 +142,15 @@ def wait(call: Call, request: captures.Wait) -> AwaitedReply:
         from ...build.running import wait_for_job
 
         return AwaitedReply(**dict(wait_for_job(call, request.job)))
-    from ...capture import waiting
+    from ...watch import waiting
 
     return AwaitedReply(**dict(waiting.wait(call, request)))
 
 
 @operation(Risk.READ_ONLY, example={}, positional="capture")
-def status(call: Call, request: captures.Status) -> captures.StatusReply:
+def status(call: Call, request: Status) -> StatusReply:
     """Show the captures and jobs of this session and this project."""
-    from ...capture.status import status
+    from ...watch.status import status
 
     return status(call, request)
 
@@ -189,12 +191,12 @@ def details(call: Call, request: captures.Details) -> captures.PageReply:
     timeout_s=600,
     idempotent=True,
 )
-def prune(call: Call, request: captures.Prune) -> captures.PruneReply:
+def prune(call: Call, request: Prune) -> PruneReply:
     """Free space in the store, for every project. What is running is kept.
 
     It deletes old logs, details, screenshots and videos, runs and their reports, fetched files,
     kept symbols and our own DerivedData. Files that you saved with path are not in the store.
     """
-    from ...capture import pruning
+    from ...upkeep import pruning
 
     return pruning.prune(call, request)

@@ -12,11 +12,11 @@ from ....core.call import Call
 from ....core.contract import Request
 from ....core.errors import DebuggerError
 from ....debug.sharing import restrict
+from ....handoff.audience import Audience
+from ....handoff.records import Records
+from ....handoff.terms import Terms
 from ....operations.dispatch import open_call
 from ....operations.replies import failure
-from ...handoff.audience import Audience
-from ...handoff.records import Records
-from ...handoff.terms import Terms
 from ..extras import require_extra
 from ..handoff_flags import all_settings, handoff_flags, stated_settings
 from ..running import finish, terminal_caller, wants_json
@@ -88,7 +88,7 @@ def command(
 def _hand_over(
     call: Call, terms: Terms, settings: Json, question: str, brief: Json, as_json: bool
 ) -> None:
-    from ...handoff.conversation import Conversation, Turn
+    from ....handoff.conversation import Conversation, Turn
     from ..rendering import render
 
     restrict(call, brief["job"], settings["control"])

@@ -10,9 +10,9 @@ import click
 
 from ....core.errors import DebuggerError, as_debugger_error
 from ....core.files import read_user_file, write_atomically
+from ....handoff.terms import OUR_COMMAND
 from ....operations.replies import failure
 from ... import lldb_plugin
-from ...handoff.terms import OUR_COMMAND
 from ...lldb_plugin.options import OPTIONS
 from ..handoff_flags import all_settings, handoff_flags, stated_settings
 from ..running import finish
@@ -72,7 +72,7 @@ def _install(snippet: str) -> str:
 def command(install: bool, bridge: bool, **flags: Any) -> None:
     """Print the lines that load the LLDB plugin, with your PATH and these settings."""
     if bridge:
-        from ...handoff.bridge import Bridge
+        from ...lldb_bridge import Bridge
 
         Bridge().run()
         return

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import click
 
+from ....core.distribution import DISTRIBUTION
 from ....core.errors import did_you_mean
 from ....operations.registry import Operation, operations
-from ..extras import DISTRIBUTION, require_extra
+from ..extras import require_extra
 
 # Replies and errors of every other tool point to these.
 _ALWAYS = ("help", "details")

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...core.call import Call
-from ...core.errors import DebuggerError, did_you_mean
-from ...core.jobs.starting import PACKAGE
-from ...core.text import one_line
-from ..lldb_plugin.agents import KNOWN_AGENTS
+from ..core.call import Call
+from ..core.errors import DebuggerError, did_you_mean
+from ..core.jobs.starting import PACKAGE
+from ..core.text import one_line
+from .agents import KNOWN_AGENTS
 
 SERVER_NAME = "device-debugger"
 OUR_COMMAND = [sys.executable, "-P", "-m", PACKAGE]

@@ -8,19 +8,14 @@ import psutil
 from ..capture.finding import require_capture
 from ..capture.paging import check_cursor
 from ..capture.record import Capture
-from ..capture.status import is_app_running
+from ..capture.rows import is_app_running
 from ..core.call import Call
 from ..core.contract import Failure
 from ..core.details import save_details
 from ..core.errors import DebuggerError
 from ..core.patterns import Pattern
 from ..core.text import counted, cut, one_line
-from ..targets.abilities.measuring import Meter, Reading, Sampler
-from ..targets.choice import find_target
-from ..targets.target import Target
-from ..targets.tiers import ability_of
-from .brief import brief_for
-from .contract import (
+from ..crash.contract import (
     CpuUse,
     HangCluster,
     Hangs,
@@ -30,8 +25,13 @@ from .contract import (
     MetricsReply,
     ProcessRequest,
 )
-from .matching import pid_of
-from .stacks import summarise_sample
+from ..crash.matching import pid_of
+from ..crash.stacks import summarise_sample
+from ..targets.abilities.measuring import Meter, Reading, Sampler
+from ..targets.choice import find_target
+from ..targets.target import Target
+from ..targets.tiers import ability_of
+from .brief import brief_for
 
 _WATCHDOG = r"0x8badf00d|watchdog (transgression|timeout|timed out|expired|fired|terminat|kill)"
 _HANG = (

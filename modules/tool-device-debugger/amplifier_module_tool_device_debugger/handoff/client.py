@@ -8,9 +8,9 @@ from typing import Any
 
 from acp import RequestError, schema
 
-from ...core.errors import DebuggerError, as_debugger_error
-from ...core.files import read_user_file
-from ...core.text import clean, decode_saved
+from ..core.errors import DebuggerError, as_debugger_error
+from ..core.files import read_user_file
+from ..core.text import clean, decode_saved
 from .audience import Audience
 from .terms import Terms
 

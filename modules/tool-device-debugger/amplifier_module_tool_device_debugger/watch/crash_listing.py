@@ -8,16 +8,23 @@ from ..capture.finding import nearby_captures, require_capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.text import counted, one_line
+from ..crash.contract import (
+    CrashDelete,
+    CrashDeleteReply,
+    Crashes,
+    CrashesReply,
+    CrashGroup,
+    ReportChoice,
+)
+from ..crash.frames import place_of, short
+from ..crash.matching import reports_in
+from ..crash.meanings import cause_of
+from ..crash.summary import blamed_frame, explain_reports, read_reports, symbols_path
 from ..targets.abilities.crash_reports import CrashReports, ReportFile
 from ..targets.choice import find_target
 from ..targets.tiers import ability_of
 from ..tools.reports.model import Report
 from .brief import brief_for
-from .contract import CrashDelete, CrashDeleteReply, Crashes, CrashesReply, CrashGroup, ReportChoice
-from .frames import place_of, short
-from .matching import reports_in
-from .meanings import cause_of
-from .summary import blamed_frame, explain_reports, read_reports, symbols_path
 
 _MAX_LISTED = 300
 _DAY_S = 24 * 3600

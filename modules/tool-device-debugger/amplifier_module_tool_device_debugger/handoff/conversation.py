@@ -17,10 +17,10 @@ from acp import schema
 from acp.connection import StreamEvent
 from pydantic import ValidationError
 
-from ...core.errors import DebuggerError
-from ...core.processes import StopPolicy, end_group
-from ...core.text import one_line, tail
-from ..cli.extras import DISTRIBUTION
+from ..core.distribution import DISTRIBUTION
+from ..core.errors import DebuggerError
+from ..core.processes import StopPolicy, end_group
+from ..core.text import one_line, tail
 from .audience import Audience
 from .client import Client
 from .records import Records

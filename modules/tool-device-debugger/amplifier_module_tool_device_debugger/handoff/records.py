@@ -4,10 +4,10 @@ import os
 import time
 from pathlib import Path
 
-from ...core.errors import DebuggerError
-from ...core.files import read_record, write_record
-from ...core.store import Store
-from ...core.text import clean, cut
+from ..core.errors import DebuggerError
+from ..core.files import read_record, write_record
+from ..core.store import Store
+from ..core.text import clean, cut
 
 _VERSION = 1
 _LOG_BYTES = 4 * 2**20

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ...core.text import clean, one_line
+from ..core.text import clean, one_line
 
 
 class Audience:

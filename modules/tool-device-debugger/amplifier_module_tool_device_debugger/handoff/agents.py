@@ -1,4 +1,7 @@
-"""The coding agents that we know by name, and how each is made to speak ACP."""
+"""The coding agents that we know by name, and how each is made to speak ACP.
+
+The LLDB plugin imports this too: 3.9 syntax, and the standard library only.
+"""
 
 from __future__ import annotations
 

@@ -10,10 +10,12 @@ from ..core import details
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.jobs import job
+from ..core.store import FETCHED_AREA
 from ..core.text import counted
 from ..crash import kept_symbols
-from ..remote.layout import FETCHED_AREA
+from ..flows import journal, runs
 from ..targets.device import crash_reports
+from ..ui.images import files as media
 from .contract import Prune, PruneReply
 
 # Areas whose entries are safe to delete once they are old.
@@ -24,9 +26,9 @@ _AREAS = (
     FETCHED_AREA,
     crash_reports.AREA,
     DERIVED_DATA_AREA,
-    "journals",
-    "media",
-    "runs",
+    journal.AREA,
+    media.AREA,
+    runs.AREA,
 )
 _DAY_S = 24 * 3600
 # A job's folder exists a moment before its record does.

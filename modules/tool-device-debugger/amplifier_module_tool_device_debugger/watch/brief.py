@@ -2,7 +2,7 @@
 
 from ..capture.record import Capture
 from ..core.call import Call
-from .contract import CrashBrief
+from ..crash.contract import CrashBrief
 
 # A debugger stops at these. It gets no chance with SIGKILL.
 _FAULTS = ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTRAP")
@@ -20,7 +20,7 @@ def brief_for(call: Call, capture: Capture) -> CrashBrief | None:
     ending = capture.ending
     if ending is None or ending.is_termination or ending.exit_code == 0:
         return None
-    from .inquest import inquest  # most calls find the app alive, and need none of this
+    from ..crash.inquest import inquest
 
     return inquest(call, capture, ending)
 

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from ..capture.finding import all_captures
+from ..capture.record import Capture
 from ..core.call import Call
 from ..core.log.format import Kind, Level
 from ..core.log.reader import Line
 from ..core.patterns import optional_pattern
 from ..core.text import counted, cut
-from ..crash.brief import brief_for
-from .finding import all_captures
-from .record import Capture
+from .brief import brief_for
 
 MAX_LINES = 80
 MAX_BYTES = 4000

@@ -13,22 +13,22 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...core.call import Call, Caller
-from ...core.contract import Request
-from ...core.errors import DebuggerError, as_debugger_error
-from ...core.jobs.job import Job
-from ...core.processes import ProcessId
-from ...core.text import counted
-from ...debug import sharing
-from ...operations.dispatch import open_call
-from ..cli.extras import require_extra
-from ..cli.rendering import render
-from .audience import Audience
-from .records import Records
-from .terms import OUR_COMMAND, SERVER_NAME, Terms
+from ..core.call import Call, Caller
+from ..core.contract import Request
+from ..core.errors import DebuggerError, as_debugger_error
+from ..core.jobs.job import Job
+from ..core.processes import ProcessId
+from ..core.text import counted
+from ..debug import sharing
+from ..handoff.audience import Audience
+from ..handoff.records import Records
+from ..handoff.terms import OUR_COMMAND, SERVER_NAME, Terms
+from ..operations.dispatch import open_call
+from .cli.extras import require_extra
+from .cli.rendering import render
 
 if TYPE_CHECKING:
-    from .conversation import Conversation, Turn
+    from ..handoff.conversation import Conversation, Turn
 
 Json = dict[str, Any]
 
@@ -144,7 +144,7 @@ class Bridge:
 
     def _conversation_for(self, call: Call, settings: Json) -> "Conversation":
         require_extra("acp", "acp")
-        from .conversation import Conversation
+        from ..handoff.conversation import Conversation
 
         terms, kept = Terms.of(call, settings), self._conversation
         if settings["persist"] and kept and not kept.is_closed:
@@ -158,7 +158,7 @@ class Bridge:
         return conversation
 
     def _turn(self, settings: Json) -> "Turn":
-        from .conversation import Turn
+        from ..handoff.conversation import Turn
 
         return Turn.of(settings, self._is_cancelled)
 

@@ -1,0 +1,3 @@
+"""The name under which this package is installed."""
+
+DISTRIBUTION = "amplifier-module-tool-device-debugger"
