@@ -97,6 +97,12 @@ def test_parameters_that_do_not_apply_are_errors(agent, simulator, call, named):
     assert named in agent.fails("invalid_input", "launch", **call)["summary"]
 
 
+def test_force_says_so_when_there_is_nothing_to_build(agent, project, simulator):
+    for name, value in (("app_path", str(make_app(project))), ("bundle_id", BUNDLE_ID)):
+        [warning] = agent.ok("launch", force=True, ready="ready", **{name: value})["warnings"]
+        assert "force had no effect" in warning and name in warning
+
+
 def test_an_ios_repository_without_simulators_says_so(agent, project):
     (project / "Weather.xcodeproj").mkdir()
     assert "doctor" in agent.fails("not_ready", "verify", command="true")["error"]["hint"]

@@ -31,17 +31,21 @@ def ios_app(call: Call, request: Launch, launcher: Launcher, mask: Mask) -> tupl
     if request.bundle_id and not for_build and not request.app_path:
         is_buildable = has_xcode_project(call)
         notes = ["This is the installed app: nothing was built. Leave out bundle_id to build."]
-        return _installed(launcher, request.bundle_id), notes if is_buildable else []
+        notes = notes if is_buildable else []
+        return _installed(launcher, request.bundle_id), _idle_force(request, "bundle_id") + notes
     # With a host program in the settings, the build command is that program's.
-    if settings.build_command and not settings.program:
-        run_build_step(call, settings.build_command, "build_command", mask)
+    build_command = None if settings.program else settings.build_command
+    if build_command:
+        run_build_step(call, build_command, "build_command", mask)
+    notes = []
     if app_path := request.app_path or (None if for_build else settings.app_path):
         app = app_at(call.project.path(app_path), launcher.target)
+        notes = [] if build_command else _idle_force(request, "app_path")
     elif for_build or has_xcode_project(call):
         chosen = settings.model_copy(update={"bundle_id": request.bundle_id or settings.bundle_id})
         app = built_app(replace(call, settings=chosen), request, launcher.target, request.force)
     elif settings.bundle_id:
-        return _installed(launcher, settings.bundle_id), []
+        return _installed(launcher, settings.bundle_id), _idle_force(request, "bundle_id")
     else:
         raise DebuggerError(
             "not_found",
@@ -56,8 +60,13 @@ def ios_app(call: Call, request: Launch, launcher: Launcher, mask: Mask) -> tupl
         )
     keep_symbols(call, app.path)
     build = dict(app.build)
-    notes = build.pop("notes", [])
+    notes += build.pop("notes", [])
     return replace(app, build=build), notes
+
+
+def _idle_force(request: Launch, source: str) -> list[str]:
+    note = f"force had no effect: it forces a build, and {source} names an app that is built."
+    return [note] if request.force else []
 
 
 def _installed(launcher: Launcher, bundle_id: str) -> App:
