@@ -11,6 +11,7 @@ _GULP_BYTES = 2**18
 # 2026-01-02 10:59:09.870 Weather[980:32510] message
 _ECHO = re.compile(rb"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d+(?:[+-]\d{4})? [^\n]{1,100}?\[\d+:\w+\] ")
 _CATEGORY = re.compile(r"^(?:\[[^\]\n]{0,100}\] )+")
+_REDACTED = "<private>"
 _KEY_CHARS = 200  # the unified log cuts long messages
 _REMEMBERED = 20_000
 
@@ -27,13 +28,24 @@ class Echoes:
 
     def has(self, record: Record, is_nslog: bool) -> bool:
         """Whether stderr has this record too. Each of its lines answers for one record."""
+        if self._take(record, is_nslog):
+            return True
+        self._catch_up()
+        if self._take(record, is_nslog):
+            return True
+        if not (is_nslog and record.time):
+            return False
+        # The app may be between its two writes.
+        time.sleep(min(self._delay_s, max(0.0, record.time + self._delay_s - time.time())))
+        self._catch_up()
+        return self._take(record, is_nslog)
+
+    def _take(self, record: Record, is_nslog: bool) -> bool:
         key = _key(record.message)
-        if key not in self._unmatched:
-            self._catch_up()
-        if key not in self._unmatched and is_nslog and record.time:
-            # The app may be between its two writes.
-            time.sleep(min(self._delay_s, max(0.0, record.time + self._delay_s - time.time())))
-            self._catch_up()
+        if is_nslog and _REDACTED in key and key not in self._unmatched:
+            # From iOS 26 the log hides NSLog's values, which stderr shows. Both keep their order.
+            start = key.partition(_REDACTED)[0]
+            key = next((echo for echo in self._unmatched if echo.startswith(start)), key)
         count = self._unmatched.pop(key, 0)
         if count > 1:
             self._unmatched[key] = count - 1

@@ -51,9 +51,12 @@ def _start(udid, device, bundle_id, args, options):
         "STANDINS_UNIFIED_LOG": str(world.unified_log(udid)),
         standins.FOLDER_VARIABLE: str(standins.folder()),
     }
-    if env.get("NSUnbufferedIO") == "YES":
+    name, value = device.get("unbuffered_by", ("NSUnbufferedIO", "YES"))
+    if env.get(name) == value:
         env["PYTHONUNBUFFERED"] = "1"
     stdout, stderr = (_output(udid, device, options.get(flag)) for flag in ("--stdout", "--stderr"))
+    if device.get("drops_stdout"):  # reported too: the file is made, and stays empty
+        stdout = subprocess.DEVNULL
     waiting = ["/bin/sh", "-c", f'{_WAIT_FOR_DEBUGGER}; exec "$@"', "sh"] if "-w" in options else []
     return subprocess.Popen(
         [*waiting, Path(app["app"]) / app["info"]["CFBundleExecutable"], *args],

@@ -6,9 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
+import psutil
+
 from ..source import Channel
 
 _GULP_BYTES = 2**18
+_DESCRIPTORS = {"stdout": 1, "stderr": 2}
 
 
 class OutputFile(Channel):
@@ -30,12 +33,23 @@ class OutputFile(Channel):
         self._places = (self.path, simulator_disk / self.path.relative_to("/"))
         self._open: dict[Path, BinaryIO] = {}
 
-    @property
-    def exists(self) -> bool:
-        return any(place.exists() for place in self._places)
+    def is_fed_by(self, pid: int) -> bool:
+        """Whether the app's stream leads here. simctl has been seen to make a file and not use it.
+
+        An empty file proves nothing either way, so then the app's own descriptor decides.
+        """
+        places = [place for place in self._places if place.exists()]
+        with contextlib.suppress(OSError, psutil.Error):
+            return any(place.stat().st_size for place in places) or any(
+                place.samefile(file.path)
+                for file in psutil.Process(pid).open_files()
+                if file.fd == _DESCRIPTORS[self.name]
+                for place in places
+            )
+        return False
 
     def prepare(self) -> None:
-        with contextlib.suppress(OSError):  # then `exists` stays false, and the capture says so
+        with contextlib.suppress(OSError):  # then nothing feeds it, and the capture says so
             self._places[1].parent.mkdir(parents=True, exist_ok=True)
 
     def read(self) -> bytes:

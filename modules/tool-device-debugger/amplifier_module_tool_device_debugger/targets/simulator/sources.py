@@ -17,7 +17,7 @@ from .log_stream import LogStream
 
 _NOT_OUR_LAUNCH = "print and stderr cannot be seen, since the app was started by something else"
 _BY_NAME = "only the unified log is seen, and not whether a process of that name runs at all"
-_NO_FILES = "print and stderr cannot be seen, since simctl made no output files"
+_STREAMS = {"stdout": "print", "stderr": "stderr"}
 
 
 class AppSource(Source):
@@ -30,6 +30,7 @@ class AppSource(Source):
     linger_s = 0.4
     follow_s = 2.0
     _files: tuple[OutputFile, ...] = ()
+    _unproven: tuple[OutputFile, ...] = ()  # those that the app is not yet known to write to
     _echoes: Echoes | None = None
 
     def start(self) -> list[Channel]:
@@ -51,9 +52,14 @@ class AppSource(Source):
         return [*self._files, stream]
 
     def probe(self) -> Probe:
-        if self.degraded == _NO_FILES and all(file.exists for file in self._files):
-            self.degraded = None
-        return Probe("running" if self.process and self.process.is_alive() else "ended")
+        if not self.process:
+            return Probe("ended")
+        unproven = tuple(file for file in self._unproven if not file.is_fed_by(self.process.pid))
+        if not self.process.is_alive():  # it has no descriptors now, which says nothing of simctl
+            return Probe("ended")
+        if self._unproven:
+            self._unproven, self.degraded = unproven, _why_unseen(unproven)
+        return Probe("running")
 
     def follow(self) -> bool:
         try:
@@ -64,7 +70,7 @@ class AppSource(Source):
             return False
         if not pid or not (process := ProcessId.of(pid)).is_alive():
             return False
-        self.process, self.degraded = process, _NOT_OUR_LAUNCH
+        self.process, self.degraded, self._unproven = process, _NOT_OUR_LAUNCH, ()
         return True
 
     def close(self) -> None:
@@ -91,7 +97,7 @@ class AppSource(Source):
                 f"simctl launch reported no error, but {bundle_id} is not running.",
                 "Try again; if the simulator seems stuck, call shutdown and then boot.",
             )
-        self.process, self.degraded = ProcessId.of(pid), _NO_FILES
+        self.process, self._unproven = ProcessId.of(pid), self._files
         self.probe()
 
     def _classify(self, record: Record) -> Kind | None:
@@ -103,6 +109,12 @@ class AppSource(Source):
         if self._echoes and self._echoes.has(record, record.is_nslog):
             return None
         return record.kind
+
+
+def _why_unseen(files: tuple[OutputFile, ...]) -> str | None:
+    streams = " and ".join(_STREAMS[file.name] for file in files)
+    why = "since the app is not seen to write where simctl was told to send it"
+    return f"{streams} may be lost, {why}" if files else None
 
 
 @functools.lru_cache(maxsize=64)

@@ -13,6 +13,9 @@ from ..xcode_files import read_plist
 from .failures import unreadable
 from .runner import Simctl
 
+# Otherwise `print` to a file waits in a buffer that a crash throws away. Foundation reads the
+# first and the C library the second (see setbuf(3)); either is enough.
+UNBUFFERED = {"NSUnbufferedIO": "YES", "STDBUF1": "U"}
 _INSTALL_S = 300.0
 _LAUNCH_S = 120.0
 _NOT_INSTALLED = ("No such file or directory", "NSPOSIXErrorDomain, code=2)")
@@ -119,8 +122,7 @@ def launch(
     options: Sequence[str],
 ) -> int | None:
     """Start a new process of the app, and return the pid if simctl gave one."""
-    # Without NSUnbufferedIO, `print` to a file waits in a buffer that a crash throws away.
-    variables = {"NSUnbufferedIO": "YES", **env}
+    variables = {**UNBUFFERED, **env}
     done = simctl.on(
         "launch",
         udid,

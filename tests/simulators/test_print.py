@@ -1,0 +1,33 @@
+"""Whether an app's print and NSLog arrive, whichever way simctl and iOS treat them."""
+
+from support.agent import texts
+
+SILENCE = {"expect": [{"no_log": "error"}], "settle_s": 0}
+
+
+def test_an_empty_file_is_trusted_only_if_the_app_writes_to_it(agent, simulator):
+    assert "warnings" not in simulator.launch(agent, "os_log('ready'); idle()")
+    assert agent.ok("run", **SILENCE)["verdict"] == "passed"
+    with simulator.state() as device:
+        device["drops_stdout"] = True
+    launched = simulator.launch(agent, "print('error'); os_log('ready'); idle()")
+    assert "that print may be lost" in launched["warnings"][0]
+    assert agent("run", **SILENCE)["verdict"] == "inconclusive"
+
+
+def test_print_arrives_where_only_the_c_library_unbuffers_it(agent, simulator):
+    with simulator.state() as device:
+        device["unbuffered_by"] = ("STDBUF1", "U")
+    assert texts(simulator.launch(agent, timeout_s=20)) == ["ready"]
+
+
+def test_nslog_comes_once_though_the_unified_log_hides_its_values(agent, simulator):
+    code = (
+        "for whole, hidden in [('in Oslo', 'in <private>'), ('at noon', '<private>')]:\n"
+        "    print(f'2026-01-02 10:59:09.870 Weather[980:32510] {whole}', file=sys.stderr)\n"
+        "    os_log(hidden, sender=FOUNDATION)\n"
+        "os_log('only here: <private>', sender=FOUNDATION); os_log('ready'); idle()"
+    )
+    simulator.launch(agent, code)
+    lines = sorted(text.rpartition("] ")[2] for text in texts(agent.ok("logs")))
+    assert lines == ["at noon", "in Oslo", "only here: <private>", "ready"]
