@@ -128,7 +128,7 @@ def test_no_end_of_the_job_leaves_the_app_frozen(agent, orders, project, victim)
     job = agent.ok("debug_start", capture=app["capture"])["job"]
     supervisor = supervisor_of(job)
     if victim == "adapter":
-        supervisor.children()[0].kill()
+        next(child for child in supervisor.children() if "lldb" in child.name()).kill()
         eventually(lambda: not is_alive(supervisor.pid))
         assert "lldb-dap died" in agent.fails("tool_failed", "debug_inspect")["summary"]
     else:

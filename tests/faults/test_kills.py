@@ -1,13 +1,18 @@
+import contextlib
 import json
-import os
+import shutil
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psutil
 
-from amplifier_module_tool_device_debugger.core.jobs.job import list_jobs
+from amplifier_module_tool_device_debugger.core.jobs import guard
+from amplifier_module_tool_device_debugger.core.jobs.job import Job, list_jobs
+from amplifier_module_tool_device_debugger.core.jobs.meta import Child
+from amplifier_module_tool_device_debugger.core.processes import ProcessId, StopPolicy
 from amplifier_module_tool_device_debugger.core.store import Store
 from support.agent import Agent, eventually, is_alive, store_root, texts
 
@@ -34,15 +39,77 @@ run_program(Scope(), ["sh", "-c", line], timeout_s=600, stop=StopPolicy(grace_s=
     eventually(lambda: not any(map(is_alive, family)))
 
 
-def test_an_apps_child_ends_though_the_app_went_with_its_supervisor(agent, project):
-    line = "(trap '' HUP; exec sh -c 'echo $$ > pids; exec sleep 600') & wait"
-    app = agent.ok("launch", program="sh", args=["-c", line])["pid"]
-    (child,) = pids_in(project / "pids")
-    os.kill(psutil.Process(app).ppid(), signal.SIGKILL)
-    eventually(lambda: not is_alive(app))
+def launch_family(agent, wrapper=""):
+    """An app that goes with its terminal, and its child, which does not."""
+    line = f"(trap '' HUP; exec {wrapper} /bin/sh -c 'echo $$ > pids; exec sleep 600') & wait"
+    launched = agent.ok("launch", program="sh", args=["-c", line])
+    (child,) = pids_in(agent.project / "pids")
+    return launched, psutil.Process(launched["pid"]).parent(), child
+
+
+def guards_of(supervisor):
+    with contextlib.suppress(psutil.Error):
+        return [child for child in supervisor.children() if guard.NAME in child.cmdline()]
+    return []
+
+
+def test_a_killed_supervisors_family_ends_with_no_call(agent):
+    launched, supervisor, child = launch_family(agent, "env -i")
+    (first,) = guards_of(supervisor)
+    first.kill()
+    (second,) = eventually(lambda: set(guards_of(supervisor)) - {first})
+    supervisor.kill()
+    eventually(lambda: not any(map(is_alive, [launched["pid"], child, second.pid])))
+    assert "supervisor was killed" in Path(launched["log_path"]).read_text()
+
+
+def test_it_ends_even_if_the_store_is_gone(agent):
+    _, supervisor, child = launch_family(agent)
+    (watching,) = guards_of(supervisor)
+    supervisor.suspend()
+    shutil.rmtree(store_root())
+    supervisor.kill()
+    eventually(lambda: not is_alive(child) and not is_alive(watching.pid))
+    assert not store_root().exists()
+
+
+def test_with_the_guard_killed_too_the_next_call_cleans_up(agent):
+    launched, supervisor, child = launch_family(agent)
+    supervisor.suspend()
+    guards_of(supervisor)[0].kill()
+    supervisor.kill()
+    eventually(lambda: not is_alive(launched["pid"]))
     assert is_alive(child)
     agent.ok("status")
     assert not is_alive(child)
+
+
+def test_a_child_that_was_never_recorded_ends_too(project):
+    script = """
+import os, pathlib, signal
+from amplifier_module_tool_device_debugger.core.jobs.meta import JobMeta
+from amplifier_module_tool_device_debugger.core.jobs.supervisor import RunningJob
+def kill_the_supervisor():
+    pathlib.Path("pids").write_text(str(os.getpid()))
+    os.kill(os.getppid(), signal.SIGKILL)
+folder = pathlib.Path("jobs/j123").absolute()
+folder.mkdir(parents=True)
+job = RunningJob(folder, JobMeta(*[None] * 8), {}, 2**20)
+job.spawn(["sleep", "60"], preexec_fn=kill_the_supervisor)
+"""
+    assert subprocess.call([sys.executable, "-c", script], cwd=project) == -signal.SIGKILL
+    (child,) = pids_in(project / "pids")
+    eventually(lambda: not is_alive(child))
+
+
+def test_a_guard_spares_a_stranger_who_has_a_childs_pid(project):
+    with subprocess.Popen(["sleep", "600"], start_new_session=True) as stranger:
+        try:
+            child = ProcessId(stranger.pid, ProcessId.of(stranger.pid).started - 60)
+            Job(Store(store_root()), project / "gone").clean_up([Child(child, StopPolicy())])
+            assert stranger.poll() is None
+        finally:
+            stranger.kill()
 
 
 def test_a_job_that_is_stopped_as_it_starts_is_not_taken_for_killed(agent, project):

@@ -65,7 +65,7 @@ Agent(Path.cwd())("verify", **{app}, ready="^50$", command="echo $$ > shell; exe
     )
     eventually(lambda: (project / "shell").exists() and (project / "shell").read_text())
     family = [process.pid for process in psutil.Process(doomed.pid).children(recursive=True)]
-    assert len(family) == 4  # two supervisors, the app and the command
+    assert len(family) == 6  # two supervisors, their guards, the app and the command
     doomed.kill()
     doomed.wait()
     eventually(lambda: not any(map(is_alive, family)))

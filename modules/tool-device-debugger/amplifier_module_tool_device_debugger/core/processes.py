@@ -104,6 +104,28 @@ def end_group(group: int, policy: StopPolicy | None = None) -> bool:
     return all(_wait_group_gone(each, _REAP_S) for each in groups)
 
 
+def has_family(leader: ProcessId, policy: StopPolicy) -> bool:
+    """Whether a process is there, or has left something that keeps its pid from being reused.
+
+    Ask often, and never again after a no: from then on the number may be a stranger's.
+    """
+    if leader.is_alive():
+        return True
+    if not policy.whole_group or ProcessId.of(leader.pid).is_alive():
+        return False
+    if _signal_group(leader.pid, 0):
+        return True
+    return policy.whole_session and bool(_groups_of_session(leader.pid))
+
+
+def end_family(leader: ProcessId, policy: StopPolicy) -> None:
+    """End a process, or else what it left behind. `has_family` must have held until just now."""
+    if not policy.whole_group:
+        end_process(leader, policy)
+    elif has_family(leader, policy):
+        end_group(leader.pid, policy)
+
+
 def end_leftovers(leader: ProcessId, policy: StopPolicy, variable: str, value: str) -> None:
     """End what a leader left behind, though it died long ago and its pid may be a stranger's.
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from .jobs.supervisor import RunningJob
 from .log.lines import LineFeeder
-from .processes import StopPolicy, end_group
+from .processes import StopPolicy
 from .programs import reap_in_background
 
 # The folder of our own command, where that is not installed on the PATH.
@@ -67,6 +67,6 @@ def work(job: RunningJob) -> dict[str, Any]:
         if select.select([shell.output], [], [], 0.02)[0]:
             shell.drain()
     if shell.group:
-        end_group(shell.group, _STOP)
+        job.end_child(shell.group)
     shell.drain(close_line=True)
     return {}

@@ -13,11 +13,11 @@ from ..errors import DebuggerError
 from ..log.format import TEXT_FILE, Kind
 from ..log.reader import LogReader
 from ..log.writer import LogWriter
-from ..processes import ProcessId, end_leftovers, end_process
+from ..processes import ProcessId, end_family, end_leftovers, end_process
 from ..scope import Scope
 from ..store import Store
 from . import control, roster
-from .meta import JOB_VARIABLE, RESERVE_FILE, JobMeta
+from .meta import JOB_VARIABLE, RESERVE_FILE, Child, JobMeta
 
 AREA = "jobs"
 STOP_S = 30.0
@@ -46,11 +46,29 @@ class Job:
         meta = self._load()
         if meta.state == "ended" or meta.supervisor.is_alive():
             return meta
-        with self.store.lock(f"job {self.id}", Scope().within(STOP_S), "cleaning up this job"):
+        with self._cleaning_up():
             meta = self._load()
             if meta.state != "ended":
-                self._recover(meta)
+                self._end_recorded_children(meta)
+                self._record_as_lost(meta)
         return meta
+
+    def clean_up(self, children: list[Child]) -> None:
+        """After a supervisor that has only just died with these children, recorded or not."""
+        with contextlib.ExitStack() as stack:
+            meta = None
+            # No state of the store may keep a child alive.
+            with contextlib.suppress(OSError, DebuggerError):
+                if self.folder.is_dir():
+                    stack.enter_context(self._cleaning_up())
+                    meta = self._load()
+            for child in children:
+                # If a call came first, what still lives has had its signal and is finishing.
+                was_told = meta and meta.state == "ended" and child in meta.children
+                if not (was_told and child.process.is_alive()):
+                    end_family(child.process, child.stop)
+            if meta and meta.state != "ended":
+                self._record_as_lost(meta)
 
     def ask(self, scope: Scope, request: str, /, **arguments: Any) -> dict[str, Any]:
         """Have the supervisor run a handler. Raises `NoAnswer` if it is gone."""
@@ -88,12 +106,17 @@ class Job:
             f"details id={self.id} still reads its log.",
         )
 
-    def _recover(self, meta: JobMeta) -> None:
+    def _cleaning_up(self) -> contextlib.AbstractContextManager[None]:
+        return self.store.lock(f"job {self.id}", Scope().within(STOP_S), "cleaning up this job")
+
+    def _end_recorded_children(self, meta: JobMeta) -> None:
         for child in meta.children:
             if child.process.is_alive():
                 end_process(child.process, child.stop)
             elif child.stop.whole_group:
                 end_leftovers(child.process, child.stop, JOB_VARIABLE, self.id)
+
+    def _record_as_lost(self, meta: JobMeta) -> None:
         meta.state, meta.ended, meta.end_reason = "ended", time.time(), "supervisor_lost"
         with contextlib.suppress(OSError):
             Path(meta.socket).unlink(missing_ok=True)

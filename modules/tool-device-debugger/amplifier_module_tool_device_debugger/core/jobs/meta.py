@@ -26,6 +26,10 @@ class Child:
     process: ProcessId
     stop: StopPolicy
 
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(ProcessId(**data["process"]), StopPolicy(**data["stop"]))
+
 
 @dataclass
 class JobMeta:
@@ -58,10 +62,7 @@ class JobMeta:
         try:
             record["lease"] = Lease.from_json(record["lease"])
             record["supervisor"] = ProcessId(**record["supervisor"])
-            record["children"] = [
-                Child(ProcessId(**child["process"]), StopPolicy(**child["stop"]))
-                for child in record["children"]
-            ]
+            record["children"] = [Child.from_json(child) for child in record["children"]]
             return cls(**record)
         except (KeyError, TypeError):
             return None

@@ -4,10 +4,8 @@ import contextlib
 import json
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from ..call import Call
@@ -17,16 +15,12 @@ from ..processes import ProcessId
 from ..programs import feed, reap_in_background, spawn
 from ..scope import timed_out
 from . import supervisor
+from .booting import main_argv
 from .job import AREA, Job, enrol, result_of
 from .leases import Lease
 from .meta import JOB_VARIABLE, RESERVE_BYTES, RESERVE_FILE, JobMeta
 
 PACKAGE = __name__.partition(".")[0]
-# Amplifier may have found the package through sys.path alone, which a child does not inherit.
-_BOOT = (
-    "import sys; sys.argv[1] in sys.path or sys.path.insert(0, sys.argv[1]); "
-    f"from {supervisor.__name__} import main; main()"
-)
 
 
 def start_job(
@@ -59,7 +53,7 @@ def start_job(
     socket = call.store.socket_path(folder.name)
     with (folder / "supervisor.err").open("wb") as errors, _stop_signals_held():
         child = spawn(
-            [sys.executable, "-P", "-c", _BOOT, Path(__file__).parents[3], folder],
+            main_argv(supervisor.__name__, folder),
             env=call.tool_env | {JOB_VARIABLE: job.id},
             cwd=folder,
             stdin=subprocess.PIPE,

@@ -21,6 +21,7 @@ from ..programs import Argv, spawn
 from ..scope import Scope
 from ..store import Store
 from .control import Message, serve
+from .guard import Guard
 from .leases import LeaseWatch
 from .meta import FILE, RESERVE_FILE, Child, EndReason, JobMeta
 
@@ -45,6 +46,7 @@ class RunningJob:
         self.wind_down_s = 1.0
         self._meta = meta
         self._lock = threading.RLock()
+        self._guard = Guard(folder)
         self._stop_reason: EndReason | None = None
         self._handlers: dict[str, Callable[..., Message | None]] = {}
         self._answering = 0
@@ -74,21 +76,29 @@ class RunningJob:
         stop: StopPolicy | None = None,
         *,
         env: Mapping[str, str] | None = None,
+        preexec_fn: Callable[[], None] | None = None,
         **popen: Any,
     ) -> "subprocess.Popen[bytes]":
         """Start a child that is recorded on disk and ends with the job."""
         with self._lock:
             self.scope.check_cancelled()
-            child = spawn(argv, env=env, **popen)
+            enlist = self._guard.enlisting(stop or StopPolicy(), preexec_fn)
+            child = spawn(argv, env=env, preexec_fn=enlist, **popen)
             self.adopt(ProcessId.of(child.pid), stop)
         return child
 
     def adopt(self, process: ProcessId, stop: StopPolicy | None = None) -> None:
         """Record a process that must end with the job."""
+        adopted = Child(process, stop or StopPolicy())
         with self._lock:
+            self._guard.add(adopted)
             alive = [child for child in self._meta.children if child.process.is_alive()]
-            self._meta.children = [*alive, Child(process, stop or StopPolicy())]
+            self._meta.children = [*alive, adopted]
             self._save()
+
+    def end_child(self, pid: int) -> None:
+        """End a child now, and whatever it has left behind, however long ago it died."""
+        self._guard.end(pid)
 
     def stop(self, reason: EndReason = "stopped") -> None:
         self._stop_reason = self._stop_reason or reason
@@ -165,6 +175,8 @@ class RunningJob:
             if lease.has_lapsed() or not self.folder.is_dir():
                 self.stop("lease_lapsed")
             self._repair_record()
+            with self._lock:
+                self._guard.review()
         worker.join(self.wind_down_s)
         self.stop("finished")
         self._wind_up()
@@ -187,6 +199,7 @@ class RunningJob:
             self._meta.state, self._meta.ended = "ended", time.time()
             self._meta.end_reason = self._stop_reason
             self._save()
+            self._guard.dismiss()
         # The request that ended the work still deserves its answer.
         if self._answering:
             for _ in Scope().within(_ANSWER_S).polls():

@@ -1,0 +1,13 @@
+"""The command line that runs one of our modules in a process of its own."""
+
+import sys
+from pathlib import Path
+
+
+def main_argv(module: str, *arguments: str | Path) -> list[str | Path]:
+    # Amplifier may have found the package through sys.path alone, which a child does not inherit.
+    boot = (
+        "import sys; sys.argv[1] in sys.path or sys.path.insert(0, sys.argv[1]); "
+        f"from {module} import main; main()"
+    )
+    return [sys.executable, "-P", "-c", boot, Path(__file__).parents[3], *arguments]
