@@ -30,9 +30,10 @@ def is_a(value, kind):
 
 def is_well_typed(value):
     """A value of the wrong type gets through a parser unnoticed, and fails far from it."""
-    if isinstance(value, list | tuple):
+    is_record = dataclasses.is_dataclass(value) or hasattr(value, "_fields")
+    if isinstance(value, list | tuple) and not is_record:
         return all(map(is_well_typed, value))
-    hints = hints_of(type(value)) if dataclasses.is_dataclass(value) else {}
+    hints = hints_of(type(value)) if is_record else {}
     return all(is_a(getattr(value, name), kind) for name, kind in hints.items())
 
 

@@ -117,10 +117,17 @@ def _nested(chance, data):
     return data[: opening.end()] + nest + data[opening.end() :]
 
 
+def _overwritten(chance, data):
+    """As a length, a count or an offset of a binary format may be."""
+    at = chance.randrange(len(data) + 1)
+    word = chance.choice([b"\0", b"\1", b"\x7f", b"\xff"]) * chance.choice([1, 2, 4, 8])
+    return data[:at] + word + data[at + len(word) :]
+
+
 _renumbered = _with_other(rb"\d+", _ODD_DIGITS)
 _reworded = _with_other(rb"\w+", [text[:5000] for text in ODD_TEXTS])
 _WAYS = [_truncated, _spliced, _reordered, _recoded, _renumbered, _reworded, _nested]
-_WAYS += [_retyped] * 5
+_WAYS += [_overwritten, *[_retyped] * 5]
 
 
 def damaged(chance, data):

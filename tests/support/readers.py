@@ -2,28 +2,44 @@
 such a file, and otherwise calls the parser. Settings and flows are read and never acted on.
 """
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from amplifier_module_tool_device_debugger.build import bundles, data_model
+from amplifier_module_tool_device_debugger.apps import defaults
+from amplifier_module_tool_device_debugger.build import bundles, data_model, sources
 from amplifier_module_tool_device_debugger.core.contract import reply_size
+from amplifier_module_tool_device_debugger.core.movie import movie_duration_s
+from amplifier_module_tool_device_debugger.core.programs import Completed
 from amplifier_module_tool_device_debugger.core.settings.layers import load_settings
+from amplifier_module_tool_device_debugger.crash.last_words import last_words
 from amplifier_module_tool_device_debugger.flows.document import Document
 from amplifier_module_tool_device_debugger.flows.flow import read_flow
 from amplifier_module_tool_device_debugger.operations.registry import operations
 from amplifier_module_tool_device_debugger.tools import (
     cocoapods,
     device_syslog,
+    macho,
     provisioning,
+    sampling,
+    symbolizer,
     unified_log,
     usb,
     xcode_files,
+    xcode_setup,
     xcodebuild,
 )
+from amplifier_module_tool_device_debugger.tools.accessibility.captions import Caption, caption_tree
 from amplifier_module_tool_device_debugger.tools.devicectl import apps as phone_apps
 from amplifier_module_tool_device_debugger.tools.devicectl import console, devices, envelope
+from amplifier_module_tool_device_debugger.tools.devicectl.files import files_by_folder
 from amplifier_module_tool_device_debugger.tools.simctl import apps, inventory, processes
+from amplifier_module_tool_device_debugger.tools.simctl.failures import failure_of
+from amplifier_module_tool_device_debugger.ui.images.files import read_image
+from amplifier_module_tool_device_debugger.verify.line_schema import json_in
 from support import specimens as s
+from support import wire_readers as wire
+from support import wire_specimens as w
 from support.xcode_project import _PROJECT, _SCHEME
 
 
@@ -57,6 +73,14 @@ def of_text(parse):
     return lambda _, file: parse(file.read_bytes().decode("utf-8", "replace"))
 
 
+def of_bytes(parse):
+    return lambda _, file: parse(file.read_bytes())
+
+
+def of_rows(parse):
+    return of_text(lambda text: list(filter(None, map(parse, text.split("\n")))))
+
+
 def _simulators(text):
     listed = inventory.parse_inventory(text)
     return listed, [simulator.os for simulator in listed.simulators]
@@ -74,6 +98,21 @@ def _devicectl(_, file):
     process = phone_apps.read_process(found.result.get("process"))
     listed = devices.read_devices(found.result)
     return found, found.fault("Phone"), listed, process, console.termination_in(found)
+
+
+def _devicectl_lists(text):
+    """Records reach their readers as JSON objects, and an app's has a bundle id."""
+    records = [each for found in json_in(text) for each in found if isinstance(each, dict)]
+    listed = [phone_apps.read_app(each) for each in records if each.get("bundleIdentifier")]
+    return [*listed, *files_by_folder(records).values()]
+
+
+def _defaults(data):
+    return json.dumps(defaults.as_json(defaults.parse_defaults(data, "it")), allow_nan=False)
+
+
+def _swift_data(_, file):
+    return list(data_model.swift_data_entities(sources.code_of(file)))
 
 
 def _console(_, file):
@@ -163,4 +202,38 @@ READERS = {
         "settings.json", lambda _, f: load_settings({}, f, {}), [s.SETTINGS, s.PLAIN_SETTINGS]
     ),
     "flow": Reader("a.flow.yaml", _flow, [s.FLOW, s.JSON_FLOW]),
+    "devicectl lists": Reader("out", of_text(_devicectl_lists), [s.DEVICECTL_LISTS]),
+    "defaults": Reader("out", of_bytes(_defaults), [s.DEFAULTS, s.XML_PLIST]),
+    "SwiftData": Reader("City.swift", _swift_data, [s.SWIFT_MODEL]),
+    "atos": Reader("out", of_rows(symbolizer.read_atos_row), [s.ATOS]),
+    "llvm-symbolizer": Reader("out", of_rows(symbolizer.read_llvm_row), [s.SYMBOLIZER]),
+    "backtrace": Reader("out", of_text(sampling.read_backtrace), [s.BACKTRACE]),
+    "last words": Reader("out", of_text(lambda t: last_words(t.split("\n"), False)), s.LAST_WORDS),
+    "JSON in a line": Reader("out", of_text(json_in), [f"[info] sent {s.LOG_JSON} [1]"]),
+    "caption": Reader(
+        "out",
+        of_text(lambda text: caption_tree([Caption(text, "", 7)], False).elements[1].label),
+        ["Save, Dimmed, Button"],
+    ),
+    "simctl failure": Reader(
+        "out", of_text(lambda text: failure_of("boot", Completed(0, b"", text))), [s.SIMCTL_FAILURE]
+    ),
+    "Xcode version": Reader(
+        "out", of_text(xcode_setup.parse_version), ["Xcode 26.5\nBuild version 17F42\n"]
+    ),
+    "Mach-O": Reader("app", lambda _, file: macho.slices_of(file), [w.THIN_MACHO, w.FAT_MACHO]),
+    "movie": Reader("a.mp4", lambda _, file: movie_duration_s(file), w.MOVIES),
+    "image": Reader("a.png", lambda _, file: read_image(file).size, w.IMAGES),
+    "usbmux frames": Reader("out", of_bytes(wire.usbmux_stream), [w.usbmux_message(w.USBMUX_LIST)]),
+    "usbmux list": Reader("out", of_bytes(wire.usbmux_list), [w.USBMUX_LIST]),
+    "lockdown": Reader("out", of_bytes(wire.lockdown_values), [w.LOCKDOWN_VALUES]),
+    "DAP frames": Reader("out", of_bytes(wire.dap_stream), [w.DAP_STREAM]),
+    "DAP messages": Reader("out", of_bytes(wire.dap_lines), [w.DAP_LINES]),
+    "worker answer": Reader("out", of_bytes(wire.worker_answer), w.WORKER_ANSWERS),
+    "worker log": Reader("out", of_bytes(wire.worker_log), [w.WORKER_LOG]),
+    "link": Reader("out", of_bytes(wire.link_events), [w.LINK_EVENTS]),
+    "WebDriverAgent": Reader("out", of_bytes(wire.wda_reply), w.WDA_REPLIES),
+    "WebDriverAgent refusal": Reader(
+        "out", of_bytes(lambda data: wire.wda_reply(data, 404)), [w.WDA_REFUSAL]
+    ),
 }

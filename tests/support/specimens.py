@@ -247,3 +247,42 @@ JSON_FLOW = json.dumps(
     {"version": 1, "variables": {"A": "b"}, "launch": {}, "expect": [{"log": "${A}"}]}
     | {"steps": [{"tap": "Pay"}, {"run": {"steps": [{"operation": "key", "key": "tab"}]}}]}
 )
+
+DEVICECTL_LISTS = json.dumps(
+    [
+        {"bundleIdentifier": "com.example.weather", "url": "file:///Weather.app/", "version": "1"},
+        {
+            "relativePath": "Documents/a",
+            "metadata": {"size": 2, "lastModDate": "2026-01-02"},
+        },
+        {"name": "tmp", "resources": {"isDirectory": True}},
+    ]
+)
+DEFAULTS = plistlib.dumps(
+    {"city": "Oslo", "seen": [datetime(2026, 1, 2), {"token": b"{}"}], "count": 2, "ratio": 0.5},
+    fmt=plistlib.FMT_BINARY,
+)
+SWIFT_MODEL = '''\
+/* A "city" */ @Model final class City: Place { // saved
+    @Attribute(.unique) var name: String = """
+        none \\(1)"""
+    @Relationship(deleteRule: .cascade) var days: [Day]
+    var title: String { "\\"\\(name)" }
+}
+'''
+ATOS = "refresh (in Weather) (/src/Sky.swift:12)\nmain (in Weather) + 64\n0x104a00040"
+SYMBOLIZER = json.dumps({"Symbol": [{"FunctionName": "main", "FileName": "a.c", "Line": 12}]})
+BACKTRACE = "  * @frame\t/bin/orders\tcount\t/src/orders.c\t12\n    @frame\t/lib/libc\tstart\t\t\n"
+LAST_WORDS = [
+    "Weather/Sky.swift:12: Fatal error: no cloud",
+    "Assertion failed: (rain), function main, file sky.c, line 3.",
+    "sky: sky.c:3: int main(): Assertion `rain' failed.",
+    "*** Terminating app due to uncaught exception 'A'\n\t0   Weather   0x01 refresh + 64",
+    "==7==ERROR: AddressSanitizer: SEGV (pc 0x1)\n    #0 0x1 in main /src/sky.c:3:1 (sky+0x1)",
+    'Traceback (most recent call last):\n  File "sky.py", line 3, in main\nValueError: dry',
+    'Fatal Python error: Aborted\n\nCurrent thread 0x1:\n  File "sky.py", line 3 in main',
+]
+SIMCTL_FAILURE = """\
+An error was encountered processing the command (domain=com.apple.CoreSimulator, code=405):
+Unable to lookup in current state: Shutdown
+"""

@@ -1,7 +1,6 @@
 """An app's UserDefaults, from the file that the system keeps them in."""
 
 import math
-import plistlib
 import tempfile
 from dataclasses import replace
 from datetime import datetime
@@ -9,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..core.call import Call
+from ..core.documents import parse_plist, typed
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import clean, counted, cut
@@ -39,7 +39,7 @@ def read_defaults(
     part = f", showing {len(shown)}" if len(shown) < len(keys) else ""
     return ContainerReply(
         summary=f"{counted(len(keys), 'key')}{part}. {_LAG}",
-        defaults={clean(key): _as_json(stored[key]) for key in shown},
+        defaults={clean(key): as_json(stored[key]) for key in shown},
         more=bool(part) or None,
     )
 
@@ -47,26 +47,29 @@ def read_defaults(
 def _load(containers: Containers, place: Place) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as scratch:
         containers.pull(place, copy := Path(scratch) / "defaults")
-        data = read_user_file(copy, _MAX_BYTES)
+        return parse_defaults(read_user_file(copy, _MAX_BYTES), str(place.path))
+
+
+def parse_defaults(data: bytes, name: str) -> dict[str, Any]:
     try:
-        return {str(key): value for key, value in plistlib.loads(data).items()}
-    except Exception:  # plistlib raises many kinds
+        return {str(key): value for key, value in typed(parse_plist(data), dict).items()}
+    except (TypeError, ValueError):
         raise DebuggerError(
             "invalid_input",
-            f"{place.path} is not a property list of keys and values.",
+            f"{name} is not a property list of keys and values.",
             "action=pull copies it as it is.",
         ) from None
 
 
-def _as_json(value: Any, depth: int = 0) -> Any:
+def as_json(value: Any, depth: int = 0) -> Any:
     if depth > _MAX_DEPTH:
         return "..."
     if value in ("", [], {}):  # a reply leaves empty values out, and the key with them
         return "<empty>"
     if isinstance(value, dict):
-        return {clean(str(key)): _as_json(item, depth + 1) for key, item in value.items()}
+        return {clean(str(key)): as_json(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
-        return [_as_json(item, depth + 1) for item in value]
+        return [as_json(item, depth + 1) for item in value]
     if isinstance(value, datetime):
         return f"{value.isoformat()}Z"
     if isinstance(value, bytes):  # apps often store Codable values as JSON data

@@ -25,7 +25,7 @@ def entities_under(call: Call, folder: Path) -> list[Entity]:
     for file in own_files(call, folder, ".xcdatamodel/contents", ".swift"):
         if file.suffix == ".swift":
             place = {"file": call.project.relative(file)}
-            classes += (entity | place for entity in _swift_data(code_of(file)))
+            classes += (entity | place for entity in swift_data_entities(code_of(file)))
         elif _is_current(file.parent):
             place = {"file": call.project.relative(file.parent)}
             found += (entity | place for entity in core_data_entities(file))
@@ -59,7 +59,7 @@ def core_data_entities(contents: Path) -> Iterator[Entity]:
         }
 
 
-def _swift_data(code: str) -> Iterator[Entity]:
+def swift_data_entities(code: str) -> Iterator[Entity]:
     for found in _MODEL_CLASS.finditer(code):
         yield {
             "name": found[1],

@@ -18,6 +18,13 @@ def typed(value: object, kind: type[T]) -> T:
     return value
 
 
+def dig(value: Any, *keys: str) -> Any:
+    """What is at a path of keys, or None wherever the shape is not as expected."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
 def check_extent(root: T, children: Callable[[T], Iterable[T]], most: int = MAX_VALUES) -> None:
     """Raises ValueError unless it can be walked. A value counts each time it is referred to."""
     pending, count = [(root, 1)], 0

@@ -46,7 +46,11 @@ class DebuggerError(Exception):
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls(**data)
+        """Raises TypeError for what `to_json` did not write."""
+        error = cls(**data)
+        if not all(isinstance(text, str) for text in (error.code, error.message, error.hint)):
+            raise TypeError("an error's code, message and hint are text")
+        return error
 
 
 def as_debugger_error(error: Exception) -> DebuggerError:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from ..core.documents import MISSHAPEN, typed
 from ..core.errors import DebuggerError
 from ..core.jobs.supervisor import RunningJob
 from ..core.programs import find_program
@@ -19,6 +20,7 @@ from .copying import copy_files
 from .installing import greeting, starting_script
 from .layout import FOLDER, MARK, PACKAGE_FOLDER, Message, code_version, package_files
 
+_EVENTS: dict[str, type] = {"progress": str, "result": dict, "error": dict}
 _LOGIN_S = 30
 _INSTALL_S = 900
 _SSH_SUFFIX_CHARS = 17  # ssh first binds a longer name, which must fit in a socket's path too
@@ -27,6 +29,20 @@ _SSH_SUFFIX_CHARS = 17  # ssh first binds a longer name, which must fit in a soc
 def control_path(job: RunningJob) -> Path:
     roomy = str(job.store.socket_path(f"{job.id}.ssh{'-' * _SSH_SUFFIX_CHARS}"))
     return Path(roomy[:-_SSH_SUFFIX_CHARS])
+
+
+def read_event(line: bytes) -> Message | None:
+    """None for a heartbeat, half a line, or whatever else the login prints among the server's."""
+    try:
+        event: Message = json.loads(line)
+        typed(event["id"], str)
+        (kind,) = event.keys() - {"id"}
+        typed(event[kind], _EVENTS[kind])
+        if kind == "error":
+            DebuggerError.from_json(event[kind])
+    except MISSHAPEN:
+        return None
+    return event
 
 
 class Connection:
@@ -90,9 +106,8 @@ class Connection:
         for line in self._child.stdout:
             self.heard_at = time.monotonic()
             if is_serving:
-                with contextlib.suppress(ValueError):  # half a line, where the connection was cut
-                    if line.startswith(b"{"):
-                        deliver(json.loads(line))
+                if event := read_event(line):
+                    deliver(event)
             elif line.startswith(MARK.encode()):
                 mark = line.decode(errors="replace").removeprefix(MARK).strip()
                 is_serving = mark.startswith("serving")

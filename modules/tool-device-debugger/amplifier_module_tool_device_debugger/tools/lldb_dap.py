@@ -8,6 +8,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ..core.documents import MISSHAPEN, dig
 from ..core.text import tail
 
 Json = dict[str, Any]
@@ -88,17 +89,17 @@ class Adapter:
         response = self.responses.get(command)
         if response is None or response.get("success"):
             return None
-        detail = (response.get("body") or {}).get("error") or {}
-        return str(detail.get("format") or response.get("message") or "no reason given")
+        detail = dig(response, "body", "error", "format")
+        return str(detail or response.get("message") or "no reason given")
 
     def _read(self) -> None:
         assert self._child.stdout
         length = 0
-        with contextlib.suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+        with contextlib.suppress(OSError, *MISSHAPEN):
             while line := self._child.stdout.readline(4096):
                 if line.lower().startswith(b"content-length:"):
                     length = min(int(line.partition(b":")[2]), _MAX_MESSAGE_BYTES)
-                elif length and not line.strip():
+                elif length > 0 and not line.strip():
                     self._take(json.loads(self._child.stdout.read(length).decode(errors="replace")))
                     length = 0
         self.is_gone = True

@@ -56,7 +56,7 @@ def _with_lldb(
     for _ in scope.within(duration_s).polls(0.2):
         # Never cut short, because a debugger that is killed can leave the process stopped.
         done = run_program(scope.shielded(_ATTACH_S), argv, timeout_s=_ATTACH_S, env=env)
-        if stack := _stack(done.stdout.partition("(lldb) thread backtrace")[2]):
+        if stack := read_backtrace(done.stdout.partition("(lldb) thread backtrace")[2]):
             stacks[stack] += 1
             text += done.stdout
         elif stacks:
@@ -79,14 +79,14 @@ def _calls(stack: tuple[StackFrame, ...]) -> list[str | None]:
     return [frame.symbol for frame in stack]
 
 
-def _stack(text: str) -> tuple[StackFrame, ...]:
+def read_backtrace(text: str) -> tuple[StackFrame, ...]:
     rows = [row.partition("@frame\t")[2].split("\t") for row in text.split("\n")]
     return tuple(
         StackFrame(
             index,
             Image(Path(module).name, module) if module else None,
             None if symbol.startswith("___lldb_unnamed") else symbol or None,
-            *real_place(file, int(line) if line.isdecimal() else None),
+            *real_place(file, int(line) if line.isdecimal() and len(line) < 10 else None),
         )
         for index, (module, symbol, file, line) in enumerate(r for r in rows if len(r) == 4)
     )

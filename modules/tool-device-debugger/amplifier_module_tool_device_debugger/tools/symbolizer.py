@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ..core.documents import MISSHAPEN, typed
 from ..core.errors import DebuggerError
 from ..core.programs import Argv, run_program
 from ..core.scope import Scope
@@ -14,7 +15,8 @@ from .macho import Slice
 from .reports.model import real_place
 
 _TIMEOUT_S = 60
-_ATOS = re.compile(r"(.*) \(in .*?\)(?: \((.*):(\d+)\)| \+ \d+)?")
+_ATOS_END = re.compile(r"\)(?: \+ \d+)?$")
+_ATOS_LINE = re.compile(r":(\d{1,9})\)$")
 # What a stripped binary answers: the nearest name that it still has, or a bare address.
 _NO_NAME = re.compile(r"_*mh_\w+_header|0x[0-9a-f]+|\?\?|")
 
@@ -35,12 +37,12 @@ def resolve(
     if atos := find_llvm(scope, "atos", env):
         where = ["-o", str(symbols.path), "-arch", symbols.arch, "-l", hex(symbols.text_address)]
         rows = _rows(scope, [atos, *where, "-fullPath", *addresses], len(addresses), env)
-        return [_from_atos(row) for row in rows]
+        return [read_atos_row(row) for row in rows]
     program = require_llvm(scope, "llvm-symbolizer", env)
     argv = [program, f"--obj={symbols.path}", f"--default-arch={symbols.arch}"]
     request = "".join(f"{address}\n" for address in addresses).encode()
     rows = _rows(scope, [*argv, "--output-style=JSON"], len(addresses), env, request)
-    return [_from_llvm(row) for row in rows]
+    return [read_llvm_row(row) for row in rows]
 
 
 def _rows(
@@ -57,16 +59,23 @@ def _rows(
     return rows
 
 
-def _from_atos(row: str) -> Place | None:
-    found = _ATOS.fullmatch(row.strip())
-    return _place(found[1], found[2], int(found[3] or 0)) if found else None
+def read_atos_row(row: str) -> Place | None:
+    """`name (in image)`, then perhaps ` (file:line)` or ` + offset`."""
+    symbol, has_image, rest = row.strip().rpartition(" (in ")
+    if not has_image or not _ATOS_END.search(rest):
+        return None
+    place = rest.partition(") (")[2]
+    if line := _ATOS_LINE.search(place):
+        return _place(symbol, place[: line.start()], int(line[1]))
+    return _place(symbol, None, 0)
 
 
-def _from_llvm(row: str) -> Place | None:
+def read_llvm_row(row: str) -> Place | None:
     try:
         found = json.loads(row)["Symbol"][0]
-        return _place(found["FunctionName"], found["FileName"], found["Line"])
-    except (ValueError, LookupError, TypeError):
+        file, line = typed(found["FileName"], str), typed(found["Line"], int)
+        return _place(found["FunctionName"], file, line)
+    except MISSHAPEN:
         return None
 
 

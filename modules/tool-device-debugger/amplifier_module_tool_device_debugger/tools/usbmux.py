@@ -8,8 +8,8 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
-from xml.parsers.expat import ExpatError
 
+from ..core.documents import MISSHAPEN, parse_plist, typed
 from ..core.errors import DebuggerError
 from ..core.scope import Scope
 from ..core.text import one_line
@@ -24,7 +24,7 @@ _PLIST_VERSION, _PLIST_TYPE = 1, 8
 _CLIENT = "device-debugger"
 _ANSWER_S = 3.0
 _MAX_MESSAGE_BYTES = 2**22
-_BROKEN = (OSError, ValueError, ExpatError)
+_BROKEN = (OSError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -51,15 +51,15 @@ def attached(scope: Scope) -> list[Attachment]:
             records = _ask(mux, MessageType="ListDevices")["DeviceList"]
         every = [
             Attachment(
-                record["DeviceID"],
-                as_udid(record["Properties"]["SerialNumber"]),
+                typed(record["DeviceID"], int),
+                as_udid(typed(record["Properties"]["SerialNumber"], str)),
                 record["Properties"].get("ConnectionType") == "USB",
             )
             for record in records
         ]
     except (FileNotFoundError, ConnectionRefusedError):
         raise PhoneFault("no_usbmuxd") from None
-    except (*_BROKEN, KeyError, TypeError) as error:
+    except (OSError, *MISSHAPEN) as error:
         raise DebuggerError(
             "tool_failed",
             f"usbmuxd at {one_line(address())} gave no list of phones: {one_line(str(error))}.",
@@ -132,7 +132,7 @@ def _ask(mux: socket.socket, **message: Any) -> dict[str, Any]:
 
 
 def _plist(mux: socket.socket, size: int) -> dict[str, Any]:
-    answer = plistlib.loads(_exactly(mux, size)) if 0 < size <= _MAX_MESSAGE_BYTES else None
+    answer = parse_plist(_exactly(mux, size)) if 0 < size <= _MAX_MESSAGE_BYTES else None
     if not isinstance(answer, dict):
         raise ValueError("the answer is not a property list")
     return answer

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..documents import MISSHAPEN, typed
 from ..errors import DebuggerError, as_debugger_error
 from ..scope import Scope
 
@@ -64,8 +65,23 @@ def ask(path: str, message: Message, scope: Scope, doing: str) -> Message:
             raise NoAnswer(
                 "not_found", f"The job ended while {doing}.", "status shows what is running."
             ) from None
-    response = json.loads(b"".join(chunks))
-    if "error" in response:
-        raise DebuggerError.from_json(response["error"])
-    result: Message = response["result"]
-    return result
+    return result_in(b"".join(chunks), doing)
+
+
+def result_in(line: bytes, doing: str) -> Message:
+    """The result that an answer holds. Raises the error that it holds instead."""
+    try:
+        response = json.loads(line)
+        if "error" in response:
+            raise DebuggerError.from_json(response["error"])
+        return typed(response["result"], dict)
+    except MISSHAPEN:
+        raise garbled(doing) from None
+
+
+def garbled(doing: str) -> DebuggerError:
+    return DebuggerError(
+        "tool_failed",
+        f"An answer could not be read while {doing}.",
+        "Check whether the step took effect. If this recurs, stop the job, which status lists.",
+    )

@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ...core.log.format import Kind, Level
+from ...core.documents import MISSHAPEN, typed
+from ...core.log.format import MARKER_PREFIX, Kind, Level
 from ...tools.device_syslog import read_record
 from ...tools.pymobiledevice.client import Stream, Worker
 from ...tools.unified_log import Record
@@ -77,10 +78,14 @@ class DeviceLog(Channel):
         return "no process of the phone has been heard, so the device log may have stalled"
 
     def decode(self, line: bytes) -> Iterator[Entry]:
-        for sent in json.loads(line):
-            record = self._from_syslog(sent) if isinstance(sent, str) else self._from_trace(sent)
-            if record and (kind := self._classify(record)) is not None:
-                yield Entry(record.text, record.level, record.time, kind)
+        try:
+            for sent in typed(json.loads(line), list):
+                is_text = isinstance(sent, str)
+                record = self._from_syslog(sent) if is_text else self._from_trace(sent)
+                if record and (kind := self._classify(record)) is not None:
+                    yield Entry(record.text, record.level, record.time, kind)
+        except MISSHAPEN:
+            yield Entry(f"{MARKER_PREFIX}gap: messages of the device log were lost", kind=Kind.GAP)
 
     def _from_trace(self, fields: list[Any]) -> Record:
         message, level, microseconds, pid, process, sender, *label = fields

@@ -5,8 +5,8 @@ import contextlib
 import tempfile
 from pathlib import Path
 
+from ...core.documents import dig
 from ...core.errors import DebuggerError
-from ...tools.devicectl.envelope import dig
 from ..abilities.display import Display
 from ..runners import any_driver
 from .routes import devicectl_for, has_route

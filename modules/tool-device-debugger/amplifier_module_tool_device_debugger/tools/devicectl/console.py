@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from .envelope import Envelope, dig
+from ...core.documents import dig
+from .envelope import Envelope
 from .running import Devicectl
 
 _PREAMBLE = re.compile(

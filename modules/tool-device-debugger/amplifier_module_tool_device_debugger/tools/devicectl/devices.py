@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .envelope import dig
+from ...core.documents import dig
 from .running import Devicectl
 
 _LIST_S = 15

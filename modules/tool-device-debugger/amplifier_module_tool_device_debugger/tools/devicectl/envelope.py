@@ -4,19 +4,13 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from ...core.documents import dig
 from ...core.text import decode_saved
 from ..phone_faults import PhoneFault, cause_in
 
 _CORE_DEVICE = "com.apple.dt.CoreDeviceError"
 _CAUSES_BY_CODE = {1000: "absent", 1001: "no_service", 1011: "absent"}
 _TEXT_KEYS = ("NSLocalizedDescription", "NSLocalizedFailureReason", "NSLocalizedRecoverySuggestion")
-
-
-def dig(value: Any, *keys: str) -> Any:
-    """What is at a path of keys, or None wherever the shape is not as expected."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 @dataclass(frozen=True)

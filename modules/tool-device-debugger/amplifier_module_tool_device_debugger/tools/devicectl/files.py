@@ -10,10 +10,10 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from ...core.documents import dig
 from ..phone_faults import PhoneFault
 from ..phone_files import PhoneFiles, RemoteFile
 from .apps import records
-from .envelope import dig
 from .running import Devicectl
 
 _COPY_S = 1800.0
@@ -56,16 +56,7 @@ class XcodeFiles(PhoneFiles):
     @cached_property
     def _by_folder(self) -> dict[str, list[RemoteFile]]:
         result = self._devicectl.run("device info files", *self._domain, timeout_s=_LIST_S)
-        files = {f.path: f for f in map(_read, records(self._devicectl, result, "files")) if f}
-        for path in list(files):
-            for folder in map(str, PurePosixPath(path).parents[:-1]):
-                files[folder] = RemoteFile(folder, "folder", 0, 0.0)
-        folders: dict[str, list[RemoteFile]] = {"/": []}
-        for path, file in sorted(files.items()):
-            folders[str(PurePosixPath(path).parent)].append(file)
-            if file.kind == "folder":
-                folders[path] = []
-        return folders
+        return files_by_folder(records(self._devicectl, result, "files"))
 
     def _pull_together(self, copies: Mapping[str, Path], into: Path) -> Iterator[tuple[str, Path]]:
         if len(copies) > 1:
@@ -86,6 +77,19 @@ class XcodeFiles(PhoneFiles):
         source, destination = ("./" * p.startswith("-") + p for p in (source, destination))
         ends = ("--source", source, "--destination", destination)
         self._devicectl.run(f"device copy {direction}", *self._domain, *ends, timeout_s=_COPY_S)
+
+
+def files_by_folder(listed: list[dict[str, Any]]) -> dict[str, list[RemoteFile]]:
+    files = {file.path: file for file in map(_read, listed) if file}
+    for path in list(files):
+        for folder in map(str, PurePosixPath(path).parents[:-1]):
+            files[folder] = RemoteFile(folder, "folder", 0, 0.0)
+    folders: dict[str, list[RemoteFile]] = {"/": []}
+    for path, file in sorted(files.items()):
+        folders[str(PurePosixPath(path).parent)].append(file)
+        if file.kind == "folder":
+            folders[path] = []
+    return folders
 
 
 def _read(record: dict[str, Any]) -> RemoteFile | None:

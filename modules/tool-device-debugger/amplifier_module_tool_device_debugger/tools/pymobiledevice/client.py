@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from ...core.documents import MISSHAPEN, typed
 from ...core.errors import DebuggerError
 from ...core.jobs import control
 from ...core.jobs.job import find_job, result_of
@@ -53,7 +54,7 @@ class Worker:
         message = {"request": request, "arguments": arguments}
         with self._watched(doing):
             answer = control.ask(self.plan.socket, message, self.scope.within(limit_s), doing)
-        return self._value_of(answer)
+        return self._value_of(answer, doing)
 
     def stream(self, request: str, doing: str, /, **arguments: Any) -> "Stream":
         """Start a handler that goes on sending lines after its result, until we hang up."""
@@ -63,7 +64,7 @@ class Worker:
             on_failure.callback(stream.close)
             message = {"request": request, "arguments": arguments}
             answer = stream.begin(message, self.scope.within(REQUEST_S), doing)
-            stream.result = self._value_of(answer)
+            stream.result = self._value_of(answer, doing)
             on_failure.pop_all()
         return stream
 
@@ -126,11 +127,15 @@ class Worker:
             return True
         return False
 
-    def _value_of(self, answer: dict[str, Any]) -> Any:
-        if "fault" not in answer:
-            return answer["value"]
-        cause, detail = answer["fault"], answer["detail"]
-        fault = PhoneFault(cause_in(detail) if cause == "failed" else cause, self.plan.name, detail)
+    def _value_of(self, answer: dict[str, Any], doing: str) -> Any:
+        try:
+            if "fault" not in answer:
+                return answer["value"]
+            cause, detail = answer["fault"], typed(answer["detail"], str)
+            cause = cause_in(detail) if cause == "failed" else cause
+            fault = PhoneFault(cause, self.plan.name, detail)
+        except MISSHAPEN:
+            raise control.garbled(doing) from None
         raise fault.with_evidence(details=self.plan.job_id()) if fault.cause == "failed" else fault
 
 
@@ -155,8 +160,7 @@ class Stream:
             received += chunk
             if b"\n" in received:
                 first, _, self._early = received.partition(b"\n")
-                answer: dict[str, Any] = json.loads(first)["result"]
-                return answer
+                return control.result_in(first, doing)
         raise timed_out(doing)
 
     def fileno(self) -> int | None:

@@ -6,11 +6,11 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Any
 
+from ...core.documents import dig
 from ...core.errors import DebuggerError
 from ...core.scope import Scope
 from ...core.text import one_line
 from ..accessibility.deep_json import first_document
-from ..devicectl.envelope import dig
 
 USUAL_PORT = 8100
 ANSWER_S = 30.0

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
+from ...core.documents import dig
 from ...core.errors import DebuggerError
 from ..accessibility.element import Frame, Point, Tree
 from ..accessibility.nodes import wda_element
 from ..accessibility.readers import tree_from_json
-from ..devicectl.envelope import dig
 from ..driver import Driver, Orientation
 from .client import ANSWER_S, Client, Refusal, Status
 from .session import Session

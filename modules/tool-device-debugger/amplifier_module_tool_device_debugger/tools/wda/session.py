@@ -4,8 +4,8 @@ import contextlib
 from typing import Any
 from urllib.parse import quote
 
+from ...core.documents import dig
 from ...core.errors import DebuggerError
-from ..devicectl.envelope import dig
 from .client import ANSWER_S, Client, Refusal, Silence
 
 # By default each step waits 10 s for an app to go idle, which one that animates never does.
