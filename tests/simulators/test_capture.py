@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from support.agent import eventually, is_alive, texts
+from support.agent import CLI, eventually, is_alive, texts
 from support.simulator import BUNDLE_ID
 
 CHATTY = """
@@ -129,13 +129,25 @@ def test_the_capture_follows_a_command_that_reinstalls_and_relaunches(agent, sim
         f"{xcrun} simctl install {simulator.udid} {app} && sleep 2.6 && "
         f"{xcrun} simctl launch {simulator.udid} {BUNDLE_ID} again"
     )
-    reply = agent.ok("run", command=command, expect=[{"log": "again"}], settle_s=20)
+    reply = agent("run", command=command, expect=[{"log": "again"}], settle_s=20)
+    assert (reply["verdict"], reply["checks"][0]["status"]) == ("inconclusive", "passed")
     assert "started again 1 time" in reply["summary"] and "not observed" in reply["summary"]
     row = agent.ok("status")["captures"][0]
     assert (row["capture"], row["pid"]) == (first["capture"], simulator.pid_of())
     assert any("following it" in text for text in texts(agent.ok("logs")))
     # The new process's print goes nowhere, so silence proves nothing.
     assert agent("run", expect=[{"no_log": "x"}], settle_s=0)["verdict"] == "inconclusive"
+
+
+def test_a_relaunch_after_an_end_that_we_caused_can_pass(agent, simulator, stand_ins):
+    simulator.launch(agent, "os_log(f'ready {sys.argv[1:]}'); idle()")
+    folder = stand_ins.root / "bin"
+    command = (
+        f'PATH="{folder}:$PATH" {CLI} permissions grant --service photos && '
+        f"{folder}/xcrun simctl launch {simulator.udid} {BUNDLE_ID} again"
+    )
+    reply = agent.ok("run", command=command, expect=[{"log": "again"}], settle_s=20)
+    assert "started again 1 time" in reply["summary"]
 
 
 def test_a_new_launch_is_not_followed_by_the_old_capture(agent, simulator):

@@ -119,9 +119,12 @@ def _with_relaunches(call: Call, window: Window, reply: VerifyReply, seen: Obser
         reply.crash = crash
         return replace(seen, death=f"{crash.process} {crash.reason}, and was started again")
     note = f"{window.capture.app.name} ended and was started again {counted(len(runs), 'time')}"
-    if any(run.ending and not run.ending.is_termination for run in runs):
-        note += " (why it ended was not observed, and no crash report was found)"
-    return replace(seen, clean_exit=note)
+    endings = [run.ending for run in runs if run.ending]
+    if all(ending.is_termination or ending.exit_code == 0 for ending in endings):
+        return replace(seen, clean_exit=note)
+    # Running out of memory, or calling exit, leaves no report either.
+    why = "why it ended was not observed, so a crash cannot be ruled out"
+    return replace(seen, unexplained_end=f"{note}; {why}")
 
 
 def add_evidence(call: Call, window: Window, reply: VerifyReply) -> VerifyReply:

@@ -15,6 +15,7 @@ class Observed:
     new_lines: int = 0
     death: str | None = None  # the app died in the window
     doubt: str | None = None  # why even met expectations would prove nothing
+    unexplained_end: str | None = None  # the app came back from an end that nobody saw the cause of
     clean_exit: str | None = None
     steps: int = 0  # how many succeeded, each of which could have failed
     failed_step: str | None = None
@@ -45,6 +46,12 @@ def rule(seen: Observed) -> Ruling:
     faults += [_describe(unmet, "not met")] if unmet else []
     if faults:
         return Ruling("failed", "; ".join(faults), "Fix the cause, then call restart.")
+    if seen.unexplained_end:
+        hint = (
+            "Provoke it without a relaunch: a test runner can attach to the running app, and test "
+            "judges one that cannot. If nothing was meant to end the app, look at crashes."
+        )
+        return Ruling("inconclusive", seen.unexplained_end, hint)
     if seen.doubt:
         return Ruling("inconclusive", seen.doubt, "Call restart, so that the app is observed.")
     if undecided := [check for check in seen.checks if check.status == "inconclusive"]:
