@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.agent import is_alive
+from support.agent import Agent, is_alive
 from support.simulator import BUNDLE_ID, make_app
 from support.xcode_project import XcodeProject
 
@@ -113,7 +113,8 @@ def test_a_device_build_is_refused_before_anything_is_removed(
 ):
     simulator.install()
     app = str(make_app(project, CFBundleSupportedPlatforms=["iPhoneOS"], DTPlatformName="iphoneos"))
-    assert "iOS device" in agent.fails("mismatch", "install", app_path=app, fresh=True)["summary"]
+    reply = agent.fails("mismatch", "install", app_path=app, fresh=True, confirm=True)
+    assert "iOS device" in reply["summary"]
     agent.fails("mismatch", "launch", app_path=app)
     assert not simulators.calls("install") and not simulators.calls("uninstall")
 
@@ -129,8 +130,13 @@ def test_install_keeps_data_unless_fresh(agent, project, simulators, simulator):
     assert "still has" in agent.fails("tool_failed", "install", app_path="Weather.app")["summary"]
     assert "terminated (it was reinstalled)" in agent.ok("status")["summary"]
     assert agent.ok("install", app_path="Weather.app")["app"]["version"] == "1.0 (2)"
-    assert note().exists()
-    agent.ok("install", app_path="Weather.app", fresh=True)
+    fresh, questions = {"app_path": "Weather.app", "fresh": True}, []
+    assert "with fresh" in agent.fails("denied", "install", **fresh)["summary"]
+    refusing = Agent(project, ask_human=questions.append)
+    refusing.fails("denied", "install", confirm=True, **fresh)
+    refusing.ok("install", app_path="Weather.app")
+    assert note().exists() and len(questions) == 1 and '"fresh": true' in questions[0]
+    agent.ok("install", confirm=True, **fresh)
     assert not note().exists()
 
 

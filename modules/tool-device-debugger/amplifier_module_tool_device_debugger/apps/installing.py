@@ -49,12 +49,6 @@ def _row(app: InstalledApp) -> AppRow:
 
 def install(call: Call, request: Install, installer: Installer) -> InstallReply:
     target = installer.target
-    if request.fresh and call.settings.approval == "deny":
-        raise DebuggerError(
-            "denied",
-            "fresh deletes the app's data, and the approval setting is deny.",
-            "Leave out fresh, or ask the user to remove the app.",
-        )
     # Read first, so that fresh removes nothing for the sake of an app that cannot be installed.
     app = app_at(call.project.path(request.app_path), target)
     assert app.bundle_id

@@ -53,7 +53,7 @@ class Admission:
             timeout_s = self._request.timeout_s or self._operation.timeout_s
             self.call = open_call(caller, self._request, timeout_s, self._operation.needs_settings)
             # A human may take minutes to approve, and nobody should queue behind that.
-            if self._operation.takes_turn and self._operation.risk is not Risk.DESTRUCTIVE:
+            if self._operation.takes_turn and not self._operation.destroys(self._request):
                 self._ticket = Ticket(self.call.store)
         except Exception as error:
             self._refusal = error
@@ -178,9 +178,9 @@ def _renewing(caller: Caller, store: Store) -> Callable[[], bool]:
 
 
 def _approved(call: Call, operation: Operation, request: Request, target: Target | None) -> Call:
-    if not isinstance(request, Confirmable):
+    if not (isinstance(request, Confirmable) and operation.destroys(request)):
         return call
-    name = operation.name
+    name = operation.name + (f" with {request.only_with}" if request.only_with else "")
     if call.settings.approval == "deny":
         raise DebuggerError(
             "denied",
@@ -196,7 +196,7 @@ def _approved(call: Call, operation: Operation, request: Request, target: Target
     if call.settings.approval == "allow" or call.caller.ask_human is None:
         return call
     stated = {key: value for key, value in request.given().items() if key != "confirm"}
-    what = name + (f" on {target.label}" if target else "")
+    what = operation.name + (f" on {target.label}" if target else "")
     what += f" {json.dumps(stated, ensure_ascii=False)}" if stated else ""
     if not call.caller.ask_human(one_line(f"Allow {what}? {operation.summary}", 400)):
         call.scope.check_cancelled()

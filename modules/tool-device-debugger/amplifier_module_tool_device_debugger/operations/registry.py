@@ -43,6 +43,15 @@ class Operation:
     def summary(self) -> str:
         return self.description.partition("\n")[0]
 
+    @property
+    def can_destroy(self) -> bool:
+        return issubclass(self.input, Confirmable)
+
+    def destroys(self, request: Request) -> bool:
+        if not isinstance(request, Confirmable):
+            return False
+        return not request.only_with or bool(getattr(request, request.only_with))
+
 
 _declared: dict[str, Operation] = {}
 
@@ -69,7 +78,8 @@ def operation(
         hints = inspect.get_annotations(handler)
         output = hints.pop("return")
         _, request, *ability = hints.values()
-        assert issubclass(request, Confirmable) == (risk is Risk.DESTRUCTIVE), handler
+        always_confirms = issubclass(request, Confirmable) and not request.only_with
+        assert always_confirms == (risk is Risk.DESTRUCTIVE), handler
         assert issubclass(request, TargetRequest) or not ability, handler
         assert ability or not takes_turn, handler
         _declared[handler.__name__] = Operation(

@@ -24,7 +24,7 @@ def tool_for(operation: Operation) -> types.Tool:
         output_schema=_output_schema(operation),
         annotations=types.ToolAnnotations(
             read_only_hint=is_read_only,
-            destructive_hint=operation.risk is Risk.DESTRUCTIVE,
+            destructive_hint=operation.can_destroy,
             idempotent_hint=is_read_only or operation.is_idempotent,
             open_world_hint=not _OPEN_ENDED.isdisjoint(operation.input.model_fields),
         ),
@@ -39,7 +39,7 @@ def one_tool_for(offered: Sequence[Operation]) -> types.Tool:
         output_schema={"type": "object", "required": ["ok", "summary"]},
         annotations=types.ToolAnnotations(
             read_only_hint=all(op.risk is Risk.READ_ONLY for op in offered),
-            destructive_hint=any(op.risk is Risk.DESTRUCTIVE for op in offered),
+            destructive_hint=any(op.can_destroy for op in offered),
         ),
     )
 
