@@ -41,6 +41,8 @@ class Pattern:
                 r"Escape ( [ . * + ? with \ to match them as text. The syntax is RE2's, "
                 "which has no lookarounds or backreferences.",
             ) from None
+        # The library would keep 128 of them, each with the megabytes that its searches built up.
+        re2.purge()
 
     def find(self, data: bytes, start: int = 0) -> int:
         """Where the first match at or after `start` begins, or -1."""

@@ -1,5 +1,6 @@
 """Checking the JSON in a log line against a caller's JSON Schema."""
 
+import functools
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -25,15 +26,16 @@ _KEYWORDS = {
 }
 
 
-def _linear_pattern(_: Any, pattern: str, value: Any, __: Any) -> Iterator[Exception]:
-    # jsonschema's own `pattern` uses a backtracking engine, which a schema could hang.
-    if isinstance(value, str) and not Pattern(pattern, single_text=True).matches(value):
-        yield jsonschema.ValidationError(f"{value!r} does not match {pattern!r}")
-
-
 def _validator_class(schema: dict[str, Any]) -> Any:
+    compiled = functools.cache(lambda pattern: Pattern(pattern, single_text=True))
+
+    def linear_pattern(_: Any, pattern: str, value: Any, __: Any) -> Iterator[Exception]:
+        # jsonschema's own `pattern` uses a backtracking engine, which a schema could hang.
+        if isinstance(value, str) and not compiled(pattern).matches(value):
+            yield jsonschema.ValidationError(f"{value!r} does not match {pattern!r}")
+
     draft = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
-    return jsonschema.validators.extend(draft, {"pattern": _linear_pattern})  # type: ignore[no-untyped-call]
+    return jsonschema.validators.extend(draft, {"pattern": linear_pattern})  # type: ignore[no-untyped-call]
 
 
 def _vetted(node: Any, keywords: set[str], holds_names: bool = False) -> Any:
