@@ -4,10 +4,17 @@ import json
 import os
 import signal
 import subprocess
+from dataclasses import asdict
 
 import psutil
 import pytest
 
+from amplifier_module_tool_device_debugger.core.contract import Request
+from amplifier_module_tool_device_debugger.core.jobs.starting import start_job
+from amplifier_module_tool_device_debugger.core.processes import ProcessId
+from amplifier_module_tool_device_debugger.operations.dispatch import open_call
+from amplifier_module_tool_device_debugger.tools import lldb_dap
+from amplifier_module_tool_device_debugger.tools.llvm import require_llvm
 from support import debuggee
 from support.agent import CLI, eventually, is_alive, store_root
 from support.debuggee import line_of
@@ -135,6 +142,19 @@ def test_no_end_of_the_job_leaves_the_app_frozen(agent, orders, project, victim)
         supervisor.send_signal(signal.SIGTERM if victim == "job" else signal.SIGKILL)
         eventually(lambda: "jobs" not in agent.ok("status"))
     answers_ping(agent, project)
+
+
+def test_a_program_that_no_capture_has_taken_over_ends_with_its_debugger(agent, orders, project):
+    call = open_call(agent.caller, Request(), 60)
+    adapter = require_llvm(call.scope, "lldb-dap", {})
+    spec = {"adapter": adapter, "root": str(project)}
+    job = start_job(call, "debugger", "orders", "debug.supervising:work", spec)
+    launching = lldb_dap.launching([str(project / "orders"), "serve"], {}, str(project), os.devnull)
+    pid = job.ask(call.scope, "connect", **asdict(launching), is_local=True, capture="c000")["pid"]
+    job.stop()
+    is_left = is_alive(pid)
+    ProcessId.of(pid).send(signal.SIGKILL)
+    assert not is_left
 
 
 def test_a_refused_attach_leaves_nothing_and_a_kill_is_no_crash(agent, start, tmp_path):

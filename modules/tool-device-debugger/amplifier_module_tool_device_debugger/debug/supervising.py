@@ -63,11 +63,13 @@ class Supervision:
         self._process: ProcessId | None = None
         self._state: Json = {}
         self._kill = False
+        self._is_unclaimed = False  # lldb started the program, and no capture answers for it yet
         self._stops_told = 0
         self._has_connected = threading.Event()
 
     def connect(self, request: str, arguments: Json, is_local: bool, capture: str | None) -> Json:
         adapter = self._adapter
+        self._is_unclaimed = request == "launch"
         self._until(lambda: "initialize" in adapter.responses, request)
         commands = [*_SETTINGS, _loading_command(self._socket, self._job.spec["root"])]
         commands += arguments.get("initCommands", [])
@@ -89,7 +91,8 @@ class Supervision:
             self._process = ProcessId.of(self._state["pid"])
             self._job.adopt(self._process, _THAW)
         self._job.note(socket=self._socket, capture=capture, pid=self._state.get("pid"))
-        self._tell_capture("app_started", pid=self._state.get("pid"))
+        if self._tell_capture("app_started", pid=self._state.get("pid")):
+            self._is_unclaimed = False
         self._has_connected.set()
         return self._state
 
@@ -124,6 +127,7 @@ class Supervision:
         if before.get("state") == "exited":
             return self._ended(before)
         was_lost = adapter.is_gone
+        self._kill |= self._is_unclaimed
         adapter.send("disconnect", terminateDebuggee=self._kill)
         for _ in scope.within(_LETTING_GO_S / 2 if before else 1.0).polls(0.005):
             if adapter.is_gone or "disconnect" in adapter.responses:
@@ -165,13 +169,15 @@ class Supervision:
             return self._state
         return {name: self._state.get(name) for name in ("process", "pid", "stop")}
 
-    def _tell_capture(self, request: str, **arguments: Any) -> None:
+    def _tell_capture(self, request: str, **arguments: Any) -> bool:
         """Only a capture whose app lldb started listens: it is not that app's parent."""
         if self._capture:
             with contextlib.suppress(DebuggerError):
                 find_job(self._job.store, self._capture).ask(
                     Scope().within(2), request, **arguments
                 )
+                return True
+        return False
 
     def _until(self, condition: Callable[[], bool], request: str) -> None:
         for _ in self._job.scope.polls(0.003):
