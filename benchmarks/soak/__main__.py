@@ -9,7 +9,7 @@ from . import disk, endurance, kills
 
 parser = argparse.ArgumentParser(prog="soak", description=__doc__)
 parser.add_argument(
-    "parts", nargs="*", help="kills, disk, crowd, cycles, or a tier or victim to kill"
+    "parts", nargs="*", help="kills, disk, crowd, cycles, runs, or a tier or victim to kill"
 )
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--rounds", type=int, default=4, help="kills of each victim")
@@ -31,6 +31,7 @@ parts = {
     **{("disk", tier): lambda tier=tier: disk.fill(tier) for tier in disk.TIERS},
     ("crowd",): endurance.crowd,
     ("cycles",): lambda: endurance.cycles(options.cycles),
+    ("runs",): lambda: endurance.runs(options.cycles),
 }
 chosen = {names: part for names, part in parts.items() if set(options.parts) <= set(names)}
 if not chosen:

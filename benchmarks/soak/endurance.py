@@ -1,13 +1,10 @@
 """Many captures at once, and many cycles in one process."""
 
-import gc
-import statistics
-import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
+from .gauges import Gauges, size_kb
 from .world import new_world, unmarked_losses
 
 _CROWD, _LINES = 20, 20_000
@@ -18,15 +15,7 @@ _COUNTER = (
 _ECHOER = (
     "[ -p orders ] || mkfifo orders; echo up; while read -r word < orders; do echo $word; done"
 )
-# How much the last tenth of the cycles may exceed the second: a factor, and an amount.
-_GROWTH = {
-    "memory (MB)": (1, 5),
-    "threads": (1, 0),
-    "descriptors": (1, 0),
-    "processor time (ms)": (1.5, 0),
-    "time (ms)": (2, 0),
-    "added to the store (KB)": (1.2, 0),
-}
+_APP = {"program": "sh", "args": ["-c", _ECHOER], "ready": "up"}
 
 
 def crowd():
@@ -56,68 +45,47 @@ def crowd():
 
 
 def cycles(count):
-    problems, samples = [], []
+    problems = []
     with new_world(problems) as world:
-        app = {"program": "sh", "args": ["-c", _ECHOER], "ready": "up"}
-        stored = 0
+        gauges = Gauges(count, psutil.Process(), world.store)
         for number in range(count):
-            began = time.monotonic(), time.process_time()
-            world.agent.ok("launch", **app)
-            # Every fifth expects the line of the cycle before, which must not count.
-            is_fair = number % 5 != 4
-            reply = world.agent(
-                "verify",
-                **app,
-                command=f"echo cycle{number} > orders",
-                expect=[{"log": f"^cycle{number if is_fair else number - 1}$"}],
-                settle_s=30 if is_fair else 0.2,
-            )
-            if reply.get("verdict") != ("passed" if is_fair else "failed"):
-                problems.append(f"cycle {number}: {reply['summary']}")
-            world.agent.ok("stop", keep_app=False)
-            samples.append(_sample(*began))
-            if (number + 1) % _tenth(count) == 0:
-                before, stored = stored, _size_kb(world.store)
-                samples[-1]["added to the store (KB)"] = (stored - before) / _tenth(count)
+            with gauges.measuring(number):
+                world.agent.ok("launch", **_APP)
+                problems += _provoke(world, number, "verify", **_APP)
+                world.agent.ok("stop", keep_app=False)
         problems += world.orphans()
         if zombies := [c for c in psutil.Process().children() if c.status() == "zombie"]:
             problems.append(f"{len(zombies)} children were never collected")
-        problems += _growth(samples)
+        problems += gauges.growth()
+        stored = size_kb(world.store)
         world.agent.ok("prune", older_than_days=0, confirm=True, timeout_s=120)
-        print(f"       the store: {stored:,.0f} KB; after prune, {_size_kb(world.store):,.0f} KB")
+        print(f"       the store: {stored:,} KB; after prune, {size_kb(world.store):,} KB")
     return problems
 
 
-def _tenth(count):
-    return max(1, count // 10)
+def runs(count):
+    """One app stays up throughout, so here it is the supervisor that must not grow."""
+    problems = []
+    with new_world(problems) as world:
+        app = psutil.Process(world.agent.ok("launch", **_APP)["pid"])
+        gauges = Gauges(count, app.parent(), world.store)
+        for number in range(count):
+            with gauges.measuring(number):
+                problems += _provoke(world, number, "run")
+        world.agent.ok("terminate")
+        problems += [*world.orphans(), *gauges.growth()]
+    return problems
 
 
-def _sample(began, began_working):
-    times = {
-        "time (ms)": (time.monotonic() - began) * 1000,
-        "processor time (ms)": (time.process_time() - began_working) * 1000,
-    }
-    gc.collect()
-    return times | {
-        "memory (MB)": psutil.Process().memory_info().rss / 2**20,
-        "threads": threading.active_count(),
-        "descriptors": psutil.Process().num_fds(),
-    }
-
-
-def _size_kb(folder):
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1024
-
-
-def _growth(samples):
-    tenth = _tenth(len(samples))
-    for name, (factor, amount) in _GROWTH.items():
-        # The last supervisor's reaping thread may linger for a moment.
-        typical = min if name == "threads" else statistics.median
-        early, late = (
-            typical([sample[name] for sample in part if name in sample])
-            for part in (samples[tenth : 2 * tenth], samples[-tenth:])
-        )
-        print(f"       {name}, a cycle: {early:,.1f} early, {late:,.1f} late")
-        if late > early * factor + amount:
-            yield f"{name} grew from {early:,.1f} to {late:,.1f}"
+def _provoke(world, number, operation, **app):
+    # Every fifth expects the line of the cycle before, which must not count.
+    is_fair = number % 5 != 4
+    reply = world.agent(
+        operation,
+        **app,
+        command=f"echo cycle{number} > orders",
+        expect=[{"log": f"^cycle{number if is_fair else number - 1}$"}],
+        settle_s=30 if is_fair else 0.2,
+    )
+    if reply.get("verdict") != ("passed" if is_fair else "failed"):
+        yield f"cycle {number}: {reply['summary']}"

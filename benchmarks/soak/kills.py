@@ -18,8 +18,9 @@ from .world import new_world, unmarked_losses, wait_until
 _VICTIMS = {
     "nobody": None,
     "agent": r"-c import json, pathlib",
-    "supervisor": r"/jobs/c\w+$",
-    "other-supervisor": r"/jobs/[^c]\w+$",
+    "supervisor": r"\.supervisor import .*/jobs/c\w+$",
+    "other-supervisor": r"\.supervisor import .*/jobs/[^c]\w+$",
+    "guard": r"\.guard import ",
     "app": r"^\S+ (-\w )*(\S*/)?Weather$",
     "bridge": r" log stream | --console ",
     "worker": r"/script\.py ",
@@ -27,6 +28,7 @@ _VICTIMS = {
 }
 CASES = [
     *(("host", each) for each in ("nobody", "agent", "supervisor", "other-supervisor", "app")),
+    ("host", "guard"),
     *(("simulator", each) for each in ("agent", "supervisor", "app", "bridge")),
     *(("xcode", each) for each in ("agent", "supervisor", "bridge")),
     *(("phone", each) for each in ("agent", "supervisor", "worker")),
@@ -52,7 +54,7 @@ def one_round(tier, victim, chance):
         with _agent(world, "verify", **launch, **_VERIFY, ready="line") as agent:
             try:
                 if pattern := _VICTIMS[victim]:
-                    problems += _kill(world, pattern, delay_s)
+                    problems += _kill(world, pattern, delay_s, chance)
                 (world.project / "killed").touch()
                 output = agent.communicate(timeout=180)[0]
             finally:
@@ -73,13 +75,13 @@ def _matching(world, pattern):
     return [process for process, line in world.processes().items() if re.search(pattern, line)]
 
 
-def _kill(world, pattern, delay_s):
+def _kill(world, pattern, delay_s, chance):
     if not (found := wait_until(lambda: _matching(world, pattern), 60)):
         yield "the victim never appeared"
         return
     time.sleep(delay_s)
     with contextlib.suppress(psutil.NoSuchProcess):
-        found[0].kill()
+        chance.choice(_matching(world, pattern) or found).kill()
 
 
 def _check_reply(world, victim, output):
@@ -88,19 +90,16 @@ def _check_reply(world, victim, output):
         return
     reply = json.loads(output)
     had_cause = victim == "app" or (world.project / "said").exists()
-    if (reply["ok"] and had_cause) or (victim == "nobody" and reply.get("verdict") != "failed"):
+    is_harmless = victim in ("nobody", "guard")
+    if (reply["ok"] and had_cause) or (is_harmless and reply.get("verdict") != "failed"):
         yield f"a false verdict: {reply['summary']}"
     if not reply["ok"] and reply["error"]["code"] == "timeout":
         yield f"the call hung: {reply['summary']}"
 
 
 def _check_aftermath(world, tier, victim):
-    """The agent has gone, so all of its jobs must follow."""
+    """The agent has gone, so all of its jobs must follow, with no further call to help them."""
     is_ios = tier not in ("host", "debugged")
-    wait_until(lambda: not _matching(world, r"/jobs/\w+$"), 20)
-    if "supervisor" in victim:
-        # What a killed supervisor leaves is for the next call to end.
-        _agent(world, "status").communicate(timeout=60)
     yield from world.orphans(lambda line: is_ios and re.search(_VICTIMS["app"], line))
     had_started = tier in ("simulator", "xcode") and (world.project / "said").exists()
     if had_started and victim != "app" and not _matching(world, _VICTIMS["app"]):

@@ -13,7 +13,8 @@ from support.standins import StandIns
 from support.xcode_phone import XcodePhone
 
 _APP = """
-import contextlib, os, time
+import contextlib, os, signal, time
+signal.signal(signal.SIGHUP, signal.SIG_IGN)  # or losing its terminal would end it for us
 def say(text):
     with contextlib.suppress(OSError):  # as C and Swift do on a full disk
         {say}
