@@ -2,10 +2,12 @@
 
 import os
 import signal
+import time
 
 import pytest
 
 from support.agent import Agent, eventually, texts
+from support.fakephone import logs
 from support.fakephone.fixtures import png, worker_pids
 
 APP = "com.example.weather"
@@ -120,6 +122,22 @@ def test_an_old_relay_is_read_and_a_silent_one_restarted(agent, phone):
 
     eventually(lambda: has_line(agent, "end of gap"))
     assert [t for t in captured(agent) if "device-debugger" not in t] == ["one", "two", "lines"]
+
+
+def test_records_are_read_across_any_break_and_nonsense_leaves_a_gap(agent, phone):
+    agent.ok("attach", process="locationd")
+    (wire,) = eventually(lambda: list(phone.log_readers))
+    path = "/usr/libexec/locationd"
+    first, second = (
+        logs.trace_frame(logs.Entry(text, 57, path, path, time.time())) for text in ("one", "two")
+    )
+    phone.log_readers.pop(wire)  # so that nothing else is written into a record
+    wire.send(first + second[:3])
+    agent.ok("wait", match="one", since=0)
+    wire.send(second[3:] + b"not a record")
+
+    eventually(lambda: has_line(agent, "end of gap"))
+    assert [t for t in captured(agent) if "device-debugger" not in t] == ["one", "two"]
 
 
 def test_silence_proves_nothing_while_the_whole_phone_is_silent(agent, phone):

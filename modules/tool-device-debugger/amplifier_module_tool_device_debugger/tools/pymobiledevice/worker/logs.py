@@ -7,7 +7,9 @@ says that other processes are being heard.
 
 import asyncio
 import contextlib
+import struct
 import time
+from collections.abc import Iterable
 from typing import Any
 
 from pymobiledevice3.exceptions import InvalidServiceError, ProtocolError
@@ -16,14 +18,17 @@ from .faults import Fault
 from .handlers import Request, handler
 from .phone import library
 
-_BATCH_ENTRIES = 200
+_READ_BYTES = 2**16
+_FRAME = struct.Struct("<BI")  # a marker, then the size of the record
+_RECORD_MARKER = 2
+_MAX_RECORD_BYTES = 2**24
 _FIRST_ENTRY_S = 3.0
 _PULSE_S = 0.2
 _SYSLOG_END = b"\n\0"
 
 
 class _Relay:
-    """Entries wait only until the reader has to, so a flood is batched and a trickle is not."""
+    """One batch for each read, so a flood is batched and a trickle is not."""
 
     def __init__(self, request: Request, clock_offset_s: float) -> None:
         self.request = request
@@ -91,34 +96,58 @@ async def _read(lockdown: Any, relay: _Relay, executable: str | None) -> None:
 
 
 async def _read_trace(lockdown: Any, relay: _Relay, executable: str | None) -> None:
+    """The library opens the stream and parses records, but reads each with three awaits."""
+    os_trace = await library("services.os_trace")
+    name = (executable or "").rpartition("/")[2].encode()
+    async with os_trace.OsTraceService(lockdown) as trace:
+        async with contextlib.aclosing(trace.syslog()) as entries:
+            first = await anext(entries)
+        relay.begin()
+        relay.seen += 1
+        relay.batch += _rows([first], executable)
+        rest: bytes | None = b""
+        while rest is not None:
+            relay.flush()
+            await relay.request.writer.drain()
+            if not (chunk := await trace.service.recv_any(_READ_BYTES)):
+                return
+            records, rest = _whole_records(rest + chunk)
+            relay.seen += len(records)
+            # Nearly all of a phone's log is from other processes, and need not be parsed.
+            likely = (record for record in records if name in record)
+            relay.batch += _rows(map(os_trace.parse_syslog_entry, likely), executable)
+
+
+def _whole_records(data: bytes) -> tuple[list[bytes], bytes | None]:
+    """The records, and the bytes that are left: None if those are no record's start."""
+    records, start = [], 0
+    while len(data) - start >= _FRAME.size:
+        marker, size = _FRAME.unpack_from(data, start)
+        if marker != _RECORD_MARKER or size > _MAX_RECORD_BYTES:
+            return records, None
+        if (end := start + _FRAME.size + size) > len(data):
+            break
+        records.append(data[end - size : end])
+        start = end
+    return records, data[start:]
+
+
+def _rows(entries: Iterable[Any], executable: str | None) -> list[tuple[Any, ...]]:
     ending, name = f"/{executable}", (executable or "").rpartition("/")[2]
-    batch, soon = relay.batch, asyncio.get_running_loop().call_soon
-    async with (await library("services.os_trace")).OsTraceService(lockdown) as trace:
-        async for entry in trace.syslog():
-            if not relay.seen:
-                relay.begin()
-            relay.seen += 1
-            path = entry.filename
-            if executable and not path.endswith(ending) and path != name:
-                continue
-            if not batch:
-                soon(relay.flush)
-            label = entry.label
-            batch.append(
-                (
-                    entry.message,
-                    entry.level,
-                    int(entry.timestamp.timestamp() * 1e6),  # a float is slow to spell
-                    entry.pid,
-                    path,
-                    None if entry.image_name == path else entry.image_name,
-                    label.subsystem if label else "",
-                    label.category if label else "",
-                )
-            )
-            if len(batch) >= _BATCH_ENTRIES:
-                relay.flush()
-                await relay.request.writer.drain()
+    return [
+        (
+            entry.message,
+            entry.level,
+            round(entry.timestamp.timestamp() * 1e6),  # a float is slow to spell
+            entry.pid,
+            entry.filename,
+            None if entry.image_name == entry.filename else entry.image_name,
+            entry.label.subsystem if entry.label else "",
+            entry.label.category if entry.label else "",
+        )
+        for entry in entries
+        if not executable or entry.filename.endswith(ending) or entry.filename == name
+    ]
 
 
 async def _read_syslog(lockdown: Any, relay: _Relay, executable: str | None) -> None:
@@ -128,7 +157,7 @@ async def _read_syslog(lockdown: Any, relay: _Relay, executable: str | None) -> 
         relay.begin()
         rest = b""
         # Not its `watch`, which repeats records when a read ends exactly with one.
-        while chunk := await syslog.service.recv_any(2**16):
+        while chunk := await syslog.service.recv_any(_READ_BYTES):
             *records, rest = (rest + chunk).split(_SYSLOG_END)
             relay.seen += len(records)
             relay.batch += [text.decode(errors="replace") for text in records if name in text]
