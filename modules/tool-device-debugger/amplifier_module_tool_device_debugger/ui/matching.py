@@ -84,7 +84,7 @@ def _matching(scene: Scene, selector: Selector) -> list[Element]:
     if selector.ref:
         return _with_ref(scene, selector.ref)
     found = scene.tree.elements
-    for test in _tests(selector):
+    for test in _tests(scene, selector):
         found = list(filter(test, found))
     if selector.within and found:
         found = _inside(scene, found, matches(scene, selector.within))
@@ -103,19 +103,20 @@ def _with_ref(scene: Scene, ref: str) -> list[Element]:
     return found
 
 
-def _tests(selector: Selector) -> Iterator[Test]:
+def _tests(scene: Scene, selector: Selector) -> Iterator[Test]:
+    identifiers, labels = scene.comparable_names
     if selector.name:
         name = comparable(selector.name)
-        yield lambda e: name in (comparable(e.identifier), comparable(e.label))
+        yield lambda e: name in (identifiers[e.position], labels[e.position])
     if selector.identifier:
         identifier = comparable(selector.identifier)
-        yield lambda e: comparable(e.identifier) == identifier
+        yield lambda e: identifiers[e.position] == identifier
     if selector.label:
         label = comparable(selector.label)
-        yield lambda e: comparable(e.label) == label
+        yield lambda e: labels[e.position] == label
     if selector.label_contains:
         part = comparable(selector.label_contains)
-        yield lambda e: part in comparable(e.label)
+        yield lambda e: part in labels[e.position]
     if selector.value is not None:
         value = comparable(selector.value)
         as_switch = {"on": "1", "off": "0"}.get(value, value)

@@ -10,6 +10,7 @@ from ..tools.accessibility.element import Element, Frame, Tree
 from ..tools.accessibility.kinds import BARS, CONTROLS, MODALS, SCROLLERS
 from .folding import fold
 from .furniture import Layer, find_layers
+from .words import comparable
 
 Place = Literal["visible", "covered", "hidden", "above", "below", "left", "right"]
 SIDES = ("above", "below", "left", "right")
@@ -49,6 +50,15 @@ class Scene:
         """The keys and the status bar's items, which are not the app's."""
         parts = (layer for layer in self.layers if layer.kind in ("keyboard", "status_bar"))
         return frozenset().union(*(layer.members for layer in parts))
+
+    @cached_property
+    def comparable_names(self) -> tuple[list[str], list[str]]:
+        """The identifiers and the labels as selectors compare them, by position."""
+        elements = self.tree.elements
+        return (
+            [e.identifier and comparable(e.identifier) for e in elements],
+            [e.label and comparable(e.label) for e in elements],
+        )
 
     @cached_property
     def folded(self) -> dict[Element, Element]:

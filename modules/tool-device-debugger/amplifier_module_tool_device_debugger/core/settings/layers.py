@@ -87,6 +87,8 @@ def _name(key: str) -> str:
 
 
 def _validate(stated: Mapping[str, Any], place: Callable[[str], str]) -> Layer:
+    if not stated:
+        return {}
     keys: dict[str, str] = {}
     for key in stated:
         name = _name(str(key))

@@ -64,6 +64,7 @@ _BY_SPELLING = {
 }
 
 
+@functools.lru_cache(maxsize=512)
 def known_type(name: str) -> str | None:
     return _BY_SPELLING.get(spelling(name))
 
