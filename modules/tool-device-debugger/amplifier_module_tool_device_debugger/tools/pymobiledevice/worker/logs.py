@@ -120,7 +120,8 @@ async def _read_trace(lockdown: Any, relay: _Relay, executable: str | None) -> N
 
 def _whole_records(data: bytes) -> tuple[list[bytes], bytes | None]:
     """The records, and the bytes that are left: None if those are no record's start."""
-    records, start = [], 0
+    records: list[bytes] = []
+    start = 0
     while len(data) - start >= _FRAME.size:
         marker, size = _FRAME.unpack_from(data, start)
         if marker != _RECORD_MARKER or size > _MAX_RECORD_BYTES:
