@@ -190,5 +190,9 @@ class PasteReply(AppReply):
     text: str | None = None
 
 
-class PermissionReply(AppReply):
+class ChangeReply(AppReply):
+    verified: bool | None = Field(None, description="Whether the change was read back.")
+
+
+class PermissionReply(ChangeReply):
     terminated: bool | None = Field(None, description="The system ended the app over the change.")

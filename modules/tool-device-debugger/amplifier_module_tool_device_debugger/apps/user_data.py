@@ -5,10 +5,11 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.text import counted
 from ..targets.abilities.user_data import Keychain, MediaLibrary, Pasteboard, Permissions
-from .contract import AddMedia, AppReply, ChangePermission, Paste, PasteReply, PermissionReply
+from .contract import AddMedia, ChangePermission, ChangeReply, Paste, PasteReply, PermissionReply
 from .which_app import bundle_id_for
 
 _DONE = {"grant": "Granted", "revoke": "Revoked", "reset": "Reset"}
+_UNSEEN = "but the effect was not observed"
 
 
 def pasteboard(request: Paste, board: Pasteboard) -> PasteReply:
@@ -23,32 +24,46 @@ def pasteboard(request: Paste, board: Pasteboard) -> PasteReply:
     return PasteReply(summary=summary, target=target.id)
 
 
-def add_media(call: Call, request: AddMedia, library: MediaLibrary) -> AppReply:
+def add_media(call: Call, request: AddMedia, library: MediaLibrary) -> ChangeReply:
     files = [call.project.path(text) for text in request.paths]
     for file in files:
         if not file.is_file():
             raise DebuggerError(
                 "not_found", f"There is no file {file}. Nothing was added.", "Check the path."
             )
-    library.add(files)
-    summary = f"{library.target.label} accepted {counted(len(files), 'file')}."
-    return AppReply(summary=summary, target=library.target.id)
+    target, amount = library.target, counted(len(files), "file")
+    if is_verified := library.add(files):
+        summary = f"Added {amount} to {target.label}."
+    else:
+        summary = f"{target.label} accepted {amount}, {_UNSEEN}: look in Photos or Contacts."
+    return ChangeReply(summary=summary, target=target.id, verified=is_verified)
 
 
 def permissions(call: Call, request: ChangePermission, system: Permissions) -> PermissionReply:
     target = system.target
     bundle_id = bundle_id_for(call, target, request.bundle_id)
     with ending_apps(call, target.id, "a permission changed", bundle_id):
-        was_ended = system.change(request.action, request.service, bundle_id)
-    summary = f"{_DONE[request.action]} {request.service} for {bundle_id} on {target.label}"
-    if was_ended:
+        change = system.change(request.action, request.service, bundle_id)
+    what = f"{request.service} for {bundle_id}"
+    if change.is_verified:
+        summary = f"{_DONE[request.action]} {what} on {target.label}"
+    else:
+        summary = f"{target.label} accepted the call to {request.action} {what}, {_UNSEEN}"
+    if change.ended_app:
         summary += "; the system ended the app, which is no crash, so call restart"
     return PermissionReply(
-        summary=f"{summary}.", target=target.id, bundle_id=bundle_id, terminated=was_ended or None
+        summary=f"{summary}.",
+        target=target.id,
+        bundle_id=bundle_id,
+        verified=change.is_verified,
+        terminated=change.ended_app or None,
     )
 
 
-def reset_keychain(keychain: Keychain) -> AppReply:
-    keychain.reset()
-    summary = f"{keychain.target.label} accepted the reset of its keychain, for every app."
-    return AppReply(summary=summary, target=keychain.target.id)
+def reset_keychain(keychain: Keychain) -> ChangeReply:
+    target = keychain.target
+    if is_verified := keychain.reset():
+        summary = f"Reset the keychain of {target.label}: every app's passwords are gone."
+    else:
+        summary = f"{target.label} accepted the reset of its keychain, {_UNSEEN}."
+    return ChangeReply(summary=summary, target=target.id, verified=is_verified)

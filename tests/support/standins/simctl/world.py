@@ -16,6 +16,17 @@ DEVICE_TYPES = {
     f"{DEVICE_TYPE}iPhone-16": "iPhone 16",
     f"{DEVICE_TYPE}iPad-A16": "iPad (A16)",
 }
+_DATABASES = {
+    "privacy": (
+        "Library/TCC/TCC.db",
+        "CREATE TABLE access (service, client, auth_value, PRIMARY KEY (service, client))",
+    ),
+    "contacts": ("Library/AddressBook/AddressBook.sqlitedb", "CREATE TABLE ABPerson (First)"),
+    "keychain": (
+        "Library/Keychains/keychain-2-debug.db",
+        "CREATE TABLE genp (cdat, agrp, tomb); CREATE TABLE inet (cdat, agrp, tomb)",
+    ),
+}
 
 
 def need(condition, why="undocumented arguments"):
@@ -95,6 +106,20 @@ def kill_app(found, bundle_id):
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, 9)
     return bool(pid)
+
+
+@contextlib.contextmanager
+def database(udid, name):
+    """One of the system's own, made when first used, with the columns that others have reported."""
+    import sqlite3
+
+    path, schema = _DATABASES[name]
+    (file := data_path(udid) / path).parent.mkdir(parents=True, exist_ok=True)
+    is_new = not file.exists()
+    with contextlib.closing(sqlite3.connect(file)) as connection, connection:
+        if is_new:
+            connection.executescript(f"PRAGMA synchronous = OFF; {schema}")
+        yield connection
 
 
 def unified_log(udid):

@@ -2,7 +2,7 @@
 
 from ...apps import contract
 from ...apps.configure_contract import Configure, ConfigureReply
-from ...apps.contract import AppReply, EffectReply
+from ...apps.contract import AppReply, ChangeReply, EffectReply
 from ...core.call import Call
 from ...targets.abilities.app_events import MemoryPressure, Notifier, UrlOpener
 from ...targets.abilities.containers import Containers
@@ -91,7 +91,7 @@ def push_notification(
 @operation(
     Risk.CHANGES_STATE, example={"paths": ["fixtures/cat.jpg"]}, timeout_s=_SLOW_S, takes_turn=True
 )
-def add_media(call: Call, request: contract.AddMedia, library: MediaLibrary) -> AppReply:
+def add_media(call: Call, request: contract.AddMedia, library: MediaLibrary) -> ChangeReply:
     """Add photos, videos or contacts."""
     from ...apps import user_data
 
@@ -152,7 +152,7 @@ def memory_warning(
 
 
 @operation(Risk.DESTRUCTIVE, example={"confirm": True}, takes_turn=True, idempotent=True)
-def reset_keychain(call: Call, request: contract.ResetKeychain, keychain: Keychain) -> AppReply:
+def reset_keychain(call: Call, request: contract.ResetKeychain, keychain: Keychain) -> ChangeReply:
     """Empty a simulator's keychain, for all of its apps."""
     from ...apps import user_data
 

@@ -25,5 +25,7 @@ class SimulatorStatusBar(StatusBar):
 
 
 class SimulatorLocation(Location):
+    caveat = "The location was not observed: simctl accepted it, and cannot read it back."
+
     def simulate(self, place: tuple[float, float] | None) -> None:
         settings.set_location(Simctl.of(self.call), self.target.id, place)
