@@ -50,23 +50,44 @@ def _slow_port(port):
     return listener.getsockname()[1]
 
 
+def _echoing():
+    """A connection whose bytes come straight back, over a wire of the same length."""
+    listener = socket.create_server(("127.0.0.1", 0))
+
+    def echo():
+        with listener, listener.accept()[0] as peer:
+            while data := peer.recv(1):
+                peer.sendall(data)
+
+    threading.Thread(target=echo, daemon=True).start()
+    return socket.create_connection(("127.0.0.1", _slow_port(listener.getsockname()[1])))
+
+
 def figures(project):
     for number in range(_FILES):
         (project / f"View{number}.swift").write_text("struct View {}\n")
+    (project / "build.log").write_text("** BUILD SUCCEEDED **\n")
     mac = Mac(project.parent / "mac").start()
     try:
         slow = mac.settings | {"ssh_host": f"test-mac:{_slow_port(mac.port)}"}
         here, there = Agent(project), Agent(project, config=slow)
-        # Checking the project takes time for each file, but must cost no second round trip.
-        for name in ("status", "changes"):
-            there(name)
-            added = statistics.median(
-                seconds(lambda n=name: there(n)) - seconds(lambda n=name: here(n))
-                for _ in range(31)
-            )
-            what = "status" if name == "status" else f"a call that checks {_FILES} files"
-            beyond_ms = (added - 2 * _ONE_WAY_S) * 1e3
-            basis = f"{added * 1e3:.1f} ms added at a 50 ms round trip"
-            yield Figure(f"remote {what}, beyond one round trip", beyond_ms, _LIMIT_MS, "ms", basis)
+        with _echoing() as wire:
+            yield _added("status", here, there, wire, "status")
+            # Checking the project takes time for each file, but must cost no second round trip.
+            what = f"a call that checks {_FILES} files"
+            yield _added(what, here, there, wire, "explain", path="build.log")
     finally:
         mac.close()
+
+
+def _added(what, here, there, wire, operation, **parameters):
+    works = (
+        lambda: there.ok(operation, **parameters),
+        lambda: wire.send(b".") and wire.recv(1),
+        lambda: here.ok(operation, **parameters),
+    )
+    runs = [[seconds(work) * 1e3 for work in works] for _ in range(42)][1:]
+    remote, trip, local = map(statistics.median, zip(*runs, strict=True))
+    basis = f"{remote:.1f} ms there, {local:.1f} ms here, {trip:.1f} ms for a round trip"
+    name = f"remote {what}, beyond one round trip"
+    return Figure(name, remote - local - trip, _LIMIT_MS, "ms", basis)

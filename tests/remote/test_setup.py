@@ -51,7 +51,7 @@ def test_another_version_there_is_replaced_or_named(agent, mac):
     mac.code.unlink()
     agent.ok("status")
     (package,) = mac.code.glob("*/amplifier*")
-    (package / "capture/status.py").write_text("raise SystemExit")
+    (package / "core/errors.py").write_text("raise SystemExit")
     mac.cut()
     agent.ok("status")
     (package / "stray.py").touch()

@@ -43,13 +43,11 @@ class _Files:
             self.places[text] = path
         return text
 
-    def trees(self, with_project: bool) -> list[Tree]:
+    def trees(self) -> list[Tree]:
         call = self.call
-        if not (with_project or self.is_any_named):
-            return []
         project = scan(call.scope, call.project.root, call.settings.ssh_exclude, call.store.root)
         tops = {path for path in self.places.values() if path.is_file() or path.is_dir()}
-        sent = {top for top in tops if any(f"{p}/".startswith(f"{top}/") for p in project.stamps)}
+        sent = {top for top in tops if project.covers(str(top))}
         return [project, *(scan(call.scope, top) for top in sorted(tops - sent))]
 
 
@@ -87,7 +85,10 @@ def run_there(
         has_human=call.caller.ask_human is not None and not is_approved,
     )
     # The digests go with the call, so that an unchanged project costs no round trip of its own.
-    trees = files.trees(reads_project)
+    trees = []
+    if reads_project or files.is_any_named:
+        link.tell("check", call=message["id"], mirror=name, top=str(project.root))
+        trees = files.trees()
     result = link.exchange(message | {"trees": {tree.top: tree.digest for tree in trees}})
     if stale := result.get("stale"):
         link.call = call.with_timeout(_SYNC_S)

@@ -76,6 +76,10 @@ class Link:
             was_sent = True
             self._pause(patience, was_sent, 0.05)
 
+    def tell(self, kind: str, **fields: object) -> None:
+        """Send a message that has no answer, and may be lost."""
+        self._ask("tell", message={"id": "", "kind": kind, **fields})
+
     def _outcome(self, message: Message, event: Message) -> Message:
         giving_up: Scope | None = None
         while "progress" in event:
@@ -83,7 +87,7 @@ class Link:
                 self.call.scope.progress(event["progress"])
             if not giving_up and self.call.scope.is_cancelled():
                 giving_up = Scope().within(_CANCEL_S)
-                self._ask("tell", message=new_message("cancel", call=message["id"]))
+                self.tell("cancel", call=message["id"])
             if giving_up and not giving_up.remaining_s:
                 self.call.scope.check_cancelled()
             event = self._ask("receive", message_id=message["id"])

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import re
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,15 +62,15 @@ class Mirror:
     def place(self, original: str) -> Path:
         return Path(f"{self.folder}{os.path.normpath(original)}")
 
-    def is_current(self, top: str, digest: str) -> bool:
-        """Whether neither side has changed a file of this tree since it was sent."""
+    def intact_digest(self, top: str) -> str | None:
+        """The digest of this tree as it was sent, unless a file of it has changed here since."""
         record = self._record(top)
         try:
             status = record.stat()
             sent, folders = _by_folder(record, (status.st_ino, *stamp_of(status)))
-            return sent == digest and all(self._holds(*each) for each in folders.items())
+            return sent if all(self._holds(*each) for each in folders.items()) else None
         except OSError:
-            return False
+            return None
 
     def _holds(self, folder: str, stamps: dict[str, Stamp]) -> bool:
         with opened(f"{self.folder}{folder}") as descriptor:
@@ -149,6 +150,20 @@ class Mirror:
                 path.unlink()
             while (path := path.parent).is_relative_to(top) and path != top:
                 path.rmdir()
+
+
+class Lookahead:
+    """Lets the Mac check its copy while the caller is still checking the original."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._latest: tuple[tuple[str, str], str | None] | None = None
+
+    def intact_digest(self, call_id: str, mirror: Mirror, top: str) -> str | None:
+        with self._lock:
+            if self._latest is None or self._latest[0] != (call_id, top):
+                self._latest = (call_id, top), mirror.intact_digest(top)
+            return self._latest[1]
 
 
 def hide_outer_repository() -> None:

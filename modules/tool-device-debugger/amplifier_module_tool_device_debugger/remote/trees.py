@@ -3,7 +3,7 @@
 import contextlib
 import fnmatch
 import hashlib
-import json
+import marshal
 import os
 import re
 import stat
@@ -46,7 +46,12 @@ class Tree:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(self.stamps).encode()).hexdigest()
+        # Version 2 is the last in which equal values always give equal bytes.
+        return hashlib.sha256(marshal.dumps(self.stamps, 2)).hexdigest()
+
+    def covers(self, path: str) -> bool:
+        inside = f"{path}/"
+        return path in self.stamps or any(each.startswith(inside) for each in self.stamps)
 
 
 def scan(scope: Scope, top: Path, excluded: Sequence[str] = (), store: Path | None = None) -> Tree:
