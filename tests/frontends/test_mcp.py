@@ -97,9 +97,9 @@ async def test_a_long_build_reports_progress_and_a_debugger_stops(project, stand
 
 
 async def test_only_and_single(project):
-    async with connect(project, "--only", "ui,status") as client:
+    async with connect(project, "--only", "ui,debug,capture") as client:
         names = {tool.name for tool in (await client.list_tools()).tools}
-        assert names >= {"ui_dump", "status", "help"} and "verify" not in names
+        assert names >= {"ui_dump", "debug_start", "status", "help"} and "verify" not in names
         assert (await client.call_tool("run", {"command": "touch ran"})).is_error
     async with connect(project, "--single", "--only", "status") as client:
         (tool,) = (await client.list_tools()).tools

@@ -14,11 +14,22 @@ from ..extras import require_extra
 
 # Replies and errors of every other tool point to these.
 _ALWAYS = ("help", "details")
+# The groups and operations that each further name stands for.
+_BUNDLES = {
+    "build": {"building"},
+    "capture": {"logs", "wait", "status", "stop", "terminate", "details", "prune"},
+    "crash": {"crashes"},
+    "debug": {"debugger"},
+    "launch": {"attach"},
+    "targets": {"list_targets"},
+    "ui": {"screen", "screenshot", "record_video", "visual_diff"},
+    "verify": {"run", "restart"},
+}
 
 
 def _names_of(operation: Operation) -> set[str]:
-    feature = operation.input.__module__.split(".")[1]
-    return {operation.name, operation.group, feature} - {"core", "operations"}
+    own = {operation.name, operation.group}
+    return own | {name for name, members in _BUNDLES.items() if members & own}
 
 
 def _offered(only: str | None) -> list[Operation]:
