@@ -17,6 +17,12 @@ def cli(project):
     return cli
 
 
+@pytest.mark.parametrize("words", ["--json --bogus", "debug --json --wait soon"])
+def test_bad_usage_is_a_reply_too_when_json_was_asked_for(cli, words):
+    done = cli(*words.split())
+    assert (done.returncode, json.loads(done.stdout)["error"]["code"]) == (2, "invalid_input")
+
+
 def test_flags_in_every_form(cli):
     done = cli(
         *("verify", "--json", "--env", "A=1", "--env", "B=x=y", "--keep_app", "false"),

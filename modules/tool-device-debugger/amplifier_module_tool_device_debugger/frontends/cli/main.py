@@ -1,15 +1,23 @@
 """The `device-debugger` command: one subcommand per operation, and those in `commands/`."""
 
+import contextlib
 import importlib
+import itertools
 import pkgutil
+from collections.abc import Iterator
+from typing import Any
 
 import click
 
+from ...core.errors import DebuggerError
 from ...operations.helping import groups
 from ...operations.registry import operations
+from ...operations.replies import failure
 from . import commands
 from .flags import operation_command
-from .running import JSON_KEY, run_call
+from .running import JSON_KEY, finish, run_call
+
+_ASKED_JSON = "device_debugger.json_among_words"
 
 
 def _extra_commands() -> list[str]:
@@ -19,6 +27,18 @@ def _extra_commands() -> list[str]:
 def _extra_command(name: str) -> click.Command:
     command: click.Command = importlib.import_module(f"{commands.__name__}.{name}").command
     return command
+
+
+@contextlib.contextmanager
+def _usage_as_reply(ctx: click.Context) -> Iterator[None]:
+    """A script that asks for JSON gets it even when its flags are wrong."""
+    try:
+        yield
+    except click.UsageError as error:
+        if not ctx.meta[_ASKED_JSON]:
+            raise
+        hint = f"{(error.ctx or ctx).command_path} --help lists the flags."
+        finish(failure(DebuggerError("invalid_input", error.format_message(), hint)), True, True)
 
 
 class Operations(click.Group):
@@ -41,6 +61,16 @@ class Operations(click.Group):
             run_call({"operation": cmd_name}, as_json="--json" in rest)
 
         return unknown
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # What follows -- belongs to a program.
+        ctx.meta[_ASKED_JSON] = "--json" in itertools.takewhile("--".__ne__, args)
+        with _usage_as_reply(ctx):
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _usage_as_reply(ctx):
+            return super().invoke(ctx)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for group, members in groups().items():
