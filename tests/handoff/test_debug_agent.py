@@ -59,9 +59,11 @@ def test_files_outside_the_project_are_refused_even_through_a_link(ask, project,
 def test_writing_is_opt_in_and_a_person_can_answer_requests(ask, project, tmp_path):
     (project / "away").symlink_to(tmp_path)
     question = "write src/fix.c; write away/fix.c; permit execute; permit edit orders.c"
+    question = f"write .git/hooks/pre-commit; permit edit .GIT/config; {question}"
     done = ask(question, "--write", "--permissions", "prompt", typed="y\nn\n")
     assert (project / "src/fix.c").read_text() == "fixed" and not (tmp_path / "fix.c").exists()
     assert done.stdout.endswith("execute allow_once\nedit reject_once\n")
+    assert not (project / ".git").exists() and ".GIT/config belongs to git" in done.stderr
 
 
 def test_a_known_agent_gets_its_own_flags_and_may_step_with_control(cli, orders, copilot):

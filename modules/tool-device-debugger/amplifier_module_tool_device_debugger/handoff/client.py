@@ -65,6 +65,8 @@ class Client:
             file, data = self._inside(path), content.encode(errors="replace")
             if not self._terms.may_write:
                 raise DebuggerError("denied", "Writing needs --write.", "")
+            if self._is_gits(path):
+                raise DebuggerError("denied", "It belongs to git, which could run it.", "")
             if file.exists() and not file.is_file():
                 raise DebuggerError("invalid_input", "It is not a regular file.", "")
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -102,6 +104,8 @@ class Client:
             objection = f"{outside[0]} is outside the project"
         elif kind in _WRITES and not self._terms.may_write:
             objection = "changing files needs --write"
+        elif kind in _WRITES and (gits := list(filter(self._is_gits, paths))):
+            objection = f"{gits[0]} belongs to git"
         elif self.asks_first:
             began = time.monotonic()
             is_allowed = self._audience.allows(f"Allow {self._terms.name}: {title}?")
@@ -122,6 +126,10 @@ class Client:
 
     def _is_inside(self, path: str) -> bool:
         return "\0" not in path and self._real(path).is_relative_to(self._terms.root)
+
+    def _is_gits(self, path: str) -> bool:
+        """A hook there runs unseen, and no diff shows it. A Mac's disk ignores case."""
+        return ".git" in map(str.casefold, self._real(path).relative_to(self._terms.root).parts)
 
     def _real(self, path: str) -> Path:
         return Path(os.path.realpath(self._terms.root / os.path.expanduser(path)))  # noqa: PTH111
