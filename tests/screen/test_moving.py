@@ -91,7 +91,8 @@ def test_an_alert_is_never_answered_by_position_or_taken_on_trust(screen):
 
 def test_wait_for_an_element_to_come_and_go(any_screen):
     brief = {"hidden": False, "after_reads": [4, {"hidden": True}]}
-    any_screen.show(widget("text", "Saved", hidden=True, after_reads=[2, brief]))
+    rest = [widget("text", "Oslo", 300), widget("text", "Rain", 400)]
+    any_screen.show(widget("text", "Saved", hidden=True, after_reads=[2, brief]), *rest)
     assert any_screen.ok("wait_for", selector="Saved", timeout_s=60)["element"]["label"] == "Saved"
     any_screen.ok("wait_for", selector="Saved", gone=True, timeout_s=60)
     assert any_screen.get("reads") == 5

@@ -51,6 +51,37 @@ def test_a_keyboard_in_windows_of_its_own_covers_the_app(windows):
     assert "q" not in [element.label for element in scene.items]
 
 
+def test_a_keyboards_empty_strip_for_suggestions_covers_the_app_too():
+    field, send = node("text_field", [16, 200, 370, 44]), node("button", [16, 548, 370, 40], "Send")
+    keys = [key for key in padded_keys() if key["frame"]["width"]]
+    scene = scene_of(field, send, node("group", [0, 545, 402, 45]), *keys)
+    assert aim_at(scene, "Send").reason == "under the keyboard"
+
+
+def emoji_keys():
+    for n in range(30):
+        face = chr(0x1F600 + n)
+        yield node("button", [10 + n % 6 * 46, 569 + n // 6 * 38, 32, 32], face, face)
+
+
+@pytest.mark.parametrize("is_nested", [True, False])
+def test_an_emoji_keyboard_covers_the_app_but_an_apps_own_picker_is_content(is_nested):
+    app = [node("text_field", [16, 200, 370, 44]), node("button", [16, 505, 370, 44], "Send")]
+    grid = [node("heading", [12, 539, 116, 30], "RECENT"), *emoji_keys()]
+    grid = [node("group", [0, 539, 402, 216], children=grid)] if is_nested else grid
+    scene = scene_of(
+        *app,
+        node("text_field", [8, 500, 386, 36]),
+        *grid,
+        node("button", [0, 759, 50, 40], "ABC"),
+        node("button", [353, 759, 49, 40], "Löschen", "delete"),
+        node("GenericElement", [55, 768, 33, 19], "Flags category"),
+    )
+    assert aim_at(scene, "Send").reason == "under the keyboard"
+    assert [element.label for element in scene.items] == ["", "Send"]
+    assert not scene_of(*app, *grid).layer("keyboard")
+
+
 def test_a_scroll_indicator_is_in_nothings_way_but_a_slider_is_a_slider():
     view = [0, 106, 402, 620]
     scene = scene_of(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from ..tools.accessibility.element import Element, Frame, Tree
 from ..tools.accessibility.kinds import BARS, CONTROLS, FIELDS, MODALS
+from .emoji_keyboard import emoji_keyboard
 
 _CLOCK = re.compile(r"\d{1,2}[:.]\d\d")
 _STATUS_BAR_POINTS = 62
@@ -51,7 +52,7 @@ def find_layers(tree: Tree) -> list[Layer]:
     layers = [_layer(tree, element.type, element) for element in named[-_MAX_LAYERS:]]
     kinds = {layer.kind for layer in layers}
     if "keyboard" not in kinds:
-        layers += _input_view(tree) or _unnamed_keyboard(tree)
+        layers += _input_view(tree) or _emoji_keyboard(tree) or _unnamed_keyboard(tree)
     if "status_bar" not in kinds:
         layers += _unnamed_status_bar(tree)
     if tree.root.reported_visible is None:
@@ -96,6 +97,14 @@ def _input_view(tree: Tree) -> list[Layer]:
     return [Layer("keyboard", frame, frozenset([view, *_drawn_on(tree, view)]))]
 
 
+def _emoji_keyboard(tree: Tree) -> list[Layer]:
+    if not (parts := emoji_keyboard(tree)):
+        return []
+    screen, top = tree.bounds, min(part.frame.y for part in parts)
+    frame = Frame(screen.x, top, screen.w, screen.bottom - top)
+    return [Layer("keyboard", frame, frozenset(parts))]
+
+
 def _around(elements: list[Element]) -> Frame:
     frame = elements[0].frame
     for element in elements[1:]:
@@ -132,11 +141,17 @@ def _unnamed_keyboard(tree: Tree) -> list[Layer]:
     needed = _MIN_CHARACTER_KEYS if has_field else _MIN_LETTER_KEYS
     if sum(c.isalpha() or has_field for c in characters) < needed or not is_docked:
         return []
-    while (above := elements[first - 1]).type == "other" and abs(above.frame.bottom - top) < 12:
+    while _is_suggestion(above := elements[first - 1], top):
         first -= 1
         extent = extent.union(above.frame)
     frame = Frame(screen.x, extent.y, screen.w, screen.bottom - extent.y)
     return [Layer("keyboard", frame, frozenset(elements[first : last + 1]))]
+
+
+def _is_suggestion(element: Element, keys_top: float) -> bool:
+    """Or the strip for them, which is an empty group while there are none."""
+    is_strip = element.type == "group" and not element.label and element.frame.h < 60
+    return (element.type == "other" or is_strip) and abs(element.frame.bottom - keys_top) < 12
 
 
 def _is_key_like(element: Element, anchor: Element) -> bool:

@@ -3,8 +3,8 @@
 import difflib
 from dataclasses import dataclass
 
-from ..tools.accessibility.element import Element
-from ..tools.accessibility.kinds import TYPES, known_type
+from ..tools.accessibility.element import Element, Frame
+from ..tools.accessibility.kinds import CONTROLS, TYPES, known_type
 from .captions import doubt_of_absence
 from .furniture import Layer
 from .lines import layer_name, named
@@ -14,6 +14,8 @@ from .scene import SYSTEM_NAMES, Scene
 from .selector import Selector
 from .viewing import Viewer
 from .words import quoted
+
+_BARS_SHARE, _BARS_POINTS = 0.135, 116  # of the screen's height, at its top and at its bottom
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ def sight(viewer: Viewer, scene: Scene, selector: Selector) -> Sighting:
         return Sighting(f"{named(element)} is visible{where}", element)
     if found:
         detail = f"{named(found[0])} is {whereabouts(scene, found[0])}"
+        if is_foreign:
+            return Sighting(f"{detail}, but the screen belongs to {front}")
         return Sighting(detail, is_gone=not any(map(scene.is_on_screen, found)))
     missing = f"nothing in the tree matches {selector}"
     # Not being in the tree is not the same as not being on the screen.
@@ -45,8 +49,26 @@ def sight(viewer: Viewer, scene: Scene, selector: Selector) -> Sighting:
         return Sighting(f"{missing}, but {doubt}")
     if doubt := scene.tree.blind_spot or _misspelt_type(selector):
         return Sighting(f"{missing}, but {doubt}")
-    return Sighting(
-        missing + (", though the tree is sparse" if scene.is_sparse else ""), None, True
+    if scene.is_sparse or _lists_only_bars(scene):
+        return Sighting(
+            f"{missing}, but the tree is too sparse to show that it is absent, as with a web view "
+            "or a screen that is still loading: expect something that is visible instead"
+        )
+    return Sighting(missing, is_gone=True)
+
+
+def _lists_only_bars(scene: Scene) -> bool:
+    """AXe and idb leave a web view out without a trace, but list the bars around it."""
+    if not scene.tree.has_geometry or scene.tree.root.reported_visible is not None:
+        return False
+    x, y, w, h = scene.bounds
+    bar = min(h * _BARS_SHARE, _BARS_POINTS)
+    between = Frame(x, y + bar, w, h - 2 * bar)
+    return not any(
+        (item.type in CONTROLS or ((item.label or item.value) and not item.children))
+        and item.type != "scroll_bar"
+        and not item.frame.overlap(between).is_empty
+        for item in scene.items
     )
 
 
