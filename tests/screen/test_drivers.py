@@ -155,6 +155,11 @@ def test_a_tree_that_idb_cut_short_proves_no_absence(bare, stand_ins):
     install_idb(stand_ins)
     bare.show(*rows(2998))
     assert "cut short" in doubt_of_absence(bare, "Row 4000")
+    deep = [node("button", [20, y, 100, 44], f"At {y}") for y in (200, 300, 400)]
+    for _ in range(49):
+        deep = [node("group", [0, 0, 402, 874], children=deep)]
+    bare.set(tree=[node("application", [0, 0, 402, 874], "Weather", children=deep)])
+    assert "50 levels" in doubt_of_absence(bare, "Error")
 
 
 def test_an_empty_tree_is_polled_and_then_not_ready(any_screen):
@@ -180,6 +185,66 @@ def test_a_touch_whose_outcome_is_unknown_is_not_repeated(screen):
     screen.set(error=["tap", 1, "HID request outcome is unknown and was not replayed"])
     assert "may have landed" in screen.fails("tool_failed", "tap", selector="Save")["summary"]
     assert screen.events() == []
+
+
+@pytest.mark.parametrize(
+    ("command", "said", "code", "meaning"),
+    [
+        (
+            "tap",
+            "Unable to determine rotated simulator orientation. SimulatorKit reported none.",
+            "not_ready",
+            "how the simulator is turned",
+        ),
+        (
+            "tap",
+            "Unable to determine coordinate mapping: the application frame is unavailable.",
+            "not_ready",
+            "could not read the screen",
+        ),
+        ("batch", "Step 2 failed: [touch]\nNo translation object", "tool_failed", "fewer"),
+    ],
+)
+def test_axes_failures_say_what_was_sent(screen, command, said, code, meaning):
+    screen.show(SAVE)
+    screen.set(error=[command, 1, said])
+    reply = screen.fails(code, "tap", selector="Save", count=2 if command == "batch" else 1)
+    assert meaning in reply["summary"]
+
+
+def test_axe_admits_that_a_double_tap_may_be_two_taps(screen):
+    screen.show(SAVE, widget("text", "Today", 300))
+    assert "separate taps" in screen.ok("tap", selector="Save", count=2)["warnings"][0]
+
+
+def test_idb_without_its_companion_is_named(bare, stand_ins):
+    install_idb(stand_ins)
+    bare.set(idb_error="Cannot spawn companion for U, no companion executable")
+    assert "idb_companion" in bare.fails("missing_tool", "ui_dump")["summary"]
+
+
+def test_a_sparse_tree_proves_no_absence(screen):
+    screen.show(SAVE)
+    assert "sparse" in doubt_of_absence(screen, "Error")
+    reply = screen.fails("timeout", "wait_for", selector="Error", gone=True, timeout_s=0.1)
+    assert "sparse" in reply["summary"]
+    bars = [widget("button", "Back", 62), widget("button", "Share", 800)]
+    screen.show(*bars)  # around a web page, of which AXe lists nothing
+    assert "sparse" in doubt_of_absence(screen, "Error")
+    screen.show(*bars, SAVE)
+    screen.ok("wait_for", selector="Error", gone=True)
+
+
+def test_what_another_app_has_off_screen_proves_no_absence(screen):
+    screen.show(SAVE, widget("text", "Error", 2000))
+    screen.launch()
+    screen.set(app="Maps", pid=77)
+    assert "belongs to" in doubt_of_absence(screen, "Error")
+
+
+def test_a_crash_tap_with_no_app_is_only_a_tap(screen):
+    screen.show(widget("button", "Boom", on_tap={"crash": True}))
+    assert screen.ok("tap", selector="Boom")["changed"] is False
 
 
 def test_another_app_in_front_is_named(screen):

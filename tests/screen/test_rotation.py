@@ -19,3 +19,14 @@ def test_an_app_that_does_not_turn_is_a_mismatch(screen, stand_ins):
     screen.show(widget("button", "Save"))
     screen.set(portrait_only=True)
     screen.fails("mismatch", "configure", orientation="landscape_right")
+
+
+def test_idb_will_not_touch_a_device_that_it_turned_upside_down(screen, stand_ins):
+    install_idb(stand_ins)
+    screen.agent.configure(ui_driver="idb")
+    screen.show(widget("button", "Save"))
+    screen.ok("configure", orientation="portrait_upside_down")
+    assert "upside down" in screen.fails("unsupported", "tap", selector="Save")["summary"]
+    assert screen.events() == []
+    screen.ok("configure", orientation="portrait")
+    screen.ok("tap", selector="Save")

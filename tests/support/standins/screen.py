@@ -223,6 +223,8 @@ def _apply(screen, effects):
 
 def _tell_app(screen, line):
     """The app of `support.screens` prints the line, then removes the file."""
+    if not app_pid(screen):  # no app runs that could say it, or crash
+        return
     with world.device(screen["udid"]) as device:
         bundle_id = list(device["pids"])[-1]
         world.deliver(device, bundle_id, "say", line.encode())

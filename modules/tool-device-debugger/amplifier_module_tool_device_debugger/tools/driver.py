@@ -10,6 +10,14 @@ from .accessibility.element import Frame, Point, Tree
 Orientation = Literal["portrait", "portrait_upside_down", "landscape_left", "landscape_right"]
 
 
+def cut_at_depth(tree: Tree, reader: str, limit: int) -> str | None:
+    """The blind spot of a reader that stops at some depth without saying so."""
+    level = tree.elements[:1] if len(tree.elements) >= limit else []
+    for _ in range(limit - 1):  # whether the root counts as a level is not known
+        level = [child for element in level for child in element.children]
+    return f"{reader} stops {limit} levels down, so the tree may be cut short" if level else None
+
+
 class TreeReader(ABC):
     """Enough for ui_dump, find and wait_for."""
 

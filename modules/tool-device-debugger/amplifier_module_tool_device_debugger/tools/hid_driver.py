@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import ClassVar
 
 from ..core.errors import DebuggerError
@@ -12,7 +13,7 @@ from ..core.store import Store
 from ..core.text import one_line
 from .accessibility.element import Tree
 from .accessibility.readers import read_tree
-from .driver import Driver
+from .driver import Driver, Orientation
 from .hid import is_typable
 from .versions import Version, Versions, parse_version
 
@@ -39,6 +40,7 @@ class HidDriver(Driver):
         self, scope: Scope, udid: str, env: Mapping[str, str], store: Store | None = None
     ) -> None:
         self.versions = Versions(scope, env, store)
+        self.store = store
         self.scope = scope
         self.udid = udid
         self.env = env
@@ -97,6 +99,27 @@ class HidDriver(Driver):
         bounds = self._last_read[1].bounds if self._last_read else None
         return bounds is not None and bounds.w > bounds.h
 
+    @property
+    def is_upside_down(self) -> bool:
+        """No tree shows it, so this knows only of a turn that `note_turn` was told of."""
+        return self.store is not None and self._upside_down_mark(self.store).exists()
+
+    def note_turn(self, orientation: Orientation) -> None:
+        if self.store and orientation == "portrait_upside_down":
+            self.store.area("displays")
+            self._upside_down_mark(self.store).touch()
+        elif self.store:
+            self._upside_down_mark(self.store).unlink(missing_ok=True)
+
+    def _upside_down_mark(self, store: Store) -> Path:
+        return store.root / "displays" / f"{self.udid}.upside-down"
+
+    def _require_upright(self, remedy: str) -> None:
+        """For a version that touches in portrait coordinates, however the device is turned."""
+        if self.is_landscape or self.is_upside_down:
+            how = "in landscape" if self.is_landscape else "upside down"
+            raise self.cannot(f"aim {how}", f"Call configure with orientation=portrait. {remedy}")
+
     def can_type(self, text: str) -> bool:
         return is_typable(text)
 
@@ -127,6 +150,8 @@ class HidDriver(Driver):
         return done
 
     def _failure(self, said: str) -> DebuggerError:
+        if own := self._own_failure(said):
+            return own
         if "No translation object" in said:
             return not_up_yet("The simulator's accessibility service is not answering.")
         if "is not booted" in said:
@@ -136,7 +161,7 @@ class HidDriver(Driver):
             return DebuggerError("unsupported", message, self.upgrade)
         lines = [line for line in said.splitlines() if line.strip()]
         reason = next((line for line in lines if "error" in line.lower()), "".join(lines[-1:]))
-        return self._own_failure(said) or DebuggerError(
+        return DebuggerError(
             "tool_failed",
             f"{self.name} failed: {one_line(reason) or 'it gave no reason'}",
             "Call ui_dump to see where things stand; doctor checks the driver.",

@@ -1,5 +1,6 @@
 """AXe, the default driver for simulators."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -15,6 +16,11 @@ _TAP_STYLES = (1, 7, 0)  # also landscape, and tabs and back buttons in the tree
 _XCODE_27 = (1, 8, 0)
 _MAX_SEQUENCE = 100
 _SWIPE_STEP_POINTS = "10"
+_LOOK_FIRST = "Call ui_dump before you repeat it."
+_SLOW_REPEAT = (
+    "AXe reads the whole tree between touches, so the app may have seen separate taps: check the "
+    "diff. idb 1.5 and WebDriverAgent send them as one gesture."
+)
 
 
 class Axe(HidDriver):
@@ -23,6 +29,7 @@ class Axe(HidDriver):
     install = "brew install cameroncooke/axe/axe"
     upgrade = "Run: brew upgrade cameroncooke/axe/axe"
     rank = 1
+    _has_repeated_a_tap = False
 
     @cached_property
     def version(self) -> Version | None:
@@ -64,9 +71,13 @@ class Axe(HidDriver):
         elif self._is_before(_TAP_STYLES):
             raise self.cannot(f"tap twice before {dotted(_TAP_STYLES)}", self.upgrade)
         else:
-            # One process, or the taps would be too far apart to count as one gesture.
+            # One process is as close together as it can send them.
             step = " ".join(["touch", *_at(point), "--down", "--up"])
             self._axe("batch", *["--step", step] * count)
+            self._has_repeated_a_tap = True
+
+    def caveats(self) -> list[str]:
+        return super().caveats() + ([_SLOW_REPEAT] if self._has_repeated_a_tap else [])
 
     def long_press(self, point: Point, duration_s: float) -> None:
         self._check_orientation()
@@ -112,13 +123,18 @@ class Axe(HidDriver):
         self._axe("button", button.replace("_", "-"))
 
     def _check_orientation(self) -> None:
-        if self.is_landscape and self._is_before(_TAP_STYLES):
-            raise self.cannot(f"aim in landscape before {dotted(_TAP_STYLES)}", self.upgrade)
+        if self._is_before(_TAP_STYLES):
+            self._require_upright(f"{dotted(_TAP_STYLES)} aims in any orientation. {self.upgrade}")
 
     def _axe(self, *words: str, stdin: str = "", lasts_s: float = 0) -> Completed:
         return self._run(*words, "--udid", self.udid, stdin=stdin, lasts_s=lasts_s)
 
     def _own_failure(self, said: str) -> DebuggerError | None:
+        if re.search(r"Step [2-9] failed", said):
+            message = "AXe failed between the taps, so the app got fewer than were asked for."
+            return DebuggerError("tool_failed", message, _LOOK_FIRST, output=said.strip())
+        if "application frame is unavailable" in said:
+            return not_up_yet("AXe could not read the screen, and so sent nothing.")
         if "is not ready for input" in said or "restarted while AXe was connecting" in said:
             return not_up_yet("The simulator is not ready for input yet.", "Try again shortly.")
         if "No simulator with UDID" in said:
@@ -132,13 +148,11 @@ class Axe(HidDriver):
             )
         if "Unable to determine" in said:
             message = "AXe could not tell how the simulator is turned, and sent nothing."
-            return DebuggerError("not_ready", message, "Try again once it has finished rotating.")
+            hint = "Try again once it has finished rotating; if it lasts, turn it to portrait."
+            return DebuggerError("not_ready", message, hint)
         if "outcome is unknown" in said:
-            return DebuggerError(
-                "tool_failed",
-                "AXe lost track of the touch, which may have landed.",
-                "Call ui_dump before you repeat it.",
-            )
+            message = "AXe lost track of the touch, which may have landed."
+            return DebuggerError("tool_failed", message, _LOOK_FIRST)
         return None
 
 

@@ -11,7 +11,7 @@ import psutil
 from ...core.errors import DebuggerError
 from ...core.programs import Completed, find_program
 from ..accessibility.element import Point, Tree
-from ..driver import Orientation
+from ..driver import Orientation, cut_at_depth
 from ..hid import KEYS
 from ..hid_driver import HidDriver
 from ..versions import Version, dotted, parse_version
@@ -22,7 +22,9 @@ _COMPANION = "idb_companion"
 _NEW_COMMANDS = (1, 5, 0)
 _XCODE_27 = (1, 5, 1)
 _YEAR_OF_1_5 = 2026
-_MAX_NODES = 3000  # where a recent companion stops reading, in silence
+# Where a recent companion may stop reading, in silence: its manual says that every read does, and
+# its source only those that we do not ask for.
+_MAX_NODES, _MAX_DEPTH = 3000, 50
 
 
 class Idb(HidDriver):
@@ -63,7 +65,7 @@ class Idb(HidDriver):
 
     def _blind_spot(self, tree: Tree) -> str | None:
         if len(tree.elements) != _MAX_NODES:
-            return None
+            return cut_at_depth(tree, self.name, _MAX_DEPTH)
         return f"idb stops at {_MAX_NODES} elements, so the tree is probably cut short"
 
     def _describe(self) -> Completed:
@@ -115,15 +117,14 @@ class Idb(HidDriver):
     def rotate(self, orientation: Orientation) -> None:
         self._needs_new_commands("rotate the device")
         self._ui("rotate", orientation.upper())
+        self.note_turn(orientation)
 
     def _needs_new_commands(self, do: str) -> None:
         if self._is_before(_NEW_COMMANDS):
             raise self.cannot(f"{do} before {dotted(_NEW_COMMANDS)}", self.upgrade)
 
     def _at(self, point: Point) -> list[str]:
-        if self.is_landscape:
-            # It touches in portrait coordinates, and does not say which way the device is turned.
-            raise self.cannot("aim in landscape", f"Turn the device upright, or run: {Axe.install}")
+        self._require_upright(f"AXe aims in any orientation: {Axe.install}")
         return [str(int(point.x)), str(int(point.y))]
 
     def _ui(self, *words: str, lasts_s: float = 0) -> Completed:
@@ -136,6 +137,12 @@ class Idb(HidDriver):
                 "idb still lists a companion for this simulator that has died.",
                 f"Run: idb disconnect {self.udid}",
             )
+        if "no companion executable" in said:
+            message = "idb is installed without idb_companion, which does its work."
+            return DebuggerError("missing_tool", message, f"Run: {self.install}")
+        if "no matching target" in said:
+            message = f"idb knows no simulator {self.udid}."
+            return DebuggerError("not_found", message, "Choose one from list_targets.")
         if "invalid choice" in said or "unrecognized arguments" in said:
             return DebuggerError("unsupported", "This idb is too old for that.", self.upgrade)
         return None
