@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
 
+from .errors import DebuggerError
 from .files import read_record, write_record
 
 _FILE = "masks.json"
@@ -36,6 +36,30 @@ class Mask:
         if self._names:
             write_record(folder / _FILE, _VERSION, {"env": self.env})
 
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls((read_record(folder / _FILE, _VERSION) or {}).get("env"))
+    @staticmethod
+    def load(folder: Path) -> "Mask":
+        if record := read_record(folder / _FILE, _VERSION):
+            return Mask(record["env"]) if "env" in record else LostMask()
+        return LostMask() if (folder / _FILE).exists() else Mask()
+
+
+class LostMask(Mask):
+    """What to hide is no longer known, so everything is."""
+
+    def __call__(self, text: str) -> str:
+        return text and f"<withheld: {_FILE} is damaged>"
+
+    def save(self, folder: Path) -> None:
+        write_record(folder / _FILE, _VERSION, {"is_lost": True})
+
+
+def mask_for_reading(folder: Path) -> Mask:
+    """For a call that shows nothing but lines, and so has no use for a mask that hides them all."""
+    if isinstance(mask := Mask.load(folder), LostMask):
+        raise DebuggerError(
+            "denied",
+            f"The lines of {folder.name} are withheld: {_FILE}, which lists the env values to "
+            "hide in them, is damaged.",
+            f"Launch again for a new log. This one, secrets and all, stays in {folder}.",
+        )
+    return mask

@@ -6,7 +6,7 @@ from ..core.call import Call
 from ..core.hiding import MIN_CHARS
 from ..core.jobs.job import AREA as JOBS
 from ..core.json_texts import Place, map_text
-from ..core.masking import Mask
+from ..core.masking import LostMask, Mask
 from ..core.trail import Trail, new_trail
 from .contract import ACTIONS, LAUNCHES, RUNS
 from .journal import write_entry
@@ -44,7 +44,11 @@ def record(call: Call, trail: Trail) -> None:
 def _app_env(call: Call, trail: Trail) -> dict[str, str]:
     """What an earlier launch gave the app. A later command may well repeat its token."""
     capture = trail.reply.get("capture")
-    return Mask.load(call.store.entry(JOBS, capture)).env if capture else {}
+    mask = Mask.load(call.store.entry(JOBS, capture)) if capture else Mask()
+    if isinstance(mask, LostMask):  # any word of a command may be that token
+        commands = filter(None, (each.parameters.get("command") for each in trail.walk()))
+        return {f"SECRET_COMMAND_{number}": line for number, line in enumerate(commands, 1)}
+    return mask.env
 
 
 def _without_refs(value: Any, selectors: dict[str, Any], key: str = "") -> Any:
