@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from ..core.documents import check_extent, parse_plist
+from ..core.documents import MISSHAPEN, check_extent, parse_plist
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import decode_saved, one_line
+from .openstep import parse_openstep
 
 MAX_FILE_BYTES = 64 * 2**20
 APPLICATION = "com.apple.product-type.application"
@@ -96,16 +97,10 @@ def read_project(project: Path) -> ProjectFile:
     file = project / "project.pbxproj"
     text = read_text(file)
     try:
-        document = read_plist(file) if text.lstrip().startswith("<") else _openstep(text)
+        document = read_plist(file) if text.lstrip().startswith("<") else parse_openstep(text)
         return _project_from(document["objects"], document["rootObject"], project.parent)
-    except Exception as error:  # the parser raises bare exceptions
+    except MISSHAPEN as error:
         raise unreadable(file, error) from None
-
-
-def _openstep(text: str) -> Any:
-    from openstep_parser import OpenStepDecoder
-
-    return OpenStepDecoder.ParseFromString(text.lstrip())
 
 
 def _project_from(objects: dict[str, Any], root_id: str, folder: Path) -> ProjectFile:

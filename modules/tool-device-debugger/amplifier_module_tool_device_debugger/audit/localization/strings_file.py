@@ -12,6 +12,7 @@ from typing import Any
 
 from ...core.files import read_user_file
 from ...core.text import decode_saved, one_line
+from ...tools.openstep import unescaped
 from .model import MAX_FILE_BYTES, Text, Variable, malformed
 
 _TOKEN = re.compile(
@@ -21,10 +22,8 @@ _TOKEN = re.compile(
     |(?P<mark>.)""",
     re.DOTALL | re.VERBOSE,
 )
-_ESCAPE = re.compile(r"\\(?:[Uu]([0-9a-fA-F]{1,4})|([0-7]{1,3})|(.))", re.DOTALL)
-_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v"}
 _XML_KEY = re.compile(r"<key>([^<]*)</key>")
-_XML_DECLARATION = re.compile(r"<\?xml[^>]*>")
+_XML_DECLARATION = re.compile(r"<\?xml[^<>]*>")
 # After each state of `key = value;`: what may come, and the state that it leads to.
 _GRAMMAR = {
     "start": {"text": "key", "{": "start", "}": "start", ";": "start"},
@@ -64,7 +63,7 @@ def _assignments(file: Path, text: str) -> Iterator[Text]:
                 raise malformed(file, at, _unexpected(state, word, text[token.start() :][:2]))
             previous, state, last_line = state, _GRAMMAR[state][kind], line + word.count("\n")
             if kind == "text":
-                value = _unescaped(word[1:-1]) if token.lastgroup == "quoted" else word
+                value = unescaped(word[1:-1]) if token.lastgroup == "quoted" else word
                 key, key_line = (value, line) if state == "key" else (key, key_line)
             elif kind == ";" and previous != "start":
                 yield Text(key, file, key_line, {"": value})
@@ -79,22 +78,6 @@ def _unexpected(state: str, word: str, ahead: str) -> str:
     if ahead == "/*":
         return "a comment is never closed"
     return f"expected {_WANTED[state]} before {one_line(word, 40)}"
-
-
-def _unescaped(text: str) -> str:
-    def character(found: re.Match[str]) -> str:
-        if found[3]:
-            return _ESCAPED.get(found[3], found[3])
-        return chr(int(found[1], 16) if found[1] else int(found[2], 8))
-
-    if "\\" not in text:
-        return text
-    # \UD83D\UDE00 is one character.
-    return (
-        _ESCAPE.sub(character, text)
-        .encode("utf-16-le", "surrogatepass")
-        .decode("utf-16-le", "replace")
-    )
 
 
 def _load_plist(file: Path, text: str, data: bytes) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 from ...core.documents import MISSHAPEN, parse_plist, typed
 from ...core.errors import DebuggerError
+from ..openstep import parse_openstep
 from ..xcode_files import read_plist
 from .failures import unreadable
 from .runner import Simctl
@@ -39,24 +40,14 @@ def parse_apps(text: str) -> list[Bundle]:
         listed = _property_list(text)
         entries = [listed] if "CFBundleIdentifier" in listed else listed.values()
         return [bundle_from(entry, Path(entry["Path"])) for entry in entries if "Path" in entry]
-    except Exception:  # the parser raises bare exceptions
+    except MISSHAPEN:
         raise unreadable("listapps", text) from None
 
 
 def _property_list(text: str) -> Any:
-    from openstep_parser import OpenStepDecoder
-
     if text.lstrip().startswith("<"):
         return parse_plist(text.strip().encode())
-    return OpenStepDecoder.ParseFromString(_readable(text[text.index("{") :]))
-
-
-def _readable(text: str) -> str:
-    """Spell out `\\U00e9`, which the parser does not know."""
-    spelled = re.sub(
-        r"\\(?:U([0-9a-fA-F]{4})|.)", lambda m: chr(int(m[1], 16)) if m[1] else m[0], text
-    )
-    return spelled.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return parse_openstep(text[text.index("{") : text.rindex("}") + 1])
 
 
 def read_bundle(path: Path) -> Bundle | None:
