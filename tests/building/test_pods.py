@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from amplifier_module_tool_device_debugger.tools.cocoapods import glob_pattern, source_globs
+from amplifier_module_tool_device_debugger.tools.cocoapods import glob_matcher, source_globs
 
 PODSPEC = """Pod::Spec.new do |s|
   # s.source_files = 'Old/*'
@@ -74,10 +74,10 @@ def test_doctor_checks_git_and_cocoapods(agent, xcode, pods, project):
 def test_podspecs_are_read_without_being_run(tmp_path):
     ruby, plain = tmp_path / "Kit.podspec", tmp_path / "Kit.podspec.json"
     ruby.write_text(PODSPEC)
-    pattern = glob_pattern(source_globs(ruby))
+    is_source = glob_matcher(source_globs(ruby))
     files = ["Sources/A.swift", "Sources/a/b/B.h", "Extra/C.m", "Assets/d.png"]
     others = ["Sources/A.m", "Old/A.swift", "Assets/deep/d.png"]
-    assert list(filter(pattern.fullmatch, files + others)) == files
+    assert list(filter(is_source, files + others)) == files
     ruby.write_text('s.source_files = sources_for("ios")')
     assert source_globs(ruby) is None
     plain.write_text(json.dumps({"name": "Kit", "subspecs": [{"source_files": ["A/*"]}]}))

@@ -77,8 +77,9 @@ def test_a_pid_that_is_none_costs_no_other_line(agent):
     assert [record.pid for record, *_ in read(agent, "unified log", "\n".join(lines))] == [None, 7]
 
 
-def test_a_glob_too_deep_to_compile_takes_in_every_file(agent):
-    assert read(agent, "podspec", f"s.source_files = '{'{' * 3000}{'}' * 3000}'")
+def test_a_glob_that_does_not_compile_takes_in_every_file(agent):
+    assert read(agent, "podspec", "s.source_files = '{a'")
+    assert not read(agent, "podspec", f"s.source_files = '{'{' * 3000}{'}' * 3000}'")
 
 
 SLOW = {

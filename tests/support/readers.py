@@ -137,7 +137,7 @@ def _lock_file(_, file):
 
 def _podspec(_, file):
     globs = cocoapods.source_globs(file)
-    return globs and cocoapods.glob_pattern(globs).fullmatch("Sources/Deep/Down/Rain.m")
+    return globs and cocoapods.glob_matcher(globs)("Sources/Deep/Down/Rain.m")
 
 
 def _flow(_, file):

@@ -13,7 +13,7 @@ from .contract import Finding
 
 _HEADER = "Unable to simultaneously satisfy constraints"
 _RECOVERY = "Will attempt to recover by breaking constraint"
-_CONSTRAINT = re.compile(r"<\w*Constraint:\S*+ ?(.{0,2000})>")
+_CONSTRAINT = re.compile(r"<\w*Constraint:[^\s<]*+ ?(.{0,2000})>")
 _NOISE = re.compile(r":0x[0-9a-f]+|(?<!\s)\s+\(active.*")
 _LINES_TO_CONSTRAINT = 2
 

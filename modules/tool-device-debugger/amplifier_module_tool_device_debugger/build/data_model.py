@@ -10,7 +10,9 @@ from ..tools.xcode_files import read_plist, read_xml
 from .sources import code_of, own_files
 
 Entity = dict[str, Any]
-_MODEL_CLASS = re.compile(r"@Model\b[^{};]{0,1000}?\bclass\s+(\w+)(?:\s*:\s*(\w+))?[^{]{0,1000}+\{")
+_MODEL_CLASS = re.compile(
+    r"@Model\b(?>[^{};]{0,1000}?\bclass\s+(\w+)(?:\s*:\s*(\w+))?)[^{]{0,1000}+\{"
+)
 _PROPERTY = re.compile(
     r"(?P<before>(?:(?:@\w+|static|class|public|private|internal|fileprivate|weak|final)\b"
     r"(?:\((?:[^()]|\([^()]*\))*\))?\s+){0,12})"

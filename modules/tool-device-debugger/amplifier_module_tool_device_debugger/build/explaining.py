@@ -23,7 +23,7 @@ MAX_JSON_BYTES = 128 * 2**20
 _HEAD_BYTES = 64 * 1024
 _PIECE_BYTES = 256 * 1024
 _PREAMBLE_CHARS = 1000  # a notice or a code fence may come first
-_JSON_START = re.compile(r'\A(?:[^{\n]*\n)*\s*\{\s*"')
+_JSON_START = re.compile(r'\A(?:[^{\n]*+\n)*+\s*\{\s*"')
 _RESULT_KEY = re.compile(
     r'"(?:testNodes|devices|devicesAndConfigurations|totalTestCount|actionTitle|errorCount)"'
 )

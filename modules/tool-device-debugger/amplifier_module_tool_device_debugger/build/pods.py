@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
-from ..tools.cocoapods import glob_pattern, read_lockfile, source_globs
+from ..tools.cocoapods import glob_matcher, read_lockfile, source_globs
 from ..tools.xcode_files import read_text
 from .plan import Workshop
 from .stamps import contents_of, files_under
@@ -65,10 +65,10 @@ def remember_pods(shop: Workshop, state: PodState) -> None:
 
 def _files_of(podspec: Path) -> list[str]:
     globs = source_globs(podspec)
-    pattern = glob_pattern(_ANY_SOURCE if globs is None else globs)
+    is_source = glob_matcher(_ANY_SOURCE if globs is None else globs)
     start = len(str(podspec.parent)) + 1
     files = files_under(podspec.parent, lambda n: n[0] == "." or n in ("node_modules", "Pods"))
-    return sorted(file[start:] for file in files if pattern.fullmatch(file[start:]))
+    return sorted(file[start:] for file in files if is_source(file[start:]))
 
 
 def _lock_mismatch(folder: Path) -> str | None:

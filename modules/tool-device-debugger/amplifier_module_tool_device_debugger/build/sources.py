@@ -11,7 +11,10 @@ from ..tools.xcode_files import read_text
 from .stamps import files_under
 
 _NOT_OWN = re.compile(r"\..*|Pods|Carthage|node_modules|DerivedData|SourcePackages|build|.*Tests")
-_COMMENT_OR_STRING = re.compile(r'""".*?"""|"(?:\\.|[^"\\\n])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
+# One that is never closed matches too, or each later opening would be read to the end again.
+_COMMENT_OR_STRING = re.compile(
+    r'""".*?(?:"""|\Z)|"(?:\\.|[^"\\\n])*+"?|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL
+)
 
 
 def own_files(call: Call, folder: Path, *endings: str) -> Iterator[Path]:

@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 from ..tools.reports.model import Image, StackFrame
 from .meanings import NOT_LOADED, SWIFT_CHECK, UNCAUGHT_EXCEPTION
 
-_PYTHON_FRAME = re.compile(r'\s*File "(.+)", line (\d{1,9}),? in (.+)')
+_PYTHON_FRAME = re.compile(r'\s*File "(?>(.+?)", line (\d{1,9}),? in )(.+)')
 _PYTHON_ERROR = re.compile(r"[A-Za-z_][\w.]*(: .*|$)")
 _PYTHON_TAIL = 4  # a message may have a few lines; after more, the program had carried on
 _SANITIZER = re.compile(r"(?:ERROR|WARNING): (\w+Sanitizer: .*?)(?: at pc 0x.*| \(pc 0x.*)?$")
 _SANITIZER_FRAME = re.compile(r"\s*#(\d{1,9}) (?:0x[0-9a-f]+ )?(?:in )?(.*)")
-_SANITIZER_PLACE = re.compile(r"(.+?) (/.*?|[^\s/]\S*?):(\d{1,9})(?::\d+)?(?: \(.*)?")
-_THROWN_FRAME = re.compile(r"\s*(\d{1,9}) +(\S.*?) +0x[0-9a-f]+ (.*) \+ \d+")
+_SANITIZER_LINE = re.compile(r":(\d{1,9})(?::\d+)?(?: \(|$)")
+_THROWN_FRAME = re.compile(r"\s*(\d{1,9}) +(?>(\S.*?)(?<! ) +0x[0-9a-f]+ )(.*) \+ \d+")
 _SWIFT = r"(?P<message>(?:Fatal error|Precondition failed|Assertion failed)\b.*)"
+# It stops at the next name of a field, so that no stretch of a row is read twice.
+_FIELD = r"(?:(?![,:] file |, function ).)+"
 _ASSERTION = "An assertion failed."
 _ONE_LINERS = [
     (re.compile(pattern), meaning)
@@ -24,7 +26,7 @@ _ONE_LINERS = [
             SWIFT_CHECK,
         ),
         (
-            rf"^{_SWIFT}: file (?P<file>.+\.swift), line (?P<line>\d{{1,9}})",
+            rf"^{_SWIFT}: file (?P<file>{_FIELD}\.swift), line (?P<line>\d{{1,9}})",
             SWIFT_CHECK,
         ),
         (
@@ -32,12 +34,12 @@ _ONE_LINERS = [
             UNCAUGHT_EXCEPTION,
         ),
         (
-            r"^(?P<message>Assertion failed: .*), function (?P<symbol>.+), "
-            r"file (?P<file>.+), line (?P<line>\d{1,9})\.",
+            rf"^(?P<message>Assertion failed: .*), function (?P<symbol>{_FIELD}), "
+            rf"file (?P<file>{_FIELD}), line (?P<line>\d{{1,9}})\.",
             _ASSERTION,
         ),
         (
-            r"^[^:]+: (?P<file>[^:]+):(?P<line>\d{1,9}): (?P<symbol>.+): "
+            r"^[^:]+: (?P<file>[^:]+):(?P<line>\d{1,9}): (?>(?P<symbol>.+?): (?=Assertion ))"
             r"(?P<message>Assertion .* failed\.)",
             _ASSERTION,
         ),
@@ -102,11 +104,17 @@ def _sanitizer(rows: list[str]) -> LastWords | None:
     for row in filter(None, map(_SANITIZER_FRAME.fullmatch, rows[position:])):
         if int(row[1]) != len(frames):  # a second stack: where the memory was freed or allocated
             break
-        if place := _SANITIZER_PLACE.fullmatch(row[2]):
-            frames.append(StackFrame(len(frames), None, place[1], place[2], int(place[3])))
-        else:
-            frames.append(StackFrame(len(frames), None, row[2].partition(" (")[0]))
+        frames.append(_sanitizer_frame(len(frames), row[2]))
     return LastWords(position, found[1], "A sanitizer found a bug.", frames)
+
+
+def _sanitizer_frame(index: int, text: str) -> StackFrame:
+    """A name may hold spaces, and so may a path that is absolute."""
+    if line := _SANITIZER_LINE.search(text):
+        before = text[: line.start()]
+        if (gap := before.find(" /") if " /" in before else before.rfind(" ")) > 0:
+            return StackFrame(index, None, before[:gap], before[gap + 1 :], int(line[1]))
+    return StackFrame(index, None, text.partition(" (")[0])
 
 
 def _python_frames(rows: list[str], is_innermost_first: bool) -> list[StackFrame]:

@@ -5,6 +5,7 @@ import re
 from ..tools.reports.model import Report
 
 _THROWN = re.compile(r"uncaught exception '([^']+)', reason: '(.*?)'?$", re.DOTALL)
+_CONTEXT = re.compile(r"<RBSTerminateContext\|[^<\n]*?explanation:")
 _NOISE = re.compile(
     r"CoreSimulator \d|dyld\d? (config|mode)|dyld: launch|DYLD_\w+=|abort\(\) called"
 )
@@ -100,7 +101,7 @@ def reason_of(report: Report) -> str | None:
         termination = None  # it only repeats the signal
     elif report.namespace:
         code = f" {report.code:#x}" if report.code and report.code > 0xFFFF else ""
-        told = re.sub(r"<RBSTerminateContext\|.*?explanation:", "", termination or "")
+        told = _CONTEXT.sub("", termination or "")
         termination = f"{report.namespace}{code}: {told}".removesuffix(": ")
     said = [message for message in report.messages if not _NOISE.match(message)]
     reason = "; ".join(filter(None, [termination, *said, report.subtype]))

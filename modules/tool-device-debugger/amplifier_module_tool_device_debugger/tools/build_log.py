@@ -34,7 +34,8 @@ _AFTER_TESTS = ("Test session results", "Testing failed:", "Failing tests:")
 _NOT_THE_PROJECT = re.compile(r"/(?:DerivedData|SourcePackages)/")
 _PROJECT_DEPTH = 3  # a folder as shallow as /Users/name is no project's own
 _KNOWN_WAIT = re.compile(
-    r"Unlock .* to Continue|(?:[Dd]evice|[Ss]imulator)\b.{0,80} (?:is locked|passcode protected)"
+    r"Unlock .{0,200} to Continue"
+    r"|(?:[Dd]evice|[Ss]imulator)\b.{0,80} (?:is locked|passcode protected)"
     r"|^Password:|Waiting for .{0,80}to (?:boot|unlock|become|reconnect)|is busy: "
 )
 

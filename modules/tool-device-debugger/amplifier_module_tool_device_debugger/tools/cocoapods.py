@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..core.bulk import collector_paused
 from ..core.documents import MAX_DEPTH, MAX_VALUES, MISSHAPEN, typed, yaml_excess
 from ..core.programs import find_program
 from .xcode_files import read_text, unreadable
@@ -24,7 +25,8 @@ _FILE_KEYS = (
 )
 _ASSIGNMENT = re.compile(
     rf"\.(?:{'|'.join(_FILE_KEYS)})\s*\+?=\s*"
-    r"(\[[^\]]*\]|%w[\[(][^\])]*[\])]|\{.*?\}(?=\s*$)|(?:[^\n]*,[ \t]*\n)*[^\n]*)",
+    # A bracket that is never closed takes the rest, which is then read only once.
+    r"(\[[^\]]*\]?|%w[\[(][^\])]*[\])]?|\{.*?(?:\}(?=[ \t]*$)|\Z)|(?:[^\n]*,[ \t]*\n)*[^\n]*)",
     re.DOTALL | re.MULTILINE,
 )
 _STRING = re.compile(r"'([^'\n]*)'|\"([^\"\n]*)\"")
@@ -37,7 +39,6 @@ _GLOB_MEANING = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": 
 class Lockfile:
     cocoapods: str
     pods: dict[str, str]  # versions by name, subspecs included
-    dependencies: list[str]
     external_sources: dict[str, dict[str, str]]
 
     @property
@@ -55,14 +56,14 @@ def read_lockfile(path: Path) -> Lockfile:
     try:
         # The base loader keeps a version such as 1.10 as text.
         loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-        document = yaml.load(text, loader) or {}
+        with collector_paused():
+            document = yaml.load(text, loader) or {}
         names = (
             pod if isinstance(pod, str) else next(iter(pod), "") for pod in document.get("PODS", [])
         )
         return Lockfile(
             cocoapods=typed(document.get("COCOAPODS", ""), str),
             pods={name: rest.rstrip(")") for name, _, rest in (n.partition(" (") for n in names)},
-            dependencies=[typed(name, str) for name in document.get("DEPENDENCIES", [])],
             external_sources={
                 name: {key: text for key, text in source.items() if isinstance(text, str)}
                 for name, source in dict(document.get("EXTERNAL SOURCES", {})).items()
@@ -114,8 +115,10 @@ def _json_globs(node: Any, is_wanted: bool) -> Iterator[str]:
         yield node
 
 
-def glob_pattern(globs: list[str]) -> re.Pattern[str]:
-    """Ruby's globs as one expression. A glob that names a folder takes in what is under it."""
+def glob_matcher(globs: list[str]) -> Callable[[str], bool]:
+    """Whether a path is among Ruby's globs. One that names a folder takes in what is under it."""
+    import re2  # with `re`, each further * of a glob would multiply the time
+
     alternatives = []
     for glob in globs:
         depth, parts = 0, []
@@ -124,7 +127,12 @@ def glob_pattern(globs: list[str]) -> re.Pattern[str]:
             plain = token if token.startswith("[") and len(token) > 1 else re.escape(token)
             parts.append("|" if token == "," and depth else _GLOB_MEANING.get(token, plain))
         alternatives.append("".join(parts))
+    options = re2.Options()
+    options.log_errors = options.case_sensitive = False
+    options.never_capture = True
+    source = f"(?:{'|'.join(alternatives)})(?:/.*)?"
     try:
-        return re.compile(f"(?:{'|'.join(alternatives)})(?:/.*)?", re.IGNORECASE)
-    except (re.error, RecursionError):
-        return re.compile(".*")
+        pattern = re2.compile(source.encode(errors="replace"), options)
+    except re2.error:
+        return lambda path: True
+    return lambda path: bool(pattern.fullmatch(path.encode(errors="replace")))

@@ -19,16 +19,17 @@ _SUCCESS = re.compile(
     r"(?:▸ )?(Build|Clean|Archive|Analyze|Test(?: Build| Execute)?) Succeeded(?: \[.*)?", re.I
 )
 _TIME = r" \([\d.]+ seconds\)"
+_DEVICE = r"(?: on '(?:(?! on ').)+')?"
 _TEST = re.compile(
     rf"(?P<mark>[✔✓✖✗⊘]) (?:\[(?P<suite>[^\]]+)\] )?(?P<name>\".+\"|\w+(?:\(\S*\))?)"
-    rf"(?:(?: on '.+')?{_TIME}.*|, (?P<reason>.+)| skipped.*)"
+    rf"(?:{_DEVICE}{_TIME}.*|, (?P<reason>.+)| skipped.*)"
 )
 _EVENTS = {"✔": "passed", "✓": "passed", "⊘": "skipped"}
 _ISSUE = re.compile(
-    r"(?:⚠️?|\[!\]) +Test (?P<name>.{1,1000}?) recorded an issue.{0,1000}? at "
+    r"(?:⚠️?|\[!\]) +Test (?>(?P<name>.{1,1000}?) recorded an issue).{0,1000}? at "
     r"(?P<file>[^:]{1,1024}+):(?P<line>\d{1,9}):\d+: (?P<reason>.*)"
 )
-_ANNOTATED_FAILURE = re.compile(rf"::error ?:: *(?=(?:\".+\"|\w+(?:\(\S*\))?)(?: on '.+')?{_TIME})")
+_ANNOTATED_FAILURE = re.compile(rf"::error ?:: *(?=(?:\".+\"|\w+(?:\(\S*\))?){_DEVICE}{_TIME})")
 _MAX_CHARS = 2000
 
 

@@ -7,7 +7,7 @@ from .selector import Selector
 from .words import comparable, quoted
 
 # save_button, login.email, saveButton: not what a label looks like.
-_IDENTIFIER = re.compile(r"[a-z]\S*|\S*(?:[_.]\w|[a-z][A-Z])\S*")
+_IDENTIFIER = re.compile(r"(?>[a-z]|\S*(?:[_.]\w|[a-z][A-Z]))\S*")
 
 
 def doubt_of_absence(tree: Tree, selector: Selector) -> str | None:

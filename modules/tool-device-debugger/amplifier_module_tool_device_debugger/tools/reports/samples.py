@@ -7,20 +7,22 @@ from itertools import takewhile
 from .layout import field_of, image_at, images_in, name_and_pid
 from .model import UNNAMED, Image, Sample, StackFrame, real_place
 
-_ANALYSIS = re.compile(r"Analysis of sampling (.*) \(pid (\d{1,10})\) every (\d{1,9}) millisecond")
-_MAIN = re.compile(r"\d main +\(in (.+?)(?:\.debug\.dylib)?\)")
+_ANALYSIS = re.compile(
+    r"Analysis of sampling (.{0,255}) \(pid (\d{1,10})\) every (\d{1,9}) millisecond"
+)
+_MAIN = re.compile(r"\d main +\(in ((?:(?!\(in ).)+?)(?:\.debug\.dylib)?\)")
 _SAMPLE_THREAD = re.compile(r"\s*(\d{1,12}) Thread_")
 _SPINDUMP_THREAD = re.compile(r"\s*Thread (?:0x[0-9a-f]+|<multiple>)\s")
 _SPINDUMP_COUNT = re.compile(r"\s(\d{1,12}) samples? \(")
 _HEAVIEST = "Heaviest stack for the"
 _NODE = re.compile(r"([ \t+!:|]*)(\*?)(\d{1,12}) +(\S.*)")
-_ADDRESS = re.compile(r"\[(0x[0-9a-f]{1,16})[^\]]*\]")
-_SAMPLE_FRAME = re.compile(r"(.*?)(?<! ) +\(in (.+?)\)(?: |$)")
-_SAMPLE_PLACE = re.compile(r"\] +(\S.*):(\d{1,9})$")
+_ADDRESS = re.compile(r"\[(0x[0-9a-f]{1,16})[^\[\]]*+\]")
+_SAMPLE_FRAME = re.compile(r"(?>(.*?)(?<! ) +\(in )(.+?)\)(?: |$)")
+_SAMPLE_PLACE = re.compile(r"(?>.*?\] +)(\S.*):(\d{1,9})$")
 _SPINDUMP_FRAME = re.compile(
-    r"(.*?)(?: \+ \d+)? \((?:([^()]+):(\d{1,9})(?:,\d+)? in )?([^()]+) \+ (\d{1,20})\)"
+    r"(.*?)(?: \+ \d+)? \((?>([^()]+):(\d{1,9})(?:,\d+)? in )?([^()]+) \+ (\d{1,20})\)"
 )
-_TOP = re.compile(r"\s*+(.*?)(?<! ) +\(in .*\) +(\d{1,12})$")
+_TOP = re.compile(r"\s*+(?>(.*?)(?<! ) +\(in ).*\) +(\d{1,12})$")
 _INTERVAL = re.compile(r"\((\d{1,9}(?:\.\d+)?) ?(ms|s) sampling interval")
 
 
@@ -165,7 +167,7 @@ def _frame(index: int, text: str, images: list[Image]) -> StackFrame:
     offset = None
     if found := _SAMPLE_FRAME.match(text):
         symbol, name = found[1], found[2]
-        if place := _SAMPLE_PLACE.search(text):
+        if place := _SAMPLE_PLACE.match(text):
             file, line = real_place(place[1], int(place[2]))
     elif found := _SPINDUMP_FRAME.match(text):
         symbol, name, offset = found[1], found[4], int(found[5])
