@@ -5,6 +5,8 @@ import random
 import sys
 import time
 
+from support.standins import warm
+
 from . import disk, endurance, kills
 
 parser = argparse.ArgumentParser(prog="soak", description=__doc__)
@@ -36,6 +38,7 @@ parts = {
 chosen = {names: part for names, part in parts.items() if set(options.parts) <= set(names)}
 if not chosen:
     parser.error("the parts are: " + "; ".join(map(" ".join, parts)))
+warm.client("", "")  # starts the stand-ins' server now, or a round would take it for its orphan
 found = 0
 for names, part in chosen.items():
     began = time.monotonic()

@@ -93,7 +93,9 @@ def _check_reply(world, victim, output):
     is_harmless = victim in ("nobody", "guard")
     if (reply["ok"] and had_cause) or (is_harmless and reply.get("verdict") != "failed"):
         yield f"a false verdict: {reply['summary']}"
-    if not reply["ok"] and reply["error"]["code"] == "timeout":
+    # With its only channel gone, the ready line is awaited in vain, and the reply must say why.
+    is_deaf = victim == "bridge" and "was not seen, and" in reply["summary"]
+    if not reply["ok"] and reply["error"]["code"] == "timeout" and not is_deaf:
         yield f"the call hung: {reply['summary']}"
 
 
