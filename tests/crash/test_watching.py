@@ -96,6 +96,22 @@ def test_a_simulator_app_is_sampled_with_sample(agent, simulator, stand_ins):
     assert stand_ins.calls("sample")[-1][:2] == [str(pid), "1"]
 
 
+def test_a_loop_that_is_in_another_callee_each_time_is_told_by_its_own_line(agent, project):
+    (project / "sample.txt").write_text("""\
+Analysis of sampling Weather (pid 5) every 1 millisecond
+Call graph:
+    2 Thread_2   DispatchQueue_1: com.apple.main-thread  (serial)
+    + 2 decode  (in Weather) + 8  [0x13]  Feed.swift:2
+    +   1 malloc  (in libsystem_malloc.dylib) + 8  [0x15]
+    +   1 free  (in libsystem_malloc.dylib) + 8  [0x16]
+
+Binary Images:
+""")
+    assert agent.ok("crashes", path="sample.txt")["summary"].endswith(
+        "was under Feed.swift:2 in 2 of 2 samples, and in 1 of those was running in malloc."
+    )
+
+
 def test_a_spindump_of_every_process_is_read_for_its_target(agent, project):
     (project / "spindump.txt").write_text(SPINDUMP)
     summary = agent.ok("crashes", path="spindump.txt")["summary"]

@@ -60,15 +60,26 @@ def summarise_sample(
     name = short(sample.process, 60)
     sentence = f"The sample of {name} holds no stack of its main thread."
     if frames:
-        doing = _DOING[state]
-        if state != "idle":
-            doing += f" in {short(frames[0].symbol, 60)}" if frames[0].symbol else ""
-            doing += f", at {place_of(own)}," if (own := with_source or first) else ""
         subject = name if sample.is_of_all_threads else f"{name}'s main thread"
-        sentence = f"{subject} {doing} in {counts[0]} of {sample.main_samples} samples."
+        doing = _doing(state, frames[0], with_source or first, counts, sample.main_samples)
+        sentence = f"{subject} {doing}."
     return Stuck(
         sentence, summary, None if state == "idle" else source, warnings or naming.warnings
     )
+
+
+def _doing(
+    state: State, top: StackFrame, own: StackFrame | None, counts: list[int], total: int
+) -> str:
+    doing = _DOING[state]
+    if state != "idle":
+        doing += f" in {short(top.symbol, 60)}" if top.symbol else ""
+        # A busy loop is in another callee at each look, so the top's share would understate it.
+        if own and counts[0] * 2 <= counts[own.index]:
+            place = f"was under {place_of(own)} in {counts[own.index]} of {total} samples"
+            return f"{place}, and in {counts[0]} of those {doing}"
+        doing += f", at {place_of(own)}," if own else ""
+    return f"{doing} in {counts[0]} of {total} samples"
 
 
 def _state(frames: list[StackFrame]) -> State:
