@@ -1,6 +1,7 @@
 """Captures with several channels, over a source made of real pipes and files."""
 
 import json
+import shlex
 import time
 from dataclasses import asdict
 
@@ -52,6 +53,16 @@ def test_a_line_from_before_the_command_never_counts_though_it_arrives_late(agen
     (project / "late").write_text(event("saved", time.time()))
     reply = agent("run", command="cat late >> events", expect=[{"log": "saved"}], settle_s=0.1)
     assert (reply["verdict"], reply["new_lines"], reply["until"]) == ("failed", 0, 1)
+
+
+def test_nor_does_it_satisfy_a_wait_among_steps(agent, feed):
+    late = f"echo {shlex.quote(event('saved', time.time() - 5).strip())} >> events"
+    steps = [
+        {"operation": "run", "command": late, "expect": [{"no_log": "saved"}], "settle_s": 0},
+        {"operation": "wait", "match": "saved", "timeout_s": 0.2},
+    ]
+    assert "step 2" in agent.fails("verification_failed", "run", steps=steps)["summary"]
+    assert texts(agent.ok("logs")) == ["saved"]
 
 
 def test_a_dropped_channel_comes_back_behind_a_gap_marker(agent, feed, project):

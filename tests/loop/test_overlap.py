@@ -1,10 +1,13 @@
 """Whose lines, and which app, a verdict is about."""
 
+import json
 import shlex
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from support.agent import CLI, eventually, is_alive, python, texts
+import pytest
+
+from support.agent import CLI, Agent, eventually, is_alive, python, texts
 
 SAVED = [{"log": "saved"}]
 
@@ -21,6 +24,33 @@ def test_a_command_does_not_pass_on_the_line_of_another(agent, project, puppet):
     for reply in (first.result(), second):
         assert reply["verdict"] == "inconclusive" and "another command" in reply["summary"]
     agent.ok("run", command=saving, expect=SAVED)
+
+
+@pytest.mark.parametrize(
+    ("operation", "rest"),
+    [
+        ("run_flow", {"expect": SAVED}),
+        ("run", {"steps": [{"operation": "wait", "match": "saved"}]}),
+        ("run", {}),
+    ],
+)
+def test_nor_does_a_flow_a_wait_or_a_bare_command(agent, project, puppet, operation, rest):
+    agent.ok("launch", **puppet.launch)
+    idle = "touch waiting; until [ -e done ]; do sleep 0.02; done"
+    given = {"command": idle, "settle_s": 0} | rest
+    if "steps" in rest:
+        first = {"operation": "run", "command": "touch waiting", "expect": [{"no_log": "x"}]}
+        given["steps"] = [first | {"settle_s": 0}, *rest["steps"]]
+    if operation == "run_flow":
+        (project / "a.flow.yaml").write_text(json.dumps(given))
+        given = {"path": "a.flow.yaml"}
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(agent, operation, **given)
+        eventually((project / "waiting").exists)
+        Agent(project, "other")("run", command=puppet.order("print('saved')"), settle_s=0)
+        (project / "done").touch()
+    reply = waiting.result()
+    assert reply["verdict"] == "inconclusive" and "another command" in reply["summary"]
 
 
 def test_a_command_may_itself_call_run(agent, puppet):

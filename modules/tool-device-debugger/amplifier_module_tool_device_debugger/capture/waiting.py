@@ -23,11 +23,12 @@ class Waited:
     cursor: int
 
 
-def is_from_app(line: Line) -> bool:
-    return not line.kind.is_marker
+def wait_for_line(
+    capture: Capture, pattern: Pattern, since: int, scope: Scope, not_before: float = 0.0
+) -> Waited:
+    def counts(line: Line) -> bool:
+        return not line.kind.is_marker and line.time >= not_before
 
-
-def wait_for_line(capture: Capture, pattern: Pattern, since: int, scope: Scope) -> Waited:
     look_at = 0.0
     with capture.job.log(scope.renewed(scope.remaining_s + 30)) as log:
         for _ in scope.polls(_POLL_S):
@@ -35,7 +36,7 @@ def wait_for_line(capture: Capture, pattern: Pattern, since: int, scope: Scope) 
             if time.monotonic() >= look_at:
                 capture, look_at = capture.refreshed(), time.monotonic() + _STATE_POLL_S
             count = log.count
-            if line := next(log.lines(since, count, pattern, is_from_app), None):
+            if line := next(log.lines(since, count, pattern, counts), None):
                 return Waited(capture, line, line.number)
             since = count
             if capture.status != "starting" and not capture.is_going:

@@ -82,6 +82,8 @@ class Window:
         for _, batch in log.batches(self.since, self.until):
             if batch.kind == Kind.GAP:
                 return f"the capture has a gap at line {batch.last_line}"
+        if not log.is_intact(self.since, self.until):
+            return "the log's file was changed from outside"
         # An app that ended by itself had no more to say; one that was cut off might have.
         ending = capture.ending
         if capture.status != "running" and (ending is None or ending.is_termination):

@@ -39,6 +39,8 @@ class Caller:
     variables: Mapping[str, str] = field(default_factory=dict)
     # Its project, when that was found on another machine and this one holds only a copy.
     project: Project | None = None
+    # For a `wait` among steps: the Unix time before which no line counts.
+    hears_from: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,9 @@ class Call:
 
     def with_timeout(self, timeout_s: float) -> "Call":
         return replace(self, scope=self.scope.renewed(timeout_s), timeout_s=timeout_s)
+
+    def hearing_from(self, moment: float) -> "Call":
+        return replace(self, caller=replace(self.caller, hears_from=moment))
 
     def invoke(self, raw: Mapping[str, Any]) -> dict[str, Any]:
         """Run another operation as part of this one, in the same project."""

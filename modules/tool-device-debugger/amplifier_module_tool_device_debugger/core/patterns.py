@@ -1,6 +1,7 @@
 """Regular expressions from callers. RE2 runs in linear time, so none can hang us."""
 
 import re
+from typing import Self
 
 import re2
 
@@ -43,6 +44,11 @@ class Pattern:
             ) from None
         # The library would keep 128 of them, each with the megabytes that its searches built up.
         re2.purge()
+
+    @classmethod
+    def of_text(cls, text: str) -> Self:
+        """One that finds this text as it stands, or the start of a very long one."""
+        return cls(re.escape(text[: MAX_PATTERN_CHARS // 2]))
 
     def find(self, data: bytes, start: int = 0) -> int:
         """Where the first match at or after `start` begins, or -1."""

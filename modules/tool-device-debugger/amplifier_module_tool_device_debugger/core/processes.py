@@ -52,6 +52,11 @@ class ProcessId:
         except psutil.Error:
             return False
 
+    def is_suspended(self) -> bool:
+        with contextlib.suppress(psutil.Error):
+            return self.is_alive() and psutil.Process(self.pid).status() == psutil.STATUS_STOPPED
+        return False
+
     def send(self, number: int) -> None:
         if self.is_alive():
             with contextlib.suppress(ProcessLookupError):

@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,8 +32,9 @@ from ..targets.tiers import implementation
 from ..verify import loop
 from ..verify.contract import Provocation
 from ..verify.judging import add_evidence
+from ..verify.overlap import provoking
 from ..verify.screen_checks import add_screen, require_screen
-from ..verify.steps import Journey, check_steps
+from ..verify.steps import Journey, check_steps, in_journey
 from .contract import ACTIONS, FlowReply, RunFlow
 from .document import Document, step_name
 from .flow import Flow, Step, Vocabulary, read_flow
@@ -128,6 +131,7 @@ class _Replay:
         self._capture: Capture | None = None
         self._window: Window | None = None
         self._before_last_step = 0
+        self._last_step_began = time.time()
         self._journey = Journey()
 
     def run(self) -> FlowReply:
@@ -161,6 +165,13 @@ class _Replay:
                 return self._failed(flow.launch.place, reply)
         elif self._target and (capture := find_capture(call, None, self._target.id)):
             self._capture = capture if capture.status == "running" else None
+        if self._capture and flow.steps:
+            with provoking(self._capture, None) as is_shared:
+                return self._take_steps(is_shared)
+        return self._take_steps(lambda: False)
+
+    def _take_steps(self, is_shared: Callable[[], bool]) -> FlowReply:
+        call, flow = self._call, self._flow
         if self._capture:
             is_launch_judged = flow.launch and not flow.steps
             opening = Window.open(self._capture, call.scope)
@@ -170,7 +181,7 @@ class _Replay:
             self._journey.add({"operation": step.operation, **step.parameters}, reply)
             if not reply["ok"]:
                 return self._failed(step.place, reply)
-        return self._judged()
+        return self._judged(is_shared)
 
     def _perform(self, step: Step, **more: Any) -> Reply:
         call, parameters = self._call, step.parameters | more
@@ -179,6 +190,9 @@ class _Replay:
             is_saved = step.operation in ("audit", "find", "visual_diff")
             is_saved &= "path" in parameters or parameters.get("what") == "localization"
             parameters |= {} if is_saved else {"target": self._target.id}
+        call = in_journey(call, {"operation": step.operation, **parameters}, self._last_step_began)
+        if step.operation != "wait":
+            self._last_step_began = time.time()
         if self._capture:
             parameters |= {"capture": self._capture.id} if step.operation in _TAKE_CAPTURE else {}
             if step.operation == "wait":
@@ -227,13 +241,13 @@ class _Replay:
         code = "verification_failed" if is_about_app and place != ("launch",) else error["code"]
         return self._located(reply, place, Failure(**error | {"code": code}))
 
-    def _judged(self) -> FlowReply:
+    def _judged(self, is_shared: Callable[[], bool]) -> FlowReply:
         stated = self._flow.stated
         settle_s = stated.settle_s if stated.expect or stated.settle_s is not None else _LAST_LOOK_S
         checks = Provocation(expect=stated.expect, settle_s=settle_s)
         steps = len(self._flow.steps) if stated.expect or self._journey.proves_something else 0
         target = self._target.id if self._target else None
-        judged = loop.conclude(self._call, checks, self._window, target, steps)
+        judged = loop.conclude(self._call, checks, self._window, target, steps, is_shared)
         reply = FlowReply(**dict(judged))
         if reply.error is None:
             return reply

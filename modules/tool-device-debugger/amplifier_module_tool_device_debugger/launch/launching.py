@@ -153,6 +153,13 @@ def _launch_failure(launched: Launched, crash: CrashBrief | None) -> Failure | N
     ending = capture.ending
     if hold := capture.hold:
         return Failure(code="tool_failed", message=f"{capture.describe()}.", hint=hold.hint)
+    if capture.status == "running" and launched.missed_ready and capture.degraded:
+        return Failure(
+            code="timeout",
+            message=f"{capture.app.name} is running, but its ready line "
+            f"{one_line(launched.ready or '', 80)} was not seen, and {capture.degraded}.",
+            hint="The line may have been missed. Call restart, or raise timeout_s.",
+        )
     if capture.status == "running" and launched.missed_ready:
         return Failure(
             code="timeout",

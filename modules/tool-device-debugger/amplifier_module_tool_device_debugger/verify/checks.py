@@ -2,21 +2,20 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ..capture.window import Window
 from ..core.contract import NumberedLine
 from ..core.log.reader import Line, LogReader
-from ..core.patterns import Pattern
+from ..core.patterns import MAX_PATTERN_CHARS, Pattern
 from ..core.text import counted, cut, one_line
 from .contract import Check, Expectation, Verdict
 
 _SHOWN = 3
 _SHOWN_CHARS = 200
 _NEAREST_REACH = 2000
-_SHARED = (
-    "another command or action provoked the app at the same time; run them one after the other"
-)
+_LABELS = r"(?:\[[^\]]+\] ){1,2}"  # what we put before a message of the unified log
+SHARED = "another command or action provoked the app at the same time"
 
 
 def is_positive(expectation: Expectation) -> bool:
@@ -31,13 +30,14 @@ def unobserved(expectation: Expectation, why: str) -> Check:
 
 def judge(expectation: Expectation, window: Window, log: LogReader) -> Check:
     source = expectation.log or expectation.no_log or ""
+    pattern = Pattern(source)
     wanted = 0 if expectation.no_log else expectation.count
 
     def check(status: Verdict, detail: str, lines: Iterable[Line] = ()) -> Check:
         shown = _shown(window, lines)
         if window.is_shared and shown:
             # Whichever way these lines decided it, they may not be this command's.
-            status, detail = "inconclusive", f"{detail}, but {_SHARED}"
+            status, detail = "inconclusive", f"{detail}, but {SHARED}; run them one after the other"
         return Check(expect=expectation.given(), status=status, detail=detail, lines=shown)
 
     first: list[Line] = []
@@ -47,7 +47,7 @@ def judge(expectation: Expectation, window: Window, log: LogReader) -> Check:
         from .line_schema import LineSchema
 
         schema = LineSchema(expectation.json_schema)
-    for line in window.lines(log, Pattern(source)):
+    for line in window.lines(log, pattern):
         if schema and (violation := schema.violation(line.text)):
             why = one_line(window.capture.mask(violation))
             return check("failed", f"line {line.number} breaks the schema: {why}", [line])
@@ -65,7 +65,24 @@ def judge(expectation: Expectation, window: Window, log: LogReader) -> Check:
         return result
     if gap and not is_positive(expectation):
         return check("inconclusive", f"{matched}, but {gap}", first)
+    if not found:
+        for alike, why in _near_misses(pattern, window):
+            if missed := next(window.lines(log, alike), None):
+                return check("inconclusive", f"line {missed.number} {why}", [missed])
     return check("passed", matched, first[:1])
+
+
+def _near_misses(pattern: Pattern, window: Window) -> Iterator[tuple[Pattern, str]]:
+    """What a forbidden pattern may have been meant to find, though it does not."""
+    source = pattern.source
+    if not pattern.is_literal:
+        why = "which as a regular expression does not match it. Escape ( [ * + ? $ with a backslash"
+        yield Pattern.of_text(source), f"holds that very text, {why}"
+    is_anchored = source.removeprefix("(?i)").startswith("^")
+    has_room = len(source) + len(_LABELS) <= MAX_PATTERN_CHARS
+    if is_anchored and has_room and window.capture.target.tier != "host":
+        why = "starts so after its [level] or [subsystem] label. Leave out the ^"
+        yield Pattern(source.replace("^", f"^{_LABELS}", 1)), why
 
 
 def _shown(window: Window, lines: Iterable[Line]) -> list[NumberedLine]:

@@ -8,6 +8,7 @@ from ..capture.contract import CaptureRequest
 from ..core.contract import Input, NumberedLine, Output, Regex, Request, Seconds
 from ..launch.contract import Launch, LaunchReply
 from ..ui.selector import Selecting, Selector
+from .vetting import check_can_match, check_can_miss
 
 Verdict = Literal["passed", "failed", "inconclusive"]
 Step = dict[str, Any]
@@ -36,6 +37,10 @@ class Expectation(Input):
             )
         if self.log is None and (self.count is not None or self.json_schema is not None):
             raise ValueError("count and schema go with log")
+        if self.no_log or self.count == 0:
+            check_can_match(self.no_log or self.log or "")
+        elif self.log:
+            check_can_miss(self.log)
         if self.json_schema is not None:
             from .line_schema import check_schema
 

@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from ..capture.hold import debugger_of
 from ..capture.paging import fit_last_lines
 from ..capture.window import CLOCK_SET_BACK, Window
 from ..core.call import Call
 from ..core.contract import reply_size
 from ..core.log.format import Kind
 from ..core.shell import ShellResult
-from ..core.text import counted
+from ..core.text import counted, one_line
 from ..watch.brief import brief_for, hint_to_locate
-from .checks import judge, unobserved
+from .checks import SHARED, judge, unobserved
 from .contract import Check, Expectation, Provocation, VerifyReply
+from .dying import unexpected_fatal_line
 from .screen_checks import add_screen
 from .steps import Journey
 from .verdict import Observed, rule
@@ -59,7 +61,11 @@ def judged(
         seen = Observed([], death=launch_failure.removesuffix(".") + skipped)
     else:
         seen = _observe(call, request.expect, window, reply, looks)
-    ruling = rule(replace(seen, steps=outcome.steps, failed_step=journey.failure))
+        seen = _with_doubts(call, request.expect, window, outcome, seen)
+    if journey.is_undecided:
+        ruling = rule(replace(seen, doubt=journey.failure))
+    else:
+        ruling = rule(replace(seen, steps=outcome.steps, failed_step=journey.failure))
     if journey.hint and not seen.death:
         ruling = replace(ruling, hint=journey.hint)
     if seen.death and (hint := hint_to_locate(reply.crash)):
@@ -107,6 +113,35 @@ def _observe(
         return replace(seen, clean_exit=capture.describe())
     # Nobody saw how it went on, so a crash cannot be ruled out.
     return replace(seen, doubt=capture.describe())
+
+
+def _with_doubts(
+    call: Call,
+    expectations: Sequence[Expectation],
+    window: Window,
+    outcome: Outcome,
+    seen: Observed,
+) -> Observed:
+    """What leaves every check met, and yet the app unproved."""
+    capture = window.capture
+    if seen.death or seen.doubt:
+        return seen
+    # A `log` check says this for itself, and no other call can make a `no_log` pass.
+    if window.is_shared and (outcome.steps or outcome.looks or not expectations):
+        return replace(seen, doubt=SHARED, doubt_hint="Run them one after the other.")
+    process = capture.process
+    if process and process.is_suspended() and not debugger_of(capture.job):
+        hint = f"Call restart, or let it go on with kill -CONT {process.pid}."
+        return replace(seen, doubt=f"{capture.app.name} is suspended", doubt_hint=hint)
+    with capture.job.log(call.scope) as log:
+        line = unexpected_fatal_line(window, log, expectations)
+    if line is None:
+        return seen
+    text = one_line(capture.mask(line.text), 160).removesuffix(".")
+    hint = (
+        "Something that the app started may have crashed. If the line is meant, expect it as log."
+    )
+    return replace(seen, doubt=f"line {line.number} tells of a crash: {text}", doubt_hint=hint)
 
 
 def _with_relaunches(call: Call, window: Window, reply: VerifyReply, seen: Observed) -> Observed:

@@ -2,8 +2,9 @@
 
 import functools
 import json
+import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import jsonschema
 import referencing
@@ -19,11 +20,12 @@ _NAME_MAPS = ("properties", "$defs", "definitions", "dependentSchemas", "depende
 _NOTES = "title description deprecated readOnly writeOnly contentEncoding contentMediaType"
 # These have no validator of their own: another keyword reads them.
 _HELPERS = "then else minContains maxContains contentSchema"
-_KEYWORDS = {
-    *jsonschema.Draft202012Validator.VALIDATORS,
-    *_DATA_KEYWORDS,
-    *f"definitions {_NOTES} {_HELPERS}".split(),
-}
+# The rest depend on the draft.
+_KEYWORDS = set(f"default examples definitions {_NOTES} {_HELPERS}".split())
+_FOR_OBJECTS = {"properties", "required", "additionalProperties"}
+_FOR_ARRAYS = {"items", "prefixItems", "contains"}
+_MEANT_AS_JSON = re.compile(r"""[{\[\s]+["']""")
+_BRACKET = re.compile(r"[][{}]")
 
 
 def _validator_class(schema: dict[str, Any]) -> Any:
@@ -50,7 +52,7 @@ def _vetted(node: Any, keywords: set[str], holds_names: bool = False) -> Any:
     for key in node:
         if key not in keywords and not key.startswith(("$", "x-")):
             raise ValueError(
-                f"schema has {one_line(key, 60)}, which is not a JSON Schema keyword. "
+                f"schema has {one_line(key, 60)}, which is not a JSON Schema keyword in its draft. "
                 f"{did_you_mean(key, keywords)}A field's name goes under properties"
             )
     if "patternProperties" in node:
@@ -67,7 +69,16 @@ def _vetted(node: Any, keywords: set[str], holds_names: bool = False) -> Any:
 
 
 def _usable(schema: dict[str, Any]) -> Any:
-    return _vetted(schema, _KEYWORDS | set(_validator_class(schema).VALIDATORS))
+    checked = set(_validator_class(schema).VALIDATORS)
+    # Until draft 6 these are flags that `minimum` and `maximum` read.
+    usable = _vetted(schema, _KEYWORDS | checked | {"exclusiveMinimum", "exclusiveMaximum"})
+    # By the standard `required` holds for any array, such as the [4121] of a line's prefix.
+    meant = [
+        kind
+        for kind, keywords in (("object", _FOR_OBJECTS), ("array", _FOR_ARRAYS))
+        if keywords & usable.keys()
+    ]
+    return ({"type": meant} if meant else {}) | usable
 
 
 def check_schema(schema: dict[str, Any]) -> None:
@@ -82,9 +93,23 @@ def check_schema(schema: dict[str, Any]) -> None:
         raise ValueError("schema is not a usable JSON Schema") from None
 
 
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(name)  # NaN is no JSON, and would be within every minimum and maximum
+
+
+def _closing(text: str, start: int) -> int:
+    """Just past the bracket that closes the one at `start`."""
+    depth = 0
+    for bracket in _BRACKET.finditer(text, start):
+        depth += 1 if bracket[0] in "[{" else -1
+        if not depth:
+            return bracket.end()
+    return len(text)
+
+
 def json_in(text: str) -> list[Any]:
     """The longest JSON object or array in a line, in a list; or an empty list."""
-    decoder = json.JSONDecoder()
+    decoder = json.JSONDecoder(parse_constant=_refuse_constant)
     best: list[Any] = []
     longest = position = 0
     for _ in range(_MAX_STARTS):
@@ -95,10 +120,11 @@ def json_in(text: str) -> list[Any]:
         try:
             value, position = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            # Skip what was read, so that a part of broken JSON cannot stand for the whole.
-            position = max(error.pos, start + 1)
+            # Skip all of it, so that a part of broken JSON cannot stand for the whole.
+            is_json = _MEANT_AS_JSON.match(text, start)
+            position = max(error.pos, _closing(text, start) if is_json else start + 1)
         except (ValueError, RecursionError):
-            break
+            return []
         else:
             if position - start > longest:
                 best, longest = [value], position - start
@@ -113,7 +139,7 @@ class LineSchema:
     def violation(self, text: str) -> str | None:
         found = json_in(text)
         if not found:
-            return "it holds no JSON object or array"
+            return "it holds no valid JSON object or array"
         try:
             error = jsonschema.exceptions.best_match(self._validator.iter_errors(found[0]))
         except (referencing.exceptions.Unresolvable, RecursionError):

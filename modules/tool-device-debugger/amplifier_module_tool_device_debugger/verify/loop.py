@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 from ..capture.ending import end_app
@@ -18,6 +19,7 @@ from ..launch.launching import await_ready, launch_reply, running_build
 from ..watch.brief import brief_for
 from .checks import is_positive
 from .contract import Provocation, Run, Verify, VerifyReply
+from .dying import await_death
 from .judging import JUDGING_S, Outcome, add_evidence, judged
 from .overlap import provoking
 from .screen_checks import judge_screen, require_screen
@@ -140,12 +142,18 @@ def _provoke(
 
 
 def conclude(
-    call: Call, request: Provocation, window: Window | None, target: str | None, steps: int
+    call: Call,
+    request: Provocation,
+    window: Window | None,
+    target: str | None,
+    steps: int,
+    is_shared: Callable[[], bool],
 ) -> VerifyReply:
     """Settle and judge a window in which the caller has already taken so many steps."""
     call = call.with_scope(call.scope.renewed(JUDGING_S))
     outcome = Outcome(target=target, steps=steps)
-    return judged(call, request, _watch(call, request, window, outcome), outcome)
+    window = _watch(call, request, window, outcome)
+    return judged(call, request, window and replace(window, is_shared=is_shared()), outcome)
 
 
 def _run_command(call: Call, shell: ShellLine, capture: Capture | None) -> ShellResult | None:
@@ -175,7 +183,7 @@ def _watch(
     settle_s = call.settings.settle_s if request.settle_s is None else request.settle_s
     scope = call.scope.renewed(settle_s)
     if window:
-        window = _settle(call, request, window, scope)
+        window = await_death(_settle(call, request, window, scope), call.scope.renewed(JUDGING_S))
     elif any(expectation.not_visible for expectation in request.expect):
         scope.pause(settle_s)
     looking = call.with_scope(call.scope.renewed(settle_s + JUDGING_S))

@@ -1,6 +1,7 @@
 """Steps: calls that provoke the app one after another, and stop at the first that fails."""
 
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,6 +23,7 @@ _KEPT_OF_FAILURE = ("closest", "candidates", "readback", "buttons", "details")
 class Journey:
     results: list[StepResult] = field(default_factory=list)
     failure: str | None = None  # a clause on the step that failed
+    is_undecided: bool = False  # that step was itself inconclusive
     hint: str | None = None
     secrets: dict[str, str] = field(default_factory=dict)  # what to call each, by value
     proves_something: bool = False  # a tap that changed nothing is no evidence
@@ -60,12 +62,12 @@ def check_steps(call: Call, steps: Sequence[Step]) -> None:
 def take_steps(
     call: Call, steps: Sequence[Step], capture: Capture | None, since: int, target: str | None
 ) -> Journey:
-    journey = Journey()
+    journey, began = Journey(), time.time()
     for number, step in enumerate(steps, 1):
         call.scope.check(f"taking step {number}")
         call.scope.progress(f"Step {number} of {len(steps)}: {step['operation']}")
         raw = _in_context(call, step, capture, since, target)
-        reply = call.invoke(raw)
+        reply = in_journey(call, step, began).invoke(raw)
         call.scope.check_cancelled()
         journey.add(step, reply)
         typed = step.get("text") or os.environ.get(step.get("text_env") or "")
@@ -73,10 +75,18 @@ def take_steps(
             journey.secrets[str(typed)] = "secret"
         if not reply["ok"]:
             why = one_line(reply["summary"], 300).removesuffix(".")
-            journey.failure = f"step {number} ({step['operation']}) failed: {why}"
+            journey.is_undecided = reply.get("verdict") == "inconclusive"
+            how = "proved nothing" if journey.is_undecided else "failed"
+            journey.failure = f"step {number} ({step['operation']}) {how}: {why}"
             journey.hint = reply["error"]["hint"]
             break
     return journey
+
+
+def in_journey(call: Call, step: Step, began: float) -> Call:
+    """A cursor alone would let a wait take a line that arrives late, or is in another capture."""
+    is_plain_wait = step["operation"] == "wait" and step.get("since") is None
+    return call.hearing_from(began) if is_plain_wait else call
 
 
 def _in_context(

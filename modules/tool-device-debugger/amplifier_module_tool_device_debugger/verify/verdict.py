@@ -15,6 +15,7 @@ class Observed:
     new_lines: int = 0
     death: str | None = None  # the app died in the window
     doubt: str | None = None  # why even met expectations would prove nothing
+    doubt_hint: str = "Call restart, so that the app is observed."
     unexplained_end: str | None = None  # the app came back from an end that nobody saw the cause of
     clean_exit: str | None = None
     steps: int = 0  # how many succeeded, each of which could have failed
@@ -53,7 +54,7 @@ def rule(seen: Observed) -> Ruling:
         )
         return Ruling("inconclusive", seen.unexplained_end, hint)
     if seen.doubt:
-        return Ruling("inconclusive", seen.doubt, "Call restart, so that the app is observed.")
+        return Ruling("inconclusive", seen.doubt, seen.doubt_hint)
     if undecided := [check for check in seen.checks if check.status == "inconclusive"]:
         hint = "Run it again with the app under a whole capture: restart or verify starts one."
         if undecided[0].expect.keys() & {"visible", "not_visible"}:

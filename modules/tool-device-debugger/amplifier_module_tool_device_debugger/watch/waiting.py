@@ -26,7 +26,8 @@ def wait(call: Call, request: Wait) -> WaitReply:
     with capture.job.log() as log:
         had = log.count
     check_cursor(since, had)
-    waited = wait_for_line(capture, Pattern(request.match, "match"), since, call.scope)
+    pattern = Pattern(request.match, "match")
+    waited = wait_for_line(capture, pattern, since, call.scope, call.caller.hears_from)
     capture = waited.capture.refreshed()
     reply = WaitReply(
         summary="", capture=capture.id, cursor=waited.cursor, crash=brief_for(call, capture)

@@ -130,6 +130,21 @@ class LogReader:
                 yield min(batch.last_line, until) - previous, batch
                 previous = batch.last_line
 
+    def is_intact(self, since: int, until: int) -> bool:
+        """Whether the text still has these lines: people empty a log, and editors replace it."""
+        start, end = self._batches_of(since, until)
+        if start >= end:
+            return True
+        before, last = self._index[start - 1], self._index[end - 1]
+        text, stop = self._text_file.fileno(), last.end_offset
+        if stop > os.fstat(text).st_size:
+            return False
+        found = sum(
+            os.pread(text, min(_BLOCK_BYTES, stop - offset), offset).count(b"\n")
+            for offset in range(before.end_offset, stop, _BLOCK_BYTES)
+        )
+        return found == last.last_line - before.last_line
+
     def _batches_of(self, since: int, until: int) -> tuple[int, int]:
         if until <= since:
             return 0, 0
@@ -165,8 +180,9 @@ def _select(data: bytes, skip: int, pattern: Pattern | None) -> Iterator[tuple[i
             if pattern is None or pattern.matches(clean(raw)):
                 yield position, raw
         return
-    # Only a dropped colour code can join text that a literal missed in the raw bytes.
-    if pattern.is_literal and b"\x1b" not in data and pattern.find(data) < 0:
+    # Only a dropped colour code or a replaced byte makes text that the raw bytes lack.
+    is_raw = pattern.is_literal and "\ufffd" not in pattern.source and b"\x1b" not in data
+    if is_raw and pattern.find(data) < 0:
         return
     data = clean_utf8(data)
     position = offset = 0
