@@ -19,7 +19,7 @@ READING = {
     "l orders.c:1": "assert.h",
 }
 ACTING = [
-    *("c", "cont", "n", "si", "finish", "pro k", "run", "detach", "quit", "th ret 1", "j 3"),
+    *("c", "cont", "n", "si", "finish", "proc k", "run", "detach", "quit", "th ret 1", "j 3"),
     *("p attempts = 9", "p attempts++", "expr attempts <<= 1", "call leave_mark()"),
     *("p (leave_mark)()", "po order", "v -O order", "v --obj order", "vo order"),
     *("p __atomic_store_n(&attempts, 9, 0)", "expr --allow-jit true -- leave_mark()"),

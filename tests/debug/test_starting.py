@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 from dataclasses import asdict
+from pathlib import Path
 
 import psutil
 import pytest
@@ -197,3 +198,9 @@ def test_the_command_prints_the_brief_and_leaves_nothing(agent, orders, project)
     assert not done.stdout.startswith("{")
     status = agent.ok("status")
     assert "jobs" not in status and not status["captures"][0]["app_running"]
+
+
+def test_the_users_lldbinit_is_not_run(start, project):
+    Path("~/.lldbinit").expanduser().write_text(f"platform shell touch {project / 'ran'}\n")
+    assert start("count")["ok"]
+    assert not (project / "ran").exists()

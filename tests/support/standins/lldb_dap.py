@@ -12,6 +12,13 @@ from support import standins
 _ATTACH = re.compile(r"device select ([\w-]+)\ndevice process attach --pid (\d+)")
 
 
+def _check_as_lldb_21(message):
+    if message["arguments"].get("pathFormat") != "path":
+        standins.reject(message, "lldb 21 requires pathFormat")
+    if message["arguments"].get("$__lldb_sourceInitFile") is not False:
+        standins.reject(message, "lldb 21 would run the user's ~/.lldbinit")
+
+
 def main(argv):
     with standins.state("devicectl") as world:
         real, udids = world["lldb_dap"], [device["udid"] for device in world["devices"]]
@@ -21,6 +28,8 @@ def main(argv):
     while header := sys.stdin.buffer.readline():
         sys.stdin.buffer.readline()
         message = json.loads(sys.stdin.buffer.read(int(header.split(b":")[1])))
+        if message["command"] == "initialize":
+            _check_as_lldb_21(message)
         if message["command"] == "attach":
             arguments = message["arguments"]
             found = _ATTACH.fullmatch("\n".join(arguments.pop("attachCommands", [])))

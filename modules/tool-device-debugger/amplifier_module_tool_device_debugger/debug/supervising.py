@@ -15,7 +15,7 @@ from ..core.jobs.supervisor import RunningJob
 from ..core.processes import ProcessId, StopPolicy
 from ..core.scope import Scope
 from ..core.text import one_line, tail
-from ..tools.lldb_dap import Adapter
+from ..tools.lldb_dap import INITIALIZE, Adapter
 
 Json = dict[str, Any]
 _LETTING_GO_S = 8.0
@@ -57,8 +57,7 @@ class Supervision:
                 stderr=errors,
             )
         self._adapter = Adapter(child)
-        # The user's ~/.lldbinit could resume the app, or load our own plugin a second time.
-        self._adapter.send("initialize", adapterID="lldb-dap", sourceInitFile=False)
+        self._adapter.send("initialize", **INITIALIZE)
         self._capture: str | None = None
         self._process: ProcessId | None = None
         self._state: Json = {}
@@ -71,6 +70,9 @@ class Supervision:
         adapter = self._adapter
         self._is_unclaimed = request == "launch"
         self._until(lambda: "initialize" in adapter.responses, request)
+        if reason := adapter.failure("initialize"):
+            message = f"lldb-dap refused to start: {one_line(reason, 300).rstrip('.')}."
+            raise DebuggerError("tool_failed", message, "Please report it, with lldb's version.")
         commands = [*_SETTINGS, _loading_command(self._socket, self._job.spec["root"])]
         commands += arguments.get("initCommands", [])
         adapter.send(request, **arguments | {"initCommands": commands, "stopOnEntry": True})

@@ -13,6 +13,13 @@ from ..core.text import tail
 
 Json = dict[str, Any]
 _MAX_MESSAGE_BYTES = 64 * 2**20
+INITIALIZE: Json = {
+    "adapterID": "lldb-dap",
+    "pathFormat": "path",  # optional in the protocol, but lldb 21 refuses to start without it
+    # The user's ~/.lldbinit could resume the app, or load our own plugin a second time.
+    "sourceInitFile": False,
+    "$__lldb_sourceInitFile": False,  # its name from lldb 21 on
+}
 
 
 @dataclass(frozen=True)
