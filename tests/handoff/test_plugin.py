@@ -105,6 +105,8 @@ def test_settings_and_one_off_commands(lldb, copilot):
     assert "No agent is set" in (brief := type_("why")) and "int count(void)" in brief
     assert "77" in type_("agent config timeout") and "88" in type_("agent config timeout 88")
     assert "must be on or off" in type_("agent config write maybe")
+    assert "backticks" in type_("help ask")
+    assert "not '`1+1`'" in type_(r"ask --timeout \`1+1\` x")
     assert "no flag --frob" in type_("ask --frob x")
     assert "--additional-mcp-config" in type_("copilot --dry-run")
     assert "(step over)" in type_("copilot --control step")

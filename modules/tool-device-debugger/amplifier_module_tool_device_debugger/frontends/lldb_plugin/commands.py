@@ -18,6 +18,10 @@ from .plugin import Plugin
 # Xcode runs all of its debuggers in one Python.
 _plugins: dict[int, Plugin] = {}
 _modules: dict[int, str] = {}
+_ASK_HELP = (
+    "Ask the coding agent about this stop: ask [FLAGS] QUESTION. "
+    "lldb evaluates what is between backticks, unless each has a backslash before it."
+)
 _AGENT_USAGE = "agent status|start|reset|stop|off|last|log [clear]|config [NAME [VALUE]]|allow|deny"
 
 
@@ -27,7 +31,7 @@ def register(debugger: Any, module: str) -> None:
     if number not in _plugins:
         _plugins[number] = Plugin(lldb.SBDebugger.FindDebuggerWithID(number))
     _modules[number] = module
-    _add(debugger, "ask", _ask, "Ask the coding agent about this stop: ask [FLAGS] QUESTION")
+    _add(debugger, "ask", _ask, _ASK_HELP)
     _add(debugger, "why", _why, "Ask the coding agent why the process stopped here: why [FLAGS]")
     _add(debugger, "serve", _serve, "Offer this process to MCP clients: serve [--control|stop]")
     _add(debugger, "agent", _agent, f"The conversation and its settings: {_AGENT_USAGE}")
