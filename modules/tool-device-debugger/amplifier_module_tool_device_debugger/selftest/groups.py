@@ -23,9 +23,9 @@ BEYOND_REACH = [
             "Only a person can tell which way is up.",
         ),
         (
-            "screen.keys",
-            "The arrow and Escape keys have their usual HID codes.",
-            "Their effect does not show in the tree.",
+            "screen.system_alerts",
+            "The system's own alerts, such as a request for permission, are read as an app's are.",
+            "The probe app asks for no permission.",
         ),
         (
             "build.failures",

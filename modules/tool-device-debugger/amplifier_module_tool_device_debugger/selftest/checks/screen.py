@@ -5,8 +5,13 @@ from typing import Any
 from ...core.errors import DebuggerError
 from ...targets.abilities.screen import Screen
 from ...targets.tiers import ability_of
-from ...tools.accessibility.element import Frame
+from ...tools.accessibility.element import Frame, Tree
+from ...tools.hid_driver import HidDriver
+from ...tools.simctl.processes import pid_of
+from ...tools.versions import dotted
+from ...ui.scene import Scene
 from ..assumption import BrokenError, UncheckedError, assumption, expect
+from ..probe_app import BUNDLE_ID
 from ..rig import Rig
 from .output import start_probe
 from .simctl import boot, install
@@ -46,6 +51,17 @@ def tree(rig: Rig) -> str:
     return f"Read through {driver.name}."
 
 
+@assumption(tree)
+def version(rig: Rig) -> str:
+    """The driver's version can be found, on which the refusal of one that drops input depends."""
+    driver = ability_of(rig.call, rig.simulator, Screen).reader()
+    if not isinstance(driver, HidDriver):
+        raise UncheckedError(f"No version of {driver.name} is refused.")
+    if driver.version is None:
+        raise BrokenError(f"{driver.name} gave none, so it is taken to be recent.")
+    return f"{driver.name} {dotted(driver.version)}."
+
+
 @assumption(tree, install)
 def controls(rig: Rig) -> str:
     """A SwiftUI switch, field and secure field are told apart, and keep their identifiers."""
@@ -56,6 +72,17 @@ def controls(rig: Rig) -> str:
         kinds = [match["type"] for match in found]
         expect(kind in kinds, f"The {kind} was read as {', '.join(kinds) or 'nothing'}.")
     return "All three were."
+
+
+@assumption(controls)
+def owner(rig: Rig) -> str:
+    """The tree's root has the app's pid, by which another app in front is told from it."""
+    stated = ability_of(rig.call, rig.simulator, Screen).reader().read().root.pid
+    if stated is None:
+        raise UncheckedError("This driver's tree has no pids.")
+    actual = pid_of(rig.simctl, rig.udid, BUNDLE_ID)
+    expect(stated == actual, f"The tree says {stated}, and the app is {actual}.")
+    return "It has."
 
 
 @assumption(tree, install)
@@ -69,7 +96,7 @@ def switch(rig: Rig) -> str:
 
 @assumption(tree, install)
 def double_tap(rig: Rig) -> str:
-    """Two touches in one batch are close enough to be a double tap."""
+    """Two touches make a double tap, although AXe reads the tree between them."""
     _open_controls(rig)
     rig.ok("tap", selector="Tap twice", count=2)
     expect(shows(rig, "Tapped twice"), "The app saw no double tap.")
@@ -94,6 +121,24 @@ def secure_field(rig: Rig) -> str:
     reply = rig.ok("type_text", selector={"identifier": "secret"}, text="hush1234")
     expect(reply.get("verified"), "Its length could not be read back.")
     return "Its length was read back."
+
+
+@assumption(tree, install)
+def keyboard(rig: Rig) -> str:
+    """The keyboard is recognised by its shape, so that what lies under it is not tapped."""
+    _open_controls(rig)
+    rig.ok("tap", selector={"identifier": "name"})
+    driver = ability_of(rig.call, rig.simulator, Screen).reader()
+    seen = rig.eventually(lambda: _with_keys(driver.read()), 0.5)
+    if not seen:
+        raise UncheckedError("No keys appeared: the simulator may have a hardware keyboard.")
+    expect(Scene(seen).layer("keyboard"), "Its keys were taken for the app's own buttons.")
+    return "It was."
+
+
+def _with_keys(tree: Tree) -> Tree | None:
+    """The app has no label of one character."""
+    return tree if sum(len(element.label) == 1 for element in tree.elements) > 8 else None
 
 
 @assumption(tree, install)
