@@ -121,3 +121,12 @@ def test_logs_screenshots_and_captions_outlive_the_runner(on_phone, agent, warm_
     dump = agent.ok("ui_dump")
     assert "Refresh" in dump["outline"] and "does not answer" in dump["warnings"][0]
     assert "start_wda" in on_phone.fails("not_ready", "tap", selector="Refresh")["error"]["hint"]
+
+
+def test_a_tree_as_deep_as_a_snapshot_may_go_proves_no_absence(on_phone):
+    on_phone.show(*(widget("text", f"Row {n}", 200 + 44 * n, scrolls=True) for n in range(3)))
+    on_phone.ok("wait_for", selector="Error", gone=True)
+    on_phone.runner.max_depth = 3  # the app, its scroll view and the rows
+    [check] = on_phone.agent("run", expect=[{"not_visible": "Error"}], settle_s=0)["checks"]
+    assert check["status"] == "inconclusive" and "3 levels down" in check["detail"]
+    assert "cut short" in on_phone.ok("ui_dump")["warnings"][0]

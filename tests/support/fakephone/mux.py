@@ -69,7 +69,7 @@ class FakeUsbmuxd:
         match message["MessageType"]:
             case "ReadBUID":
                 return {"BUID": "FAKE-BUID"}, None
-            case "ListDevices":
+            case "ListDevices" if message.get("kLibUSBMuxVersion") == 3:
                 return {"DeviceList": [_attached(n, *link) for n, link in links.items()]}, None
             case "ReadPairRecord" if owner and owner.pair_record:
                 return {"PairRecordData": owner.pair_record}, None

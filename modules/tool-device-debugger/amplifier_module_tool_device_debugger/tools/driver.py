@@ -13,9 +13,13 @@ Orientation = Literal["portrait", "portrait_upside_down", "landscape_left", "lan
 def cut_at_depth(tree: Tree, reader: str, limit: int) -> str | None:
     """The blind spot of a reader that stops at some depth without saying so."""
     level = tree.elements[:1] if len(tree.elements) >= limit else []
-    for _ in range(limit - 1):  # whether the root counts as a level is not known
-        level = [child for element in level for child in element.children]
-    return f"{reader} stops {limit} levels down, so the tree may be cut short" if level else None
+    levels = 0
+    while level:
+        level, levels = [child for element in level for child in element.children], levels + 1
+    # The root may or may not count. A deeper tree shows that the limit was not applied.
+    if levels not in (limit, limit + 1):
+        return None
+    return f"{reader} stops {limit} levels down, so the tree may be cut short"
 
 
 class TreeReader(ABC):

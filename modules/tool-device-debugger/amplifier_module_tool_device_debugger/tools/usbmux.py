@@ -22,6 +22,8 @@ _HEADER = struct.Struct("<IIII")  # length with the header, version, type, tag
 _LENGTH = struct.Struct(">I")
 _PLIST_VERSION, _PLIST_TYPE = 1, 8
 _CLIENT = "device-debugger"
+# The worker's library states the same version, so usbmuxd lists the same phones to both.
+_INTRODUCTION = {"ProgName": _CLIENT, "ClientVersionString": _CLIENT, "kLibUSBMuxVersion": 3}
 _ANSWER_S = 3.0
 _MAX_MESSAGE_BYTES = 2**22
 _BROKEN = (OSError, ValueError)
@@ -126,7 +128,7 @@ def _connected(scope: Scope) -> Iterator[socket.socket]:
 
 
 def _ask(mux: socket.socket, **message: Any) -> dict[str, Any]:
-    body = plistlib.dumps({"ProgName": _CLIENT, "ClientVersionString": _CLIENT, **message})
+    body = plistlib.dumps(_INTRODUCTION | message)
     mux.sendall(_HEADER.pack(_HEADER.size + len(body), _PLIST_VERSION, _PLIST_TYPE, 1) + body)
     return _plist(mux, _HEADER.unpack(_exactly(mux, _HEADER.size))[0] - _HEADER.size)
 

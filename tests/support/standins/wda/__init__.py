@@ -25,7 +25,7 @@ class Runner(ThreadingHTTPServer):
         self.udid, self.os_version, self.is_simulator = udid, os_version, is_simulator
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.session, self.sessions_made, self.settings = None, 0, {}
-        self.picture, self.version = b"", "16.7.0"
+        self.picture, self.version, self.max_depth = b"", "16.7.0", 50
         self.is_closed = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
@@ -54,7 +54,7 @@ class Runner(ThreadingHTTPServer):
             raise Error(404, "invalid session id", "Session does not exist")
         if found and found[2] == "/appium/settings" and body["settings"].keys() <= _SETTINGS:
             self.settings |= body["settings"]
-            return self.settings
+            return self.settings | {"snapshotMaxDepth": self.max_depth}
         if not found or (method, found[2]) not in ROUTES:
             standins.reject([method, path], "an undocumented route")
         return self._perform(ROUTES[method, found[2]], found[2], body or {})

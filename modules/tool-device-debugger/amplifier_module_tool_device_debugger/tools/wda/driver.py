@@ -9,7 +9,7 @@ from ...core.errors import DebuggerError
 from ..accessibility.element import Frame, Point, Tree
 from ..accessibility.nodes import wda_element
 from ..accessibility.readers import tree_from_json
-from ..driver import Driver, Orientation
+from ..driver import Driver, Orientation, cut_at_depth
 from .client import ANSWER_S, Client, Refusal, Status
 from .session import Session
 
@@ -44,6 +44,7 @@ class Wda(Driver):
         self._session = Session(client, status.session)
         self._app = Frame(0, 0, 0, 0)
         self._read_s = ANSWER_S
+        self._blind_spot: str | None = None
 
     @property
     def can_paste(self) -> bool:
@@ -60,6 +61,7 @@ class Wda(Driver):
             raise DebuggerError("not_ready", refusal.message, hint, is_passing=True) from None
         if tree.is_usable:
             self._app = tree.bounds
+        tree.blind_spot = self._blind_spot = cut_at_depth(tree, self.name, self._session.max_depth)
         return tree
 
     def hurry_reads(self, limit_s: float) -> None:
@@ -72,7 +74,8 @@ class Wda(Driver):
         return self._app
 
     def caveats(self) -> list[str]:
-        return [_LANDSCAPE] if self._app.w > self._app.h and not self.status.is_simulator else []
+        may_miss = self._app.w > self._app.h and not self.status.is_simulator
+        return [_LANDSCAPE] * may_miss + ([f"{self._blind_spot}."] if self._blind_spot else [])
 
     def tap(self, point: Point, count: int = 1) -> None:
         if count <= 2:

@@ -21,6 +21,7 @@ class Session:
         self._client = client
         self._id = live
         self._is_tuned = False
+        self.max_depth = 50  # of a snapshot; another client may have changed it
 
     def ask(self, path: str, body: dict[str, Any] | None = None, limit_s: float = ANSWER_S) -> Any:
         """Sent again only after a refusal which shows that nothing was done."""
@@ -55,6 +56,8 @@ class Session:
         prefix = f"/session/{quote(self._id, safe='')}"
         if not self._is_tuned:
             with contextlib.suppress(Refusal):  # the request itself tells what is wrong
-                self._client.envelope(f"{prefix}/appium/settings", {"settings": _SETTINGS})
+                every = self._client.envelope(f"{prefix}/appium/settings", {"settings": _SETTINGS})
+                if isinstance(depth := dig(every, "value", "snapshotMaxDepth"), int):
+                    self.max_depth = depth
             self._is_tuned = True
         return self._client.envelope(prefix + path, body, limit_s)["value"]
