@@ -1,6 +1,7 @@
 """Building for a phone, its apps and files, and its debugger, all through Xcode."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -78,6 +79,17 @@ def test_a_container_is_listed_pushed_to_and_pulled(agent, phone, stand_ins):
     agent.ok("container", action="pull", path="Documents/seed/a b.txt", local_path="one")
     assert (agent.project / "one").read_text() == "one"
     agent.fails("not_found", "container", path="Documents/none")
+
+
+@pytest.mark.parametrize(("one_level", "listings"), [(False, 1), (True, 3)])
+def test_a_pull_reaches_every_level(agent, phone, stand_ins, one_level, listings):
+    phone.install()
+    phone.change(lists_one_level=one_level)
+    (deep := Path(phone.app()["data"], "Documents/Documents")).mkdir(parents=True)
+    (deep / "note").write_text("kept")
+    agent.ok("container", action="pull", bundle_id=BUNDLE_ID, path="Documents", local_path="all")
+    assert (agent.project / "all/Documents/note").read_text() == "kept"
+    assert sum("files" in argv for argv in stand_ins.calls("devicectl")) == listings
 
 
 def test_crash_reports_are_listed_with_the_retired_ones(agent, phone):

@@ -3,14 +3,15 @@ from datetime import UTC, datetime
 from support.standins.devicectl.apps import DOMAIN_OPTIONS, domain
 from support.standins.devicectl.world import device
 
-OPTIONS = DOMAIN_OPTIONS
+OPTIONS = DOMAIN_OPTIONS | {"--subdirectory": True}
 
 
 def main(invocation):
-    root = domain(invocation)
-    files = [_record(path, str(path.relative_to(root))) for path in root.rglob("*")]
+    root = domain(invocation) / invocation.options.get("--subdirectory", "")
     with device(invocation) as found:
-        is_terse = found.get("lists_only_names")
+        is_terse, is_shallow = found.get("lists_only_names"), found.get("lists_one_level")
+    paths = root.iterdir() if is_shallow else root.rglob("*")
+    files = [_record(path, str(path.relative_to(root))) for path in paths]
     return {"files": [{"name": file["name"]} for file in files] if is_terse else files}
 
 

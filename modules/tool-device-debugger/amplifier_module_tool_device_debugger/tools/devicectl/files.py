@@ -6,7 +6,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -21,12 +20,14 @@ _LIST_S = 120.0
 
 
 class XcodeFiles(PhoneFiles):
-    """It lists the whole domain once, since that gives every path from the root."""
+    """One listing should give every level. If it shows only one, folders are opened as needed."""
 
     def __init__(self, devicectl: Devicectl, bundle_id: str | None = None) -> None:
         self._devicectl = devicectl
         self._domain = ["--domain-type", "appDataContainer" if bundle_id else "systemCrashLogs"]
         self._domain += ["--domain-identifier", bundle_id] if bundle_id else []
+        self._by_folder: dict[str, list[RemoteFile]] = {}
+        self._unopened = {"/"}
 
     def level(self, paths: list[str]) -> list[RemoteFile]:
         return [file for path in paths for file in self._at(path)]
@@ -46,6 +47,9 @@ class XcodeFiles(PhoneFiles):
                 self._copy("to", str(local), remote[1:])
 
     def _at(self, path: str) -> list[RemoteFile]:
+        for folder in map(str, [*reversed(PurePosixPath(path).parents), path]):
+            if folder in self._unopened:
+                self._open(folder)
         if path in self._by_folder:
             return self._by_folder[path]
         beside = self._by_folder.get(str(PurePosixPath(path).parent), [])
@@ -53,10 +57,15 @@ class XcodeFiles(PhoneFiles):
             return itself
         raise PhoneFault("no_file", self._devicectl.phone, path)
 
-    @cached_property
-    def _by_folder(self) -> dict[str, list[RemoteFile]]:
-        result = self._devicectl.run("device info files", *self._domain, timeout_s=_LIST_S)
-        return files_by_folder(records(self._devicectl, result, "files"))
+    def _open(self, folder: str) -> None:
+        where = [*self._domain, *(["--subdirectory", _as_value(folder[1:])] if folder[1:] else [])]
+        result = self._devicectl.run("device info files", *where, timeout_s=_LIST_S)
+        found = files_by_folder(records(self._devicectl, result, "files"), folder)
+        self._by_folder |= found
+        inner = found.keys() - {folder}
+        self._unopened.remove(folder)
+        if not any(found[each] for each in inner):
+            self._unopened |= inner
 
     def _pull_together(self, copies: Mapping[str, Path], into: Path) -> Iterator[tuple[str, Path]]:
         if len(copies) > 1:
@@ -73,20 +82,25 @@ class XcodeFiles(PhoneFiles):
         return copy
 
     def _copy(self, direction: str, source: str, destination: str) -> None:
-        # A name that starts with a dash would be taken for an option.
-        source, destination = ("./" * p.startswith("-") + p for p in (source, destination))
-        ends = ("--source", source, "--destination", destination)
+        ends = ("--source", _as_value(source), "--destination", _as_value(destination))
         self._devicectl.run(f"device copy {direction}", *self._domain, *ends, timeout_s=_COPY_S)
 
 
-def files_by_folder(listed: list[dict[str, Any]]) -> dict[str, list[RemoteFile]]:
+def _as_value(path: str) -> str:
+    """A name that starts with a dash would be taken for an option."""
+    return "./" * path.startswith("-") + path
+
+
+def files_by_folder(listed: list[dict[str, Any]], top: str = "/") -> dict[str, list[RemoteFile]]:
+    """`top` is the folder that was listed, to which devicectl's paths are relative."""
     files = {file.path: file for file in map(_read, listed) if file}
     for path in list(files):
         for folder in map(str, PurePosixPath(path).parents[:-1]):
             files[folder] = RemoteFile(folder, "folder", 0, 0.0)
-    folders: dict[str, list[RemoteFile]] = {"/": []}
-    for path, file in sorted(files.items()):
-        folders[str(PurePosixPath(path).parent)].append(file)
+    folders: dict[str, list[RemoteFile]] = {top: []}
+    for relative, file in sorted(files.items()):
+        path = str(PurePosixPath(top, relative.lstrip("/")))
+        folders[str(PurePosixPath(path).parent)].append(file._replace(path=path))
         if file.kind == "folder":
             folders[path] = []
     return folders
