@@ -115,6 +115,14 @@ def test_verdicts(explain, text, succeeded, cause):
     assert (reply["ok"], reply.get("succeeded"), reply.get("cause")) == (True, succeeded, cause)
 
 
+def test_a_missing_destination_is_named(explain):
+    reply = explain(
+        "xcodebuild: error: Unable to find a device matching the provided destination specifier:\n"
+        "\t\t{ platform:iOS Simulator, name:iPhone 99 }\n"
+    )
+    assert reply["summary"].endswith("specifier: platform=iOS Simulator, name=iPhone 99.")
+
+
 def test_symbols_are_named(explain):
     reply = explain(
         "duplicate symbol '_OBJC_CLASS_$_Cart' in:\n    /a/One.o\n    /a/Two.o\n"

@@ -144,6 +144,9 @@ def _summary(report: Report, reply: BuildReply, subject: str) -> str:
     error = reply.errors[0]
     place = f"{Path(error.file).name}:{error.line}: " if error.file and error.line else ""
     said = one_line(place + error.message, 160).rstrip(".:")
+    if report.cause == "destination" and report.requested_destination:
+        asked = ", ".join(f"{key}={value}" for key, value in report.requested_destination.items())
+        said += f": {one_line(asked, 120)}"
     return f"{subject} failed with {counted(counts['errors'], 'error')} ({report.cause}): {said}."
 
 

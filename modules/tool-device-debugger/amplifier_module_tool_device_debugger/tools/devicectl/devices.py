@@ -22,7 +22,6 @@ class CoreDevice:
     marketing_name: str | None
     reality: str | None
     visibility: str | None
-    boot_state: str | None
     pairing_state: str | None
     connection_state: str | None  # "disconnected" is idle but usable
     transport: str | None
@@ -83,7 +82,6 @@ def read_device(record: dict[str, Any]) -> CoreDevice:
         marketing_name=hardware("marketingName"),
         reality=hardware("reality"),
         visibility=text("state.visibilityClass", "visibilityClass"),
-        boot_state=text("state.bootState", "deviceProperties.bootState"),
         pairing_state=text("connection.pairingState", "connectionProperties.pairingState"),
         connection_state=text("connection.state", "connectionProperties.tunnelState"),
         transport=text("connection.transportType", "connectionProperties.transportType"),
