@@ -108,7 +108,7 @@ Call graph:
 Binary Images:
 """)
     assert agent.ok("crashes", path="sample.txt")["summary"].endswith(
-        "was under Feed.swift:2 in 2 of 2 samples, and in 1 of those was running in malloc."
+        "inside decode in 2 of 2 samples, and in 1 of those was running in malloc, at Feed.swift:2."
     )
 
 

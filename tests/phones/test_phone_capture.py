@@ -76,6 +76,8 @@ def test_an_unplug_loses_no_line_leaves_a_gap_and_relaunches_nothing(agent, usbm
     assert [t for t in captured(agent) if t.startswith("line")] == [f"line {n}" for n in range(500)]
     (row,) = agent.ok("status")["captures"]
     assert row["state"] == "running" and "app_running" not in row
+    seen = {"operation": "wait", "match": "line 499", "since": 0}
+    assert agent("run", steps=[seen], settle_s=0)["verdict"] == "inconclusive"
     assert "The device tier" in agent.fails("unsupported", "open_url", url="https://a.b")["summary"]
     assert "Plug it in" in agent.fails("not_ready", "screenshot")["error"]["hint"]
 

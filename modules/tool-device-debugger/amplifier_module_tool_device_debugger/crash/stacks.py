@@ -1,7 +1,7 @@
 """What a sampled process's main thread was doing."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -76,8 +76,9 @@ def _doing(
         doing += f" in {short(top.symbol, 60)}" if top.symbol else ""
         # A busy loop is in another callee at each look, so the top's share would understate it.
         if own and counts[0] * 2 <= counts[own.index]:
-            place = f"was under {place_of(own)} in {counts[own.index]} of {total} samples"
-            return f"{place}, and in {counts[0]} of those {doing}"
+            inside = f"was inside {place_of(replace(own, line=None))} in {counts[own.index]}"
+            at = f", at {place_of(own)}" if own.line else ""
+            return f"{inside} of {total} samples, and in {counts[0]} of those {doing}{at}"
         doing += f", at {place_of(own)}," if own else ""
     return f"{doing} in {counts[0]} of {total} samples"
 

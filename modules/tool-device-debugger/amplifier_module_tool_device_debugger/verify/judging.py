@@ -129,6 +129,9 @@ def _with_doubts(
     # A `log` check says this for itself, and no other call can make a `no_log` pass.
     if window.is_shared and (outcome.steps or outcome.looks or not expectations):
         return replace(seen, doubt=SHARED, doubt_hint="Run them one after the other.")
+    if capture.is_out_of_sight and all(check.status == "passed" for check in seen.checks):
+        doubt = f"{capture.describe()}, but a crash since then cannot be ruled out"
+        return replace(seen, doubt=doubt, doubt_hint="Reconnect the phone, and run it again.")
     process = capture.process
     if process and process.is_suspended() and not debugger_of(capture.job):
         hint = f"Call restart, or let it go on with kill -CONT {process.pid}."
