@@ -1,6 +1,7 @@
-"""Whether an app's print and NSLog arrive, whichever way simctl and iOS treat them."""
+"""Whether an app's print, NSLog and os_log arrive, whichever way simctl and iOS treat them."""
 
 from support.agent import texts
+from support.standins.simctl import world
 
 SILENCE = {"expect": [{"no_log": "error"}], "settle_s": 0}
 
@@ -19,6 +20,19 @@ def test_print_arrives_where_only_the_c_library_unbuffers_it(agent, simulator):
     with simulator.state() as device:
         device["unbuffered_by"] = ("STDBUF1", "U")
     assert texts(simulator.launch(agent, timeout_s=20)) == ["ready"]
+
+
+def test_a_message_that_the_stream_drops_unannounced_is_noticed(agent, simulators, simulator):
+    go = str(agent.project / "go")
+    code = f"os_log('ready'); wait_for_file({go!r}); os_log('error', is_dropped=True)\n"
+    capture = simulator.launch(agent, f"{code}print('done'); idle()")["capture"]
+    command = (
+        f"touch go; until grep -q error {world.unified_log(simulator.udid)}; do sleep 0.05; done"
+    )
+    assert agent("run", command=command, **SILENCE)["verdict"] == "inconclusive"
+    assert "holds 1 message" in texts(agent.ok("logs", capture=capture))[-1]
+    simulators.fault("show", stderr="log: unrecognized option", exit_code=64)
+    assert agent.ok("run", **SILENCE)["verdict"] == "passed"
 
 
 def test_nslog_comes_once_though_the_unified_log_hides_its_values(agent, simulator):

@@ -1,17 +1,19 @@
-"""`log stream` in a simulator: its argv, and its records."""
+"""`log stream` and `log show` in a simulator: their argv, and their records."""
 
 import json
+import math
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from ..core.log.format import Kind, Level
-from .simctl.runner import simctl_argv
+from .simctl.runner import Simctl, simctl_argv
 
 BANNER = b"Filtering the log data using"
 _LEVELS = {level.name.title(): level for level in Level}
 _LEVELS |= {"Db": Level.DEBUG, "I": Level.INFO, "E": Level.ERROR, "F": Level.FAULT}
+_SHOW_S = 10.0
 _DROP_NOTICE = "=== Messages dropped"
 # The compact and syslog styles.
 _TEXT_RECORD = re.compile(
@@ -35,6 +37,10 @@ class Record:
     @property
     def is_nslog(self) -> bool:
         return not self.subsystem and self.sender_path.endswith("/Foundation")
+
+    @property
+    def is_stored(self) -> bool:
+        return self.level not in (Level.DEBUG, Level.INFO)
 
     @property
     def kind(self) -> Kind | None:
@@ -64,6 +70,14 @@ def stream_argv(udid: str, predicate: str) -> list[str]:
     # Without the debug level, what an app logs with Logger.debug would never be seen.
     options = ["--style", "ndjson", "--level", "debug", "--predicate", predicate]
     return simctl_argv("spawn", udid, "log", "stream", *options)
+
+
+def stored_records(simctl: Simctl, udid: str, predicate: str, last_s: float) -> list[Record]:
+    """What the system has kept of the last seconds, which is the default level and above."""
+    options = ["--style", "ndjson", "--last", f"{math.ceil(last_s)}s", "--predicate", predicate]
+    done = simctl.on("spawn", udid, "log", "show", *options, timeout_s=_SHOW_S)
+    records = map(LogParser().parse, done.stdout_bytes.split(b"\n"))
+    return [record for record in records if isinstance(record, Record) and record.is_stored]
 
 
 def app_predicate(folder: str) -> str:

@@ -1,9 +1,13 @@
-"""`log stream`, over the file that stand-in apps append their records to."""
+"""`log stream` and `log show`, over the file that stand-in apps append their records to.
+
+The stream leaves out a record that has `is_dropped`, and says nothing of it.
+"""
 
 import json
 import re
 import sys
 import time
+from datetime import datetime
 
 from support import standins
 from support.standins.simctl import world
@@ -13,6 +17,8 @@ _CLAUSE = re.compile(r'\(?(\w+) (==|CONTAINS|BEGINSWITH) ("(?:[^"\\]|\\.)*")\)?'
 
 def main(udid, argv):
     options = dict(zip(argv[1::2], argv[2::2], strict=True))
+    if argv[0] == "show":
+        return _show(udid, options)
     world.need(argv[0] == "stream" and options.keys() == {"--style", "--level", "--predicate"})
     world.need(
         options["--style"] == "ndjson" and options["--level"] in ("default", "info", "debug")
@@ -30,10 +36,30 @@ def main(udid, argv):
             line += log.readline()
             while line.endswith(b"\n"):
                 event = json.loads(line)
-                if event.get("messageType") not in hidden and _matches(clause, event):
+                is_hidden = event.get("messageType") in hidden or event.get("is_dropped")
+                if not is_hidden and _matches(clause, event):
                     print(json.dumps(event).replace("/", "\\/"), flush=True)
                 line = log.readline()
             time.sleep(0.02)
+    return 0
+
+
+def _show(udid, options):
+    world.need(options.keys() == {"--style", "--last", "--predicate"})
+    world.need(options["--style"] == "ndjson" and re.fullmatch(r"[1-9]\d*s", options["--last"]))
+    clause = _CLAUSE.fullmatch(options["--predicate"])
+    since = time.time() - int(options["--last"][:-1])
+    with world.unified_log(udid).open("ab+") as log:
+        log.seek(0)
+        events = [json.loads(line) for line in log if line.endswith(b"\n")]
+    events = [
+        event
+        for event in events
+        if event.get("messageType") not in ("Debug", "Info")
+        and datetime.fromisoformat(event["timestamp"]).timestamp() >= since
+        and _matches(clause, event)
+    ]
+    print(*map(json.dumps, [*events, {"count": len(events), "finished": 1}]), sep="\n")
     return 0
 
 

@@ -2,20 +2,27 @@
 
 import os
 import subprocess
+import time
+from collections import deque
 from collections.abc import Callable, Iterable
 
 from ...core.errors import DebuggerError
 from ...core.jobs.supervisor import RunningJob
 from ...core.log.format import MARKER_PREFIX, Kind
 from ...core.programs import Completed
-from ...core.text import one_line
+from ...core.text import counted, one_line
 from ...tools.simctl.failures import failure_of
-from ...tools.unified_log import BANNER, LogParser, Loss, Record, stream_argv
+from ...tools.simctl.runner import Simctl
+from ...tools.unified_log import BANNER, LogParser, Loss, Record, stored_records, stream_argv
 from ..source import Channel, Entry
 
 # The banner says that the stream is listening. Without one, it is taken to be after this long.
 _BANNER_S = 10.0
 _BAD_USAGE = 64
+_REMEMBERED = 50_000
+_STAMP_SLACK_S = 0.05  # the stream and the store date one record a little apart
+_SHOW_DELAY_S = 5.0  # log show counts back from when it gets to run
+_LATE_S = 1.0
 
 
 class LogStream(Channel):
@@ -29,18 +36,22 @@ class LogStream(Channel):
         self, job: RunningJob, udid: str, predicate: str, classify: Callable[[Record], Kind | None]
     ) -> None:
         self._job = job
-        self._argv = stream_argv(udid, predicate)
+        self._udid, self._predicate = udid, predicate
         self._classify = classify
         self._child: subprocess.Popen[bytes] | None = None
         self._early = b""
         self._parser = LogParser()
+        self._connected_at = 0.0
+        self._heard: deque[float] = deque(maxlen=_REMEMBERED)  # the times of those that are stored
 
     def reconnect(self) -> None:
         if self._child and self._child.stdout:
             self._child.stdout.close()
             self._child.terminate()
         self._child = child = self._job.spawn(
-            self._argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            stream_argv(self._udid, self._predicate),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
         )
         assert child.stdout
         os.set_blocking(child.stdout.fileno(), False)
@@ -52,7 +63,26 @@ class LogStream(Channel):
             seen += data
             if BANNER in seen or b"\n{" in b"\n" + seen:
                 break
-        self._early = seen
+        self._early, self._connected_at = seen, time.time()
+
+    def doubt(self, since: float) -> str | None:
+        """The stream's JSON style is reported to drop messages unannounced, so they are counted."""
+        if not self._connected_at:  # its pump has marked that gap
+            return None
+        oldest = self._heard[0] if len(self._heard) == _REMEMBERED else 0.0
+        since, until = max(since, self._connected_at, oldest), time.time()
+        simctl, last_s = Simctl(self._job.scope), max(0.0, until - since) + _SHOW_DELAY_S
+        try:
+            stored = stored_records(simctl, self._udid, self._predicate, last_s)
+        except DebuggerError:  # which says nothing against the stream
+            return None
+        missing = expected = sum(since < (record.time or 0) < until for record in stored)
+        since, until = since - _STAMP_SLACK_S, until + _STAMP_SLACK_S
+        for _ in self._job.scope.within(_LATE_S).polls(0.1):
+            missing = expected - sum(since < each < until for each in self._heard.copy())
+            if missing <= 0:
+                return None
+        return f"the unified log holds {counted(missing, 'message')} that its stream dropped"
 
     def fileno(self) -> int | None:
         pipe = self._child and self._child.stdout
@@ -68,6 +98,8 @@ class LogStream(Channel):
             return [
                 Entry(f"{MARKER_PREFIX}gap: messages of the unified log were lost", kind=Kind.GAP)
             ]
+        if record and record.is_stored and record.time:
+            self._heard.append(record.time)
         if record is None or (kind := self._classify(record)) is None:
             return []
         return [Entry(record.text, record.level, record.time, kind)]

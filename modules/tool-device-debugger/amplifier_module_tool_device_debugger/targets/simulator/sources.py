@@ -20,7 +20,14 @@ _BY_NAME = "only the unified log is seen, and not whether a process of that name
 _STREAMS = {"stdout": "print", "stderr": "stderr"}
 
 
-class AppSource(Source):
+class _Streaming(Source):
+    _stream: LogStream
+
+    def _doubt(self, since: float) -> str | None:
+        return self._stream.doubt(since)
+
+
+class AppSource(_Streaming):
     """Launches an app, or with `spec["pid"]` attaches to it.
 
     The app is launchd's child, so how it ended cannot be seen from here; a crash report tells.
@@ -35,7 +42,7 @@ class AppSource(Source):
 
     def start(self) -> list[Channel]:
         predicate = app_predicate(self.spec["folder"])
-        stream = LogStream(self.job, self.spec["udid"], predicate, self._classify)
+        self._stream = stream = LogStream(self.job, self.spec["udid"], predicate, self._classify)
         if pid := self.spec.get("pid"):
             stream.reconnect()
             self.process, self.degraded = ProcessId.of(pid), _NOT_OUR_LAUNCH
@@ -123,7 +130,7 @@ def _bundle_id_at(path: str) -> str | None:
     return bundle.bundle_id if bundle else None
 
 
-class LogSource(Source):
+class LogSource(_Streaming):
     """Whatever a predicate selects. There is no one process to watch."""
 
     def start(self) -> list[Channel]:
@@ -132,10 +139,10 @@ class LogSource(Source):
         def classify(record: Record) -> Kind | None:
             return record.kind if by_process else Kind.APP
 
-        stream = LogStream(self.job, self.spec["udid"], self.spec["predicate"], classify)
-        stream.reconnect()
+        self._stream = LogStream(self.job, self.spec["udid"], self.spec["predicate"], classify)
+        self._stream.reconnect()
         self.degraded = _BY_NAME if by_process else None
-        return [stream]
+        return [self._stream]
 
     def probe(self) -> Probe:
         return Probe("unknown")
