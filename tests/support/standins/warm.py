@@ -22,18 +22,22 @@ from pathlib import Path
 
 from support import standins
 
+_BRIEF_SIMCTL = ("list", "getenv", "pb", "get_app_container", "install", "ui ", "status_bar")
 # Patterns for "$*". Whatever is signalled, or starts an app, needs a process of its own.
 BRIEF = {
     "axe": "*",
     "idb": "*",
     "idb_companion": "*",
+    "xcodebuild": "-version|-showsdks*|-checkFirstLaunchStatus|*-list*|*-showBuildSettings*",
     "xcrun": "|".join(
-        [f'"simctl {word}"*' for word in ("list", "getenv", "pbcopy", "pbpaste")]
+        [f'"simctl {word}"*' for word in _BRIEF_SIMCTL]
+        + ['"simctl io "*" screenshot "*', '"simctl spawn "*" launchctl "*']
         + [f'"devicectl device {word}"*' for word in ("info", "copy", "install", "process term")]
         + ['"devicectl list"*']
     ),
 }
 _PRELOADED = ("axe", "idb", "idb_companion", "xcrun", "simctl.list", "devicectl.device_install_app")
+_PRELOADED += ("xcodebuild", "simctl.get_app_container", "simctl.install", "simctl.io")
 _CLIENT = """
 import _socket, marshal, posix, sys
 link = _socket.socket(_socket.AF_UNIX)
