@@ -1,5 +1,6 @@
 """What devicectl, system_profiler and a phone's syslog really print."""
 
+import re
 from collections import Counter
 from dataclasses import asdict
 
@@ -7,7 +8,7 @@ import pytest
 
 from amplifier_module_tool_device_debugger.core.text import decode_saved
 from amplifier_module_tool_device_debugger.tools import usb
-from amplifier_module_tool_device_debugger.tools.device_syslog import read_records
+from amplifier_module_tool_device_debugger.tools.device_syslog import read_record
 from amplifier_module_tool_device_debugger.tools.devicectl.devices import read_device, read_devices
 from amplifier_module_tool_device_debugger.tools.devicectl.envelope import read_envelope
 from support.needs import corpus_cases
@@ -69,7 +70,9 @@ def test_usb_reports(path, entry):
     ("path", "entry"), corpus_cases("logs", lambda e: e["file"].startswith("device-syslog"))
 )
 def test_device_syslog(path, entry):
-    expect, records = entry["expect"], list(read_records(decode_saved(path.read_bytes())))
+    # The relay frames each record. A saved log has lost that, so each runs up to the next date.
+    pieces = re.split(r"(?m)^(?=\0?\w{3} [ \d]\d \d\d:\d\d:)", decode_saved(path.read_bytes()))
+    expect, records = entry["expect"], list(filter(None, map(read_record, pieces)))
 
     assert len(records) == expect["record_count"]
     assert sum(record.message.count("\n") + 1 for record in records) == expect["line_count"]

@@ -197,7 +197,7 @@ READERS = {
     "devicectl": Reader("out", _devicectl, [s.DEVICECTL]),
     "console": Reader("out", _console, [s.CONSOLE]),
     "unified log": Reader("out", _unified_log, [s.LOG_JSON, s.LOG_TEXT]),
-    "syslog": Reader("out", of_text(lambda t: list(device_syslog.read_records(t))), [s.SYSLOG]),
+    "syslog": Reader("out", of_text(device_syslog.read_record), [s.SYSLOG]),
     "settings": Reader(
         "settings.json", lambda _, f: load_settings({}, f, {}), [s.SETTINGS, s.PLAIN_SETTINGS]
     ),

@@ -1,14 +1,12 @@
 """Records of a phone's syslog relay: `May 24 15:54:52 host process(sender)[pid] <Level>: text`."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 _HEAD = re.compile(
     r"^\0?[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d(?:\.\d+)? \S+ "
     r"(?P<process>[^\n\[]{1,255}?)(?:\((?P<sender>[^()\n]*)\))?\[(?P<pid>\d{1,10})\]"
     r"(?: \([^\n]{0,500}?\))? <(?P<level>[A-Za-z]+)>: ?",
-    re.MULTILINE,
 )
 
 
@@ -28,11 +26,3 @@ def read_record(text: str) -> SyslogRecord | None:
         return None
     message = text[head.end() :].rstrip("\r\n\0")
     return SyslogRecord(head["process"], head["sender"], int(head["pid"]), head["level"], message)
-
-
-def read_records(text: str) -> Iterator[SyslogRecord]:
-    """Records whose framing is lost, as in a saved log. Each runs up to the next one's head."""
-    starts = [head.start() for head in _HEAD.finditer(text)]
-    for start, end in zip(starts, [*starts[1:], len(text)], strict=False):
-        if record := read_record(text[start:end]):
-            yield record
