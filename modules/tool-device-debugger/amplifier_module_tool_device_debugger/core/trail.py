@@ -5,13 +5,24 @@ import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any
+
+
+class InFlows(IntEnum):
+    """What an operation is to a flow. Each includes the one before."""
+
+    NOT_A_STEP = 0
+    STEP = 1  # a flow may hold it: it prepares a target, or adds to a report
+    SAVED = 2  # save_flow writes it down: it acts on the app, or checks it
+    PICTURED = 3  # it changes the screen, and so earns a screenshot in a report
 
 
 @dataclass
 class Trail:
     parent: "Trail | None" = field(default=None, repr=False)
     operation: str = ""
+    in_flows: InFlows = InFlows.NOT_A_STEP
     parameters: dict[str, Any] = field(default_factory=dict)
     reply: dict[str, Any] = field(default_factory=dict)
     started: float = field(default_factory=time.time)

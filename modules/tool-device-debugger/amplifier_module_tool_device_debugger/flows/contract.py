@@ -9,14 +9,8 @@ from ..verify.contract import Verdict, VerifyReply
 
 LAUNCHES = frozenset({"launch", "verify", "restart"})
 RUNS = frozenset({"verify", "run", "restart", "run_flow"})
-# What changes the screen, and so earns a screenshot in a report.
-ACTIONS = frozenset(
-    {"tap", "type_text", "tap_xy", "swipe", "scroll_to", "key", "alert", "open_url", "configure"}
-)
-# What save_flow writes down: whatever acts on the app or checks it.
-STEPS = ACTIONS | {"run", "wait", "wait_for", "screenshot", "visual_diff", "push_notification"}
-STEPS |= {"add_media", "pasteboard", "permissions", "memory_warning"}
-RECORDED = LAUNCHES | RUNS | STEPS | {"attach"}
+# These are recorded besides the steps that are saved.
+RECORDED = LAUNCHES | RUNS | {"attach"}
 
 
 class SaveFlow(Request):

@@ -12,9 +12,9 @@ from ..core.contract import Input, Request, Seconds
 from ..core.errors import did_you_mean
 from ..core.json_texts import Place, map_text
 from ..core.text import one_line, snake_case
+from ..core.trail import InFlows
 from ..core.validation import first_problem
 from ..verify.contract import Expectation
-from .contract import STEPS
 from .document import Document
 from .secrecy import is_secret_name
 from .variables import NAME, expanded
@@ -22,9 +22,6 @@ from .variables import NAME, expanded
 SUFFIXES = (".flow.yaml", ".flow.yml")
 VERSION = 1
 MAX_STEPS = 500
-# Besides what save_flow records: what prepares a target, and what adds to a report.
-STEP_NAMES = STEPS | {"boot", "install", "uninstall", "reset_keychain", "audit", "find"}
-STEP_NAMES |= {"record_video", "terminate"}
 # These belong to a run, not to the flow.
 NOT_IN_FLOWS = frozenset({"project", "target", "capture", "max_bytes"})
 NOT_IN_LAUNCH = frozenset({"goal", "command", "steps", "keep_app", "push", "match"})
@@ -39,9 +36,15 @@ class Known(Protocol):
     def positional(self) -> str | None: ...
     @property
     def summary(self) -> str: ...
+    @property
+    def in_flows(self) -> InFlows: ...
 
 
 Vocabulary = Mapping[str, Known]
+
+
+def step_names(vocabulary: Vocabulary, at_least: InFlows = InFlows.STEP) -> set[str]:
+    return {name for name, known in vocabulary.items() if known.in_flows >= at_least}
 
 
 class FlowFile(Input):
@@ -231,7 +234,7 @@ class _StepReader:
         return Step(name, parameters, place)
 
     def _known(self, name: str, place: Place) -> Known:
-        steps = sorted(self._vocabulary.keys() & STEP_NAMES)
+        steps = sorted(step_names(self._vocabulary))
         if name in steps:
             return self._vocabulary[name]
         if name in self._vocabulary:

@@ -7,8 +7,8 @@ from ..core.hiding import MIN_CHARS
 from ..core.jobs.job import AREA as JOBS
 from ..core.json_texts import Place, map_text
 from ..core.masking import LostMask, Mask
-from ..core.trail import Trail, new_trail
-from .contract import ACTIONS, LAUNCHES, RUNS
+from ..core.trail import InFlows, Trail, new_trail
+from .contract import LAUNCHES, RUNS
 from .journal import write_entry
 from .secrecy import secrets_of
 from .variables import references, with_names
@@ -20,7 +20,7 @@ _ONLY_FOR_THIS_CALL = ("project", "max_bytes", "target", "capture", "force", "ke
 def record(call: Call, trail: Trail) -> None:
     if trail.parent:
         trail.parent.nested.append(trail)
-        is_shown = trail.operation in ACTIONS or trail.operation in LAUNCHES
+        is_shown = trail.in_flows is InFlows.PICTURED or trail.operation in LAUNCHES
         if trail.take_picture and is_shown and "screenshot" not in trail.reply:
             with new_trail():  # so that the screenshot is no step of the run
                 trail.picture = trail.take_picture()

@@ -20,7 +20,7 @@ from ..core.json_texts import Place
 from ..core.project import find_project
 from ..core.settings.layers import load_settings
 from ..core.shell import require_shell
-from ..core.trail import current_trail
+from ..core.trail import InFlows, current_trail
 from ..launch.choosing import launch_target
 from ..launch.contract import Launch
 from ..launch.launching import running_build
@@ -35,9 +35,9 @@ from ..verify.judging import add_evidence
 from ..verify.overlap import provoking
 from ..verify.screen_checks import add_screen, require_screen
 from ..verify.steps import Journey, check_steps, in_journey
-from .contract import ACTIONS, FlowReply, RunFlow
+from .contract import FlowReply, RunFlow
 from .document import Document, step_name
-from .flow import Flow, Step, Vocabulary, read_flow
+from .flow import Flow, Step, Vocabulary, read_flow, step_names
 from .secrecy import secrets_in_env
 
 Reply = dict[str, Any]
@@ -65,7 +65,7 @@ def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
             raise document.error(step.place, f"in its steps, {error.message}", error.hint) from None
     if any(step.parameters.get("command") for step in (*flow.setup, *flow.steps)):
         require_shell(call, "flow's command")
-    target = _target(call, flow, request.target)
+    target = _target(call, flow, request.target, vocabulary)
     if target:
         require_screen(target.tier, flow.stated.expect)
     with _lease(call, target):
@@ -94,14 +94,15 @@ def _in_project_of(call: Call, file: Path, is_named: bool) -> Call:
     return replace(call, project=project, caller=caller)
 
 
-def _target(call: Call, flow: Flow, named: str | None) -> Target | None:
+def _target(call: Call, flow: Flow, named: str | None, words: Vocabulary) -> Target | None:
     if flow.launch:
         stated = {k: v for k, v in flow.launch.parameters.items() if k in Launch.model_fields}
         return launch_target(call, Launch.model_validate(stated | {"target": named}), ())
     if named := named or call.settings.target:
         return find_target(call, named)
     operations = {step.operation for step in flow.steps}
-    if operations & {*ACTIONS, "wait_for"} or any(check.selector for check in flow.stated.expect):
+    on_screen = step_names(words, InFlows.PICTURED) | {"wait_for"}
+    if operations & on_screen or any(check.selector for check in flow.stated.expect):
         return target_for(call, Screen, None)
     capture = find_capture(call, None)
     return capture.target if capture else None

@@ -8,16 +8,17 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.json_texts import Place, map_text, texts_in
 from ..core.text import counted, one_line
-from .contract import LAUNCHES, STEPS, SavedFlow, SaveFlow
+from ..core.trail import InFlows
+from .contract import LAUNCHES, SavedFlow, SaveFlow
 from .flow import (
     MAX_STEPS,
     NOT_IN_FLOWS,
     NOT_IN_LAUNCH,
-    STEP_NAMES,
     SUFFIXES,
     VERSION,
     Vocabulary,
     shorthand_of,
+    step_names,
 )
 from .formatting import as_yaml
 from .journal import Entry, read_entries
@@ -86,10 +87,11 @@ def _own_calls(entries: list[Entry]) -> list[Entry]:
     return kept
 
 
-def _is_the_whole_flow(call: dict[str, Any]) -> bool:
+def _is_the_whole_flow(call: dict[str, Any], vocabulary: Vocabulary) -> bool:
     """Whether a lone run means the same when its steps and checks become the flow's own."""
     names = {step["operation"] for step in call.get("steps", [])}
-    return call["operation"] == "run" and "timeout_s" not in call and names <= STEP_NAMES - {"wait"}
+    are_steps = names <= step_names(vocabulary) - {"wait"}
+    return call["operation"] == "run" and "timeout_s" not in call and are_steps
 
 
 def _portable(call: Call, text: str, place: Place) -> str:
@@ -109,7 +111,7 @@ class _Writer:
         goals = [entry["parameters"].pop("goal", None) for entry in entries]
         launch, calls = self._calls(entries)
         last: dict[str, Any] = {}
-        if len(calls) == 1 and _is_the_whole_flow(calls[0]):
+        if len(calls) == 1 and _is_the_whole_flow(calls[0], self._vocabulary):
             last = calls.pop()
             calls = last.get("steps", [])
         steps = [step for step in map(self._step, calls) if step]
@@ -153,7 +155,7 @@ class _Writer:
                 calls += [{"operation": "run", **judging, **limit}] if is_provoked else []
             elif target and entry["target"] not in (None, target):
                 self.warnings.append(f"A {name} on another target was left out.")
-            elif name in STEPS:
+            elif name in step_names(self._vocabulary, InFlows.SAVED):
                 calls.append({"operation": name, **parameters})
         return launch, calls
 

@@ -8,7 +8,8 @@ from pydantic.alias_generators import to_camel
 from pydantic.json_schema import GenerateJsonSchema
 
 from ..core.settings.model import Settings
-from .flow import NOT_IN_FLOWS, NOT_IN_LAUNCH, STEP_NAMES, FlowFile, Vocabulary, shorthand_of
+from ..core.trail import InFlows
+from .flow import NOT_IN_FLOWS, NOT_IN_LAUNCH, FlowFile, Vocabulary, shorthand_of
 
 Schema = dict[str, Any]
 _DRAFT = "https://json-schema.org/draft/2020-12/schema"
@@ -65,7 +66,7 @@ def settings_schema() -> Schema:
 
 def flow_schema(vocabulary: Vocabulary) -> Schema:
     definitions: Schema = {}
-    steps = {name: known for name, known in vocabulary.items() if name in STEP_NAMES}
+    steps = {name: known for name, known in vocabulary.items() if known.in_flows >= InFlows.STEP}
     by_name, as_calls = {}, []
     for name, known in steps.items():
         parameters = _object(known.input, NOT_IN_FLOWS, definitions)

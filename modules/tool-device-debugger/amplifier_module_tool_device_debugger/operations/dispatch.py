@@ -19,7 +19,7 @@ from ..core.settings.layers import VARIABLE_PREFIX, load_settings
 from ..core.settings.model import Settings
 from ..core.store import Store
 from ..core.text import one_line
-from ..core.trail import Trail, new_trail
+from ..core.trail import InFlows, Trail, new_trail
 from ..core.turns import Ticket
 from ..flows.contract import RECORDED
 from ..targets.target import Target
@@ -69,6 +69,7 @@ class Admission:
                     reply = self._perform_remotely(call)
                 else:
                     trail.operation, trail.parameters = self._operation.name, self._request.given()
+                    trail.in_flows = self._operation.in_flows
                     reply = replies.success_or_failure(self._perform(call))
             except Exception as error:
                 reply = replies.failure(_explained(error, call))
@@ -126,7 +127,7 @@ class Admission:
 
 def _record(call: Call, trail: Trail) -> None:
     """Keep what was done, for flows and reports. The call's own outcome stands if that fails."""
-    if not trail.parent and trail.operation not in RECORDED:
+    if not (trail.parent or trail.in_flows >= InFlows.SAVED or trail.operation in RECORDED):
         return
     from ..flows.recording import record
 

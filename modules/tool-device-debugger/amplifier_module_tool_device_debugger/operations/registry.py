@@ -10,6 +10,7 @@ from enum import StrEnum
 from typing import Any, TypeVar
 
 from ..core.contract import Confirmable, Reply, Request, TargetRequest
+from ..core.trail import InFlows
 from ..targets.abilities.ability import Ability
 from . import catalog
 
@@ -38,6 +39,7 @@ class Operation:
     is_idempotent: bool
     positional: str | None
     needs_settings: bool
+    in_flows: InFlows
 
     @property
     def summary(self) -> str:
@@ -65,13 +67,15 @@ def operation(
     idempotent: bool = False,
     positional: str | None = None,
     needs_settings: bool = True,
+    in_flows: InFlows = InFlows.NOT_A_STEP,
 ) -> Callable[[Handler], Handler]:
     """Declare `def name(call, request[, ability]) -> Reply`. Its docstring is its help.
 
     The annotations give the input, the output and the ability it needs, for which dispatch
     chooses a target. With `takes_turn`, it holds that target while it runs. It is `idempotent` if a
     repeat changes nothing more. `positional` is the parameter that the CLI also takes without a
-    flag. Without `needs_settings`, broken settings give way to the defaults.
+    flag. Without `needs_settings`, broken settings give way to the defaults. `in_flows` says
+    whether it can be a flow's step, and whether `save_flow` writes it down.
     """
 
     def declare(handler: Handler) -> Handler:
@@ -97,6 +101,7 @@ def operation(
             is_idempotent=idempotent,
             positional=positional,
             needs_settings=needs_settings,
+            in_flows=in_flows,
         )
         return handler
 

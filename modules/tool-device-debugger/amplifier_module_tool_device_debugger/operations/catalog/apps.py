@@ -4,6 +4,7 @@ from ...apps import contract
 from ...apps.configure_contract import Configure, ConfigureReply
 from ...apps.contract import AppReply, ChangeReply, EffectReply
 from ...core.call import Call
+from ...core.trail import InFlows
 from ...targets.abilities.app_events import MemoryPressure, Notifier, UrlOpener
 from ...targets.abilities.containers import Containers
 from ...targets.abilities.installing import Installer
@@ -20,6 +21,7 @@ _SLOW_S = 600
     takes_turn=True,
     positional="app_path",
     idempotent=True,
+    in_flows=InFlows.STEP,
 )
 def install(call: Call, request: contract.Install, installer: Installer) -> contract.InstallReply:
     """Install a built app without launching it. Its data is kept unless fresh=true."""
@@ -35,6 +37,7 @@ def install(call: Call, request: contract.Install, installer: Installer) -> cont
     takes_turn=True,
     positional="bundle_id",
     idempotent=True,
+    in_flows=InFlows.STEP,
 )
 def uninstall(call: Call, request: contract.Uninstall, installer: Installer) -> AppReply:
     """Remove an app and its data."""
@@ -70,7 +73,12 @@ def container(
     return container(call, request, containers)
 
 
-@operation(Risk.CHANGES_STATE, example={"url": "weather://city/oslo"}, positional="url")
+@operation(
+    Risk.CHANGES_STATE,
+    example={"url": "weather://city/oslo"},
+    positional="url",
+    in_flows=InFlows.PICTURED,
+)
 def open_url(call: Call, request: contract.OpenUrl, opener: UrlOpener) -> EffectReply:
     """Open a deep link or a web address, and report what the app did."""
     from ...apps import events
@@ -78,7 +86,12 @@ def open_url(call: Call, request: contract.OpenUrl, opener: UrlOpener) -> Effect
     return events.open_url(call, request, opener)
 
 
-@operation(Risk.CHANGES_STATE, example={"text": "Rain in 10 minutes"}, positional="text")
+@operation(
+    Risk.CHANGES_STATE,
+    example={"text": "Rain in 10 minutes"},
+    positional="text",
+    in_flows=InFlows.SAVED,
+)
 def push_notification(
     call: Call, request: contract.PushNotification, notifier: Notifier
 ) -> EffectReply:
@@ -89,7 +102,11 @@ def push_notification(
 
 
 @operation(
-    Risk.CHANGES_STATE, example={"paths": ["fixtures/cat.jpg"]}, timeout_s=_SLOW_S, takes_turn=True
+    Risk.CHANGES_STATE,
+    example={"paths": ["fixtures/cat.jpg"]},
+    timeout_s=_SLOW_S,
+    takes_turn=True,
+    in_flows=InFlows.SAVED,
 )
 def add_media(call: Call, request: contract.AddMedia, library: MediaLibrary) -> ChangeReply:
     """Add photos, videos or contacts."""
@@ -104,6 +121,7 @@ def add_media(call: Call, request: contract.AddMedia, library: MediaLibrary) -> 
     takes_turn=True,
     positional="text",
     idempotent=True,
+    in_flows=InFlows.SAVED,
 )
 def pasteboard(call: Call, request: contract.Paste, board: Pasteboard) -> contract.PasteReply:
     """Read the pasteboard, or put text on it and read that back."""
@@ -118,6 +136,7 @@ def pasteboard(call: Call, request: contract.Paste, board: Pasteboard) -> contra
     takes_turn=True,
     positional="action",
     idempotent=True,
+    in_flows=InFlows.SAVED,
 )
 def permissions(
     call: Call, request: contract.ChangePermission, system: Permissions
@@ -132,7 +151,10 @@ def permissions(
 
 
 @operation(
-    Risk.CHANGES_STATE, example={"appearance": "dark", "location": "59.91,10.75"}, idempotent=True
+    Risk.CHANGES_STATE,
+    example={"appearance": "dark", "location": "59.91,10.75"},
+    idempotent=True,
+    in_flows=InFlows.PICTURED,
 )
 def configure(call: Call, request: Configure) -> ConfigureReply:
     """Change a target's settings. With none given, read them."""
@@ -141,7 +163,7 @@ def configure(call: Call, request: Configure) -> ConfigureReply:
     return configuring.configure(call, request)
 
 
-@operation(Risk.CHANGES_STATE, example={})
+@operation(Risk.CHANGES_STATE, example={}, in_flows=InFlows.SAVED)
 def memory_warning(
     call: Call, request: contract.Provoking, pressure: MemoryPressure
 ) -> EffectReply:
@@ -151,7 +173,13 @@ def memory_warning(
     return events.memory_warning(call, request, pressure)
 
 
-@operation(Risk.DESTRUCTIVE, example={"confirm": True}, takes_turn=True, idempotent=True)
+@operation(
+    Risk.DESTRUCTIVE,
+    example={"confirm": True},
+    takes_turn=True,
+    idempotent=True,
+    in_flows=InFlows.STEP,
+)
 def reset_keychain(call: Call, request: contract.ResetKeychain, keychain: Keychain) -> ChangeReply:
     """Empty a simulator's keychain, for all of its apps."""
     from ...apps import user_data

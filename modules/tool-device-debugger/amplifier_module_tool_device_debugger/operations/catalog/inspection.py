@@ -2,13 +2,20 @@
 
 from ...audit.contract import Audit, AuditReply
 from ...core.call import Call
+from ...core.trail import InFlows
 from ...targets.abilities.display import Display
 from ...targets.abilities.recording import Recorder
 from ...ui.images import contract as images
 from ..registry import Risk, operation
 
 
-@operation(Risk.READ_ONLY, example={"annotate": True}, takes_turn=True, positional="path")
+@operation(
+    Risk.READ_ONLY,
+    example={"annotate": True},
+    takes_turn=True,
+    positional="path",
+    in_flows=InFlows.SAVED,
+)
 def screenshot(call: Call, request: images.Screenshot, display: Display) -> images.ScreenshotReply:
     """Save the screen as an upright image. It needs no UI driver, except to crop or annotate.
 
@@ -20,7 +27,9 @@ def screenshot(call: Call, request: images.Screenshot, display: Display) -> imag
     return screenshots.screenshot(call, request, display)
 
 
-@operation(Risk.CHANGES_STATE, example={"action": "start"}, positional="action")
+@operation(
+    Risk.CHANGES_STATE, example={"action": "start"}, positional="action", in_flows=InFlows.STEP
+)
 def record_video(call: Call, request: images.RecordVideo, recorder: Recorder) -> images.VideoReply:
     """Record the screen, from action=start to action=stop, or for duration_s.
 
@@ -35,6 +44,7 @@ def record_video(call: Call, request: images.RecordVideo, recorder: Recorder) ->
     Risk.READ_ONLY,
     example={"baseline": "before.png", "ignore": ["status_bar"]},
     positional="baseline",
+    in_flows=InFlows.SAVED,
 )
 def visual_diff(call: Call, request: images.VisualDiff) -> images.DiffReply:
     """Compare the screen, or a saved image on any OS, with a baseline, and say what changed.
@@ -46,7 +56,9 @@ def visual_diff(call: Call, request: images.VisualDiff) -> images.DiffReply:
     return comparing.visual_diff(call, request)
 
 
-@operation(Risk.READ_ONLY, example={"what": "accessibility"}, positional="what")
+@operation(
+    Risk.READ_ONLY, example={"what": "accessibility"}, positional="what", in_flows=InFlows.STEP
+)
 def audit(call: Call, request: Audit) -> AuditReply:
     """Find faults of accessibility or layout on a screen, or of localization in a project.
 

@@ -4,6 +4,7 @@ from ...build.contract import AwaitedReply
 from ...capture import contract as captures
 from ...core.call import Call
 from ...core.contract import Request
+from ...core.trail import InFlows
 from ...doctor.contract import DoctorReply
 from ...launch.contract import Attach, Launch, LaunchReply
 from ...targets.contract import ListTargets, TargetsReply
@@ -97,6 +98,7 @@ def verify(call: Call, request: Verify) -> VerifyReply:
     example={"command": "curl -s localhost:8000/missing", "expect": [{"log": " 404 "}]},
     timeout_s=LONG_S,
     positional="command",
+    in_flows=InFlows.SAVED,
 )
 def run(call: Call, request: Run) -> VerifyReply:
     """Provoke and judge an app that is already up, as verify does.
@@ -132,7 +134,12 @@ def logs(call: Call, request: captures.Logs) -> captures.LogsReply:
     return read_logs(call, request)
 
 
-@operation(Risk.READ_ONLY, example={"match": "Signed in", "since": 120}, positional="match")
+@operation(
+    Risk.READ_ONLY,
+    example={"match": "Signed in", "since": 120},
+    positional="match",
+    in_flows=InFlows.SAVED,
+)
 def wait(call: Call, request: Wait) -> AwaitedReply:
     """Block until a line matches, the app ends, or timeout_s passes.
 
@@ -169,7 +176,9 @@ def stop(call: Call, request: captures.Stop) -> captures.StopReply:
     return ending.stop(call, request)
 
 
-@operation(Risk.CHANGES_STATE, example={}, idempotent=True, positional="capture")
+@operation(
+    Risk.CHANGES_STATE, example={}, idempotent=True, positional="capture", in_flows=InFlows.STEP
+)
 def terminate(call: Call, request: captures.Terminate) -> captures.StopReply:
     """End an app, and its capture with it."""
     from ...capture import ending

@@ -1,6 +1,7 @@
 """Reading and driving the screen."""
 
 from ...core.call import Call
+from ...core.trail import InFlows
 from ...targets.abilities.screen import Screen
 from ...ui import contract as ui
 from ..registry import Risk, operation
@@ -17,7 +18,12 @@ def ui_dump(call: Call, request: ui.UiDump) -> ui.OutlineReply:
     return reading.ui_dump(call, request)
 
 
-@operation(Risk.READ_ONLY, example={"selector": {"label": "Save"}}, positional="selector")
+@operation(
+    Risk.READ_ONLY,
+    example={"selector": {"label": "Save"}},
+    positional="selector",
+    in_flows=InFlows.STEP,
+)
 def find(call: Call, request: ui.Find) -> ui.FindReply:
     """List the elements that match a selector, with frames in points and in pixels."""
     from ...ui import reading
@@ -25,7 +31,13 @@ def find(call: Call, request: ui.Find) -> ui.FindReply:
     return reading.find(call, request)
 
 
-@operation(Risk.CHANGES_STATE, example={"selector": "Save"}, takes_turn=True, positional="selector")
+@operation(
+    Risk.CHANGES_STATE,
+    example={"selector": "Save"},
+    takes_turn=True,
+    positional="selector",
+    in_flows=InFlows.PICTURED,
+)
 def tap(call: Call, request: ui.Tap, screen: Screen) -> ui.ActionReply:
     """Tap an element, and report what changed, what was logged, and any crash.
 
@@ -43,6 +55,7 @@ def tap(call: Call, request: ui.Tap, screen: Screen) -> ui.ActionReply:
     timeout_s=180,
     takes_turn=True,
     positional="selector",
+    in_flows=InFlows.PICTURED,
 )
 def type_text(call: Call, request: ui.TypeText, screen: Screen) -> ui.TypeReply:
     """Replace a field's text, and read it back.
@@ -55,7 +68,13 @@ def type_text(call: Call, request: ui.TypeText, screen: Screen) -> ui.TypeReply:
     return text_entry.type_text(call, request, screen)
 
 
-@operation(Risk.CHANGES_STATE, example={"key": "return"}, takes_turn=True, positional="key")
+@operation(
+    Risk.CHANGES_STATE,
+    example={"key": "return"},
+    takes_turn=True,
+    positional="key",
+    in_flows=InFlows.PICTURED,
+)
 def key(call: Call, request: ui.Key, screen: Screen) -> ui.ActionReply:
     """Press a key, a combination or a hardware button."""
     from ...ui import touching
@@ -63,7 +82,13 @@ def key(call: Call, request: ui.Key, screen: Screen) -> ui.ActionReply:
     return touching.key(call, request, screen)
 
 
-@operation(Risk.CHANGES_STATE, example={"direction": "up"}, takes_turn=True, positional="direction")
+@operation(
+    Risk.CHANGES_STATE,
+    example={"direction": "up"},
+    takes_turn=True,
+    positional="direction",
+    in_flows=InFlows.PICTURED,
+)
 def swipe(call: Call, request: ui.Swipe, screen: Screen) -> ui.ActionReply:
     """Swipe across the screen or an element, or between two points."""
     from ...ui import touching
@@ -78,6 +103,7 @@ def swipe(call: Call, request: ui.Swipe, screen: Screen) -> ui.ActionReply:
     takes_turn=True,
     idempotent=True,
     positional="selector",
+    in_flows=InFlows.PICTURED,
 )
 def scroll_to(call: Call, request: ui.ScrollTo, screen: Screen) -> ui.ActionReply:
     """Scroll until an element is visible, or the list ends."""
@@ -86,7 +112,13 @@ def scroll_to(call: Call, request: ui.ScrollTo, screen: Screen) -> ui.ActionRepl
     return scrolling.scroll_to(call, request, screen)
 
 
-@operation(Risk.CHANGES_STATE, example={"button": "Allow"}, takes_turn=True, positional="action")
+@operation(
+    Risk.CHANGES_STATE,
+    example={"button": "Allow"},
+    takes_turn=True,
+    positional="action",
+    in_flows=InFlows.PICTURED,
+)
 def alert(call: Call, request: ui.Alert, screen: Screen) -> ui.AlertReply:
     """Read the alert in front, or press one of its buttons."""
     from ...ui import alerts
@@ -94,7 +126,13 @@ def alert(call: Call, request: ui.Alert, screen: Screen) -> ui.AlertReply:
     return alerts.alert(call, request, screen)
 
 
-@operation(Risk.READ_ONLY, example={"selector": "Welcome"}, timeout_s=10, positional="selector")
+@operation(
+    Risk.READ_ONLY,
+    example={"selector": "Welcome"},
+    timeout_s=10,
+    positional="selector",
+    in_flows=InFlows.SAVED,
+)
 def wait_for(call: Call, request: ui.WaitFor, screen: Screen) -> ui.WaitForReply:
     """Wait until an element is visible, or gone. It ends early if the app dies."""
     from ...ui import waiting
@@ -102,7 +140,12 @@ def wait_for(call: Call, request: ui.WaitFor, screen: Screen) -> ui.WaitForReply
     return waiting.wait_for(call, request, screen)
 
 
-@operation(Risk.CHANGES_STATE, example={"x_points": 200, "y_points": 400}, takes_turn=True)
+@operation(
+    Risk.CHANGES_STATE,
+    example={"x_points": 200, "y_points": 400},
+    takes_turn=True,
+    in_flows=InFlows.PICTURED,
+)
 def tap_xy(call: Call, request: ui.TapXy, screen: Screen) -> ui.ActionReply:
     """Tap a point: the last resort, for what the tree does not list."""
     from ...ui import touching

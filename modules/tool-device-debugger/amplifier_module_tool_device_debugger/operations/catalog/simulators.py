@@ -2,6 +2,7 @@
 
 from ...core.call import Call
 from ...core.contract import TargetRequest
+from ...core.trail import InFlows
 from ...simulators.contract import Boot, CreateSim, NameSim, RemoveSim, SimulatorReply
 from ...targets.abilities.management import Management
 from ..registry import Risk, operation
@@ -15,6 +16,7 @@ _SLOW_S = 600
     timeout_s=_SLOW_S,
     positional="target",
     idempotent=True,
+    in_flows=InFlows.STEP,
 )
 def boot(call: Call, request: Boot) -> SimulatorReply:
     """Boot a simulator, and return once it is usable.
