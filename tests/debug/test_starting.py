@@ -200,7 +200,7 @@ def test_the_command_prints_the_brief_and_leaves_nothing(agent, orders, project)
     assert "jobs" not in status and not status["captures"][0]["app_running"]
 
 
-def test_the_users_lldbinit_is_not_run(start, project):
-    Path("~/.lldbinit").expanduser().write_text(f"platform shell touch {project / 'ran'}\n")
+def test_the_users_lldbinit_is_not_run(start, tmp_path):
+    Path("~/.lldbinit").expanduser().write_text(f"platform shell touch {tmp_path / 'ran'}\n")
     assert start("count")["ok"]
-    assert not (project / "ran").exists()
+    assert not (tmp_path / "ran").exists()
