@@ -47,10 +47,12 @@ def test_print_that_never_arrives_does_not_hold(mac):
     assert mac.leftovers() == []
 
 
-def test_a_log_that_differs_and_an_app_that_dies_at_stop_do_not_hold(mac):
+def test_a_log_that_differs_lost_media_and_an_app_that_dies_at_stop_do_not_hold(mac):
     mac.app_behaves("redacted", "nslog_from_the_app", "dies_with_its_files")
-    mac.run("--only", "log", "--only", "capture")
+    mac.simulators.fault("addmedia")
+    mac.run("--only", "log", "--only", "capture", "--only", "stores")
     broken = {"log.nslog", "log.private_values", "capture.stop_keeps_app"}
+    broken |= {"stores.photo", "stores.contact"}
     assert mac.having("did not hold").keys() == broken
 
 

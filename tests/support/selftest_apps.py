@@ -38,6 +38,7 @@ def probe(*quirks):
     warned = warning.stat().st_mtime_ns
     print(f"probe print {token}")
     print(f"probe stderr {token}", file=sys.stderr)
+    print("probe arguments", "|".join(sys.argv[1:]), file=sys.stderr)
     if "nslog_from_the_app" in quirks:
         app_runtime.os_log(f"probe nslog {token}")
     else:
@@ -47,8 +48,11 @@ def probe(*quirks):
         app_runtime.os_log(f"probe {line}", level, BUNDLE_ID, "probe")
     app_runtime.os_log(f"probe private {hidden}", "Default", BUNDLE_ID, "probe")
     _show("SelftestProbe", main=_controls())
+    with world.device(udid) as device:
+        may_locate = device.get("privacy", {}).get(f"{BUNDLE_ID} location") == "grant"
+        place = may_locate and device.get("location")
     for _ in range(1200):
-        print("probe tick")
+        print(f"probe tick at {float(place.split(',')[0]):.2f}" if place else "probe tick")
         if warned != (warned := warning.stat().st_mtime_ns):
             print("probe memory warning")
         if (Path.home() / "tmp/crash").exists():

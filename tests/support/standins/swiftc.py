@@ -6,7 +6,10 @@ from pathlib import Path
 
 from support import standins
 
-_ARGV = r"-parse-as-library -g -target (arm64|x86_64)-apple-ios[\d.]+-simulator /.+\.swift -o /.+"
+_ARGV = (
+    r"-parse-as-library -swift-version 5 -g "
+    r"-target (arm64|x86_64)-apple-ios[\d.]+-simulator /.+\.swift -o /.+"
+)
 
 
 def main(argv):

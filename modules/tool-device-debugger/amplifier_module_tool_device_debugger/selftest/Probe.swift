@@ -1,14 +1,19 @@
 // The app that selftest builds. It writes one known line in each way that an app can.
+import CoreLocation
 import Foundation
 import SwiftUI
 import UIKit
 import os
+
+let locations = CLLocationManager()
 
 func announce() {
     let token = ProcessInfo.processInfo.environment["SELFTEST_TOKEN"] ?? "none"
     let logger = Logger(subsystem: "dev.device-debugger.selftest", category: "probe")
     print("probe print \(token)")
     FileHandle.standardError.write(Data("probe stderr \(token)\n".utf8))
+    let arguments = CommandLine.arguments.dropFirst().joined(separator: "|")
+    FileHandle.standardError.write(Data("probe arguments \(arguments)\n".utf8))
     NSLog("probe nslog %@", token)
     logger.debug("probe debug \(token, privacy: .public)")
     logger.error("probe error \(token, privacy: .public)")
@@ -16,7 +21,11 @@ func announce() {
 }
 
 func tick() {
-    print("probe tick")
+    if let place = locations.location {
+        print("probe tick at " + String(format: "%.2f", place.coordinate.latitude))
+    } else {
+        print("probe tick")
+    }
     if FileManager.default.fileExists(atPath: NSHomeDirectory() + "/tmp/crash") {
         try? FileManager.default.removeItem(atPath: NSHomeDirectory() + "/tmp/crash")
         fatalError("probe crash")
@@ -51,6 +60,7 @@ struct Controls: View {
 struct Probe: App {
     init() {
         announce()
+        locations.startUpdatingLocation()  // which asks for no permission
         _ = Timer.scheduledTimer(withTimeInterval: 0.25, repeats: true) { _ in tick() }
         _ = NotificationCenter.default.addObserver(
             forName: UIApplication.didReceiveMemoryWarningNotification, object: nil, queue: nil

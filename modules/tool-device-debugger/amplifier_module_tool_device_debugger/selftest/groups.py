@@ -2,14 +2,25 @@
 
 from .assumption import Finding
 
-GROUPS = ("simctl", "output", "log", "capture", "images", "screen", "settings", "crash", "build")
+GROUPS = (
+    "simctl",
+    "output",
+    "log",
+    "capture",
+    "stores",
+    "images",
+    "screen",
+    "settings",
+    "crash",
+    "build",
+)
 
 BEYOND_REACH = [
     Finding(name, "not checked", statement, why)
     for name, statement, why in (
         (
             "log.loss",
-            "log stream reports dropped messages in its JSON style.",
+            "What log stream drops under load is announced, or is still there for log show.",
             "A loss cannot be provoked at will.",
         ),
         (

@@ -27,6 +27,7 @@ _INFO = {
     "CFBundleSupportedPlatforms": ["iPhoneSimulator"],
     "DTPlatformName": "iphonesimulator",
     "MinimumOSVersion": _OLDEST_IOS,
+    "NSLocationWhenInUseUsageDescription": "To check the simulated location.",
     "UIDeviceFamily": [1, 2],
     "UILaunchScreen": {},  # without one, the app is letterboxed
     "UIApplicationSceneManifest": {"UIApplicationSupportsMultipleScenes": False},
@@ -46,7 +47,9 @@ def build(call: Call, folder: Path) -> None:
     source, program, app = folder / SOURCE, folder / NAME, app_in(folder)
     shutil.copyfile(Path(__file__).with_name(SOURCE), source)
     arch = "x86_64" if platform.machine() == "x86_64" else "arm64"
-    options = ["-parse-as-library", "-g", "-target", f"{arch}-apple-ios{_OLDEST_IOS}-simulator"]
+    # Swift 6 would refuse its global state.
+    options = ["-parse-as-library", "-swift-version", "5", "-g"]
+    options += ["-target", f"{arch}-apple-ios{_OLDEST_IOS}-simulator"]
     swiftc = ["xcrun", "--sdk", "iphonesimulator", "swiftc"]
     _run(call, "swiftc", [*swiftc, *options, source, "-o", program])
     app.mkdir()

@@ -6,3 +6,6 @@ def main(argv):
     with world.device(argv[0], booted=False) as device:
         print(f"Monitoring boot status for {device['name']} ({argv[0]}).")
         device["state"] = "Booted"
+        for name in ("contacts", "keychain"):  # a first boot makes them
+            with world.database(argv[0], name):
+                pass

@@ -44,6 +44,15 @@ def each_line_once(rig: Rig) -> str:
 
 
 @assumption(launch)
+def silence(rig: Rig) -> str:
+    """The stream has delivered all that log show has stored, so no_log can pass."""
+    capture = rig.seen["launched"]["capture"]
+    reply = rig.reply("run", capture=capture, expect=[{"no_log": "probe never"}], settle_s=0.5)
+    expect(reply["ok"], reply["summary"])
+    return "It passed."
+
+
+@assumption(launch)
 def memory_warning(rig: Rig) -> str:
     """Touching var/run/memory_warning_simulation sends the app a memory warning."""
     rig.ok("memory_warning", settle_s=0)

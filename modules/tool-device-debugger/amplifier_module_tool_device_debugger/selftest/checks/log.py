@@ -2,12 +2,21 @@
 
 import os
 import subprocess
+import time
 from dataclasses import dataclass
 
 from ...core.log.format import Kind, Level
 from ...core.processes import ProcessId, end_process
 from ...core.programs import Completed, run_program, spawn
-from ...tools.unified_log import BANNER, LogParser, Record, app_predicate, stream_argv
+from ...targets.simulator.log_stream import STAMP_SLACK_S
+from ...tools.unified_log import (
+    BANNER,
+    LogParser,
+    Record,
+    app_predicate,
+    stored_records,
+    stream_argv,
+)
 from ..assumption import BrokenError, assumption, expect
 from ..probe_app import BUNDLE_ID, NAME
 from ..rig import Rig
@@ -108,6 +117,24 @@ def private_values(rig: Rig) -> str:
     message = _record(rig, "private").message
     expect(rig.token in message, f"It reads {message!r}.")
     return "The value is readable."
+
+
+@assumption(stream)
+def stored(rig: Rig) -> str:
+    """log show has a streamed record too, at nearly the same time, so a drop can be counted."""
+    streamed = _record(rig, "error")
+    predicate, when = app_predicate(f"{NAME}.app"), streamed.time or time.time()
+
+    def lags() -> list[float]:
+        records = stored_records(rig.simctl, rig.udid, predicate, time.time() - when + 10)
+        same = (r for r in records if (r.pid, r.level) == (streamed.pid, streamed.level))
+        return [abs(record.time - when) for record in same if record.time]
+
+    found = rig.eventually(lags, 1)
+    expect(found, "It has no such record.")
+    said = f"Their times are {min(found) * 1000:.0f} ms apart."
+    expect(min(found) < STAMP_SLACK_S, said)
+    return said
 
 
 @assumption(boot)

@@ -1,8 +1,10 @@
 """What `simctl launch` does with an app's output, seen with nothing of ours in between."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...core.processes import ProcessId
+from ...targets.simulator.console import OutputFile
 from ...tools.simctl import apps
 from ...tools.simctl.processes import pid_of
 from ..assumption import BrokenError, assumption, expect
@@ -10,9 +12,11 @@ from ..probe_app import BUNDLE_ID, TOKEN_VARIABLE
 from ..rig import Rig
 from .simctl import install
 
+_ARGUMENTS = ("--terminate-running-process", "a b")  # harmless if simctl takes it as its own
 
-def start_probe(rig: Rig, *options: str) -> int | None:
-    return apps.launch(rig.simctl, rig.udid, BUNDLE_ID, [], {TOKEN_VARIABLE: rig.token}, options)
+
+def start_probe(rig: Rig, *options: str, args: Sequence[str] = ()) -> int | None:
+    return apps.launch(rig.simctl, rig.udid, BUNDLE_ID, args, {TOKEN_VARIABLE: rig.token}, options)
 
 
 def _places(rig: Rig, stream: str) -> dict[str, Path]:
@@ -43,7 +47,8 @@ def launch(rig: Rig) -> str:
     """launch returns at once with the pid, which is this Mac's and is in launchctl list."""
     for place in _places(rig, "stdout").values():
         place.parent.mkdir(parents=True, exist_ok=True)
-    pid = start_probe(rig, *(f"--{name}={rig.folder / name}" for name in ("stdout", "stderr")))
+    options = (f"--{name}={rig.folder / name}" for name in ("stdout", "stderr"))
+    pid = start_probe(rig, *options, args=_ARGUMENTS)
     if not pid:
         raise BrokenError("It printed no line of the form BUNDLE_ID: PID.")
     expect(ProcessId.of(pid).is_alive(), f"No process {pid} is running.")
@@ -55,7 +60,7 @@ def launch(rig: Rig) -> str:
 
 @assumption(launch)
 def stdout(rig: Rig) -> str:
-    """With NSUnbufferedIO, print reaches the --stdout file while the app runs."""
+    """With NSUnbufferedIO and STDBUF1, print reaches the --stdout file while the app runs."""
     return _arrival(rig, "stdout", "probe print")
 
 
@@ -63,6 +68,22 @@ def stdout(rig: Rig) -> str:
 def stderr(rig: Rig) -> str:
     """Standard error reaches the --stderr file."""
     return _arrival(rig, "stderr", "probe stderr")
+
+
+@assumption(launch)
+def descriptors(rig: Rig) -> str:
+    """The app's own descriptors are open on those files, so an empty one means silence."""
+    for name in ("stdout", "stderr"):
+        is_open = OutputFile(name, rig.folder, rig.disk).is_open_in(rig.seen["process"].pid)
+        expect(is_open, f"Its {name} is not, or could not be looked at.")
+    return "Both are."
+
+
+@assumption(stderr)
+def arguments(rig: Rig) -> str:
+    """Words after the bundle id reach the app, even one that is also an option of simctl."""
+    _arrival(rig, "stderr", f"probe arguments {'|'.join(_ARGUMENTS)}")
+    return "The app printed them."
 
 
 @assumption(stderr)

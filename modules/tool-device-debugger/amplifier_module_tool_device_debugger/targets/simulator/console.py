@@ -38,13 +38,18 @@ class OutputFile(Channel):
 
         An empty file proves nothing either way, so then the app's own descriptor decides.
         """
-        places = [place for place in self._places if place.exists()]
+        with contextlib.suppress(OSError):
+            if any(place.exists() and place.stat().st_size for place in self._places):
+                return True
+        return self.is_open_in(pid)
+
+    def is_open_in(self, pid: int) -> bool:
         with contextlib.suppress(OSError, psutil.Error):
-            return any(place.stat().st_size for place in places) or any(
-                place.samefile(file.path)
+            return any(
+                place.exists() and place.samefile(file.path)
                 for file in psutil.Process(pid).open_files()
                 if file.fd == _DESCRIPTORS[self.name]
-                for place in places
+                for place in self._places
             )
         return False
 

@@ -20,7 +20,7 @@ from ..source import Channel, Entry
 _BANNER_S = 10.0
 _BAD_USAGE = 64
 _REMEMBERED = 50_000
-_STAMP_SLACK_S = 0.05  # the stream and the store date one record a little apart
+STAMP_SLACK_S = 0.05  # the stream and the store date one record a little apart
 _SHOW_DELAY_S = 5.0  # log show counts back from when it gets to run
 _LATE_S = 1.0
 
@@ -77,7 +77,7 @@ class LogStream(Channel):
         except DebuggerError:  # which says nothing against the stream
             return None
         missing = expected = sum(since < (record.time or 0) < until for record in stored)
-        since, until = since - _STAMP_SLACK_S, until + _STAMP_SLACK_S
+        since, until = since - STAMP_SLACK_S, until + STAMP_SLACK_S
         for _ in self._job.scope.within(_LATE_S).polls(0.1):
             missing = expected - sum(since < each < until for each in self._heard.copy())
             if missing <= 0:
