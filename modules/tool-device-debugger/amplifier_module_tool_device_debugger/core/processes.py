@@ -1,6 +1,7 @@
 """Telling processes apart, and ending them. A pid alone is never trusted: pids are reused."""
 
 import contextlib
+import functools
 import os
 import signal
 import time
@@ -41,8 +42,8 @@ class ProcessId:
             return cls(pid, -1.0)
 
     @classmethod
-    def current(cls) -> Self:
-        return cls.of(os.getpid())
+    def current(cls) -> "ProcessId":
+        return _own_id(os.getpid())
 
     def is_alive(self) -> bool:
         try:
@@ -64,6 +65,9 @@ class ProcessId:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
+
+
+_own_id = functools.cache(ProcessId.of)  # by pid, since a fork inherits it
 
 
 @dataclass(frozen=True)

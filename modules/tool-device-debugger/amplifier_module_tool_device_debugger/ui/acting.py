@@ -236,7 +236,7 @@ class Action:
         if self._window is None:
             return "" if reply.changed else ", and no capture is running to show logs"
         scope = self.call.scope.renewed(_DEATH_S if has_left else 0)
-        for _ in scope.polls(0.05):
+        for _ in scope.polls(0.05) if has_left else ():
             if self.viewer.death():
                 break
         window = self._window.extended(scope)

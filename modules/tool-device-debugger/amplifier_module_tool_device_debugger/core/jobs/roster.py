@@ -27,8 +27,10 @@ class Place(NamedTuple):
 
 def places(store: Store) -> list[Place]:
     """Newest first."""
-    folder = store.root / AREA
-    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (a hot path)
+    try:
+        names = os.listdir(f"{store.root}/{AREA}")  # noqa: PTH208 (a hot path)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
     parts = (name.partition("-") for name in names)
     found = [Place(int(serial), job_id) for serial, _, job_id in parts if serial.isdecimal()]
     return sorted(found, reverse=True)
