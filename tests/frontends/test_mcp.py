@@ -68,7 +68,7 @@ async def test_every_operation_is_a_small_tool_with_true_hints(project):
     assert hints("logs") == (True, False, True)
     assert hints("verify") == (False, False, False)
     assert hints("stop") == (False, False, True)
-    assert hints("prune") == hints("crash_delete") == (False, True, True)
+    assert hints("prune") == hints("crash_delete") == hints("install") == (False, True, True)
     assert hints("debug_stop") == (False, False, True) and not any(hints("debug_step"))
     assert tools["debug_command"].annotations.open_world_hint
     loaded = [[tool.name, tool.description, tool.input_schema] for tool in tools.values()]
