@@ -18,7 +18,7 @@ _VALUED = {
     "-sdk",
 }
 _VALUED_FOR_TESTS = {
-    "-testPlan": ".+",
+    "-testPlan": "(?s).+",
     "-collect-test-diagnostics": "never|on-failure",
     "-parallel-testing-enabled": "YES|NO",
     "-test-enumeration-style": "flat|hierarchical",
@@ -60,9 +60,9 @@ def parse(argv):
             command.switches.add(word)
         elif word in (*_QUESTIONS, "build", "clean", "test") and not command.action:
             command.action = word
-        elif found := re.fullmatch(r"-(only|skip)-testing:(.+)", word):
+        elif found := re.fullmatch(r"-(only|skip)-testing:(.+)", word, re.DOTALL):
             command.filters[found[1]].append(found[2])
-        elif found := re.fullmatch(r"([A-Z_]+)=(.*)", word):
+        elif found := re.fullmatch(r"([A-Z_]+)=(.*)", word, re.DOTALL):
             command.settings[found[1]] = found[2]
         else:
             standins.reject(["xcodebuild", *argv], f"undocumented {word}")
