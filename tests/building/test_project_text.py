@@ -45,3 +45,9 @@ def test_quoted_text_keeps_its_meaning(agent, written, meant):
 def test_a_curly_quote_is_refused_with_its_line(agent):
     with pytest.raises(DebuggerError, match="line 13 should be a straight quote"):
         read(agent, CLEAN.replace("name = Weather", "name = \u201cWeather\u201d"))
+
+
+def test_a_missing_semicolon_is_refused_with_its_line(agent):
+    text = CLEAN.replace("name = Weather;", '/* a\n */ note = "b\\n\n"; name = Weather')
+    with pytest.raises(DebuggerError, match=r"Expected ; .* on line 15"):
+        read(agent, text)

@@ -98,7 +98,12 @@ class Input(_BuiltOnUse):
 
 
 def _split_words(value: Any) -> Any:
-    return shlex.split(value) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    words = shlex.shlex(value, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    words.whitespace += "\xa0"  # as a line copied from a web page has
+    return list(words)
 
 
 def _spell_variables(value: Any) -> Any:

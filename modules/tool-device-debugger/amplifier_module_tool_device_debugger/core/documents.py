@@ -54,21 +54,32 @@ def _items(value: Any) -> Iterable[Any]:
     return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
 
 
-def yaml_excess(text: str, max_depth: int, max_values: int) -> int | None:
-    """The line at which YAML passes a limit. Loading it first is slow, or overflows C's stack."""
+def yaml_excess(text: str, max_depth: int, max_values: int, then: Any = None) -> int | None:
+    """The line at which YAML passes a limit. Loading it first is slow, or overflows C's stack.
+
+    `then` is the loader that will be used, if it may read on where libyaml gives up.
+    """
+    import yaml
+
+    for loader in filter(None, (getattr(yaml, "CBaseLoader", yaml.BaseLoader), then)):
+        try:
+            return _excess(yaml.parse(text, loader), max_depth, max_values)
+        except yaml.MarkedYAMLError as error:
+            if "nesting depth" in (error.problem or ""):  # a recent libyaml's own limit
+                return error.problem_mark.line + 1 if error.problem_mark else 1
+        except (yaml.YAMLError, ValueError):
+            pass
+    return None  # loading it will say what is wrong
+
+
+def _excess(events: Iterable[Any], max_depth: int, max_values: int) -> int | None:
     import yaml
 
     depth = values = 0
-    try:
-        for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
-            values += isinstance(event, yaml.NodeEvent)
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > max_depth or values > max_values:
-                return event.start_mark.line + 1 if event.start_mark else 1
-    except yaml.MarkedYAMLError as error:
-        if "nesting depth" in (error.problem or ""):  # a recent libyaml's own limit
-            return error.problem_mark.line + 1 if error.problem_mark else 1
-    except (yaml.YAMLError, ValueError):
-        pass  # loading it will say what is wrong
+    for event in events:
+        values += isinstance(event, yaml.NodeEvent)
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > max_depth or values > max_values:
+            return event.start_mark.line + 1 if event.start_mark else 1
     return None

@@ -21,6 +21,9 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 # Only a number that reads back as it was written, so that 007, 1.10 and 12:30 stay text.
 _NUMBER = re.compile(r"0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,8})\.(?:0|\d{0,5}[1-9])", re.ASCII)
 _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:\w+")
+# Pasted from a web page or a word processor, these look like syntax and are read as text.
+_FALSE_SPACE = re.compile(r"^-?\xa0|:\xa0|\xa0[#\"']|\xa0$")
+_FALSE_QUOTES = re.compile("[\u201c\u2018][^\u201c\u201d\u2018]*[\u201d\u2019]")
 _QUOTE_HINT = "Check the indentation, and put quotes round text that holds : # [ ] { } or \\."
 
 
@@ -69,7 +72,8 @@ class Document:
         return DebuggerError(code, message, hint, file=self.name, line=line)
 
     def _compose(self, text: str) -> yaml.Node | None:
-        if excess := yaml_excess(text, MAX_DEPTH + 1, 2 * MAX_VALUES):  # keys count here too
+        # Keys count here too.
+        if excess := yaml_excess(text, MAX_DEPTH + 1, 2 * MAX_VALUES, yaml.BaseLoader):
             problem = f"it exceeds {MAX_VALUES:,} values, or is nested too deeply"
             raise self._at(excess, problem, "Flatten it, or split the flow.", "too_large")
         try:
@@ -107,7 +111,7 @@ class Document:
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, place)
         assert isinstance(node, yaml.ScalarNode)
-        text = node.value
+        text = self._text_of(node)
         if node.style or is_text(text):
             return text
         if text:
@@ -116,13 +120,21 @@ class Document:
             return _WORDS[text.lower()]
         return float(text) if "." in text else int(text)
 
+    def _text_of(self, node: yaml.ScalarNode) -> str:
+        """Read as it stands, such a slip would give `no_log` a pattern that never matches."""
+        text: str = node.value
+        if not node.style and (slip := pasting_slip(text)):
+            hint = "Use the plain character, or put straight quotes round text that is meant so."
+            raise self._at(node.start_mark.line + 1, f"it has {slip}", hint)
+        return text
+
     def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         for key, value in node.value:
             line = key.start_mark.line + 1
             if not isinstance(key, yaml.ScalarNode):
                 raise self._at(line, "a key must be a plain name", _QUOTE_HINT)
-            if key.value == "<<":
+            if self._text_of(key) == "<<":
                 raise self._at(line, "merge keys are not read", "Write the keys out.")
             if key.value in mapping:
                 raise self._at(
@@ -138,6 +150,12 @@ class Document:
 def is_text(word: str) -> bool:
     """Whether a word without quotes is read as text."""
     return word.lower() not in _WORDS and not _NUMBER.fullmatch(word)
+
+
+def pasting_slip(word: str) -> str | None:
+    if _FALSE_SPACE.search(word):
+        return "a non-breaking space"
+    return "curly quotes" if _FALSE_QUOTES.fullmatch(word) else None
 
 
 def step_name(place: Sequence[str | int]) -> str:

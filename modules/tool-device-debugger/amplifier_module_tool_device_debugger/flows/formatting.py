@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from .document import is_text
+from .document import is_text, pasting_slip
 
 _SHORT_MAPPING_CHARS = 70
 
@@ -28,7 +28,7 @@ class _Dumper(yaml.SafeDumper):
             return self.represent_scalar("tag:yaml.org,2002:null", "")
         node = super().represent_data(data)
         if isinstance(node, yaml.ScalarNode) and isinstance(data, str):
-            is_odd = not data.isprintable() or not is_text(data)
+            is_odd = not data.isprintable() or not is_text(data) or pasting_slip(data)
             node.style = '"' if is_odd else None
         elif isinstance(node, yaml.MappingNode):
             for key, value in node.value:

@@ -75,6 +75,8 @@ class BuildLog:
 
     def feed(self, data: bytes) -> None:
         for line in self._text.lines(data):
+            if self._may_be_formatted:  # a saved log may have been copied from a web page
+                line = line.replace("\xa0", " ")
             if text := line.strip():
                 self._read(text, line)
                 self._recent.append(text)

@@ -15,24 +15,28 @@ _PIECE = re.compile(
     |(?P<stray>["\u201c\u201d]|/\*)""",
     re.DOTALL | re.VERBOSE,
 )
-# Decoded text holds no lone surrogate, so these can carry the two past the library.
-_HIDDEN = str.maketrans('\\"', "\ud800\ud801")
-_RESTORED = str.maketrans("\ud800\ud801", '\\"')
+# Decoded text holds no lone surrogate, so these can carry the three past the library.
+_HIDDEN = str.maketrans('\\"\n', "\ud800\ud801\ud802")
+_RESTORED = str.maketrans("\ud800\ud801\ud802", '\\"\n')
+_PLACED = re.compile(r" @ (\d+)")
 
 
 def parse_openstep(text: str) -> dict[str, Any]:
     """The dictionary that the text starts with. Raises only ValueError."""
     from openstep_parser import OpenStepDecoder
 
-    plain = _PIECE.sub(_plain, text).lstrip()
+    plain = _PIECE.sub(_plain, text)
+    start = len(plain) - len(plain.lstrip())
     try:
         with collector_paused():
-            found = OpenStepDecoder.ParseFromString(plain)
+            found = OpenStepDecoder.ParseFromString(plain[start:])
             restored: dict[str, Any] = map_text(found, lambda each, _: each.translate(_RESTORED))
     except IndexError:
         raise ValueError("it ends too soon") from None
-    except Exception as error:  # the library raises bare exceptions, with places in `plain`
-        raise ValueError(str(error).partition(" @ ")[0]) from None
+    except Exception as error:  # the library raises bare exceptions
+        problem, *place = _PLACED.split(str(error), maxsplit=1)
+        line = plain.count("\n", 0, start + int(place[0])) + 1 if place else None
+        raise ValueError(f"{problem} on line {line}" if line else problem) from None
     return restored
 
 
@@ -41,9 +45,10 @@ def _plain(piece: re.Match[str]) -> str:
         line = piece.string.count("\n", 0, piece.start()) + 1
         problem = "is never closed" if piece[0].isascii() else "should be a straight quote"
         raise ValueError(f"the {piece[0]} on line {line} {problem}")
-    if piece["blank"]:
-        return " "
-    return f'"{unescaped(piece[0][1:-1]).translate(_HIDDEN)}"' if "\\" in piece[0] else piece[0]
+    if piece["quoted"] and "\\" not in piece[0]:
+        return piece[0]
+    meant = " " if piece["blank"] else f'"{unescaped(piece[0][1:-1]).translate(_HIDDEN)}"'
+    return meant + "\n" * piece[0].count("\n")  # lines stay in place
 
 
 def unescaped(text: str) -> str:
