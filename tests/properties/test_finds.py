@@ -7,7 +7,9 @@ import subprocess
 import pytest
 
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError
+from amplifier_module_tool_device_debugger.core.log.format import Kind
 from support import specimens as s
+from support import wire_specimens as w
 from support.agent import CLI
 from support.readers import READERS
 
@@ -39,6 +41,12 @@ REFUSED = {
     "a step without its dash": ("flow", "version: 1\nsteps:\n  tap: Save"),
     "steps inside a string": ("flow", "version: 1\nsetup: '[1, 2]'\nsteps: [{key: tab}]"),
     "a step that is null": ("flow", "version: 1\nsteps: [{tap: null}]"),
+    "an unknown encoding": ("usbmux list", w.USBMUX_LIST.replace(b"UTF-8", b"UTF-0")),
+    "a serial that is a list": (
+        "usbmux list",
+        plistlib.dumps({"DeviceList": [{"DeviceID": 1, "Properties": {"SerialNumber": []}}]}),
+    ),
+    "defaults without end": ("defaults", doubling_plist()),
     "too many values": ("flow", f"steps: [{'a,' * 400_000}]"),
 }
 
@@ -121,3 +129,52 @@ def test_an_empty_pod_costs_no_other(agent):
 )
 def test_a_parameter_beyond_its_limit_is_too_large(agent, operation, parameters):
     agent.fails("too_large", operation, **parameters)
+
+
+def test_a_flow_is_measured_even_where_libyaml_gives_up(agent):
+    with pytest.raises(DebuggerError, match="line 2: it exceeds 50,000 values"):
+        read(agent, "flow", "version: 1\nsteps: {a:" + "[" * 3000)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "half a li",
+        '{"result": 0.5}',
+        '{"result": {}}',
+        '{"result": {"fault": "unheard of", "detail": ""}}',
+        '{"error": {"code": 1, "message": 2, "hint": 3}}',
+        "[" * 3000,
+    ],
+    ids=lambda line: line[:30],
+)
+def test_a_garbled_answer_of_the_worker_is_a_failure(agent, line):
+    assert read(agent, "worker answer", f"{line}\n") == ["tool_failed", "tool_failed"]
+
+
+def test_a_garbled_batch_of_the_device_log_is_a_gap(agent):
+    kinds = [entry.kind for entry in read(agent, "worker log", f"[[1]]\n{w.WORKER_LOG}")]
+    assert kinds == [Kind.GAP, Kind.APP, Kind.SYSTEM]
+
+
+def test_stray_lines_on_the_link_cost_no_event(agent):
+    stray = ['{"id": []}', '{"id": "a", "result": 1}', '{"id": "a", "error": {}}', '{"a":' * 3000]
+    mixed = "\n".join([*stray, w.LINK_EVENTS])
+    assert read(agent, "link", mixed) == [("a", "Building"), ("a", {}), ("b", "busy")]
+
+
+def test_lldb_dap_is_heard_past_a_negative_length_and_an_odd_body(agent):
+    assert read(agent, "DAP frames", b"Content-Length: -1\r\n\r\n" + w.DAP_STREAM)[2] == 1
+    refusal = '{"type": "response", "command": "launch", "message": "no", "body": 0.5}'
+    assert read(agent, "DAP messages", refusal)[0] == "no"
+
+
+@pytest.mark.parametrize("value", ["7", '"Allow once"', r'{"ELEMENT": "\ud800"}'])
+def test_no_alert_button_is_pressed_on_an_odd_reply(agent, value):
+    reply = f'{{"value": {value}, "sessionId": "\\ud800"}}'
+    assert read(agent, "WebDriverAgent", reply)[-1] is False
+
+
+def test_a_symbolizers_odd_row_has_no_place(agent):
+    assert not read(agent, "llvm-symbolizer", s.SYMBOLIZER.replace('"a.c"', '["a.c"]'))
+    assert read(agent, "backtrace", s.BACKTRACE.replace("12", DIGITS))[0].line is None

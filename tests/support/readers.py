@@ -209,7 +209,9 @@ READERS = {
     "llvm-symbolizer": Reader("out", of_rows(symbolizer.read_llvm_row), [s.SYMBOLIZER]),
     "backtrace": Reader("out", of_text(sampling.read_backtrace), [s.BACKTRACE]),
     "last words": Reader("out", of_text(lambda t: last_words(t.split("\n"), False)), s.LAST_WORDS),
-    "JSON in a line": Reader("out", of_text(json_in), [f"[info] sent {s.LOG_JSON} [1]"]),
+    "JSON in a line": Reader(
+        "out", of_text(lambda t: len(json_in(t))), [f"[info] sent {s.LOG_JSON} [1]"]
+    ),
     "caption": Reader(
         "out",
         of_text(lambda text: caption_tree([Caption(text, "", 7)], False).elements[1].label),

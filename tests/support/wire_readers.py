@@ -88,7 +88,8 @@ def _outcome(event):
 def drive(client):
     driver = Wda(client, Status(None, None, None, True))
     asks = (client.status, driver.bounds_without_tree, driver.focused_frame)
-    return each_of(*asks, lambda: driver.read().bounds, lambda: driver.press_alert_button("Allow"))
+    asks += (lambda: driver.read().is_usable, lambda: driver.press_alert_button("Allow"))
+    return each_of(*asks)
 
 
 def wda_reply(data, status=200):

@@ -133,9 +133,10 @@ class Wda(Driver):
     def press_alert_button(self, label: str) -> bool:
         """By name, since without one it would choose by position."""
         try:
-            if label not in (self._session.ask("/wda/alert/buttons") or ()):
-                return False
+            buttons = self._session.ask("/wda/alert/buttons")
         except Refusal:  # a dialog that the app drew itself
+            return False
+        if not isinstance(buttons, list) or label not in buttons:
             return False
         self._session.act("/alert/accept", {"name": label})
         return True
@@ -161,7 +162,7 @@ class Wda(Driver):
             if refusal.kind != "no such element":
                 raise
             return None
-        return f"/element/{quote(str(element), safe='')}" if element else None
+        return f"/element/{quote(str(element), safe='', errors='replace')}" if element else None
 
     def _at(self, point: Point) -> dict[str, float]:
         """It counts from the app's own corner, and turns with the app, so nothing is rotated."""

@@ -53,7 +53,7 @@ class Session:
             # With a bundleId it would relaunch that app now, and kill it when the session ends.
             made = self._client.envelope("/session", {"capabilities": {"alwaysMatch": {}}})
             self._id = str(made.get("sessionId") or dig(made, "value", "sessionId"))
-        prefix = f"/session/{quote(self._id, safe='')}"
+        prefix = f"/session/{quote(self._id, safe='', errors='replace')}"
         if not self._is_tuned:
             with contextlib.suppress(Refusal):  # the request itself tells what is wrong
                 every = self._client.envelope(f"{prefix}/appium/settings", {"settings": _SETTINGS})
