@@ -77,7 +77,7 @@ CASES = [
     ),
     ("simctl list", 500, simulators),
     ("unified log", 1000, lambda count: f"{s.LOG_JSON}\n" * count),
-    ("syslog", 1000, lambda count: s.SYSLOG * count),
+    ("syslog", 1000, lambda count: f"{s.SYSLOG}\0" * count),
     ("flow", 45, before("expect:", s.FLOW, "  - tap: Row @N\n")),
 ]
 

@@ -77,8 +77,8 @@ def of_bytes(parse):
     return lambda _, file: parse(file.read_bytes())
 
 
-def of_rows(parse):
-    return of_text(lambda text: list(filter(None, map(parse, text.split("\n")))))
+def of_rows(parse, end="\n"):
+    return of_text(lambda text: list(filter(None, map(parse, text.split(end)))))
 
 
 def _simulators(text):
@@ -197,7 +197,7 @@ READERS = {
     "devicectl": Reader("out", _devicectl, [s.DEVICECTL]),
     "console": Reader("out", _console, [s.CONSOLE]),
     "unified log": Reader("out", _unified_log, [s.LOG_JSON, s.LOG_TEXT]),
-    "syslog": Reader("out", of_text(device_syslog.read_record), [s.SYSLOG]),
+    "syslog": Reader("out", of_rows(device_syslog.read_record, "\0"), [s.SYSLOG]),
     "settings": Reader(
         "settings.json", lambda _, f: load_settings({}, f, {}), [s.SETTINGS, s.PLAIN_SETTINGS]
     ),
