@@ -12,9 +12,8 @@ _COUNTER = (
     'echo up; until [ -e "go$0" ]; do sleep 0.2; done; '
     f"seq -f 'line %.0f' {_LINES}; " + 'echo "done $0"; exec sleep 600'
 )
-_ECHOER = (
-    "[ -p orders ] || mkfifo orders; echo up; while read -r word < orders; do echo $word; done"
-)
+# It holds the pipe open for writing too, or a command that closes it late would end the loop.
+_ECHOER = "[ -p orders ] || mkfifo orders; exec <> orders; echo up; exec cat"
 _APP = {"program": "sh", "args": ["-c", _ECHOER], "ready": "up"}
 
 

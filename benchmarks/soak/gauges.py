@@ -47,6 +47,9 @@ class Gauges:
         self._tenth = max(1, cycles // 10)
         self._readings = {name: array("d", [math.nan]) * cycles for name in _ALLOWED}
         self._stored_kb = 0
+        # pathlib interns every id. Python enlarges that table once, by 1 MB, so have it do so now.
+        for number in range(200_000):
+            sys.intern(f"name {number}")
 
     @contextlib.contextmanager
     def measuring(self, cycle):
@@ -56,6 +59,8 @@ class Gauges:
             "time (ms)": (time.monotonic() - began) * 1000,
             "processor time (ms)": (self._processor_s() - began_working) * 1000,
         }
+        # Python keeps up to 4,096 names that were looked up on a class, and fills up slowly.
+        getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
         gc.collect()
         now["resident memory (KB)"] = self._process.memory_info().rss / 1024
         now["threads"], now["descriptors"] = self._process.num_threads(), self._process.num_fds()
