@@ -113,7 +113,7 @@ def test_a_device_build_is_refused_before_anything_is_removed(
 ):
     simulator.install()
     app = str(make_app(project, CFBundleSupportedPlatforms=["iPhoneOS"], DTPlatformName="iphoneos"))
-    reply = agent.fails("mismatch", "install", app_path=app, fresh=True, confirm=True)
+    reply = agent.fails("mismatch", "install", app_path=app, fresh=True)
     assert "iOS device" in reply["summary"]
     agent.fails("mismatch", "launch", app_path=app)
     assert not simulators.calls("install") and not simulators.calls("uninstall")
@@ -131,12 +131,11 @@ def test_install_keeps_data_unless_fresh(agent, project, simulators, simulator):
     assert "terminated (it was reinstalled)" in agent.ok("status")["summary"]
     assert agent.ok("install", app_path="Weather.app")["app"]["version"] == "1.0 (2)"
     fresh, questions = {"app_path": "Weather.app", "fresh": True}, []
-    assert "with fresh" in agent.fails("denied", "install", **fresh)["summary"]
     refusing = Agent(project, ask_human=questions.append)
-    refusing.fails("denied", "install", confirm=True, **fresh)
+    assert "with fresh" in refusing.fails("denied", "install", **fresh)["summary"]
     refusing.ok("install", app_path="Weather.app")
     assert note().exists() and len(questions) == 1 and '"fresh": true' in questions[0]
-    agent.ok("install", confirm=True, **fresh)
+    agent.ok("install", **fresh)
     assert not note().exists()
 
 

@@ -59,10 +59,7 @@ class Provoking(TargetRequest):
     settle_s: Seconds = Field(1, description="How long to gather the lines that it causes.")
 
 
-class Install(Confirmable, TargetRequest):
-    only_with = "fresh"
-
-    confirm: bool = Field(False, description="Must be true with fresh.")
+class Install(TargetRequest):
     app_path: str = Field(min_length=1, description="A built .app.")
     fresh: bool = Field(False, description="Remove the installed app and its data first.")
 

@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 import types
-from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
@@ -169,9 +169,6 @@ class TargetRequest(Request):
 
 class Confirmable(Input):
     """Mixed into the request of every destructive operation."""
-
-    # For an operation that destroys something only when this flag of its own is set.
-    only_with: ClassVar[str | None] = None
 
     confirm: bool = Field(False, description="Must be true: this cannot be undone.")
 

@@ -100,7 +100,8 @@ class Admission:
                 place = f"{call.settings.ssh_host} {given.get('target', '')}".strip()
                 stack.enter_context(self._ticket.turn(place, call.scope))
             fields = operation.input.model_fields
-            return routing.send(call, operation.name, operation.group, fields, given)
+            is_approved = operation.destroys(self._request)
+            return routing.send(call, operation.name, operation.group, fields, given, is_approved)
 
     def _perform(self, call: Call) -> Reply:
         operation, request = self._operation, self._request
@@ -179,16 +180,16 @@ def _renewing(caller: Caller, store: Store) -> Callable[[], bool]:
 
 
 def _approved(call: Call, operation: Operation, request: Request, target: Target | None) -> Call:
-    if not (isinstance(request, Confirmable) and operation.destroys(request)):
+    if not operation.destroys(request):
         return call
-    name = operation.name + (f" with {request.only_with}" if request.only_with else "")
+    name = operation.name + (f" with {operation.destroys_with}" if operation.destroys_with else "")
     if call.settings.approval == "deny":
         raise DebuggerError(
             "denied",
             f"{name} is destructive, and the approval setting is deny.",
             "Ask the user to do it, or to change that setting.",
         )
-    if not request.confirm:
+    if isinstance(request, Confirmable) and not request.confirm:
         raise DebuggerError(
             "denied",
             f"{name} cannot be undone, so it needs confirm=true. Nothing was done.",

@@ -40,6 +40,7 @@ class Operation:
     positional: str | None
     needs_settings: bool
     in_flows: InFlows
+    destroys_with: str | None
 
     @property
     def summary(self) -> str:
@@ -47,12 +48,11 @@ class Operation:
 
     @property
     def can_destroy(self) -> bool:
-        return issubclass(self.input, Confirmable)
+        return self.risk is Risk.DESTRUCTIVE or self.destroys_with is not None
 
     def destroys(self, request: Request) -> bool:
-        if not isinstance(request, Confirmable):
-            return False
-        return not request.only_with or bool(getattr(request, request.only_with))
+        flag = self.destroys_with
+        return bool(getattr(request, flag)) if flag else self.risk is Risk.DESTRUCTIVE
 
 
 _declared: dict[str, Operation] = {}
@@ -68,6 +68,7 @@ def operation(
     positional: str | None = None,
     needs_settings: bool = True,
     in_flows: InFlows = InFlows.NOT_A_STEP,
+    destroys_with: str | None = None,
 ) -> Callable[[Handler], Handler]:
     """Declare `def name(call, request[, ability]) -> Reply`. Its docstring is its help.
 
@@ -75,15 +76,15 @@ def operation(
     chooses a target. With `takes_turn`, it holds that target while it runs. It is `idempotent` if a
     repeat changes nothing more. `positional` is the parameter that the CLI also takes without a
     flag. Without `needs_settings`, broken settings give way to the defaults. `in_flows` says
-    whether it can be a flow's step, and whether `save_flow` writes it down.
+    whether it can be a flow's step, and whether `save_flow` writes it down. `destroys_with`
+    names a flag that makes it destructive: that flag stands for `confirm`, and needs approval.
     """
 
     def declare(handler: Handler) -> Handler:
         hints = inspect.get_annotations(handler)
         output = hints.pop("return")
         _, request, *ability = hints.values()
-        always_confirms = issubclass(request, Confirmable) and not request.only_with
-        assert always_confirms == (risk is Risk.DESTRUCTIVE), handler
+        assert issubclass(request, Confirmable) == (risk is Risk.DESTRUCTIVE), handler
         assert issubclass(request, TargetRequest) or not ability, handler
         assert ability or not takes_turn, handler
         _declared[handler.__name__] = Operation(
@@ -102,6 +103,7 @@ def operation(
             positional=positional,
             needs_settings=needs_settings,
             in_flows=in_flows,
+            destroys_with=destroys_with,
         )
         return handler
 

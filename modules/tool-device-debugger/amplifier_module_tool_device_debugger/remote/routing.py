@@ -29,14 +29,16 @@ def stays_here(call: Call, name: str, given: Message) -> bool:
     return name == "help"
 
 
-def send(call: Call, name: str, group: str, fields: Collection[str], given: Message) -> Message:
+def send(
+    call: Call, name: str, group: str, fields: Collection[str], given: Message, is_approved: bool
+) -> Message:
     reads_project = group in _GROUPS_THAT_READ or not _FIELDS_THAT_READ.isdisjoint(fields)
     raw, flow = {"operation": name, **given}, None
     if name == "run_flow":
         flow = _flow_at(call, given["path"])
         raw["variables"] = _flow_variables(flow) | given.get("variables", {})
     typed = _typed_variables([raw, flow])
-    reply = run_there(call, raw, reads_project or name == "audit", "confirm" in fields, typed)
+    reply = run_there(call, raw, reads_project or name == "audit", is_approved, typed)
     if name == "prune" and reply["ok"]:
         from ..upkeep.pruning import prune
 

@@ -22,6 +22,7 @@ _SLOW_S = 600
     positional="app_path",
     idempotent=True,
     in_flows=InFlows.STEP,
+    destroys_with="fresh",
 )
 def install(call: Call, request: contract.Install, installer: Installer) -> contract.InstallReply:
     """Install a built app without launching it. Its data is kept unless fresh=true."""
