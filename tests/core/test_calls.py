@@ -17,6 +17,7 @@ from support.agent import Agent, store_root, texts
         ("logs", {"sinse": 3}, "Did you mean since?"),
         ("stop", {"keepApp": True}, "Did you mean keep_app?"),
         ("logs", {"command": "ls"}, "command does not apply to logs"),
+        ("logs", {"bundle_id": "a.b"}, " more."),
         ("status", {"confirm": True}, "confirm does not apply"),
         ("logs", {"since": "soon"}, "since: input should be a valid integer"),
         ("logs", {"since": True}, "since must be a number"),

@@ -62,3 +62,10 @@ def test_control_is_needed_and_a_running_app_can_be_paused(agent, start):
     assert "stale" not in agent.ok("debug_inspect")
     agent.ok("debug_stop")
     agent.ok("wait", match="counted 2450")
+
+
+def test_a_debugger_that_has_ended_does_not_ask_for_control(agent, start):
+    start("serve", ready="ready")
+    agent.ok("debug_stop", keep_app=False)
+    assert "has ended" in agent.fails("not_ready", "debug_step")["summary"]
+    assert "has ended" in agent.fails("not_ready", "breakpoint", location="count")["summary"]

@@ -62,6 +62,16 @@ def test_a_session_is_saved_and_replayed(agent, shop):
     assert saved(agent, force=True, goal="Other")["goal"] == "Other"
 
 
+def test_a_flow_has_every_goal_names_its_failed_check_and_replays_by_its_saved_name(agent, project):
+    agent.ok("launch", program="sh", args=["-c", "echo up; sleep 99"], ready="up", goal="It starts")
+    agent.fails("verification_failed", "run", command="exit 3", goal="It answers", settle_s=0)
+    flow = saved(agent, warning="The run of exit 3 did not pass")
+    assert flow["goal"] == "It starts; It answers"
+    (project / "flows" / "a").mkdir()
+    reply = agent.fails("verification_failed", "run_flow", path="flows/a")
+    assert (reply["file"], reply["exit_code"]) == ("flows/a.flow.yaml", 3)
+
+
 def test_a_restart_is_saved_as_the_verify_that_it_repeats(agent, shop):
     (shop / "go.sh").write_text("#!/bin/sh\nexec python3 shop.py\n")
     (shop / "go.sh").chmod(0o755)

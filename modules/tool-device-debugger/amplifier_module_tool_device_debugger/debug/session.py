@@ -69,7 +69,8 @@ class Session:
         return state
 
     def require_control(self, is_granted: bool, doing: str) -> None:
-        if not is_granted and not self.meta.facts["control"]:
+        # Control would not help a debugger that has ended, and the request will say so.
+        if not is_granted and not self.meta.facts["control"] and self.meta.state != "ended":
             raise needs_control(doing)
 
     def _ask(self, scope: Scope, request: str, arguments: Json) -> Json:

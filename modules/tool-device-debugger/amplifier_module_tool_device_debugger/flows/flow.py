@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, Field, ValidationError
@@ -41,6 +42,11 @@ class Known(Protocol):
 
 
 Vocabulary = Mapping[str, Known]
+
+
+def with_suffix(path: str) -> str:
+    """A bare name, such as flows/sign-in, means the flow file of that name."""
+    return path + ("" if Path(path).suffix else SUFFIXES[0])
 
 
 def step_names(vocabulary: Vocabulary, at_least: InFlows = InFlows.STEP) -> set[str]:

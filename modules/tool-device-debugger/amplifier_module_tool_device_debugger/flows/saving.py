@@ -19,6 +19,7 @@ from .flow import (
     Vocabulary,
     shorthand_of,
     step_names,
+    with_suffix,
 )
 from .formatting import as_yaml
 from .journal import Entry, read_entries
@@ -59,8 +60,7 @@ def save_flow(call: Call, request: SaveFlow, vocabulary: Vocabulary) -> SavedFlo
 
 
 def _destination(call: Call, request: SaveFlow) -> Path:
-    name = request.path + ("" if Path(request.path).suffix else SUFFIXES[0])
-    file = call.project.path(name)
+    file = call.project.path(with_suffix(request.path))
     if not file.name.endswith(SUFFIXES) or file.is_dir():
         raise DebuggerError(
             "invalid_input",
@@ -109,6 +109,7 @@ class _Writer:
 
     def flow(self, entries: list[Entry], goal: str | None) -> dict[str, Any]:
         goals = [entry["parameters"].pop("goal", None) for entry in entries]
+        all_goals = "; ".join(dict.fromkeys(filter(None, goals))) or None
         launch, calls = self._calls(entries)
         last: dict[str, Any] = {}
         if len(calls) == 1 and _is_the_whole_flow(calls[0], self._vocabulary):
@@ -119,7 +120,7 @@ class _Writer:
             steps.append({"run": last["command"]})
         flow = {
             "version": VERSION,
-            "goal": goal.replace("${", "$${") if goal else next(filter(None, goals[::-1]), None),
+            "goal": goal.replace("${", "$${") if goal else all_goals,
             "variables": None,
             "launch": launch,
             "steps": steps or None,
@@ -144,7 +145,9 @@ class _Writer:
         for entry in entries:
             name, parameters = entry["operation"], entry["parameters"]
             if not entry["ok"]:
-                self.warnings.append(f"The {name} did not pass when it was recorded.")
+                command = parameters.get("command")
+                which = f"{name} of {one_line(command, 60)}" if command else name
+                self.warnings.append(f"The {which} did not pass when it was recorded.")
             if name in LAUNCHES:
                 is_provoked = any(parameters.get(key) for key in ("command", "steps"))
                 judging = {

@@ -72,7 +72,8 @@ def _unknown_parameter(operation: Operation, name: str) -> DebuggerError:
         hint = f'Pass "selector": {{"{name}": ...}}.'
         return DebuggerError("invalid_input", f"{name} belongs inside selector.", hint)
     if others := [op.name for op in operations().values() if name in op.input.model_fields]:
-        message = f"{name} does not apply to {operation.name}; it is for {', '.join(others[:4])}."
+        users = ", ".join(others[:4]) + (f" and {len(others) - 4} more" if others[4:] else "")
+        message = f"{name} does not apply to {operation.name}; it is for {users}."
         return DebuggerError("invalid_input", message, takes)
     return DebuggerError(
         "invalid_input",

@@ -18,7 +18,9 @@ Only verdict=passed is proof. run does the same on an app that is up; restart re
 launch or verify after an edit. \
 Screen: ui_dump lists the elements; tap and type_text take a selector and reply with what \
 changed, the log lines and any crash. Never tap by coordinates read off a screenshot. Crashes come \
-with the reply that notices them; debug=true holds the app at the fault for debug_inspect. explain \
+with the reply that notices them; debug=true holds the app at the fault for debug_inspect and \
+debug_command lldb_command=. Breakpoints and debug_step need control=true. save_flow path= saves \
+what was done since the launch, run_flow path= replays it, and report renders a run. explain \
 reads a saved build log or crash report. A long build replies with a job: wait job=. doctor says \
 what this machine can do. Pass only the operation's own parameters: help topic=<operation> lists \
 them. Replies have ok, summary and, on failure, error.hint. Cut text is behind details id=. App \
