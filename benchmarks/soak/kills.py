@@ -20,6 +20,8 @@ _VICTIMS = {
     "agent": r"-c import json, pathlib",
     "supervisor": r"\.supervisor import .*/jobs/c\w+$",
     "other-supervisor": r"\.supervisor import .*/jobs/[^c]\w+$",
+    # A live agent's own call would clean up after a supervisor. Here only the guards can.
+    "all": r"\.supervisor import ",
     "guard": r"\.guard import ",
     "app": r"^\S+ (-\w )*(\S*/)?Weather$",
     "bridge": r" log stream | --console ",
@@ -29,6 +31,7 @@ _VICTIMS = {
 CASES = [
     *(("host", each) for each in ("nobody", "agent", "supervisor", "other-supervisor", "app")),
     ("host", "guard"),
+    *((each, "all") for each in ("host", "simulator", "xcode", "phone", "debugged")),
     *(("simulator", each) for each in ("agent", "supervisor", "app", "bridge")),
     *(("xcode", each) for each in ("agent", "supervisor", "bridge")),
     *(("phone", each) for each in ("agent", "supervisor", "worker")),
@@ -53,13 +56,13 @@ def one_round(tier, victim, chance):
     with new_world(problems) as world, getattr(tiers, tier)(world) as launch:
         with _agent(world, "verify", **launch, **_VERIFY, ready="line") as agent:
             try:
-                if pattern := _VICTIMS[victim]:
-                    problems += _kill(world, pattern, delay_s, chance)
+                if _VICTIMS[victim]:
+                    problems += _kill(world, victim, delay_s, chance)
                 (world.project / "killed").touch()
                 output = agent.communicate(timeout=180)[0]
             finally:
                 agent.kill()
-        if victim != "agent":
+        if victim not in ("agent", "all"):
             problems += _check_reply(world, victim, output)
         problems += _check_aftermath(world, tier, victim)
     return [f"killed after {delay_s:.2f} s: {problem}" for problem in problems]
@@ -75,13 +78,19 @@ def _matching(world, pattern):
     return [process for process, line in world.processes().items() if re.search(pattern, line)]
 
 
-def _kill(world, pattern, delay_s, chance):
+def _kill(world, victim, delay_s, chance):
+    pattern = _VICTIMS[victim]
     if not (found := wait_until(lambda: _matching(world, pattern), 60)):
         yield "the victim never appeared"
         return
     time.sleep(delay_s)
-    with contextlib.suppress(psutil.NoSuchProcess):
-        chance.choice(_matching(world, pattern) or found).kill()
+    found = _matching(world, pattern) or found
+    is_all = victim == "all"
+    for process in (
+        _matching(world, _VICTIMS["agent"]) + found if is_all else [chance.choice(found)]
+    ):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
 
 
 def _check_reply(world, victim, output):
