@@ -133,3 +133,8 @@ def test_an_old_line_satisfies_no_wait_among_steps(agent, puppet, project):
     agent.ok("terminate")
     assert agent("run", steps=[WAIT])["verdict"] == "failed"
     assert agent("run_flow", path="a.flow.yaml")["verdict"] == "failed"
+
+
+def test_a_label_that_starts_like_a_constant_hides_no_json(agent):
+    line, schema = b'[InfinityScroll] reading {"celsius": 20}', {"required": ["celsius"]}
+    assert judge_line(agent, line, {"log": "reading", "schema": schema})["verdict"] == "passed"

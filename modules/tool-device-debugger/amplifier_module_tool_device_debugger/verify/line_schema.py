@@ -4,7 +4,7 @@ import functools
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from typing import Any
 
 import jsonschema
 import referencing
@@ -93,10 +93,6 @@ def check_schema(schema: dict[str, Any]) -> None:
         raise ValueError("schema is not a usable JSON Schema") from None
 
 
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(name)  # NaN is no JSON, and would be within every minimum and maximum
-
-
 def _closing(text: str, start: int) -> int:
     """Just past the bracket that closes the one at `start`."""
     depth = 0
@@ -109,7 +105,8 @@ def _closing(text: str, start: int) -> int:
 
 def json_in(text: str) -> list[Any]:
     """The longest JSON object or array in a line, in a list; or an empty list."""
-    decoder = json.JSONDecoder(parse_constant=_refuse_constant)
+    constants: list[str] = []
+    decoder = json.JSONDecoder(parse_constant=constants.append)
     best: list[Any] = []
     longest = position = 0
     for _ in range(_MAX_STARTS):
@@ -117,6 +114,7 @@ def json_in(text: str) -> list[Any]:
         if not starts:
             break
         start = min(starts)
+        constants.clear()  # those of a label such as [InfinityScroll]
         try:
             value, position = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
@@ -126,6 +124,8 @@ def json_in(text: str) -> list[Any]:
         except (ValueError, RecursionError):
             return []
         else:
+            if constants:  # NaN is no JSON, and would be within every minimum and maximum
+                return []
             if position - start > longest:
                 best, longest = [value], position - start
     return best
