@@ -1,5 +1,10 @@
 """Whether an app's print, NSLog and os_log arrive, whichever way simctl and iOS treat them."""
 
+import os
+
+import psutil
+
+from amplifier_module_tool_device_debugger.targets.simulator.console import OutputFile
 from support.agent import texts
 from support.standins.simctl import world
 
@@ -45,3 +50,30 @@ def test_nslog_comes_once_though_the_unified_log_hides_its_values(agent, simulat
     simulator.launch(agent, code)
     lines = sorted(text.rpartition("] ")[2] for text in texts(agent.ok("logs")))
     assert lines == ["at noon", "in Oslo", "only here: <private>", "ready"]
+
+
+def test_a_store_that_dates_messages_later_than_the_stream_shows_no_loss(agent, simulator):
+    with simulator.state() as device:
+        device["store_lead_s"] = 1.0
+    simulator.launch(agent, "os_log('ready', machTimestamp=4711); idle()")
+    reply = agent("run", expect=[{"no_log": "error"}], settle_s=1.1)
+    assert reply["verdict"] == "passed"
+
+
+def test_the_store_is_not_asked_when_no_check_reads_the_log(agent, simulators, simulator):
+    def shows():
+        return sum("show" in argv for argv in simulators.calls("spawn"))
+
+    simulator.launch(agent)
+    agent("run", command="true", settle_s=0)
+    assert shows() == 0
+    agent.ok("run", **SILENCE)
+    assert shows() == 1
+
+
+def test_descriptors_that_macos_fails_to_list_prove_nothing(project, monkeypatch):
+    def fail(_):
+        raise RuntimeError("proc_pidinfo(PROC_PIDLISTFDS) 2/2 syscall failed")
+
+    monkeypatch.setattr(psutil.Process, "open_files", fail)
+    assert not OutputFile("stdout", project, project).is_fed_by(os.getpid())

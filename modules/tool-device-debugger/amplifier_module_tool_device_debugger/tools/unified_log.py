@@ -33,6 +33,7 @@ class Record:
     sender_path: str  # the binary or library that logged it
     subsystem: str
     category: str
+    ticks: int | None = None  # its time since boot, which no setting of the clock changes
 
     @property
     def is_nslog(self) -> bool:
@@ -142,6 +143,7 @@ def _from_event(event: dict[str, Any]) -> Record | Loss | None:
         sender_path=str(event.get("senderImagePath") or ""),
         subsystem=str(event.get("subsystem") or ""),
         category=str(event.get("category") or ""),
+        ticks=ticks if isinstance(ticks := event.get("machTimestamp"), int) else None,
     )
 
 

@@ -206,7 +206,9 @@ def _settle(call: Call, request: Provocation, window: Window, scope: Scope) -> W
                 if not unmet:
                     scope.pause(_CRASH_GRACE_S)
                     break
-    if not can_end_early:
+    # Vouching can take seconds. On a phone it also finds a death that a stalled console hides.
+    reads_log = any(not expectation.selector for expectation in request.expect)
+    if not can_end_early and (reads_log or window.capture.target.tier == "device"):
         window.capture.tell("vouch", since=window.opened_at)
     return window.extended(call.scope)
 

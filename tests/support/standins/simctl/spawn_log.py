@@ -1,13 +1,14 @@
 """`log stream` and `log show`, over the file that stand-in apps append their records to.
 
-The stream leaves out a record that has `is_dropped`, and says nothing of it.
+The stream leaves out a record that has `is_dropped`, and says nothing of it. The store dates each
+record later than the stream does by the device's `store_lead_s`.
 """
 
 import json
 import re
 import sys
 import time
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from support import standins
 from support.standins.simctl import world
@@ -52,6 +53,10 @@ def _show(udid, options):
     with world.unified_log(udid).open("ab+") as log:
         log.seek(0)
         events = [json.loads(line) for line in log if line.endswith(b"\n")]
+    lead = timedelta(seconds=_device(udid).get("store_lead_s", 0))
+    for event in events:
+        stamp = datetime.fromisoformat(event["timestamp"]) + lead
+        event["timestamp"] = stamp.strftime("%Y-%m-%d %H:%M:%S.%f%z")
     events = [
         event
         for event in events
@@ -63,9 +68,12 @@ def _show(udid, options):
     return 0
 
 
+def _device(udid):
+    return json.loads((standins.folder() / "simctl.json").read_text())["devices"].get(udid, {})
+
+
 def _is_booted(udid):
-    devices = json.loads((standins.folder() / "simctl.json").read_text())["devices"]
-    return devices.get(udid, {}).get("state") == "Booted"
+    return _device(udid).get("state") == "Booted"
 
 
 def _matches(clause, event):

@@ -44,7 +44,8 @@ class OutputFile(Channel):
         return self.is_open_in(pid)
 
     def is_open_in(self, pid: int) -> bool:
-        with contextlib.suppress(OSError, psutil.Error):
+        # On macOS psutil raises RuntimeError for some processes, such as one that is ending.
+        with contextlib.suppress(OSError, RuntimeError, psutil.Error):
             return any(
                 place.exists() and place.samefile(file.path)
                 for file in psutil.Process(pid).open_files()

@@ -43,6 +43,7 @@ class LogStream(Channel):
         self._parser = LogParser()
         self._connected_at = 0.0
         self._heard: deque[float] = deque(maxlen=_REMEMBERED)  # the times of those that are stored
+        self._heard_ticks: deque[int] = deque(maxlen=_REMEMBERED)
 
     def reconnect(self) -> None:
         if self._child and self._child.stdout:
@@ -76,13 +77,21 @@ class LogStream(Channel):
             stored = stored_records(simctl, self._udid, self._predicate, last_s)
         except DebuggerError:  # which says nothing against the stream
             return None
-        missing = expected = sum(since < (record.time or 0) < until for record in stored)
-        since, until = since - STAMP_SLACK_S, until + STAMP_SLACK_S
+        expected = [record for record in stored if since < (record.time or 0) < until]
+        missing = len(expected)
         for _ in self._job.scope.within(_LATE_S).polls(0.1):
-            missing = expected - sum(since < each < until for each in self._heard.copy())
-            if missing <= 0:
+            if (missing := self._shortfall(expected, since, until)) <= 0:
                 return None
         return f"the unified log holds {counted(missing, 'message')} that its stream dropped"
+
+    def _shortfall(self, expected: list[Record], since: float, until: float) -> int:
+        """By ticks and by the clock, so it is enough that the stream and the store share one."""
+        ticks = set(self._heard_ticks.copy())
+        since, until = since - STAMP_SLACK_S, until + STAMP_SLACK_S
+        return min(
+            sum(record.ticks not in ticks for record in expected),
+            len(expected) - sum(since < each < until for each in self._heard.copy()),
+        )
 
     def fileno(self) -> int | None:
         pipe = self._child and self._child.stdout
@@ -100,6 +109,8 @@ class LogStream(Channel):
             ]
         if record and record.is_stored and record.time:
             self._heard.append(record.time)
+            if record.ticks:
+                self._heard_ticks.append(record.ticks)
         if record is None or (kind := self._classify(record)) is None:
             return []
         return [Entry(record.text, record.level, record.time, kind)]
