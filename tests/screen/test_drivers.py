@@ -235,6 +235,15 @@ def test_a_sparse_tree_proves_no_absence(screen):
     screen.ok("wait_for", selector="Error", gone=True)
 
 
+@pytest.mark.parametrize(("page", "verdict"), [("MAIN", "passed"), ("help", "inconclusive")])
+def test_a_last_row_that_was_seen_to_go_from_its_screen_is_gone(screen, page, verdict):
+    """The stand-in titles a page by its name, so MAIN is the first screen, emptied."""
+    screen.show(widget("button", "Milk", on_tap={"go": page}), **{page: []})
+    step = {"operation": "tap", "selector": "Milk", "wait_s": 0, "settle_s": 0}
+    reply = screen.agent("run", steps=[step], expect=[{"not_visible": "Milk"}], settle_s=0)
+    assert reply["verdict"] == verdict
+
+
 def test_what_another_app_has_off_screen_proves_no_absence(screen):
     screen.show(SAVE, widget("text", "Error", 2000))
     screen.launch()

@@ -2,11 +2,14 @@
 
 import contextlib
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
+
+_SCENES = 8
 
 
 class InFlows(IntEnum):
@@ -32,6 +35,8 @@ class Trail:
     secrets: dict[str, str] = field(default_factory=dict)  # variables' names, by value
     picture: str | None = None  # the screen after it
     take_picture: Callable[[], str | None] | None = None  # nested calls inherit this
+    # The latest screens that it has read, shared with the calls that it makes.
+    scenes: deque[Any] = field(default_factory=lambda: deque(maxlen=_SCENES), repr=False)
 
     def walk(self) -> Iterator["Trail"]:
         yield self
@@ -50,7 +55,9 @@ def current_trail() -> Trail:
 @contextlib.contextmanager
 def new_trail() -> Iterator[Trail]:
     parent = _current.get()
-    trail = Trail(parent, take_picture=parent.take_picture if parent else None)
+    trail = Trail(parent)
+    if parent:
+        trail.take_picture, trail.scenes = parent.take_picture, parent.scenes
     token = _current.set(trail)
     try:
         yield trail

@@ -49,12 +49,19 @@ def sight(viewer: Viewer, scene: Scene, selector: Selector) -> Sighting:
         return Sighting(f"{missing}, but {doubt}")
     if doubt := scene.tree.blind_spot or _misspelt_type(selector):
         return Sighting(f"{missing}, but {doubt}")
-    if scene.is_sparse or _lists_only_bars(scene):
+    if (scene.is_sparse or _lists_only_bars(scene)) and not _was_listed(viewer, scene, selector):
         return Sighting(
             f"{missing}, but the tree is too sparse to show that it is absent, as with a web view "
             "or a screen that is still loading: expect something that is visible instead"
         )
     return Sighting(missing, is_gone=True)
+
+
+def _was_listed(viewer: Viewer, scene: Scene, selector: Selector) -> bool:
+    """Then the tree can show it, and is sparse because it went, as a list's last row does."""
+    return any(
+        any(map(old.is_visible, contenders(old, selector))) for old in viewer.earlier_views(scene)
+    )
 
 
 def _lists_only_bars(scene: Scene) -> bool:

@@ -10,6 +10,7 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import clean, decode_saved
+from ..core.trail import current_trail
 from ..debug.holding import refuse_if_stopped
 from ..targets.abilities.screen import Screen
 from ..targets.tiers import ability_of
@@ -77,7 +78,13 @@ class Viewer:
             raise _empty_tree("The accessibility tree").with_evidence(is_passing=True)
         if self._last is None or self._last.tree is not tree:
             self._last = Scene(tree)
+            current_trail().scenes.append((self.screen.target.id, self._last))
         return self._last
+
+    def earlier_views(self, scene: Scene) -> list[Scene]:
+        """The same screen of the same app, as this call and its steps have seen it."""
+        place = (self.screen.target.id, scene.app, scene.title)
+        return [old for on, old in current_trail().scenes if (on, old.app, old.title) == place]
 
     def warnings(self, scene: Scene) -> list[str]:
         """What makes this scene less than the whole truth about the app."""
