@@ -5,12 +5,14 @@ import time
 import pytest
 
 from amplifier_module_tool_device_debugger.core.jobs.meta import JobMeta
-from support.agent import ROOT, store_root
+from support.agent import ROOT, eventually, store_root
 
 SETTABLE_CLOCK = """
 import pathlib, time
 real = time.time
 time.time = lambda: real() + 86400 * int(pathlib.Path({file!r}).read_text())
+steady, skipped = time.monotonic, pathlib.Path({file!r}).with_name("a-minute-passes")
+time.monotonic = lambda: steady() + 60 * skipped.exists()
 """
 
 
@@ -44,3 +46,14 @@ def test_the_latest_capture_is_the_one_started_last_whatever_the_clock_said(agen
     meta.save(folder)
     latest = agent("launch", program="false")
     assert agent.ok("status")["captures"][0]["capture"] == latest["capture"]
+
+
+def test_a_stalled_screenshot_does_not_use_up_a_long_deadline(
+    elsewhere, clock, project, simulators, simulator
+):
+    simulators.fault("screenshot", hang=True)
+    caller = elsewhere(("screenshot", {"timeout_s": 300}), **clock)
+    eventually(lambda: simulators.calls("io"))
+    (project / "a-minute-passes").touch()
+    error = json.loads(caller.communicate(timeout=30)[0])["error"]
+    assert error["code"] == "timeout" and "simctl stalled" in error["hint"]

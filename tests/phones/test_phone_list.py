@@ -41,6 +41,7 @@ def test_simulators_are_dropped_and_each_phone_is_listed_once(
     xcode.add_device(ON_WIFI, name="Desk", transport="localNetwork", connection="disconnected")
     xcode.add_device(ON_WIFI, name="Desk", connection="unavailable")
     xcode.add_device("0BAD5111-36EC-4529-BB2A-5C480EE3C06F", reality=None, visibility="simulators")
+    xcode.add_device("5EA11111-36EC-4529-BB2A-5C480EE3C06F", reality="simulated")
     xcode.add_device("00008301-00000000000000C3", platform="watchOS")
     xcode.add_device(
         "4E8A6FF9-36EC-4529-BB2A-5C480EE3C06F", reality="simulated", transport="sameMachine"
