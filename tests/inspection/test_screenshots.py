@@ -71,6 +71,12 @@ def test_a_stalled_or_silent_simctl_is_a_failure(agent, simulators, simulator):
     agent.fails("timeout", "screenshot", timeout_s=2)
 
 
+def test_a_step_keeps_the_preview_that_its_summary_names(screen):
+    show(screen, PAY)
+    [step] = screen.agent("run", steps=[{"operation": "screenshot"}], settle_s=0)["steps"]
+    assert "preview_path" in step["summary"] and Image.open(step["preview_path"]).size == PHONE
+
+
 def test_a_large_image_is_saved_whole_with_a_small_preview(screen):
     noise = Image.frombytes("RGB", PHONE, random.Random(1).randbytes(402 * 874 * 3))
     show(

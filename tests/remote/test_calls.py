@@ -100,7 +100,7 @@ def test_a_flow_is_saved_here_and_replays_with_this_ends_secret(agent, project, 
     assert file.is_relative_to(project) and "hunter22" not in file.read_text()
     file.write_text(file.read_text() + "command: echo ${HOME} > home\n")
     monkeypatch.setenv("TOKEN", "another8")
-    agent.ok("run_flow", path="flows/hello.flow.yaml")
+    agent.ok("run_flow", path="flows/hello")
     assert mac.copy_of(project / "home").read_text() == f"{mac.home}\n"
     assert "It greets" in Path(agent.ok("report")["path"]).read_text()
 

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ..core.contract import Input, Request, Seconds
 from ..core.errors import did_you_mean
 from ..core.json_texts import Place, map_text
+from ..core.project import Project
 from ..core.text import one_line, snake_case
 from ..core.trail import InFlows
 from ..core.validation import first_problem
@@ -47,6 +48,12 @@ Vocabulary = Mapping[str, Known]
 def with_suffix(path: str) -> str:
     """A bare name, such as flows/sign-in, means the flow file of that name."""
     return path + ("" if Path(path).suffix else SUFFIXES[0])
+
+
+def flow_file(project: Project, path: str) -> Path:
+    """The file at that path, or else the one that save_flow wrote when it was given that path."""
+    file, saved = project.path(path), project.path(with_suffix(path))
+    return saved if not file.is_file() and saved.is_file() else file
 
 
 def step_names(vocabulary: Vocabulary, at_least: InFlows = InFlows.STEP) -> set[str]:

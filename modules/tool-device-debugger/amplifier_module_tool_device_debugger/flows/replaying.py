@@ -37,7 +37,7 @@ from ..verify.screen_checks import add_screen, require_screen
 from ..verify.steps import Journey, check_steps, in_journey
 from .contract import FlowReply, RunFlow
 from .document import Document, step_name
-from .flow import Flow, Step, Vocabulary, read_flow, step_names, with_suffix
+from .flow import Flow, Step, Vocabulary, flow_file, read_flow, step_names
 from .secrecy import secrets_in_env
 
 Reply = dict[str, Any]
@@ -52,9 +52,7 @@ _FAULTS_OF_THE_APP |= {"build_failed", "tests_failed"}
 
 
 def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
-    file = call.project.path(request.path)
-    if not file.is_file() and (saved := call.project.path(with_suffix(request.path))).is_file():
-        file = saved
+    file = flow_file(call.project, request.path)
     document = Document(file, call.project.relative(file))
     call = _in_project_of(call, file, is_named=request.project is not None)
     flow = read_flow(document, vocabulary, request.variables)

@@ -60,9 +60,10 @@ def _typed_variables(calls: object) -> set[str]:
 
 def _flow_at(call: Call, path: str) -> Message:
     from ..flows.document import Document
+    from ..flows.flow import flow_file
 
     with contextlib.suppress(DebuggerError):  # the Mac says what is wrong with the file
-        if isinstance(flow := Document(call.project.path(path), path).data, dict):
+        if isinstance(flow := Document(flow_file(call.project, path), path).data, dict):
             return flow
     return {}
 

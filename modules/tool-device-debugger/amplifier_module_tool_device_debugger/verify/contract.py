@@ -87,6 +87,7 @@ class StepResult(Output):
     changed: bool | None = None
     secure: bool | None = None
     path: str | None = None
+    preview_path: str | None = None
     evidence: dict[str, Any] = Field({}, description="What a failed step's own reply added.")
 
 

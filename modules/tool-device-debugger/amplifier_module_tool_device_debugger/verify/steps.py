@@ -121,5 +121,6 @@ def _step_result(operation: str, reply: Json) -> StepResult:
         changed=reply.get("changed"),
         secure=reply.get("secure"),
         path=reply.get("path"),
+        preview_path=reply.get("preview_path"),
         evidence=evidence,
     )
