@@ -3,13 +3,21 @@ from pathlib import Path
 
 import pytest
 
+from amplifier_module_tool_device_debugger.selftest.groups import BEYOND_REACH, GROUPS
 from support import standins
+from support.agent import ROOT
 from support.needs import need_program
 from support.reports import reports_folder
 from support.screens import install_axe
 from support.xcode_project import XcodeProject
 
-UNREACHED = 8
+UNREACHED = 13
+
+
+def test_the_manual_lists_every_group_and_all_that_cannot_be_checked():
+    page = (ROOT / "docs/selftest.md").read_text()
+    names = [*GROUPS, *(finding.check for finding in BEYOND_REACH)]
+    assert [name for name in names if f"`{name}`" not in page] == []
 
 
 def test_everything_that_can_be_checked_holds_of_the_stand_ins(mac, stand_ins, project):

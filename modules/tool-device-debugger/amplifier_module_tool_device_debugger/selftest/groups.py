@@ -29,6 +29,11 @@ BEYOND_REACH = [
             "The probe app causes neither.",
         ),
         (
+            "stores.honoured",
+            "An app is given a permission that is on record, other than location.",
+            "The probe app uses only location.",
+        ),
+        (
             "images.landscape",
             "A landscape screenshot is turned the right way, and an iPad window lines up.",
             "Only a person can tell which way is up.",
@@ -37,6 +42,16 @@ BEYOND_REACH = [
             "screen.system_alerts",
             "The system's own alerts, such as a request for permission, are read as an app's are.",
             "The probe app asks for no permission.",
+        ),
+        (
+            "screen.focus",
+            "The trait IsEditing, where a driver gives it, follows the keyboard's focus.",
+            "No check reads the trait.",
+        ),
+        (
+            "build.settings",
+            "-showBuildSettings takes any build_args, and entitlements are left in an .xcent file.",
+            "selftest adds no arguments, and your app may have no entitlements.",
         ),
         (
             "build.failures",
@@ -52,6 +67,16 @@ BEYOND_REACH = [
             "debugger",
             "Xcode's lldb-dap attaches after simctl launch -w, and prints Swift values.",
             "Attaching can wait on an authorisation dialog.",
+        ),
+        (
+            "debugger.console",
+            "Xcode's console shows a coding agent's answer as it comes, and can interrupt it.",
+            "It needs a person in Xcode.",
+        ),
+        (
+            "remote",
+            "The Mac's rsync takes our file list, and simulators work in an SSH session.",
+            "selftest runs on the Mac itself.",
         ),
         (
             "phones",
