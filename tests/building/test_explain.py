@@ -148,6 +148,12 @@ def test_what_is_cut_can_be_read(agent, explain):
     assert agent.ok("details", id=reply["details"], grep="number 499")["lines"]
 
 
+def test_a_long_log_gives_a_small_reply(explain):
+    noise = "".join(f"CompileC /a/{n}.o /a/{n}.c normal arm64\n    cd /a\n" for n in range(5000))
+    reply = explain(noise + FAILED)
+    assert len(reply["errors"]) == 1 and len(json.dumps(reply)) <= 1200
+
+
 def test_a_test_with_no_result_is_counted_and_withholds_success(explain):
     nodes = [{"nodeType": "Test Case", "result": result} for result in ("Passed", "unknown")]
     reply = explain(f"```json\n{json.dumps({'testNodes': nodes})}\n```\n")
