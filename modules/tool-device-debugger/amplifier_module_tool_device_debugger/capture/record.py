@@ -179,7 +179,7 @@ class Capture:
         scope = scope.renewed(_ANSWER_S)
         if self.meta.state == "running":
             try:
-                answer = self.job.ask(scope, "sync", finish_lines=finish_lines)
+                answer = self.job.ask_at(self.meta.socket, scope, "sync", finish_lines=finish_lines)
             except NoAnswer:
                 self.job.wait(scope)
             else:

@@ -49,11 +49,11 @@ def find_project(working_dir: Path, named: str | None) -> Project:
     folders = _up_to_repository(start)
     for folder in folders:
         for name in SETTINGS_FILES:
-            if (folder / name).exists() and not _planted(folder / name):
+            if _holds(folder, name) and not _planted(folder / name):
                 return Project(folder, start, container, folder / name)
     if named:
         return Project(start, start, container)
-    in_repository = (folders[-1] / ".git").exists()
+    in_repository = _holds(folders[-1], ".git")
     root = next(filter(_holds_container, folders), folders[-1] if in_repository else start)
     return Project(root, start, container)
 
@@ -62,9 +62,13 @@ def _up_to_repository(start: Path) -> list[Path]:
     folders = []
     for folder in (start, *start.parents):
         folders.append(folder)
-        if (folder / ".git").exists():
+        if _holds(folder, ".git"):
             break
     return folders
+
+
+def _holds(folder: Path, name: str) -> bool:
+    return os.access(f"{folder}/{name}", os.F_OK)  # several times quicker than Path.exists
 
 
 def _holds_container(folder: Path) -> bool:

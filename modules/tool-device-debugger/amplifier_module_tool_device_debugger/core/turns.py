@@ -1,32 +1,36 @@
 """One action at a time on a target, in the order of arrival, across processes."""
 
 import contextlib
-import json
-import secrets
+import itertools
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from .files import write_atomically
 from .processes import ProcessId
 from .scope import Scope
 from .store import Store, busy
 
+_serials = itertools.count()  # two threads can read the same time
+
 
 class Ticket:
-    """A place in line. It is taken on arrival, before the call knows its target."""
+    """A place in line. It is taken on arrival, before the call knows its target.
+
+    It is a file named for its time and its holder, and is empty until it holds the target's id.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._holder = ProcessId.current()
-        self._file = store.area("turns") / f"{time.monotonic_ns():020}-{secrets.token_hex(4)}"
-        self._write(None)
+        holder = ProcessId.current()
+        name = f"{time.monotonic_ns():020}_{holder.pid}_{holder.started}_{next(_serials)}"
+        self._file = store.area("turns") / name
+        self._file.touch(mode=0o600, exist_ok=False)
 
     @contextlib.contextmanager
     def turn(self, target_id: str, scope: Scope) -> Iterator[None]:
         doing = f"acting on {target_id}"
         try:
-            self._write(target_id)
+            self._file.write_text(target_id)
             for _ in scope.polls(0.005):
                 if not any(self._is_ahead(file, target_id) for file in self._file.parent.iterdir()):
                     break
@@ -41,16 +45,12 @@ class Ticket:
     def discard(self) -> None:
         self._file.unlink(missing_ok=True)
 
-    def _write(self, target_id: str | None) -> None:
-        ticket = {"holder": self._holder.to_json(), "target": target_id}
-        write_atomically(self._file, json.dumps(ticket).encode())
-
     def _is_ahead(self, file: Path, target_id: str) -> bool:
-        if file.name.startswith(".") or file.name >= self._file.name:
+        if file.name >= self._file.name:
             return False
-        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-            ticket = json.loads(file.read_bytes())
-            if ProcessId(**ticket["holder"]).is_alive():
-                return ticket["target"] in (None, target_id)
+        with contextlib.suppress(OSError, ValueError):
+            _, pid, started, _ = file.name.split("_")
+            if ProcessId(int(pid), float(started)).is_alive():
+                return file.read_text() in ("", target_id)
         file.unlink(missing_ok=True)
         return False

@@ -16,6 +16,7 @@ _TITLE_POINTS = 116  # a navigation bar without a large title ends above this
 _BAR_POINTS = 110
 _MIN_CHARACTER_KEYS = 9
 _MIN_LETTER_KEYS = 20
+_LAYER_TYPES = BARS | MODALS | {"keyboard", "status_bar"}
 _MAX_LAYERS = 16
 _MAX_PANELS_TRIED = 100  # each costs a pass over the tree
 _ALERT_WIDTHS = (225, 330)
@@ -45,7 +46,7 @@ def find_layers(tree: Tree) -> list[Layer]:
     named = [
         element
         for element in tree.elements
-        if (element.type in BARS | MODALS or element.type in ("keyboard", "status_bar"))
+        if element.type in _LAYER_TYPES
         and element.reported_visible is not False
         and not element.frame.overlap(screen).is_empty
     ]
@@ -115,12 +116,13 @@ def _around(elements: list[Element]) -> Frame:
 def _unnamed_keyboard(tree: Tree) -> list[Layer]:
     """A run of equally tall keys around a delete key, with the suggestions just above them."""
     screen, elements = tree.bounds, tree.elements
+    top, bottom = screen.y + screen.h * 0.35, screen.bottom
     low = [
         element
         for element in reversed(elements)
         if element.type in ("button", "key")
+        and top < element.frame.y < bottom
         and not element.frame.is_empty
-        and screen.y + screen.h * 0.35 < element.frame.y < screen.bottom
     ]
     sure = (e for e in low if e.type == "key" or "delete" in (e.identifier, e.label.lower()))
     letters = (e for e in low if len(e.label) == 1 and e.label.isalpha())

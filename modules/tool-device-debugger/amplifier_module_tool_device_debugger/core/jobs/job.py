@@ -72,8 +72,14 @@ class Job:
 
     def ask(self, scope: Scope, request: str, /, **arguments: Any) -> dict[str, Any]:
         """Have the supervisor run a handler. Raises `NoAnswer` if it is gone."""
+        return self.ask_at(self._load().socket, scope, request, **arguments)
+
+    def ask_at(
+        self, socket: str, scope: Scope, request: str, /, **arguments: Any
+    ) -> dict[str, Any]:
+        """The same, for a caller that has read the record already."""
         message = {"request": request, "arguments": arguments}
-        return control.ask(self._load().socket, message, scope, f"waiting for job {self.id}")
+        return control.ask(socket, message, scope, f"waiting for job {self.id}")
 
     def wait(self, scope: Scope) -> JobMeta:
         """Wait for the end or the deadline, whichever is first, relaying progress."""
