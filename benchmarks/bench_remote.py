@@ -1,5 +1,6 @@
 """What a warm remote call adds, through a real sshd on loopback."""
 
+import multiprocessing
 import socket
 import statistics
 import threading
@@ -37,17 +38,19 @@ def _carry(source, sink):
         chunks.put((time.monotonic() + _ONE_WAY_S, data))
 
 
+def _relay(listener, port):
+    while True:
+        near, far = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
+        for ends in ((near, far), (far, near)):
+            threading.Thread(target=_carry, args=ends, daemon=True).start()
+
+
 def _slow_port(port):
-    listener = socket.create_server(("127.0.0.1", 0))
-
-    def accept():
-        while True:
-            near, far = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
-            for ends in ((near, far), (far, near)):
-                threading.Thread(target=_carry, args=ends, daemon=True).start()
-
-    threading.Thread(target=accept, daemon=True).start()
-    return listener.getsockname()[1]
+    """The wire is a process of its own, so that it does not compete for the caller's GIL."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        context = multiprocessing.get_context("spawn")
+        context.Process(target=_relay, args=(listener, port), daemon=True).start()
+        return listener.getsockname()[1]
 
 
 def _echoing():

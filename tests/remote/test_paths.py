@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from amplifier_module_tool_device_debugger.core.scope import Scope
 from amplifier_module_tool_device_debugger.remote.paths import with_prefix
+from amplifier_module_tool_device_debugger.remote.trees import scan
 from support.agent import store_root
 from support.reports import ips
 from support.screens import widget
@@ -97,3 +99,12 @@ def test_a_space_in_the_macs_home_splits_no_path_of_a_command(word):
     line = with_prefix("command", f"printf '[%s]' {word}", "/work/app", "/Macs/it's $mine")
     done = subprocess.run(["sh", "-c", line], capture_output=True, text=True)
     assert done.stdout == "[/Macs/it's $mine/work/app/x]"
+
+
+def test_an_exclusion_is_a_name_anywhere_a_pattern_or_a_path_from_the_top(project):
+    names = ["a.swift", "x/Pods/b", "x/c.log", "docs/big/d", "x/docs/big/e", "Podsicle"]
+    for name in names:
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).touch()
+    sent = scan(Scope(), project, ["Pods/", "*.log", "/docs/big"]).stamps
+    assert set(sent) == {str(project / name) for name in ("a.swift", "x/docs/big/e", "Podsicle")}

@@ -11,7 +11,7 @@ from typing import Self
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
-from ..core.jobs.control import NoAnswer
+from ..core.jobs.control import NoAnswer, post
 from ..core.jobs.job import AREA, Job
 from ..core.jobs.starting import start_job
 from ..core.project import absolute
@@ -41,6 +41,7 @@ class Link:
     call: Call
     ssh: Ssh
     _job: Job | None = None
+    _socket: str = ""
 
     @classmethod
     def of(cls, call: Call) -> Self:
@@ -78,7 +79,9 @@ class Link:
 
     def tell(self, kind: str, **fields: object) -> None:
         """Send a message that has no answer, and may be lost."""
-        self._ask("tell", message={"id": "", "kind": kind, **fields})
+        self._found()
+        message = {"id": "", "kind": kind, **fields}
+        post(self._socket, {"request": "tell", "arguments": {"message": message}})
 
     def _outcome(self, message: Message, event: Message) -> Message:
         giving_up: Scope | None = None
@@ -116,7 +119,8 @@ class Link:
 
     def _ask(self, request: str, **arguments: object) -> Message:
         try:
-            return self._found().ask(Scope().within(_ASK_S), request, **arguments)
+            job = self._found()
+            return job.ask_at(self._socket, Scope().within(_ASK_S), request, **arguments)
         except NoAnswer:
             self._job = None
             return {"dropped": True}
@@ -132,25 +136,31 @@ class Link:
         spec["python"] = call.settings.ssh_python
         key = short_hash(json.dumps([spec, holder and holder.pid, code_stamp()]))
         pointer = call.store.area("links") / key
-        if not (job := self._running(pointer)):
+        if not (found := self._running(pointer)):
             scope = call.scope.renewed(_ASK_S)
             with call.store.lock(f"link {key}", scope, f"connecting to {self.ssh.host}"):
-                job = self._running(pointer) or start_job(
-                    call.with_scope(scope),
-                    "ssh",
-                    f"the link to {self.ssh.host}",
-                    "remote.link_job:work",
-                    {**spec, "renew_s": min(60, call.settings.idle_lease_s / 3)},
-                    prefix=PREFIX,
-                    facts={"session": session},
-                )
-                write_record(pointer, _VERSION, {"job": job.id})
-        self._job = job
-        return job
+                found = self._running(pointer) or self._started(scope, spec)
+                write_record(pointer, _VERSION, {"job": found[0].id})
+        self._job, self._socket = found
+        return self._job
 
-    def _running(self, pointer: Path) -> Job | None:
+    def _started(self, scope: Scope, spec: Message) -> tuple[Job, str]:
+        job = start_job(
+            self.call.with_scope(scope),
+            "ssh",
+            f"the link to {self.ssh.host}",
+            "remote.link_job:work",
+            {**spec, "renew_s": min(60, self.call.settings.idle_lease_s / 3)},
+            prefix=PREFIX,
+            facts={"session": spec["session"]},
+        )
+        return job, job.meta().socket
+
+    def _running(self, pointer: Path) -> tuple[Job, str] | None:
+        """The job and its socket."""
         if record := read_record(pointer, _VERSION):
             job = Job(self.call.store, self.call.store.entry(AREA, record["job"]))
             with contextlib.suppress(DebuggerError):  # it has been pruned
-                return job if job.meta().state == "running" else None
+                meta = job.meta()
+                return (job, meta.socket) if meta.state == "running" else None
         return None

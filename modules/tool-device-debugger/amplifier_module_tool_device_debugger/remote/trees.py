@@ -2,12 +2,14 @@
 
 import contextlib
 import fnmatch
+import functools
 import hashlib
+import itertools
 import marshal
 import os
 import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,6 +56,15 @@ class Tree:
         return path in self.stamps or any(each.startswith(inside) for each in self.stamps)
 
 
+@functools.lru_cache(8)
+def _exclusions(patterns: tuple[str, ...]) -> tuple[set[str], Callable[..., object] | None]:
+    """The plain names, which most are, and a test for the others if there are any."""
+    stripped = {pattern.strip("/") for pattern in patterns}
+    names = {pattern for pattern in stripped if not set(pattern) & set("*?[/")}
+    others = "|".join(map(fnmatch.translate, stripped - names))
+    return names, re.compile(others).match if others else None
+
+
 def scan(scope: Scope, top: Path, excluded: Sequence[str] = (), store: Path | None = None) -> Tree:
     """Files, links and empty folders. A pattern matches a name, or a path from the top."""
     if Path.home().is_relative_to(top):
@@ -64,8 +75,7 @@ def scan(scope: Scope, top: Path, excluded: Sequence[str] = (), store: Path | No
         )
     if not top.is_dir():
         return Tree(str(top), {str(top): stamp_of(top.stat())})
-    patterns = [fnmatch.translate(pattern.strip("/")) for pattern in excluded]
-    is_excluded = re.compile("|".join(patterns) or "(?!)").match
+    excluded_names, is_excluded = _exclusions(tuple(excluded))
     stamps: dict[str, Stamp] = {}
     pending, size, start = [str(top)], 0, len(str(top)) + 1
     while pending:
@@ -77,18 +87,18 @@ def scan(scope: Scope, top: Path, excluded: Sequence[str] = (), store: Path | No
             names = sorted(os.listdir(descriptor))  # noqa: PTH208 (it is a descriptor)
             if not names and folder != str(top):
                 stamps[folder] = stamp_of(os.fstat(descriptor))
-            for name in names:
+            for name in itertools.filterfalse(excluded_names.__contains__, names):
                 path = f"{folder}/{name}"
-                if is_excluded(name) or is_excluded(path, start):
+                if is_excluded and (is_excluded(name) or is_excluded(path, start)):
                     continue
                 try:
                     status = os.lstat(name, dir_fd=descriptor)
                 except FileNotFoundError:  # an editor's scratch file, say
                     continue
-                if stat.S_ISDIR(status.st_mode):
-                    pending += [] if path == str(store) else [path]
-                elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
+                if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
                     stamps[path], size = stamp_of(status), size + status.st_size
+                elif stat.S_ISDIR(status.st_mode) and path != str(store):
+                    pending.append(path)
         if len(stamps) > MAX_FILES or size > MAX_BYTES:
             raise DebuggerError(
                 "too_large",

@@ -68,6 +68,14 @@ def ask(path: str, message: Message, scope: Scope, doing: str) -> Message:
     return result_in(b"".join(chunks), doing)
 
 
+def post(path: str, message: Message) -> None:
+    """Send a request that may be lost, and do not wait for its answer."""
+    with socket.socket(socket.AF_UNIX) as connection, contextlib.suppress(OSError):
+        connection.settimeout(5.0)
+        connection.connect(path)
+        connection.sendall(json.dumps(message).encode() + b"\n")
+
+
 def result_in(line: bytes, doing: str) -> Message:
     """The result that an answer holds. Raises the error that it holds instead."""
     try:
