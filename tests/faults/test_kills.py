@@ -39,6 +39,25 @@ run_program(Scope(), ["sh", "-c", line], timeout_s=600, stop=StopPolicy(grace_s=
     eventually(lambda: not any(map(is_alive, family)))
 
 
+def test_a_program_ends_though_its_caller_is_killed_before_naming_it(project):
+    script = """
+import os
+from amplifier_module_tool_device_debugger.core.processes import StopPolicy
+from amplifier_module_tool_device_debugger.core.programs import spawn
+from amplifier_module_tool_device_debugger.core.tether import tether
+with tether(StopPolicy()) as line:
+    with open("pids", "w") as pids:
+        print(spawn(["sleep", "60"], env=line.env).pid, file=pids)
+    os.kill(os.getpid(), 9)
+"""
+    with subprocess.Popen(["sleep", "60"], start_new_session=True) as bystander:
+        subprocess.run([sys.executable, "-c", script], cwd=project)
+        (child,) = pids_in(project / "pids")
+        eventually(lambda: not is_alive(child))
+        assert bystander.poll() is None
+        bystander.kill()
+
+
 def launch_family(agent, wrapper=""):
     """An app that goes with its terminal, and its child, which does not."""
     line = f"(trap '' HUP; exec {wrapper} /bin/sh -c 'echo $$ > pids; exec sleep 600') & wait"

@@ -117,16 +117,16 @@ def run_program(
         tempfile.TemporaryFile() as err,
         contextlib.ExitStack() as running,
     ):
-        tie = running.enter_context(tether(stop or StopPolicy()))
+        line = running.enter_context(tether(stop or StopPolicy()))
         child = spawn(
             argv,
             cwd=cwd,
-            env=env,
+            env={**(env or {}), **line.env},
             stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
             stdout=out,
             stderr=err,
         )
-        tie(child.pid)
+        line.tie(child.pid)
         process = ProcessId.of(child.pid)
         ended = reap_in_background(child)
         if child.stdin:

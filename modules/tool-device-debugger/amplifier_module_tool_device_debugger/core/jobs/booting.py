@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+_PACKAGE_PARENT = str(Path(__file__).parents[3])
+
 
 def main_argv(module: str, *arguments: str | Path) -> list[str | Path]:
     # Amplifier may have found the package through sys.path alone, which a child does not inherit.
@@ -10,4 +12,4 @@ def main_argv(module: str, *arguments: str | Path) -> list[str | Path]:
         "import sys; sys.argv[1] in sys.path or sys.path.insert(0, sys.argv[1]); "
         f"from {module} import main; main()"
     )
-    return [sys.executable, "-P", "-c", boot, Path(__file__).parents[3], *arguments]
+    return [sys.executable, "-P", "-c", boot, _PACKAGE_PARENT, *arguments]
