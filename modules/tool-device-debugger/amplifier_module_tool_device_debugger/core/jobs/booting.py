@@ -9,7 +9,8 @@ _PACKAGE_PARENT = str(Path(__file__).parents[3])
 def main_argv(module: str, *arguments: str | Path) -> list[str | Path]:
     # Amplifier may have found the package through sys.path alone, which a child does not inherit.
     boot = (
-        "import sys; sys.argv[1] in sys.path or sys.path.insert(0, sys.argv[1]); "
-        f"from {module} import main; main()"
+        "import gc, sys; sys.argv[1] in sys.path or sys.path.insert(0, sys.argv[1]); "
+        # Importing makes no garbage, so collecting would only delay the start.
+        f"gc.disable(); from {module} import main; gc.freeze(); gc.enable(); main()"
     )
     return [sys.executable, "-P", "-c", boot, _PACKAGE_PARENT, *arguments]
