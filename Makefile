@@ -15,6 +15,8 @@ $(READY): requirements-dev.txt constraints.txt modules/tool-device-debugger/pypr
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -c constraints.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements-dev.txt -c constraints.txt
+	@# Before Python 3.12 a venv comes with it, and it slows the start of every Python there.
+	$(BIN)/uv pip uninstall --quiet --python $(BIN)/python setuptools
 	touch $@
 
 # pymobiledevice3, for the tests against a fake phone. It is GPL-3, so it stays out of .venv.

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -8,7 +9,7 @@ from hypothesis import HealthCheck, settings
 import amplifier_module_tool_device_debugger as package
 from amplifier_module_tool_device_debugger.core.jobs.job import list_jobs
 from amplifier_module_tool_device_debugger.core.store import Store
-from support.agent import ROOT, Agent
+from support.agent import Agent
 from support.fakephone.fixtures import (  # noqa: F401 (fixtures)
     phone_library,
     shared_worker,
@@ -33,9 +34,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# The suite starts thousands of Pythons, each of which would otherwise compile all that it imports.
-if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
-    os.environ.setdefault("PYTHONPYCACHEPREFIX", str(ROOT / ".pytest_cache/bytecode"))
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection walks all the tests and their imports again
 
 
 @pytest.fixture(autouse=True)

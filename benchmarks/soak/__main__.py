@@ -38,7 +38,7 @@ parts = {
 chosen = {names: part for names, part in parts.items() if set(options.parts) <= set(names)}
 if not chosen:
     parser.error("the parts are: " + "; ".join(map(" ".join, parts)))
-warm.client("", "")  # starts the stand-ins' server now, or a round would take it for its orphan
+warm.client()  # starts the stand-ins' server now, or a round would take it for its orphan
 found = 0
 for names, part in chosen.items():
     began = time.monotonic()

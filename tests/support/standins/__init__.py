@@ -77,8 +77,8 @@ class StandIns:
             )
             script = self.root / ("bin" if on_path else "installed") / name
             lines = ["#!/bin/sh", f'exec {shlex.join([sys.executable, "-c", code])} "$@"', ""]
-            if name in warm.BRIEF:
-                client = shlex.join(warm.client(self.root, name))
+            if name in warm.BRIEF and warm.client():
+                client = shlex.join([*warm.client(), str(self.root), name])
                 lines.insert(1, f'case "$*" in {warm.BRIEF[name]}) exec {client} "$@";; esac')
             script.write_text("\n".join(lines))
             script.chmod(0o755)

@@ -7,8 +7,8 @@ is then only a client, which hands over its arguments, environment and standard 
 import atexit
 import contextlib
 import functools
+import gc
 import importlib
-import marshal
 import os
 import select
 import shutil
@@ -38,26 +38,16 @@ BRIEF = {
 }
 _PRELOADED = ("axe", "idb", "idb_companion", "xcrun", "simctl.list", "devicectl.device_install_app")
 _PRELOADED += ("xcodebuild", "simctl.get_app_container", "simctl.install", "simctl.io")
-_CLIENT = """
-import _socket, marshal, posix, sys
-link = _socket.socket(_socket.AF_UNIX)
-link.connect(sys.argv[1])
-streams = b"".join(number.to_bytes(4, sys.byteorder) for number in range(3))
-link.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, streams)])
-link.sendall(marshal.dumps((sys.argv[2:], posix.environ, posix.getcwd())))
-posix._exit((link.recv(1) or b"\\1")[0])
-"""
-
-
-def client(root, name):
-    """The argv to which a stand-in's own arguments are added."""
-    return [sys.executable, "-I", "-S", "-c", _CLIENT, _server(), str(root), name]
 
 
 @functools.cache
-def _server():
+def client():
+    """The argv before a stand-in's folder, name and arguments. None without a C compiler."""
+    if not (compiler := shutil.which("cc")):
+        return None
     folder = tempfile.mkdtemp(dir="/tmp")  # a socket's path must be short
-    address = f"{folder}/standins"
+    program, address = f"{folder}/client", f"{folder}/standins"
+    subprocess.run([compiler, "-o", program, Path(__file__).with_name("client.c")], check=True)
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(address)
         listener.listen(64)
@@ -69,13 +59,14 @@ def _server():
         )
     atexit.register(shutil.rmtree, folder)
     atexit.register(process.communicate)
-    return address
+    return [program, address]
 
 
 def _serve(listener):
     """Until the tests' process closes our input, as it does even when it is killed."""
     for name in _PRELOADED:
         importlib.import_module(f"{standins.__name__}.{name}")
+    gc.freeze()  # so that a fork's collector copies no pages
     while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:
         with listener.accept()[0] as link:
             if os.fork() == 0:
@@ -88,10 +79,20 @@ def _serve(listener):
                 pass
 
 
+def _order(link):
+    data = link.recv(2**16)
+    arguments, variables = map(int, data.partition(b"\0")[0].split())
+    while data.count(b"\0") < 2 + arguments + variables:
+        data += link.recv(2**16) or os._exit(1)
+    _, folder, *texts, _ = data.split(b"\0")
+    environment = dict(text.split(b"=", 1) for text in texts[arguments:])
+    return folder, map(os.fsdecode, texts[:arguments]), environment
+
+
 def _run(link):
     for number, stream in enumerate(socket.recv_fds(link, 1, 3)[1]):
         os.dup2(stream, number)
-    (root, name, *argv), environment, folder = marshal.load(link.makefile("rb"))
+    folder, (root, name, *argv), environment = _order(link)
     os.environb.clear()
     os.environb.update(environment)
     os.environ[standins.FOLDER_VARIABLE] = root
