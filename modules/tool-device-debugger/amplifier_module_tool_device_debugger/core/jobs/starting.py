@@ -101,7 +101,7 @@ def _stop_signals_held() -> Iterator[None]:
 
 
 def _await_start(call: Call, job: Job, title: str) -> None:
-    for _ in call.scope.polls(0.005):
+    for _ in call.scope.polls(0.01):
         meta = job.meta()
         if meta.state == "running":
             return
