@@ -110,6 +110,7 @@ def test_a_crash_brings_its_signal_last_words_and_report(agent, xcode_phone, con
     assert ended(agent)["signal"] == "SIGABRT"
     crash = agent.ok("status")["crash"]
     assert crash["report"] == "Weather-2.ips" and crash["frames"][0]["symbol"] == "refresh"
+    assert "Index out of range" in crash["message"]
     assert lines(agent) == ["ready", "Weather/City.swift:12: Fatal error: Index out of range"]
 
 

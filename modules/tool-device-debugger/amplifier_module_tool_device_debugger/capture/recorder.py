@@ -93,6 +93,8 @@ class Recorder:
             if not self._ending and (probe := self._source.probe()).status == "ended":
                 # Its last lines must be stamped before its end, or they count as the next run's.
                 self._drain()
+                for pump in self._pumps if self._source.follow_s else ():
+                    pump.finish_line()  # or one with no newline would come after the crash brief
                 self._ending = self._ending_from(probe)
                 time.sleep(self._source.linger_s)
                 follow_s = 0 if self._end_reason else self._source.follow_s
