@@ -59,5 +59,5 @@ def figures(project: Path) -> Iterator[Figure]:
         lambda: first_tools([CLI, "mcp"]),
         lambda: first_tools([sys.executable, "-c", EMPTY_SERVER]),
         1.3,
-        runs=7,
+        runs=15,
     )

@@ -1,8 +1,9 @@
 """Parameters and settings in plain words, for help, the CLI and the docs."""
 
+import functools
 import json
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, cast, get_args, get_origin
 
 from pydantic import BaseModel
 
@@ -60,15 +61,19 @@ def _arguments_of(annotation: Any, origin: Any) -> tuple[Any, ...]:
     return next(filter(None, (_arguments_of(part, origin) for part in inner)), ())
 
 
+@functools.cache
+def _form_of(annotation: Any) -> tuple[list[str], str | None, list[str]]:
+    """Types, item type and choices. A thousand fields share a few dozen annotations."""
+    items = (json_types(item)[0] for item in _arguments_of(annotation, list))
+    choices = [str(choice) for choice in _arguments_of(annotation, Literal)]
+    return json_types(annotation), next(items, None), choices
+
+
 def fields_of(model: type[BaseModel]) -> list[Parameter]:
     return [
         Parameter(
-            name=field.alias or name,
-            types=json_types(field.annotation),
-            item_type=next(
-                (json_types(item)[0] for item in _arguments_of(field.annotation, list)), None
-            ),
-            choices=[str(choice) for choice in _arguments_of(field.annotation, Literal)],
+            field.alias or name,
+            *_form_of(cast(Any, field.annotation)),
             is_required=field.is_required(),
             default=None if field.is_required() else field.default,
             description=field.description or "",
