@@ -3,10 +3,13 @@
 import os
 import shlex
 import signal
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.agent import CLI, eventually, is_alive, texts
+from support.agent import Agent, eventually, is_alive, texts
 from support.simulator import BUNDLE_ID
 
 CHATTY = """
@@ -129,8 +132,7 @@ def test_the_capture_follows_a_command_that_reinstalls_and_relaunches(agent, sim
         f"{xcrun} simctl install {simulator.udid} {app} && sleep 2.6 && "
         f"{xcrun} simctl launch {simulator.udid} {BUNDLE_ID} again"
     )
-    reply = agent("run", command=command, expect=[{"log": "again"}], settle_s=20)
-    assert (reply["verdict"], reply["checks"][0]["status"]) == ("inconclusive", "passed")
+    reply = agent.ok("run", command=command, expect=[{"log": "again"}], settle_s=20)
     assert "started again 1 time" in reply["summary"] and "not observed" in reply["summary"]
     row = agent.ok("status")["captures"][0]
     assert (row["capture"], row["pid"]) == (first["capture"], simulator.pid_of())
@@ -139,15 +141,30 @@ def test_the_capture_follows_a_command_that_reinstalls_and_relaunches(agent, sim
     assert agent("run", expect=[{"no_log": "x"}], settle_s=0)["verdict"] == "inconclusive"
 
 
-def test_a_relaunch_after_an_end_that_we_caused_can_pass(agent, simulator, stand_ins):
-    simulator.launch(agent, "os_log(f'ready {sys.argv[1:]}'); idle()")
-    folder = stand_ins.root / "bin"
-    command = (
-        f'PATH="{folder}:$PATH" {CLI} permissions grant --service photos && '
-        f"{folder}/xcrun simctl launch {simulator.udid} {BUNDLE_ID} again"
-    )
-    reply = agent.ok("run", command=command, expect=[{"log": "again"}], settle_s=20)
-    assert "started again 1 time" in reply["summary"]
+def test_a_relaunch_that_no_command_made_cannot_pass(agent, simulator, stand_ins):
+    pid = simulator.launch(agent, "os_log(f'ready {sys.argv[1:]}'); idle()")["pid"]
+    relaunch = [
+        stand_ins.root / "bin/xcrun",
+        "simctl",
+        "launch",
+        simulator.udid,
+        BUNDLE_ID,
+        "again",
+    ]
+    is_open = threading.Event()
+    waiting = Agent(agent.project, progress=lambda text: "Step 2" in text and is_open.set())
+    steps = [
+        {"operation": "status"},
+        {"operation": "metrics", "pid": os.getpid(), "target": "host"},
+    ]
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(waiting, "run", steps=steps, expect=[{"log": "again"}], settle_s=20)
+        assert is_open.wait(60)
+        os.kill(pid, signal.SIGKILL)
+        eventually(lambda: not is_alive(pid))
+        subprocess.run(relaunch, check=True, capture_output=True)
+    # On a busy machine the relaunch can come too late to be followed, and then it fails.
+    assert running.result()["verdict"] in ("inconclusive", "failed")
 
 
 def test_a_new_launch_is_not_followed_by_the_old_capture(agent, simulator):

@@ -133,7 +133,9 @@ class Recorder:
         if not source.follow():
             self._publish(status="exited", ending=self._ending)
             return
-        earlier = [*self._facts.get("earlier", []), {"process": ended, "ending": self._ending}]
+        run = {"process": ended, "ending": self._ending}
+        run["is_relaunched_by_command"] = time.monotonic() < self._command_until
+        earlier = [*self._facts.get("earlier", []), run]
         self._ending = self._end_reason = None
         now = f" as pid {source.process.pid}" if source.process else ""
         self._job.log.mark(f"the app ended and was started again{now}; following it")

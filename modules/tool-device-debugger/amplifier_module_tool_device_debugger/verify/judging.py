@@ -157,9 +157,16 @@ def _with_relaunches(call: Call, window: Window, reply: VerifyReply, seen: Obser
         reply.crash = crash
         return replace(seen, death=f"{crash.process} {crash.reason}, and was started again")
     note = f"{window.capture.app.name} ended and was started again {counted(len(runs), 'time')}"
-    endings = [run.ending for run in runs if run.ending]
-    if all(ending.is_termination or ending.exit_code == 0 for ending in endings):
+    unexplained = [
+        run
+        for run in runs
+        if run.ending and not run.ending.is_termination and run.ending.exit_code != 0
+    ]
+    if not unexplained:
         return replace(seen, clean_exit=note)
+    if all(run.meta.facts.get("is_relaunched_by_command") for run in unexplained):
+        how = "how it ended was not observed, and no crash report or fatal message was found"
+        return replace(seen, clean_exit=f"{note} during the command ({how})")
     # Running out of memory, or calling exit, leaves no report either.
     why = "why it ended was not observed, so a crash cannot be ruled out"
     return replace(seen, unexplained_end=f"{note}; {why}")

@@ -48,10 +48,7 @@ def rule(seen: Observed) -> Ruling:
     if faults:
         return Ruling("failed", "; ".join(faults), "Fix the cause, then call restart.")
     if seen.unexplained_end:
-        hint = (
-            "Provoke it without a relaunch: a test runner can attach to the running app, and test "
-            "judges one that cannot. If nothing was meant to end the app, look at crashes."
-        )
+        hint = "No command of this call relaunched it. Look at crashes, then call restart."
         return Ruling("inconclusive", seen.unexplained_end, hint)
     if seen.doubt:
         return Ruling("inconclusive", seen.doubt, seen.doubt_hint)
