@@ -41,15 +41,19 @@ def size_kb(folder):
     )
 
 
+def _settle_interned_names():
+    """pathlib interns every id, and the first rebuilds of that table raise the resident size by
+    2 MB, once. Its size depends on what has been imported, so this follows the first cycle."""
+    for number in range(750_000):
+        sys.intern(f"name {number}")
+
+
 class Gauges:
     def __init__(self, cycles, process, store):
         self._process, self._store = process, store
         self._tenth = max(1, cycles // 10)
         self._readings = {name: array("d", [math.nan]) * cycles for name in _ALLOWED}
         self._stored_kb = 0
-        # pathlib interns every id. Python enlarges that table once, by 1 MB, so have it do so now.
-        for number in range(200_000):
-            sys.intern(f"name {number}")
 
     @contextlib.contextmanager
     def measuring(self, cycle):
@@ -59,6 +63,8 @@ class Gauges:
             "time (ms)": (time.monotonic() - began) * 1000,
             "processor time (ms)": (self._processor_s() - began_working) * 1000,
         }
+        if cycle == 0:
+            _settle_interned_names()
         # Python keeps up to 4,096 names that were looked up on a class, and fills up slowly.
         getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
         gc.collect()
