@@ -56,7 +56,9 @@ def test_another_version_there_is_replaced_or_named(agent, mac):
     agent.ok("status")
     (package / "stray.py").touch()
     mac.cut()
-    assert "Remove ~/" in agent("status", timeout_s=20)["error"]["hint"]
+    # A call that is sent before the link notices the cut can only say that its outcome is unknown.
+    hints = (agent("status", timeout_s=20)["error"]["hint"] for _ in range(2))
+    assert any("Remove ~/" in hint for hint in hints)
 
 
 def test_a_missing_python_is_named(agent, mac, monkeypatch):
