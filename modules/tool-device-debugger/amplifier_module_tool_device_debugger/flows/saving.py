@@ -141,6 +141,7 @@ class _Writer:
 
     def _calls(self, entries: list[Entry]) -> tuple[dict[str, Any] | None, list[dict[str, Any]]]:
         launch, calls = None, []
+        saved = step_names(self._vocabulary, InFlows.SAVED)
         target = entries[0]["target"] if entries else None
         for entry in entries:
             name, parameters = entry["operation"], entry["parameters"]
@@ -158,7 +159,7 @@ class _Writer:
                 calls += [{"operation": "run", **judging, **limit}] if is_provoked else []
             elif target and entry["target"] not in (None, target):
                 self.warnings.append(f"A {name} on another target was left out.")
-            elif name in step_names(self._vocabulary, InFlows.SAVED):
+            elif name in saved:
                 calls.append({"operation": name, **parameters})
         return launch, calls
 

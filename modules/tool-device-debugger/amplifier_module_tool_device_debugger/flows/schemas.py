@@ -8,8 +8,7 @@ from pydantic.alias_generators import to_camel
 from pydantic.json_schema import GenerateJsonSchema
 
 from ..core.settings.model import Settings
-from ..core.trail import InFlows
-from .flow import NOT_IN_FLOWS, NOT_IN_LAUNCH, FlowFile, Vocabulary, shorthand_of
+from .flow import NOT_IN_FLOWS, NOT_IN_LAUNCH, FlowFile, Vocabulary, shorthand_of, step_names
 
 Schema = dict[str, Any]
 _DRAFT = "https://json-schema.org/draft/2020-12/schema"
@@ -66,7 +65,8 @@ def settings_schema() -> Schema:
 
 def flow_schema(vocabulary: Vocabulary) -> Schema:
     definitions: Schema = {}
-    steps = {name: known for name, known in vocabulary.items() if known.in_flows >= InFlows.STEP}
+    names = step_names(vocabulary)
+    steps = {name: known for name, known in vocabulary.items() if name in names}
     by_name, as_calls = {}, []
     for name, known in steps.items():
         parameters = _object(known.input, NOT_IN_FLOWS, definitions)

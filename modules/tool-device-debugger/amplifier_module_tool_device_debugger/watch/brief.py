@@ -20,6 +20,7 @@ def brief_for(call: Call, capture: Capture) -> CrashBrief | None:
     ending = capture.ending
     if ending is None or ending.is_termination or ending.exit_code == 0:
         return None
+    # Most calls find the app alive, and need none of this.
     from ..crash.inquest import inquest
 
     return inquest(call, capture, ending)
