@@ -8,7 +8,7 @@ import time
 
 from harness import Figure, compare
 
-from amplifier_module_tool_device_debugger.build.contract import BuildOptions
+from amplifier_module_tool_device_debugger.build.models import BuildOptions
 from amplifier_module_tool_device_debugger.build.products import built_app
 from amplifier_module_tool_device_debugger.core.contract import Request
 from amplifier_module_tool_device_debugger.operations.dispatch import open_call

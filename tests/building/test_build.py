@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from amplifier_module_tool_device_debugger.build.contract import BuildOptions
+from amplifier_module_tool_device_debugger.build.models import BuildOptions
 from amplifier_module_tool_device_debugger.build.products import app_at, built_app
 from amplifier_module_tool_device_debugger.core.contract import Request
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError

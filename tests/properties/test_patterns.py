@@ -8,7 +8,7 @@ import contextlib
 import pytest
 
 from amplifier_module_tool_device_debugger.audit import constraints
-from amplifier_module_tool_device_debugger.build import explaining
+from amplifier_module_tool_device_debugger.build import explain
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError
 from amplifier_module_tool_device_debugger.crash.last_words import last_words
 from amplifier_module_tool_device_debugger.crash.meanings import _CONTEXT
@@ -30,7 +30,7 @@ def dying(text):
 # What reads it, how the text starts, and what is then repeated.
 ROWS = {
     "constraint": (constraints._CONSTRAINT.search, "", "<Constraint:" + "a" * 9),
-    "JSON's start": (explaining._JSON_START.search, "", "\n"),
+    "JSON's start": (explain._JSON_START.search, "", "\n"),
     "termination": (_CONTEXT.search, "", "<RBSTerminateContext|"),
     "identifier": (lambda text: captions._IDENTIFIER.fullmatch(f"{text} "), "", "A_"),
     "locked phone": (build_log._KNOWN_WAIT.search, "", "Unlock "),

@@ -11,7 +11,7 @@ from ..core.text import counted
 from ..tools.xcode_files import read_plist
 from ..tools.xcodebuild import TargetSettings
 from .bundles import product_path, read_bundle
-from .contract import InspectReply
+from .models import InspectReply
 from .sources import code_of, own_files
 
 _USAGE = "UsageDescription"

@@ -20,10 +20,10 @@ from ..tools.xcode_files import (
 from ..tools.xcodebuild import Refused, TargetSettings, Xcodebuild, filter_args
 from .bundles import app_settings
 from .capabilities import capabilities
-from .contract import Inspect, InspectReply, ProductOptions
 from .data_model import entities_under
 from .discovery import find_container
 from .freshness import forget_build
+from .models import Inspect, InspectReply, ProductOptions
 from .plan import Plan, Workshop
 from .planning import choose_destination, make_plan, workshop_for
 from .remedies import remedy_for

@@ -15,8 +15,8 @@ from ..targets.target import Target
 from ..targets.tiers import list_tiers
 from ..tools.xcode_files import own_projects
 from ..tools.xcodebuild import require_xcodebuild, signing_args
-from .contract import BuildOptions, ProductOptions
 from .discovery import find_container
+from .models import BuildOptions, ProductOptions
 from .plan import DERIVED_DATA_AREA, Plan, Workshop
 
 _SYSTEMS = ("watchOS", "tvOS", "visionOS")

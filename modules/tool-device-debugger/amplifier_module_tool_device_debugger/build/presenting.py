@@ -11,7 +11,7 @@ from ..core.errors import DebuggerError
 from ..core.text import clean, counted, cut, one_line
 from ..tools.build_report import Diagnostic, FailedTest, Report
 from ..tools.xcode_files import read_text
-from .contract import BuildReply, Issue, TestFailure
+from .models import BuildReply, Issue, TestFailure
 
 _MESSAGE_CHARS = 400
 _WARNINGS_BESIDE_FAILURE = 3

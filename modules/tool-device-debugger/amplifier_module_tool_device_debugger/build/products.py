@@ -10,11 +10,11 @@ from ..core.text import one_line
 from ..targets.abilities.launching import App
 from ..targets.target import Target
 from .bundles import Bundle, read_bundle
-from .contract import BuildOptions, Listed
 from .discovery import nearest_containers
 from .freshness import product_stamp
+from .models import BuildOptions, Listed
 from .planning import make_plan, platform_of, prepared_container
-from .running import build_if_needed
+from .runs import build_if_needed
 
 
 def has_xcode_project(call: Call) -> bool:

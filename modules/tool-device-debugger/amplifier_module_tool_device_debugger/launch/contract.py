@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from ..build.contract import BuildOptions
+from ..build.models import BuildOptions
 from ..core.contract import (
     BundleId,
     NumberedLine,

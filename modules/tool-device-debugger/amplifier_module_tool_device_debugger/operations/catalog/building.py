@@ -1,6 +1,6 @@
 """Building and testing Xcode projects."""
 
-from ...build import contract
+from ...build import models
 from ...core.call import Call
 from ..registry import Risk, operation
 
@@ -8,43 +8,43 @@ WAIT_S = 600
 
 
 @operation(Risk.READ_ONLY, example={})
-def changes(call: Call, request: contract.Changes) -> contract.ChangesReply:
+def changes(call: Call, request: models.Changes) -> models.ChangesReply:
     """Say whether a build and a pod install are needed, and why. It runs no xcodebuild."""
-    from ...build import running
+    from ...build import runs
 
-    return running.changes(call, request)
+    return runs.changes(call, request)
 
 
 @operation(
     Risk.CHANGES_STATE, example={"configuration": "Debug"}, timeout_s=WAIT_S, idempotent=True
 )
-def build(call: Call, request: contract.Build) -> contract.BuildReply:
+def build(call: Call, request: models.Build) -> models.BuildReply:
     """Build the Xcode project, if anything has changed. launch and verify do this themselves.
 
     A build that outlasts timeout_s carries on as a job: wait job=ID resumes, stop job=ID ends it.
     """
-    from ...build import running
+    from ...build import runs
 
-    return running.build(call, request)
+    return runs.build(call, request)
 
 
 @operation(Risk.CHANGES_STATE, example={"only_testing": ["AppTests/CartTests"]}, timeout_s=WAIT_S)
-def test(call: Call, request: contract.Test) -> contract.BuildReply:
+def test(call: Call, request: models.Test) -> models.BuildReply:
     """Run the scheme's XCTest and Swift Testing tests. A run in which no test ran is a failure.
 
     A run that outlasts timeout_s carries on as a job, as a build does.
     """
-    from ...build import running
+    from ...build import runs
 
-    return running.test(call, request)
+    return runs.test(call, request)
 
 
 @operation(Risk.CHANGES_STATE, example={}, timeout_s=WAIT_S, idempotent=True)
-def clean(call: Call, request: contract.Clean) -> contract.BuildReply:
+def clean(call: Call, request: models.Clean) -> models.BuildReply:
     """Remove the scheme's build products, so that the next build starts afresh."""
-    from ...build import running
+    from ...build import runs
 
-    return running.clean(call, request)
+    return runs.clean(call, request)
 
 
 @operation(
@@ -54,7 +54,7 @@ def clean(call: Call, request: contract.Clean) -> contract.BuildReply:
     positional="what",
     idempotent=True,
 )
-def inspect(call: Call, request: contract.Inspect) -> contract.InspectReply:
+def inspect(call: Call, request: models.Inspect) -> models.InspectReply:
     """Look into the Xcode project: its schemes, settings, tests, capabilities or data model.
 
     what=tests builds the tests in order to list them, and xcodebuild may fetch packages for any
@@ -66,12 +66,12 @@ def inspect(call: Call, request: contract.Inspect) -> contract.InspectReply:
 
 
 @operation(Risk.READ_ONLY, example={"path": "ci/build.log"}, timeout_s=300, positional="path")
-def explain(call: Call, request: contract.Explain) -> contract.ExplainReply:
+def explain(call: Call, request: models.Explain) -> models.ExplainReply:
     """Explain a saved xcodebuild log, xcresult bundle or its JSON, crash report or sample.
 
     It works on any OS. ok means that the file was understood; succeeded says how the build or the
     tests went. A crash report or a sample gets the reply of crashes, which also takes symbols.
     """
-    from ...build import explaining
+    from ...build.explain import explain_file
 
-    return explaining.explain(call, request)
+    return explain_file(call, request)

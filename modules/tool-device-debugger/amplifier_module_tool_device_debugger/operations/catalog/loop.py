@@ -1,6 +1,6 @@
 """The verification loop."""
 
-from ...build.contract import AwaitedReply
+from ...build.models import AwaitedReply
 from ...capture import contract as captures
 from ...core.call import Call
 from ...core.contract import Request
@@ -146,7 +146,7 @@ def wait(call: Call, request: Wait) -> AwaitedReply:
     With job, it waits for a build, test or clean instead, and replies as that would have.
     """
     if request.job:
-        from ...build.running import wait_for_job
+        from ...build.runs import wait_for_job
 
         return AwaitedReply(**dict(wait_for_job(call, request.job)))
     from ...watch import waiting
@@ -168,7 +168,7 @@ def status(call: Call, request: Status) -> StatusReply:
 def stop(call: Call, request: captures.Stop) -> captures.StopReply:
     """Stop recording. The app stays up unless keep_app=false, and the log stays readable."""
     if request.job:
-        from ...build.running import stop_job
+        from ...build.runs import stop_job
 
         return captures.StopReply(summary=stop_job(call, request.job))
     from ...capture import ending

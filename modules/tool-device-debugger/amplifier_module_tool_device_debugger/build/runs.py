@@ -14,9 +14,9 @@ from ..core.text import counted, one_line, tail
 from ..targets.recent import remember_use
 from ..tools.build_report import Report
 from ..tools.xcodebuild import filter_args
-from .contract import Build, BuildReply, Changes, ChangesReply, Clean, Listed, Test
 from .discovery import find_container
 from .freshness import assess
+from .models import Build, BuildReply, Changes, ChangesReply, Clean, Listed, Test
 from .plan import JOB_PREFIX, Plan
 from .planning import choose_destination, make_plan, prepared_container, workshop_for
 from .presenting import present

@@ -14,7 +14,7 @@ from ..tools import xcresult
 from ..tools.build_log import BuildLog
 from ..tools.build_report import Report
 from ..tools.reports.reading import looks_like_report
-from .contract import Explain, ExplainReply
+from .models import Explain, ExplainReply
 from .presenting import present
 from .remedies import remedy_for
 
@@ -32,7 +32,7 @@ _RESULT_KEY = re.compile(
 Reader = Callable[[Call, Explain, Path, str], ExplainReply | None]
 
 
-def explain(call: Call, request: Explain) -> ExplainReply:
+def explain_file(call: Call, request: Explain) -> ExplainReply:
     path = call.project.path(request.path)
     if path.is_dir() and (path.suffix == ".xcresult" or (path / "database.sqlite3").exists()):
         report = xcresult.read_bundle(call.scope, path, call.tool_env)
