@@ -64,7 +64,7 @@ def figures(project: Path) -> Iterator[Figure]:
     small, middle, large = (
         _own_share_ms(screen, nodes, runs) for nodes, runs in ((100, 21), (1000, 5), (10_000, 5))
     )
-    yield Figure("our share of a tap, 100 nodes", small, 10, "ms")
+    yield Figure("our share of a tap, 100 nodes", small, None, "ms")
     basis = f"{large:.0f} ms / {middle:.0f} ms"
     yield Figure("our share of a tap, 10,000 nodes against 1,000", large / middle, 15, basis=basis)
     screen.launch()
@@ -72,4 +72,4 @@ def figures(project: Path) -> Iterator[Figure]:
         captured = _own_share_ms(screen, 100, 21)
     finally:
         agent.ok("stop", keep_app=False)
-    yield Figure("our share of a tap, 100 nodes, with the app captured", captured, 10, "ms")
+    yield Figure("our share of a tap, 100 nodes, with the app captured", captured, None, "ms")

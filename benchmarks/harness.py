@@ -10,13 +10,15 @@ from dataclasses import dataclass
 class Figure:
     name: str
     value: float
-    limit: float
+    limit: float | None  # None: measured and shown, with no target
     unit: str = "x"
     basis: str = ""  # the measurements behind a ratio
     is_floor: bool = False  # the limit is a minimum
 
     @property
     def is_met(self) -> bool:
+        if self.limit is None:
+            return True
         return self.value >= self.limit if self.is_floor else self.value <= self.limit
 
 

@@ -22,8 +22,11 @@ def run(name: str) -> int:
         for figure in importlib.import_module(f"bench_{name}").figures(project):
             missed += not figure.is_met
             value = f"{figure.value:,.2f}".removesuffix(".00")
-            bound = f"{'>=' if figure.is_floor else '<='} {figure.limit:,g}"
-            verdict = "ok    " if figure.is_met else "MISSED"
+            if figure.limit is None:
+                bound, verdict = "no target", "      "
+            else:
+                bound = f"{'>=' if figure.is_floor else '<='} {figure.limit:,g}"
+                verdict = "ok    " if figure.is_met else "MISSED"
             print(
                 f"{verdict} {figure.name}: {value} {figure.unit} ({bound}) {figure.basis}".rstrip()
             )

@@ -27,7 +27,7 @@ from ..core.store import Store
 from ..operations.dispatch import dispatch, open_call
 from ..remote.journal import Entry, forget_old_calls
 from ..remote.layout import FOLDER, MARK, PACKAGE_FOLDER, Message, code_version
-from ..remote.mirror import Lookahead, Mirror, hide_outer_repository
+from ..remote.mirror import Mirror, hide_outer_repository
 from ..remote.paths import is_file_key, may_mention_project, rewritten, with_prefix
 from ..remote.returning import chunk_of, for_caller, with_starts
 from ..watch.pushing import Pusher
@@ -49,10 +49,8 @@ class Server:
                 os.dup2(file.fileno(), descriptor)
         self._writing = threading.Lock()
         self._store = Store.at(os.environ.get("DEVICE_DEBUGGER_HOME"))
-        self._lookahead = Lookahead()
         self._handlers: dict[str, Callable[[Message], Message | None]] = {
             "call": self._call,
-            "check": self._check,
             "cancel": lambda m: Entry(m["call"]).cancel(),
             "plan": lambda m: {"needed": Mirror.named(m["mirror"]).plan(m["top"], m["stamps"])},
             "commit": lambda m: Mirror.named(m["mirror"]).commit(
@@ -92,15 +90,10 @@ class Server:
         if message["id"]:  # otherwise nobody waits for it
             self._write(json.dumps({"id": message["id"], **event}))
 
-    def _check(self, message: Message) -> None:
-        mirror = Mirror.named(message["mirror"])
-        self._lookahead.intact_digest(message["call"], mirror, message["top"])
-
     def _call(self, message: Message) -> Message:
         entry, mirror = Entry(message["id"]), Mirror.named(message["mirror"])
         trees = {} if entry.is_claimed else message["trees"]
-        here = {top: self._lookahead.intact_digest(entry.id, mirror, top) for top in trees}
-        if stale := [top for top in trees if here[top] != trees[top]]:
+        if stale := [top for top in trees if mirror.intact_digest(top) != trees[top]]:
             return {"stale": stale}
         result = entry.once(lambda: self._run(message, entry, mirror))
         return result | {"files": with_starts(result["files"])}

@@ -85,10 +85,7 @@ def run_there(
         has_human=call.caller.ask_human is not None and not is_approved,
     )
     # The digests go with the call, so that an unchanged project costs no round trip of its own.
-    trees = []
-    if reads_project or files.is_any_named:
-        link.tell("check", call=message["id"], mirror=name, top=str(project.root))
-        trees = files.trees()
+    trees = files.trees() if reads_project or files.is_any_named else []
     result = link.exchange(message | {"trees": {tree.top: tree.digest for tree in trees}})
     if stale := result.get("stale"):
         link.call = call.with_timeout(_SYNC_S)

@@ -1,10 +1,8 @@
 """A project's copy on the Mac. Each file lies at its own absolute path, below a folder of ours."""
 
 import contextlib
-import functools
 import os
 import re
-import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +13,7 @@ from ..core.files import read_record, write_record
 from ..core.store import short_hash
 from ..tools.git import CEILING_VARIABLE
 from .layout import FOLDER
-from .trees import Stamp, opened, stamp_of
+from .trees import Stamp, stamp_of
 
 _VERSION = 1
 _RETURNED = "returned"  # a record like a tree's, of the files that went the other way
@@ -30,17 +28,6 @@ def _files_of(record: Path) -> dict[str, Any]:
     """Each file's stamps, the caller's and the Mac's, by its path on the caller's side."""
     files: dict[str, Any] = (read_record(record, _VERSION) or {}).get("files", {})
     return files
-
-
-@functools.lru_cache(8)
-def _by_folder(record: Path, edition: object) -> tuple[str | None, dict[str, dict[str, Stamp]]]:
-    """A tree's digest, and the Mac's stamps. Every call checks them, and few change them."""
-    stored = read_record(record, _VERSION) or {}
-    folders: dict[str, dict[str, Stamp]] = {}
-    for path, (_, here) in stored["files"].items() if stored.get("digest") else ():
-        folder, _, name = path.rpartition("/")
-        folders.setdefault(folder, {})[name] = here
-    return stored.get("digest"), folders
 
 
 @dataclass(frozen=True)
@@ -64,20 +51,13 @@ class Mirror:
 
     def intact_digest(self, top: str) -> str | None:
         """The digest of this tree as it was sent, unless a file of it has changed here since."""
-        record = self._record(top)
         try:
-            status = record.stat()
-            sent, folders = _by_folder(record, (status.st_ino, *stamp_of(status)))
-            return sent if all(self._holds(*each) for each in folders.items()) else None
+            record = read_record(self._record(top), _VERSION) or {}
         except OSError:
             return None
-
-    def _holds(self, folder: str, stamps: dict[str, Stamp]) -> bool:
-        with opened(f"{self.folder}{folder}") as descriptor:
-            return descriptor is not None and all(
-                stamp_of(os.lstat(name, dir_fd=descriptor)) == stamp
-                for name, stamp in stamps.items()
-            )
+        files = record.get("files", {})
+        is_intact = all(here and self._stamp(path) == here for path, (_, here) in files.items())
+        return record.get("digest") if is_intact else None
 
     def plan(self, top: str, stamps: dict[str, Stamp]) -> list[str]:
         """Remove what we once sent and is now gone, and list what must be sent.
@@ -150,20 +130,6 @@ class Mirror:
                 path.unlink()
             while (path := path.parent).is_relative_to(top) and path != top:
                 path.rmdir()
-
-
-class Lookahead:
-    """Lets the Mac check its copy while the caller is still checking the original."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._latest: tuple[tuple[str, str], str | None] | None = None
-
-    def intact_digest(self, call_id: str, mirror: Mirror, top: str) -> str | None:
-        with self._lock:
-            if self._latest is None or self._latest[0] != (call_id, top):
-                self._latest = (call_id, top), mirror.intact_digest(top)
-            return self._latest[1]
 
 
 def hide_outer_repository() -> None:

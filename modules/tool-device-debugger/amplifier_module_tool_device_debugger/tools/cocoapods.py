@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..core.bulk import collector_paused
 from ..core.documents import MAX_DEPTH, MAX_VALUES, MISSHAPEN, typed, yaml_excess
 from ..core.programs import find_program
 from .xcode_files import read_text, unreadable
@@ -56,8 +55,7 @@ def read_lockfile(path: Path) -> Lockfile:
     try:
         # The base loader keeps a version such as 1.10 as text.
         loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-        with collector_paused():
-            document = yaml.load(text, loader) or {}
+        document = yaml.load(text, loader) or {}
         names = (
             pod if isinstance(pod, str) else next(iter(pod), "") for pod in document.get("PODS", [])
         )

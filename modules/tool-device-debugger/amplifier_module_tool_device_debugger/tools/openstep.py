@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from ..core.bulk import collector_paused
 from ..core.json_texts import map_text
 
 _ESCAPE = re.compile(r"\\(?:[Uu]([0-9a-fA-F]{1,4})|([0-7]{1,3})|(.))", re.DOTALL)
@@ -28,9 +27,8 @@ def parse_openstep(text: str) -> dict[str, Any]:
     plain = _PIECE.sub(_plain, text)
     start = len(plain) - len(plain.lstrip())
     try:
-        with collector_paused():
-            found = OpenStepDecoder.ParseFromString(plain[start:])
-            restored: dict[str, Any] = map_text(found, lambda each, _: each.translate(_RESTORED))
+        found = OpenStepDecoder.ParseFromString(plain[start:])
+        restored: dict[str, Any] = map_text(found, lambda each, _: each.translate(_RESTORED))
     except IndexError:
         raise ValueError("it ends too soon") from None
     except Exception as error:  # the library raises bare exceptions

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...core.bulk import collector_paused
 from ...core.documents import MISSHAPEN
 from ...core.files import read_user_file
 from ...core.text import decode_saved, one_line
@@ -36,7 +35,6 @@ class Catalog:
         return {self.source_language}.union(*(entry.texts for entry in self.entries))
 
 
-@collector_paused()
 def read_catalog(file: Path) -> Catalog:
     text = decode_saved(read_user_file(file, MAX_FILE_BYTES))
     try:

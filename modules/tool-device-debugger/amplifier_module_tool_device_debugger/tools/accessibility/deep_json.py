@@ -1,11 +1,8 @@
 """JSON of any depth. The standard parser recurses, and gives up on a very deep tree."""
 
-import contextlib
 import json
 import re
 from typing import Any
-
-import pydantic_core
 
 _DECODER = json.JSONDecoder(strict=False)
 _SEPARATORS = re.compile(r"[\s,:]*")
@@ -13,8 +10,6 @@ _SEPARATORS = re.compile(r"[\s,:]*")
 
 def first_document(text: str) -> Any:
     """The JSON value that `text` starts with. Raises JSONDecodeError."""
-    with contextlib.suppress(ValueError, TypeError):  # quicker, but it takes only clean JSON
-        return pydantic_core.from_json(text)
     try:
         return _DECODER.raw_decode(text)[0]
     except RecursionError:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from xml.parsers import expat
 
-from ...core.bulk import collector_paused
 from ...core.errors import DebuggerError
 from ...core.text import one_line
 from .deep_json import first_document
@@ -28,7 +27,6 @@ _FORMATS = (
 )
 
 
-@collector_paused()
 def read_tree(text: str) -> Tree:
     """A tree in any of the formats. It may still be unusable: see `Tree.is_usable`."""
     start = _START.search(text)
@@ -52,7 +50,6 @@ def read_tree(text: str) -> Tree:
     return tree_from_json(document)
 
 
-@collector_paused()
 def tree_from_json(document: Any) -> Tree:
     """A tree from JSON that is already parsed, with or without WebDriverAgent's envelope."""
     for wrapper in ("value", "tree", "elements"):
