@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+Json = dict[str, Any]  # a JSON object
 
 MAX_DEPTH = 100
 MAX_VALUES = 5_000_000

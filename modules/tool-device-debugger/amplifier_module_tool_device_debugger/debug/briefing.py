@@ -6,12 +6,13 @@ from typing import Any
 from ..capture.hold import describe_place, describe_stop
 from ..core.call import Call
 from ..core.contract import NumberedLine
+from ..core.documents import Json
 from ..core.files import read_record, write_record
 from ..core.text import cut
 from ..crash.contract import Source
 from ..crash.source import source_around
 from .contract import InspectReply, LiveFrame
-from .session import Json, Session, describe_state
+from .session import Session, describe_state
 
 _LAST_STOP_FILE = "last_stop.json"
 _VERSION = 1

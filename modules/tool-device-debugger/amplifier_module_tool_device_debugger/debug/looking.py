@@ -3,11 +3,12 @@
 from ..core.call import Call
 from ..core.contract import Failure
 from ..core.details import save_details
+from ..core.documents import Json
 from ..core.shell import require_shell
 from ..core.text import counted, one_line
 from .briefing import BRIEF_VARIABLES, brief_of, frame_of, stale_brief, stopped_reply
 from .contract import CommandReply, DebugCommand, DebugInspect, InspectReply, ThreadRow
-from .session import Json, describe_state, find_session
+from .session import describe_state, find_session
 
 _NEEDS_JIT = "without a running target"  # how lldb words it when the JIT is off
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..capture.record import Capture
 from ..core.call import Call
+from ..core.documents import Json
 from ..core.errors import DebuggerError
 from ..core.jobs import control
 from ..core.jobs.job import Job, find_job, list_jobs, result_of
@@ -13,7 +14,6 @@ from ..core.masking import Mask
 from ..core.scope import Scope
 from ..core.text import clean
 
-Json = dict[str, Any]
 KIND = "debugger"
 PREFIX = "g"
 _ENDING_S = 15.0

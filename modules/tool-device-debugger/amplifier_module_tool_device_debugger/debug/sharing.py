@@ -4,11 +4,12 @@ import contextlib
 from pathlib import Path
 
 from ..core.call import Call
+from ..core.documents import Json
 from ..core.errors import DebuggerError
 from ..core.jobs import control
 from ..core.jobs.job import Job
 from ..core.jobs.starting import start_job
-from .session import KIND, PREFIX, Json, find_session
+from .session import KIND, PREFIX, find_session
 
 
 def share(call: Call, socket: str, is_served: bool) -> Job:

@@ -2,11 +2,12 @@
 
 from ..capture.hold import describe_place
 from ..core.call import Call
+from ..core.documents import Json
 from ..core.shell import require_shell
 from ..core.text import counted, one_line
 from .briefing import brief_of, source_at
 from .contract import Breakpoint, BreakpointReply, BreakpointRow, DebugStep, StopBrief
-from .session import Json, Session, find_session
+from .session import Session, find_session
 
 
 def step(call: Call, request: DebugStep) -> StopBrief:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..core.documents import Json
 from ..core.errors import DebuggerError
 from ..core.jobs import control
 from ..core.jobs.job import find_job
@@ -17,7 +18,6 @@ from ..core.scope import Scope
 from ..core.text import one_line, tail
 from ..tools.lldb_dap import INITIALIZE, Adapter
 
-Json = dict[str, Any]
 _LETTING_GO_S = 8.0
 _DYING_S = 0.5
 # Not an end but a release: a debugger that is killed can leave its process stopped.

@@ -15,6 +15,7 @@ import click
 
 from ..core.call import Call, Caller
 from ..core.contract import Request
+from ..core.documents import Json
 from ..core.errors import DebuggerError, as_debugger_error
 from ..core.jobs.job import Job
 from ..core.processes import ProcessId
@@ -29,8 +30,6 @@ from .cli.rendering import render
 
 if TYPE_CHECKING:
     from ..handoff.conversation import Conversation, Turn
-
-Json = dict[str, Any]
 
 
 class Bridge:

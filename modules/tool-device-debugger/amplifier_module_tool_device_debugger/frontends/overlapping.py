@@ -4,10 +4,11 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
+
+from ..core.documents import Json
 
 T = TypeVar("T")
-Json = dict[str, Any]
 # Given a way to learn that nobody waits any more, admits a call and returns what runs it.
 Admit = Callable[[Callable[[], bool]], Callable[[], Json]]
 

@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from ..core.call import Caller
+from ..core.documents import Json
 from ..core.errors import did_you_mean
 from ..core.processes import ProcessId
 from ..core.project import find_project
@@ -17,7 +18,6 @@ from ..core.settings.model import Settings
 from ..flows.flow import SUFFIXES
 from ..operations.dispatch import dispatch
 
-Reply = dict[str, Any]
 _REPLY_BYTES = 64_000
 
 
@@ -36,7 +36,7 @@ class FlowPlugin:
             return FlowFile.from_parent(parent, path=file_path, plugin=self)
         return None
 
-    def call(self, operation: str, **parameters: Any) -> Reply:
+    def call(self, operation: str, **parameters: Any) -> Json:
         # Variables outrank a project's file, which every worker shares.
         with pytest.MonkeyPatch.context() as patch:
             for name, value in self.settings.items():
@@ -86,7 +86,7 @@ class FlowItem(pytest.Item):
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"flow {self.name}"
 
-    def _write_reports(self, plugin: FlowPlugin, reply: Reply, where: Reply) -> Iterator[str]:
+    def _write_reports(self, plugin: FlowPlugin, reply: Json, where: Json) -> Iterator[str]:
         root = self.config.rootpath
         own = self.path.relative_to(root if self.path.is_relative_to(root) else self.path.anchor)
         for suffix in (".html", ".md"):
@@ -102,7 +102,7 @@ class FlowItem(pytest.Item):
                 yield f"Report: {written['path']}"
 
 
-def _explanation(reply: Reply) -> Iterator[str]:
+def _explanation(reply: Json) -> Iterator[str]:
     yield reply["summary"]
     yield reply["error"]["hint"]
     for check in reply.get("checks", []):

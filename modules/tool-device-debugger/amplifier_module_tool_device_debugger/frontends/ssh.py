@@ -16,6 +16,7 @@ from pathlib import Path
 
 from ..core.call import Caller
 from ..core.contract import Request
+from ..core.documents import Json
 from ..core.errors import as_debugger_error
 from ..core.files import write_atomically
 from ..core.jobs.job import end_owned_jobs
@@ -26,7 +27,7 @@ from ..core.shell_job import BIN_VARIABLE
 from ..core.store import Store
 from ..operations.dispatch import dispatch, open_call
 from ..remote.journal import Entry, forget_old_calls
-from ..remote.layout import FOLDER, MARK, PACKAGE_FOLDER, Message, code_version
+from ..remote.layout import FOLDER, MARK, PACKAGE_FOLDER, code_version
 from ..remote.mirror import Mirror, hide_outer_repository
 from ..remote.paths import is_file_key, may_mention_project, rewritten, with_prefix
 from ..remote.returning import chunk_of, for_caller, with_starts
@@ -49,7 +50,7 @@ class Server:
                 os.dup2(file.fileno(), descriptor)
         self._writing = threading.Lock()
         self._store = Store.at(os.environ.get("DEVICE_DEBUGGER_HOME"))
-        self._handlers: dict[str, Callable[[Message], Message | None]] = {
+        self._handlers: dict[str, Callable[[Json], Json | None]] = {
             "call": self._call,
             "cancel": lambda m: Entry(m["call"]).cancel(),
             "plan": lambda m: {"needed": Mirror.named(m["mirror"]).plan(m["top"], m["stamps"])},
@@ -82,7 +83,7 @@ class Server:
             self._output.write(f"{line}\n".encode())
             self._output.flush()
 
-    def _answer(self, message: Message) -> None:
+    def _answer(self, message: Json) -> None:
         try:
             event = {"result": self._handlers[message["kind"]](message) or {}}
         except Exception as error:
@@ -90,7 +91,7 @@ class Server:
         if message["id"]:  # otherwise nobody waits for it
             self._write(json.dumps({"id": message["id"], **event}))
 
-    def _call(self, message: Message) -> Message:
+    def _call(self, message: Json) -> Json:
         entry, mirror = Entry(message["id"]), Mirror.named(message["mirror"])
         trees = {} if entry.is_claimed else message["trees"]
         if stale := [top for top in trees if mirror.intact_digest(top) != trees[top]]:
@@ -98,7 +99,7 @@ class Server:
         result = entry.once(lambda: self._run(message, entry, mirror))
         return result | {"files": with_starts(result["files"])}
 
-    def _run(self, message: Message, entry: Entry, mirror: Mirror) -> Message:
+    def _run(self, message: Json, entry: Entry, mirror: Mirror) -> Json:
         root, start, container = (path and mirror.place(path) for path in message["project"])
         start.mkdir(parents=True, exist_ok=True)
         mirror.forget(message["absent"])
@@ -127,7 +128,7 @@ class Server:
         return for_caller(reply, mirror, root, self._store.root, message["host"])
 
 
-def _as_seen_here(fields: Message, message: Message, mirror: Mirror) -> Message:
+def _as_seen_here(fields: Json, message: Json, mirror: Mirror) -> Json:
     def change(key: str, text: str) -> str:
         if not may_mention_project(key):
             return text
@@ -143,7 +144,7 @@ def _as_seen_here(fields: Message, message: Message, mirror: Mirror) -> Message:
     return dict(rewritten(fields, change))
 
 
-def _push(message: Message) -> Message:
+def _push(message: Json) -> Json:
     pusher = Pusher(message["cursors"], set(message["told_ended"]))
     home = Path.home() / FOLDER
     caller = Caller(home, message["owner"], project=Project(home, home))

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.call import Call
+from ..core.documents import Json
 from ..core.errors import DebuggerError
 from ..core.store import short_hash
 from .copying import copy_files
 from .fetching import with_local_files
-from .layout import Message
 from .link import Link, agent_env, new_message
 from .mirror import mirror_folder
 from .paths import is_file_key, rewritten
@@ -52,8 +52,8 @@ class _Files:
 
 
 def run_there(
-    call: Call, raw: Message, reads_project: bool, is_approved: bool, typed: Collection[str] = ()
-) -> Message:
+    call: Call, raw: Json, reads_project: bool, is_approved: bool, typed: Collection[str] = ()
+) -> Json:
     """`is_approved`: the call is destructive, and whoever had to be asked has been.
 
     `typed` names the variables that hold what it types.

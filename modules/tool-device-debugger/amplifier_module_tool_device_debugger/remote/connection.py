@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from ..core.documents import MISSHAPEN, typed
+from ..core.documents import MISSHAPEN, Json, typed
 from ..core.errors import DebuggerError
 from ..core.jobs.supervisor import RunningJob
 from ..core.programs import find_program
@@ -18,7 +18,7 @@ from ..core.text import one_line, tail
 from ..tools.ssh import Ssh
 from .copying import copy_files
 from .installing import greeting, starting_script
-from .layout import FOLDER, MARK, PACKAGE_FOLDER, Message, code_version, package_files
+from .layout import FOLDER, MARK, PACKAGE_FOLDER, code_version, package_files
 
 _EVENTS: dict[str, type] = {"progress": str, "result": dict, "error": dict}
 _LOGIN_S = 30
@@ -31,10 +31,10 @@ def control_path(job: RunningJob) -> Path:
     return Path(roomy[:-_SSH_SUFFIX_CHARS])
 
 
-def read_event(line: bytes) -> Message | None:
+def read_event(line: bytes) -> Json | None:
     """None for a heartbeat, half a line, or whatever else the login prints among the server's."""
     try:
-        event: Message = json.loads(line)
+        event: Json = json.loads(line)
         typed(event["id"], str)
         (kind,) = event.keys() - {"id"}
         typed(event[kind], _EVENTS[kind])
@@ -69,7 +69,7 @@ class Connection:
             stderr=self._errors,
         )
 
-    def start(self, python: str | None, deliver: Callable[[Message | None], None]) -> None:
+    def start(self, python: str | None, deliver: Callable[[Json | None], None]) -> None:
         """`deliver` gets each message from the server, then None when the connection has gone."""
         threading.Thread(target=self._read, args=(deliver,), daemon=True).start()
         self._write(greeting())
@@ -86,7 +86,7 @@ class Connection:
         if mark != f"serving {version}":
             raise self._not_started(mark, version)
 
-    def send(self, message: Message) -> None:
+    def send(self, message: Json) -> None:
         self._write(json.dumps(message) + "\n")
 
     def close(self) -> None:
@@ -100,7 +100,7 @@ class Connection:
             self._child.stdin.write(text.encode())
             self._child.stdin.flush()
 
-    def _read(self, deliver: Callable[[Message | None], None]) -> None:
+    def _read(self, deliver: Callable[[Json | None], None]) -> None:
         assert self._child.stdout
         is_serving = False
         for line in self._child.stdout:

@@ -6,16 +6,16 @@ import os
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+from ..core.documents import Json
 from ..core.errors import DebuggerError
 from ..core.store import FETCHED_AREA
-from .layout import Message
 from .link import Link, new_message
 from .paths import rewritten
 
 
-def with_local_files(link: Link, result: Message, named: Collection[Path]) -> Message:
+def with_local_files(link: Link, result: Json, named: Collection[Path]) -> Json:
     """`named` are the places outside the project that the call itself asked for."""
-    reply: Message = result["reply"]
+    reply: Json = result["reply"]
     moved: dict[str, str] = {}
     entry = functools.cache(lambda: link.call.store.new_entry(FETCHED_AREA, "f"))
     for file in result["files"]:
@@ -39,7 +39,7 @@ def with_local_files(link: Link, result: Message, named: Collection[Path]) -> Me
     return dict(rewritten(reply, change)) if moved else reply
 
 
-def _place(link: Link, file: Message, named: Collection[Path], entry: Callable[[], Path]) -> Path:
+def _place(link: Link, file: Json, named: Collection[Path], entry: Callable[[], Path]) -> Path:
     """The Mac's word is never enough to write outside the project."""
     if original := file["original"]:
         real = Path(os.path.realpath(original))
@@ -52,7 +52,7 @@ def _place(link: Link, file: Message, named: Collection[Path], entry: Callable[[
     return entry().joinpath(*parts[-3 if is_illustration else -2 :])
 
 
-def _download(link: Link, file: Message, place: Path) -> None:
+def _download(link: Link, file: Json, place: Path) -> None:
     place.parent.mkdir(parents=True, exist_ok=True)
     scratch = place.with_name(f".{place.name}.{os.getpid()}")
     try:

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..core.documents import Json
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
 from ..core.processes import ProcessId
-from .layout import FOLDER, Message
+from .layout import FOLDER
 
 _VERSION = 1
 _KEPT_S = 8 * 24 * 3600  # longer than any call may last
@@ -50,7 +51,7 @@ class Entry:
     def is_cancelled(self) -> bool:
         return self._file("cancel").exists()
 
-    def once(self, work: Callable[[], Message]) -> Message:
+    def once(self, work: Callable[[], Json]) -> Json:
         """The work's result, whether this server does it or an earlier connection's did."""
         if not self._claim():
             return self._await_reply()
@@ -70,7 +71,7 @@ class Entry:
             mine.unlink()
         return True
 
-    def _await_reply(self) -> Message:
+    def _await_reply(self) -> Json:
         claim = read_record(self._file("claim"), _VERSION)
         while True:
             is_alive = claim and ProcessId(**claim).is_alive()

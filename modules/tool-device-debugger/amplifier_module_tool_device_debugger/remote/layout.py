@@ -4,9 +4,6 @@ import functools
 import hashlib
 import os
 from pathlib import Path
-from typing import Any
-
-Message = dict[str, Any]
 
 FOLDER = ".device-debugger-remote"  # in the Mac user's home. Nothing outside it is ever deleted.
 MARK = "@device-debugger"  # starts our lines, among whatever a login shell prints

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from ..core.call import Call
+from ..core.documents import Json
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
 from ..core.jobs.control import NoAnswer, post
@@ -18,7 +19,7 @@ from ..core.project import absolute
 from ..core.scope import Scope
 from ..core.store import short_hash
 from ..tools.ssh import Ssh
-from .layout import Message, code_stamp
+from .layout import code_stamp
 
 PREFIX = "m"
 _VERSION = 1
@@ -32,7 +33,7 @@ def agent_env() -> dict[str, str]:
     return {name: os.environ[name] for name in ("SSH_AUTH_SOCK",) if name in os.environ}
 
 
-def new_message(kind: str, **fields: object) -> Message:
+def new_message(kind: str, **fields: object) -> Json:
     return {"id": secrets.token_hex(12), "kind": kind, **fields}
 
 
@@ -52,7 +53,7 @@ class Link:
     def sharing_argv(self) -> list[str]:
         return self.ssh.argv(self._found().meta().facts["control_path"], is_master=False)
 
-    def exchange(self, message: Message) -> Message:
+    def exchange(self, message: Json) -> Json:
         """After a drop the same message goes again. The server knows it by its id."""
         call, was_sent = self.call, False
         patience = call.scope
@@ -83,7 +84,7 @@ class Link:
         message = {"id": "", "kind": kind, **fields}
         post(self._socket, {"request": "tell", "arguments": {"message": message}})
 
-    def _outcome(self, message: Message, event: Message) -> Message:
+    def _outcome(self, message: Json, event: Json) -> Json:
         giving_up: Scope | None = None
         while "progress" in event:
             if event["progress"]:
@@ -117,7 +118,7 @@ class Link:
             "Captures go on there. Once it is back, check status before repeating an action.",
         )
 
-    def _ask(self, request: str, **arguments: object) -> Message:
+    def _ask(self, request: str, **arguments: object) -> Json:
         try:
             job = self._found()
             return job.ask_at(self._socket, Scope().within(_ASK_S), request, **arguments)
@@ -144,7 +145,7 @@ class Link:
         self._job, self._socket = found
         return self._job
 
-    def _started(self, scope: Scope, spec: Message) -> tuple[Job, str]:
+    def _started(self, scope: Scope, spec: Json) -> tuple[Job, str]:
         job = start_job(
             self.call.with_scope(scope),
             "ssh",

@@ -7,10 +7,10 @@ import time
 from concurrent.futures import Future, wait
 from typing import Any
 
+from ..core.documents import Json
 from ..core.jobs.supervisor import RunningJob
 from ..tools.ssh import Ssh
 from .connection import Connection, control_path
-from .layout import Message
 
 _POLL_S = 0.2
 _SILENCE_S = 45  # the server speaks every few seconds
@@ -28,9 +28,9 @@ class Switchboard:
         self._connection: Connection | None = None
         self._attempt: Future[None] | None = None
         self._retry_at = 0.0
-        self._waiting: dict[str, queue.SimpleQueue[Message]] = {}
+        self._waiting: dict[str, queue.SimpleQueue[Json]] = {}
 
-    def send(self, message: Message, env: dict[str, str], is_urgent: bool = True) -> Message:
+    def send(self, message: Json, env: dict[str, str], is_urgent: bool = True) -> Json:
         with self._lock:
             connection = self._connection if self._connection and self._connection.is_open else None
             if connection:
@@ -51,7 +51,7 @@ class Switchboard:
             attempt.result()
         return {"connecting": True}
 
-    def receive(self, message_id: str) -> Message:
+    def receive(self, message_id: str) -> Json:
         if (events := self._waiting.get(message_id)) is None:
             return {"dropped": True}
         try:
@@ -62,7 +62,7 @@ class Switchboard:
             self._waiting.pop(message_id, None)
         return event
 
-    def tell(self, message: Message) -> None:
+    def tell(self, message: Json) -> None:
         if connection := self._connection:
             connection.send(message)
 
@@ -100,7 +100,7 @@ class Switchboard:
             self._connection = connection
             attempt.set_result(None)
 
-    def _deliver(self, connection: Connection, event: Message | None) -> None:
+    def _deliver(self, connection: Connection, event: Json | None) -> None:
         with self._lock:
             if event is None and connection is self._connection:
                 self._drop()

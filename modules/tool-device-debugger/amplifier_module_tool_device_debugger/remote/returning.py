@@ -5,7 +5,7 @@ import os
 from itertools import accumulate
 from pathlib import Path
 
-from .layout import Message
+from ..core.documents import Json
 from .mirror import Mirror
 from .paths import is_reply_file_key, rewritten
 
@@ -18,7 +18,7 @@ def chunk_of(path: str, offset: int) -> str:
         return base64.b64encode(file.read(CHUNK_BYTES)).decode()
 
 
-def with_starts(files: list[Message]) -> list[Message]:
+def with_starts(files: list[Json]) -> list[Json]:
     """Small files go with the reply, and cost no round trip."""
     sizes = accumulate(file["size"] for file in files)
     return [
@@ -27,7 +27,7 @@ def with_starts(files: list[Message]) -> list[Message]:
     ]
 
 
-def for_caller(reply: Message, mirror: Mirror, root: Path, store: Path, host: str) -> Message:
+def for_caller(reply: Json, mirror: Mirror, root: Path, store: Path, host: str) -> Json:
     """`files` says what to bring back: to its `original` place, or else to the caller's store."""
     prefix = str(mirror.folder)
     originals: dict[Path, str | None] = {}

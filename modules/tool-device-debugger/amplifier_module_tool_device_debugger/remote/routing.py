@@ -6,12 +6,12 @@ from collections.abc import Collection
 
 from ..core import details
 from ..core.call import Call
+from ..core.documents import Json
 from ..core.errors import DebuggerError
 from ..core.jobs import job
 from ..core.json_texts import texts_in
 from ..upkeep.contract import Prune
 from .calling import run_there
-from .layout import Message
 from .paths import rewritten
 
 # Looking through a large project takes longer than a tap should, so only these calls do.
@@ -21,7 +21,7 @@ _FIELDS_THAT_READ = frozenset({"program", "command", "scheme", "steps"})
 _MACHINES_OWN = frozenset({"HOME", "PATH", "PWD", "SHELL", "TMPDIR", "USER", "LOGNAME"})
 
 
-def stays_here(call: Call, name: str, given: Message) -> bool:
+def stays_here(call: Call, name: str, given: Json) -> bool:
     if name == "details":  # this end has details of its own, such as a bug's traceback
         return any(
             call.store.entry(area, given["id"]).is_dir() for area in (details.AREA, job.AREA)
@@ -30,8 +30,8 @@ def stays_here(call: Call, name: str, given: Message) -> bool:
 
 
 def send(
-    call: Call, name: str, group: str, fields: Collection[str], given: Message, is_approved: bool
-) -> Message:
+    call: Call, name: str, group: str, fields: Collection[str], given: Json, is_approved: bool
+) -> Json:
     reads_project = group in _GROUPS_THAT_READ or not _FIELDS_THAT_READ.isdisjoint(fields)
     raw, flow = {"operation": name, **given}, None
     if name == "run_flow":
@@ -58,7 +58,7 @@ def _typed_variables(calls: object) -> set[str]:
     return names - _MACHINES_OWN
 
 
-def _flow_at(call: Call, path: str) -> Message:
+def _flow_at(call: Call, path: str) -> Json:
     from ..flows.document import Document
     from ..flows.flow import flow_file
 
@@ -68,7 +68,7 @@ def _flow_at(call: Call, path: str) -> Message:
     return {}
 
 
-def _flow_variables(flow: Message) -> dict[str, str]:
+def _flow_variables(flow: Json) -> dict[str, str]:
     """A flow takes values from the caller's environment. Only those that it names are sent."""
     from ..flows.variables import references
 

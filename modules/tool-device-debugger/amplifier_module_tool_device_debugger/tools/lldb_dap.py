@@ -8,10 +8,9 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..core.documents import MISSHAPEN, dig
+from ..core.documents import MISSHAPEN, Json, dig
 from ..core.text import tail
 
-Json = dict[str, Any]
 _MAX_MESSAGE_BYTES = 64 * 2**20
 INITIALIZE: Json = {
     "adapterID": "lldb-dap",

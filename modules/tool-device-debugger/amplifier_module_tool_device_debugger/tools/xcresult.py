@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote
 
-from ..core.documents import MISSHAPEN
+from ..core.documents import MISSHAPEN, Json
 from ..core.errors import DebuggerError
 from ..core.programs import find_program, run_program
 from ..core.scope import Scope
 from .build_report import Diagnostic, FailedTest, Report, TestTally
 
-Json = dict[str, Any]
 _PLACED = re.compile(r"([^:\n]+\.\w+):(\d{1,9}): (.*)", re.DOTALL)
 _CRASH = re.compile(r"Crash: |[Tt]est crashed|.* crashed in ")
 

@@ -6,20 +6,17 @@ import socket
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from ..documents import MISSHAPEN, typed
+from ..documents import MISSHAPEN, Json, typed
 from ..errors import DebuggerError, as_debugger_error
 from ..scope import Scope
-
-Message = dict[str, Any]
 
 
 class NoAnswer(DebuggerError):
     """The other end is gone, or went before it answered."""
 
 
-def serve(path: Path, answer: Callable[[Message], Message]) -> None:
+def serve(path: Path, answer: Callable[[Json], Json]) -> None:
     """Answer requests until the process ends, each on a thread of its own."""
     listener = socket.socket(socket.AF_UNIX)
     path.unlink(missing_ok=True)
@@ -35,7 +32,7 @@ def serve(path: Path, answer: Callable[[Message], Message]) -> None:
     threading.Thread(target=accept, daemon=True).start()
 
 
-def _answer_one(connection: socket.socket, answer: Callable[[Message], Message]) -> None:
+def _answer_one(connection: socket.socket, answer: Callable[[Json], Json]) -> None:
     with connection, connection.makefile("rb") as incoming, contextlib.suppress(OSError):
         try:
             response = json.dumps({"result": answer(json.loads(incoming.readline()))})
@@ -44,7 +41,7 @@ def _answer_one(connection: socket.socket, answer: Callable[[Message], Message])
         connection.sendall(response.encode() + b"\n")
 
 
-def ask(path: str, message: Message, scope: Scope, doing: str) -> Message:
+def ask(path: str, message: Json, scope: Scope, doing: str) -> Json:
     """Send a request and wait for its answer. An error raised there is raised here."""
     chunks = [b""]
     with socket.socket(socket.AF_UNIX) as connection:
@@ -68,7 +65,7 @@ def ask(path: str, message: Message, scope: Scope, doing: str) -> Message:
     return result_in(b"".join(chunks), doing)
 
 
-def post(path: str, message: Message) -> None:
+def post(path: str, message: Json) -> None:
     """Send a request that may be lost, and do not wait for its answer."""
     with socket.socket(socket.AF_UNIX) as connection, contextlib.suppress(OSError):
         connection.settimeout(5.0)
@@ -76,7 +73,7 @@ def post(path: str, message: Message) -> None:
         connection.sendall(json.dumps(message).encode() + b"\n")
 
 
-def result_in(line: bytes, doing: str) -> Message:
+def result_in(line: bytes, doing: str) -> Json:
     """The result that an answer holds. Raises the error that it holds instead."""
     try:
         response = json.loads(line)

@@ -14,13 +14,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ..documents import Json
 from ..errors import DebuggerError, as_debugger_error
 from ..log.writer import LogWriter
 from ..processes import ProcessId, StopPolicy, end_process
 from ..programs import Argv, spawn
 from ..scope import Scope
 from ..store import Store
-from .control import Message, serve
+from .control import serve
 from .guard import Guard
 from .leases import LeaseWatch
 from .meta import FILE, RESERVE_FILE, Child, EndReason, JobMeta
@@ -48,12 +49,12 @@ class RunningJob:
         self._lock = threading.RLock()
         self._guard = Guard(folder)
         self._stop_reason: EndReason | None = None
-        self._handlers: dict[str, Callable[..., Message | None]] = {}
+        self._handlers: dict[str, Callable[..., Json | None]] = {}
         self._answering = 0
         self._saved = self._stamp()  # None: what is on disk is out of date
         self.scope = Scope(is_cancelled=self._is_stopping, progress=self._report_progress)
 
-    def on(self, request: str, handler: Callable[..., Message | None]) -> None:
+    def on(self, request: str, handler: Callable[..., Json | None]) -> None:
         """Answer `Job.ask(request, **arguments)`. Handlers run on threads of their own."""
         self._handlers[request] = handler
 
@@ -134,7 +135,7 @@ class RunningJob:
             if self._saved is None or self._saved != self._stamp():
                 self._save()
 
-    def _answer(self, message: Message) -> Message:
+    def _answer(self, message: Json) -> Json:
         handler = self._handlers.get(message["request"])
         if handler is None:
             raise DebuggerError(

@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
+from ..documents import Json
 from ..errors import DebuggerError, did_you_mean
 from ..files import read_user_file
 from ..text import decode_saved, one_line, snake_case
@@ -27,8 +28,6 @@ _NOT_A_PROJECTS = {
     "ssh_python": "set ssh_python, which chooses what runs on the Mac",
 }
 
-Layer = dict[str, Any]
-
 
 def load_settings(
     config: Mapping[str, Any], file: Path | None, variables: Mapping[str, str]
@@ -43,7 +42,7 @@ def load_settings(
     return Settings.model_validate(merged)
 
 
-def _from_variables(variables: Mapping[str, str]) -> Layer:
+def _from_variables(variables: Mapping[str, str]) -> Json:
     stated = {
         name: value
         for name in Settings.model_fields
@@ -52,7 +51,7 @@ def _from_variables(variables: Mapping[str, str]) -> Layer:
     return _validate(stated, lambda key: VARIABLE_PREFIX + key.upper())
 
 
-def _from_file(file: Path) -> Layer:
+def _from_file(file: Path) -> Json:
     text = without_comments(decode_saved(read_user_file(file, MAX_FILE_BYTES)))
     stated = parse_object(text, file)
     stated.pop("$schema", None)
@@ -71,7 +70,7 @@ def _from_file(file: Path) -> Layer:
     return layer
 
 
-def _guarded(project: Layer, bundle: Settings) -> Layer:
+def _guarded(project: Json, bundle: Settings) -> Json:
     """An agent can edit the project's file, so that file can tighten a guard but not loosen it."""
     strictness = get_args(Approval).index
     if not bundle.allow_shell:
@@ -86,7 +85,7 @@ def _name(key: str) -> str:
     return _OTHER_NAMES.get(name, name)
 
 
-def _validate(stated: Mapping[str, Any], place: Callable[[str], str]) -> Layer:
+def _validate(stated: Mapping[str, Any], place: Callable[[str], str]) -> Json:
     if not stated:
         return {}
     keys: dict[str, str] = {}

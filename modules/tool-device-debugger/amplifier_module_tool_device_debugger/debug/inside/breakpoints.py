@@ -7,10 +7,8 @@ from typing import Any
 
 import lldb
 
-from . import values
+from . import Json, values
 from .refusal import Refusal, lldb_said
-
-Json = dict[str, Any]
 
 
 def create(target: Any, location: str) -> Any:

@@ -8,11 +8,10 @@ from typing import Any
 
 import lldb
 
-from . import breakpoints, guard, stacks, values
+from . import Json, breakpoints, guard, stacks, values
 from .refusal import Refusal, lldb_said
 from .tracking import Tracker, stop_key
 
-Json = dict[str, Any]
 _OUTPUT_CHARS = 2_000_000
 _NOT_ASKED_FOR = (stacks.is_paused, stacks.is_fault, stacks.is_routine)
 

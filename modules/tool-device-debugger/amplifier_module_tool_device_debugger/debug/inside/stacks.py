@@ -8,10 +8,9 @@ from typing import Any
 
 import lldb
 
-from . import values
+from . import Json, values
 from .refusal import Refusal
 
-Json = dict[str, Any]
 SEARCHED_FRAMES = 200
 _LONGEST_CYCLE = 4
 _SYSTEM_HEADERS = ("/usr/include/", "/usr/lib/", "/usr/bin/", "/Applications/", "/Library/")

@@ -11,9 +11,8 @@ import subprocess
 import tempfile
 from typing import Any
 
+from ...debug.inside import Json
 from ...debug.inside.server import Server
-
-Json = dict[str, Any]
 
 
 class Problem(Exception):

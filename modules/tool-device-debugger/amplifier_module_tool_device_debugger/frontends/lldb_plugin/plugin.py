@@ -7,12 +7,11 @@ import os
 import sys
 from typing import Any
 
+from ...debug.inside import Json
 from ...debug.inside.debuggee import Debuggee
 from ...debug.inside.server import Server
 from .link import Link, Problem
 from .options import resolve
-
-Json = dict[str, Any]
 
 
 class Plugin:

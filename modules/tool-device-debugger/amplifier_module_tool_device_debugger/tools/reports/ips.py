@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...core.documents import Json
 from .model import (
     Image,
     Report,
@@ -12,7 +13,6 @@ from .model import (
     simulator_id_in,
 )
 
-Json = dict[str, Any]
 _SIMULATOR_PLATFORMS = (7, 8, 9, 12)  # iOS, tvOS, watchOS and visionOS, as Mach-O numbers them
 
 

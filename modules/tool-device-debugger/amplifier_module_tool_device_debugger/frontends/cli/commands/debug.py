@@ -10,6 +10,7 @@ import click
 
 from ....core.call import Call
 from ....core.contract import Request
+from ....core.documents import Json
 from ....core.errors import DebuggerError
 from ....debug.sharing import restrict
 from ....handoff.audience import Audience
@@ -22,7 +23,6 @@ from ..handoff_flags import all_settings, handoff_flags, stated_settings
 from ..running import finish, terminal_caller, wants_json
 from ..stopped_program import stopped_program
 
-Json = dict[str, Any]
 _RECORDS = {"last": Records.last_answer, "show": Records.read_log, "clear": Records.clear_log}
 
 
