@@ -113,7 +113,7 @@ def kill_the_supervisor():
     os.kill(os.getppid(), signal.SIGKILL)
 folder = pathlib.Path("jobs/j123").absolute()
 folder.mkdir(parents=True)
-job = RunningJob(folder, JobMeta(*[None] * 8), {}, 2**20)
+job = RunningJob(folder, JobMeta(*[None] * 8), 2**20)
 job.spawn(["sleep", "60"], preexec_fn=kill_the_supervisor)
 """
     assert subprocess.call([sys.executable, "-c", script], cwd=project) == -signal.SIGKILL

@@ -15,6 +15,7 @@ from .jobs.starting import start_job
 from .masking import Mask
 from .processes import ProcessId
 from .scope import Scope
+from .shell_job import ShellSpec, run_shell
 from .text import cut
 
 _TAIL_LINES = 15
@@ -92,8 +93,8 @@ def shell_line(
         call,
         "shell",
         name,
-        "core.shell_job:work",
-        {"line": line, "cwd": str(cwd or call.project.root)},
+        run_shell,
+        ShellSpec(line, cwd or call.project.root),
         lease=Lease(ProcessId.current()),
         mask=mask,
     )

@@ -4,6 +4,8 @@ import os
 import select
 import subprocess
 import threading
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from .jobs.supervisor import RunningJob
@@ -17,9 +19,15 @@ _STOP = StopPolicy(grace_s=1.0, whole_session=True)
 _PIPE_READS = 32  # enough to empty a pipe, and a bound if a leftover child keeps writing
 
 
+@dataclass(frozen=True)
+class ShellSpec:
+    line: str
+    cwd: Path
+
+
 class _Shell:
-    def __init__(self, job: RunningJob) -> None:
-        self._job = job
+    def __init__(self, job: RunningJob, spec: ShellSpec) -> None:
+        self._job, self._spec = job, spec
         self._feeder = LineFeeder(job.log)
         self._lock = threading.Lock()
         self.output, self._input = os.pipe()
@@ -31,9 +39,9 @@ class _Shell:
         # After the login profile, which may set PATH afresh.
         ours = f'PATH="${BIN_VARIABLE}:$PATH"; ' if BIN_VARIABLE in os.environ else ""
         child = self._job.spawn(
-            ["/bin/sh", "-lc", "--", ours + self._job.spec["line"]],
+            ["/bin/sh", "-lc", "--", ours + self._spec.line],
             _STOP,
-            cwd=self._job.spec["cwd"],
+            cwd=self._spec.cwd,
             stdout=self._input,
             stderr=subprocess.STDOUT,
         )
@@ -57,8 +65,8 @@ class _Shell:
                 self._feeder.close_line()
 
 
-def work(job: RunningJob) -> dict[str, Any]:
-    shell = _Shell(job)
+def run_shell(job: RunningJob, spec: ShellSpec) -> dict[str, Any]:
+    shell = _Shell(job, spec)
     job.wind_down_s = 3.0
     job.on("run", shell.run)
     job.on("finish", shell.finish)

@@ -55,7 +55,7 @@ def tether(policy: StopPolicy) -> Iterator[Tether]:
         "KILL" if policy.then_kill else "",
     ]
     watcher = subprocess.Popen(
-        ["/bin/sh", "-c", _WATCHER, "device-debugger-tether", *words, *main_argv(__name__, token)],
+        ["/bin/sh", "-c", _WATCHER, "device-debugger-tether", *words, *main_argv(main, token)],
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,

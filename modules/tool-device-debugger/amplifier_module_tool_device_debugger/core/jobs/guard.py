@@ -29,7 +29,7 @@ class Guard:
     """The supervisor's side. Its caller keeps threads apart."""
 
     def __init__(self, folder: Path) -> None:
-        self._argv = ["/bin/sh", "-c", _SCRIPT, NAME, *main_argv(__name__, folder)]
+        self._argv = ["/bin/sh", "-c", _SCRIPT, NAME, *main_argv(main, folder)]
         # With the reading end held here too, a dead guard brings no SIGPIPE to a new child.
         self._reading, self._writing = os.pipe()
         self._shell: subprocess.Popen[bytes] | None = None

@@ -1,6 +1,6 @@
 """A job's `meta.json`. Its supervisor is the only writer for as long as it lives."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -15,6 +15,9 @@ JOB_VARIABLE = "_DEVICE_DEBUGGER_JOB"
 # Room on the disk, given up at the end so that even a full one can record how the job ended.
 RESERVE_FILE = "reserve"
 RESERVE_BYTES = 32 * 1024
+
+# Metadata for a field of `Facts` that stays out of the record until it has a value.
+ONCE_SET = {"once_set": True}
 
 EndReason = Literal["finished", "stopped", "lease_lapsed", "supervisor_lost"]
 
@@ -43,7 +46,7 @@ class JobMeta:
     socket: str
     state: Literal["starting", "running", "ended"] = "starting"
     children: list[Child] = field(default_factory=list)
-    facts: dict[str, Any] = field(default_factory=dict)  # each kind of job defines its own
+    facts: dict[str, Any] = field(default_factory=dict)  # read and written through `Facts`
     progress: str | None = None
     result: dict[str, Any] | None = None
     error: dict[str, Any] | None = None
@@ -66,3 +69,21 @@ class JobMeta:
             return cls(**record)
         except (KeyError, TypeError):
             return None
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What one kind of job keeps in `JobMeta.facts`. The field names are a stored format."""
+
+    @classmethod
+    def of(cls, meta: JobMeta) -> Self:
+        return cls.from_json(meta.facts)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        """Read this class's fields and ignore other keys. Override it to read nested values."""
+        return cls(**{each.name: data[each.name] for each in fields(cls) if each.name in data})
+
+    def to_json(self) -> dict[str, Any]:
+        sparse = {each.name for each in fields(self) if each.metadata == ONCE_SET}
+        return {key: value for key, value in asdict(self).items() if value or key not in sparse}

@@ -7,10 +7,11 @@ Each job has an empty file named by a serial number, which unlike a time never r
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from ..store import Store
-from .meta import JobMeta
+from .meta import Facts, JobMeta
 
 AREA = "roster"
 _KEPT_ALIKE = 8
@@ -55,8 +56,13 @@ def superseded(jobs: Iterable[tuple[Place, JobMeta]]) -> Iterator[Place]:
             yield place
 
 
+@dataclass(frozen=True)
+class _OnTarget(Facts):
+    target: Any = None  # a capture stores the whole target, and other jobs its id
+
+
 def _likeness(meta: JobMeta) -> tuple[str, ...]:
     """One agent's busy loop must not push out the last capture of another, or of another app."""
-    target = meta.facts.get("target")
+    target = _OnTarget.of(meta).target
     target_id = target.get("id") if isinstance(target, dict) else target
     return meta.kind, meta.title, meta.project, meta.owner.partition("/")[0], str(target_id)

@@ -1,12 +1,12 @@
 """Starting a job's supervisor."""
 
 import contextlib
-import json
+import pickle
 import signal
 import subprocess
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 from ..call import Call
 from ..log.writer import LogWriter
@@ -18,28 +18,31 @@ from . import supervisor
 from .booting import main_argv
 from .job import AREA, Job, enrol, result_of
 from .leases import Lease
-from .meta import JOB_VARIABLE, RESERVE_BYTES, RESERVE_FILE, JobMeta
+from .meta import JOB_VARIABLE, RESERVE_BYTES, RESERVE_FILE, Facts, JobMeta
 
 PACKAGE = __name__.partition(".")[0]
+Spec = TypeVar("Spec")
 
 
 def start_job(
     call: Call,
     kind: str,
     title: str,
-    work: str,
-    spec: dict[str, Any],
+    work: Callable[[supervisor.RunningJob, Spec], dict[str, Any]] | str,
+    spec: Spec,
     *,
     prefix: str = "j",
     lease: Lease | None = None,
-    facts: dict[str, Any] | None = None,
+    facts: Facts | dict[str, Any] | None = None,
     mask: Mask | None = None,
 ) -> Job:
-    """Run `work` ("package.module:function", below our package) in a supervisor of its own.
+    """Run `work(job, spec)` in a supervisor of its own.
 
-    Returns once the work has called `job.started()`, or has ended. `spec` reaches the work and is
-    not stored; `facts` are stored. `mask` hides values wherever the job's log is shown.
+    Returns once the work has called `job.started()`, or has ended. `spec` is not stored; `facts`
+    are. `mask` hides values wherever the job's log is shown. The supervisor imports the modules
+    that define `work` and `spec`, so they must not import pydantic, which is slow to load.
     """
+    order = pickle.dumps((work, spec))
     folder = call.store.new_entry(AREA, prefix)
     job = Job(call.store, folder)
     try:
@@ -53,7 +56,7 @@ def start_job(
     socket = call.store.socket_path(folder.name)
     with (folder / "supervisor.err").open("wb") as errors, _stop_signals_held():
         child = spawn(
-            main_argv(supervisor.__name__, folder),
+            main_argv(supervisor.main, str(int(call.settings.log_limit_mb * 2**20)), folder),
             env=call.tool_env | {JOB_VARIABLE: job.id},
             cwd=folder,
             stdin=subprocess.PIPE,
@@ -63,11 +66,6 @@ def start_job(
     assert child.stdin
     process = ProcessId.of(child.pid)
     reap_in_background(child)
-    order = {
-        "work": f"{PACKAGE}.{work}",
-        "spec": spec,
-        "log_limit_bytes": int(call.settings.log_limit_mb * 2**20),
-    }
     with child.stdin:  # with no order the supervisor just leaves
         JobMeta(
             kind=kind,
@@ -78,10 +76,10 @@ def start_job(
             lease=lease or call.lease,
             supervisor=process,
             socket=str(socket),
-            facts=facts or {},
+            facts=facts.to_json() if isinstance(facts, Facts) else facts or {},
         ).save(folder)
         enrol(job)
-        feed(child.stdin, json.dumps(order).encode())
+        feed(child.stdin, order)
     try:
         _await_start(call, job, title)
     except BaseException:

@@ -1,8 +1,8 @@
 """The process behind a job. It stays small: nothing here may import pydantic."""
 
 import contextlib
-import json
 import os
+import pickle
 import pkgutil
 import signal
 import subprocess
@@ -24,7 +24,7 @@ from ..store import Store
 from .control import serve
 from .guard import Guard
 from .leases import LeaseWatch
-from .meta import FILE, RESERVE_FILE, Child, EndReason, JobMeta
+from .meta import FILE, RESERVE_FILE, Child, EndReason, Facts, JobMeta
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _WATCH_S = 0.2
@@ -32,20 +32,20 @@ _ANSWER_S = 1.0
 
 
 class RunningJob:
-    """What a job's `work(job)` function is given. What it returns is the job's result.
+    """What a job's `work(job, spec)` function is given. What it returns is the job's result.
 
     `scope` is cancelled when the job is stopped or its lease lapses. The work then has
     `wind_down_s` to return, after which its recorded children are ended and the process leaves.
     """
 
-    def __init__(self, folder: Path, meta: JobMeta, spec: dict[str, Any], limit: int) -> None:
+    def __init__(self, folder: Path, meta: JobMeta, limit: int) -> None:
         self.id = folder.name
         self.folder = folder
         self.store = Store(folder.parent.parent)
-        self.spec = spec
+        self.spec: dict[str, Any] = {}
         self.log = LogWriter(folder, limit)
         self.wind_down_s = 1.0
-        self._meta = meta
+        self.meta = meta
         self._lock = threading.RLock()
         self._guard = Guard(folder)
         self._stop_reason: EndReason | None = None
@@ -58,17 +58,23 @@ class RunningJob:
         """Answer `Job.ask(request, **arguments)`. Handlers run on threads of their own."""
         self._handlers[request] = handler
 
-    def started(self, **facts: Any) -> None:
+    def started(self, known: Facts | None = None, **facts: Any) -> None:
         """Let `start_job` return. An error before this point is raised in its caller."""
         with self._lock:
-            self._meta.state = "running"
-            self._meta.facts.update(facts)
+            self.meta.state = "running"
+            self.meta.facts.update(known.to_json() if known else facts)
             self._write()  # if the caller cannot be told, the job must not go on
+
+    def publish(self, facts: Facts) -> None:
+        """Write these facts to meta.json, beside any others that it holds."""
+        with self._lock:
+            self.meta.facts.update(facts.to_json())
+            self._save()
 
     def note(self, **facts: Any) -> None:
         """Publish facts in meta.json."""
         with self._lock:
-            self._meta.facts.update(facts)
+            self.meta.facts.update(facts)
             self._save()
 
     def spawn(
@@ -93,8 +99,8 @@ class RunningJob:
         adopted = Child(process, stop or StopPolicy())
         with self._lock:
             self._guard.add(adopted)
-            alive = [child for child in self._meta.children if child.process.is_alive()]
-            self._meta.children = [*alive, adopted]
+            alive = [child for child in self.meta.children if child.process.is_alive()]
+            self.meta.children = [*alive, adopted]
             self._save()
 
     def end_child(self, pid: int) -> None:
@@ -109,8 +115,8 @@ class RunningJob:
 
     def _report_progress(self, text: str) -> None:
         with self._lock:
-            if text != self._meta.progress:
-                self._meta.progress = text
+            if text != self.meta.progress:
+                self.meta.progress = text
                 self._save()
 
     def _save(self) -> None:
@@ -120,7 +126,7 @@ class RunningJob:
 
     def _write(self) -> None:
         self._saved = None
-        self._meta.save(self.folder)
+        self.meta.save(self.folder)
         self._saved = self._stamp()
 
     def _stamp(self) -> tuple[int, int, int] | None:
@@ -140,7 +146,7 @@ class RunningJob:
         if handler is None:
             raise DebuggerError(
                 "unsupported",
-                f"Job {self.id} ({self._meta.kind}) cannot do that.",
+                f"Job {self.id} ({self.meta.kind}) cannot do that.",
                 "Check the id against status.",
             )
         with self._lock:
@@ -151,26 +157,33 @@ class RunningJob:
             with self._lock:
                 self._answering -= 1
 
-    def _work(self, entry_point: str) -> None:
+    def _work(self, order: bytes) -> None:
         try:
             if self._is_stopping():
                 return
-            self._meta.result = pkgutil.resolve_name(entry_point)(self)
+            work, spec = pickle.loads(order)  # from our parent, through a pipe
+            if isinstance(work, str):
+                self.spec = spec
+                self.meta.result = pkgutil.resolve_name(f"{__name__.partition('.')[0]}.{work}")(
+                    self
+                )
+                return
+            self.meta.result = work(self, spec)
         except Exception as error:
             failure = as_debugger_error(error)
             if failure.code == "internal":
                 self.log.append(traceback.format_exc().encode())
                 failure.with_evidence(details=self.id)
-            self._meta.error = failure.to_json()
+            self.meta.error = failure.to_json()
 
-    def _supervise(self, entry_point: str) -> None:
+    def _supervise(self, order: bytes) -> None:
         for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: self.stop())
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-        serve(Path(self._meta.socket), self._answer)
-        worker = threading.Thread(target=self._work, args=(entry_point,), daemon=True)
+        serve(Path(self.meta.socket), self._answer)
+        worker = threading.Thread(target=self._work, args=(order,), daemon=True)
         worker.start()
-        lease = LeaseWatch(self._meta.lease, self.store.root)
+        lease = LeaseWatch(self.meta.lease, self.store.root)
         while worker.is_alive() and not self._is_stopping():
             worker.join(_WATCH_S)
             if lease.has_lapsed() or not self.folder.is_dir():
@@ -184,7 +197,7 @@ class RunningJob:
 
     def _wind_up(self) -> None:
         with self._lock:
-            children = list(self._meta.children)
+            children = list(self.meta.children)
         enders = [
             threading.Thread(target=end_process, args=(child.process, child.stop))
             for child in children
@@ -195,10 +208,10 @@ class RunningJob:
             ender.join()
         (self.folder / RESERVE_FILE).unlink(missing_ok=True)
         self.log.finish()
-        Path(self._meta.socket).unlink(missing_ok=True)
+        Path(self.meta.socket).unlink(missing_ok=True)
         with self._lock:
-            self._meta.state, self._meta.ended = "ended", time.time()
-            self._meta.end_reason = self._stop_reason
+            self.meta.state, self.meta.ended = "ended", time.time()
+            self.meta.end_reason = self._stop_reason
             self._save()
             self._guard.dismiss()
         # The request that ended the work still deserves its answer.
@@ -215,7 +228,5 @@ def main() -> NoReturn:
     order = sys.stdin.buffer.read()
     meta = JobMeta.load(folder)
     if meta and order:
-        parsed = json.loads(order)
-        job = RunningJob(folder, meta, parsed["spec"], parsed["log_limit_bytes"])
-        job._supervise(parsed["work"])
+        RunningJob(folder, meta, limit=int(sys.argv[-2]))._supervise(order)
     os._exit(0)
