@@ -5,10 +5,15 @@ import os
 import stat
 import tempfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from .errors import DebuggerError
+
+Record = dict[str, Any]
+# Takes the format that a record was written in, and the record. Returns it in today's format.
+Migration = Callable[[int, Record], Record]
 
 
 def read_user_file(path: Path, max_bytes: int) -> bytes:
@@ -40,37 +45,54 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise
 
 
-def write_record(path: Path, version: int, record: dict[str, Any]) -> None:
+def write_record(path: Path, version: int, record: Record) -> None:
     write_atomically(path, stamped(version, record))
 
 
-def read_record(path: Path, version: int) -> dict[str, Any] | None:
-    """A stored object without its stamp, or None when it is missing or damaged."""
+def read_record(path: Path, version: int, migrate: Migration | None = None) -> Record | None:
+    """Read a stored object in the format `version`. Returns None if it is missing or damaged.
+
+    A record in an earlier format goes through `migrate`. The file itself is not rewritten.
+    """
     try:
-        return unstamped(path.read_bytes(), version, path)
+        return unstamped(path.read_bytes(), version, path, migrate)
     except (FileNotFoundError, NotADirectoryError):
         return None
 
 
-def stamped(version: int, record: dict[str, Any]) -> bytes:
-    """A JSON object on one line, with the version of its format and a checksum."""
+def stamped(version: int, record: Record) -> bytes:
+    """Encode a record as one line of JSON, with the version of its format and a checksum."""
     return json.dumps({"format": version, **record, "checksum": _checksum(record)}).encode()
 
 
-def unstamped(data: bytes, version: int, path: Path) -> dict[str, Any] | None:
-    """None when it is damaged. Damage that leaves valid JSON would mislead every reader."""
+def unstamped(
+    data: bytes, version: int, path: Path, migrate: Migration | None = None
+) -> Record | None:
+    """Decode what `stamped` wrote, as `read_record` does. `path` is named in errors."""
     try:
         record = json.loads(data)
         if not isinstance(record, dict) or not isinstance(record.get("format"), int):
             return None
-        if record.pop("format") > version:
+        found = record.pop("format")
+        if found > version:
             raise newer_format(path)
-        return record if record.pop("checksum", None) == _checksum(record) else None
+        # Damage that leaves valid JSON would mislead every reader.
+        if found < 1 or record.pop("checksum", None) != _checksum(record):
+            return None
     except (ValueError, RecursionError):
         return None
+    if found == version:
+        return record
+    if migrate is None:
+        raise DebuggerError(
+            "unsupported",
+            f"{path} has format {found}, and this device-debugger reads only format {version}.",
+            "Please report this: every earlier format should open. The file is left as it is.",
+        )
+    return migrate(found, record)
 
 
-def _checksum(record: dict[str, Any]) -> int:
+def _checksum(record: Record) -> int:
     return zlib.crc32(json.dumps(record).encode())
 
 
