@@ -2,17 +2,15 @@
 
 import json
 import os
-import shutil
-import subprocess
-from pathlib import Path
+from typing import get_args
 
 import pytest
 
-import amplifier_module_tool_device_debugger as product
 from amplifier_module_tool_device_debugger.core.scope import Scope
+from amplifier_module_tool_device_debugger.core.settings.model import UiDriver
+from amplifier_module_tool_device_debugger.tools.ui_drivers import UI_DRIVERS
 from amplifier_module_tool_device_debugger.tools.ui_drivers.idb import Idb, stale_companions
 from support import standins
-from support.agent import CLI
 from support.screens import Screen, install_axe, install_idb, rows, widget
 from support.standins.ax_tree import node
 
@@ -100,28 +98,8 @@ def test_a_version_is_asked_once_for_each_binary(screen, stand_ins):
     screen.ok("key", key="return")
 
 
-def test_a_new_driver_is_one_file(bare, stand_ins, tmp_path):
-    package = Path(product.__file__).parent
-    copy = tmp_path / "site" / package.name
-    for folder in ("tools/ui_drivers", "tools", "."):  # the product as it is, by links
-        (copy / folder).mkdir(parents=True, exist_ok=True)
-        for entry in (package / folder).iterdir():
-            if entry.name != "__pycache__" and not (copy / folder / entry.name).exists():
-                (copy / folder / entry.name).symlink_to(entry)
-    shutil.copy(Path(__file__).with_name("third_driver.py"), copy / "tools/ui_drivers/poker.py")
-    install_idb(stand_ins)
-    (stand_ins.root / "bin" / "idb").rename(stand_ins.root / "bin" / "poke")
-    install_axe(stand_ins)
-    bare.agent.configure(ui_driver="poker")
-    done = subprocess.run(
-        [CLI, "tap", "Save", "--settle-s", "0"],
-        env=os.environ | {"PYTHONPATH": str(copy.parent)},
-        cwd=bare.agent.project,
-        capture_output=True,
-    )
-    assert done.returncode == 0, done
-    assert bare.events() == [["tap", 201, 222]] and not stand_ins.calls("axe")
-    assert "ui_driver" in bare.fails("invalid_input", "ui_dump")["summary"]  # without the file
+def test_the_setting_names_every_driver_and_no_other():
+    assert get_args(UiDriver) == ("auto", *UI_DRIVERS, "wda")
 
 
 def test_an_old_axe_touches_instead_and_admits_its_blind_spots(bare, stand_ins):

@@ -13,6 +13,8 @@ def is_app_running(call: Call, capture: Capture) -> bool | None:
         return None
     if capture.status in ("running", "exited"):
         return capture.status == "running"
+    if capture.target.traits.has_local_pids and capture.process and capture.process.is_alive():
+        return True  # known without importing the tier
     return ability_of(call, capture.target, Launcher).is_running(capture.app, capture.process)
 
 

@@ -12,7 +12,7 @@ from ..core.jobs.job import Job
 from ..core.jobs.starting import start_job
 from ..core.masking import Mask
 from ..core.processes import ProcessId, StopPolicy, end_process
-from ..targets.abilities.debugging import Attacher
+from ..targets.abilities.debugging import DebugAttacher
 from ..targets.abilities.launching import App, Launcher, SourcePlan
 from ..targets.target import Target
 from ..targets.tiers import ability_of
@@ -35,7 +35,7 @@ class Connector:
     def __init__(self, call: Call, target: Target, wanted: Debugging) -> None:
         self._call = call
         self._wanted = wanted
-        self._attacher = ability_of(call, target, Attacher)
+        self._attacher = ability_of(call, target, DebugAttacher)
         self._adapter = require_llvm(call.scope, "lldb-dap", call.tool_env)
 
     def launch(

@@ -1,29 +1,45 @@
 """Running every check. One that breaks is a finding, never a failed call."""
 
-import importlib
-import pkgutil
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from types import ModuleType
 
 from ..core.call import Call
 from ..core.errors import as_debugger_error
+from ..targets.target import Tier
 from ..targets.tiers import all_tiers
-from . import checks
+from .checks.basics import check_basics
+from .checks.debugger import check_debugger
+from .checks.host import check_host
+from .checks.phones import check_phones
+from .checks.signing import check_signing
+from .checks.ui_drivers import check_ui_drivers
+from .checks.wda import check_wda
+from .checks.xcode import check_xcode
+from .checks.xcode_project import check_xcode_project
 from .contract import DoctorReply, HealthCheck
 
+_Checker = Callable[[Call], Iterator[HealthCheck]]
+# Each with the tier that its failure rules out. None: every tier.
+_CHECKS: list[tuple[Tier | None, _Checker]] = [
+    (None, check_basics),
+    ("host", check_debugger),
+    ("host", check_host),
+    ("simulator", check_ui_drivers),
+    ("simulator", check_xcode),
+    ("simulator", check_xcode_project),
+    ("device", check_phones),
+    ("device", check_signing),
+    ("device", check_wda),
+]
 _WORST_FIRST = ("fail", "warn", "ok")
 
 
 def examine(call: Call) -> DoctorReply:
-    modules = [
-        importlib.import_module(f"{checks.__name__}.{found.name}")
-        for found in pkgutil.iter_modules(checks.__path__)
-    ]
     with ThreadPoolExecutor() as pool:
-        findings = [c for batch in pool.map(lambda m: _run(call, m), modules) for c in batch]
+        findings = [c for batch in pool.map(lambda row: _run(call, *row), _CHECKS) for c in batch]
     call.scope.check_cancelled()
     order = [None, *all_tiers()]
-    # The sort is stable, so each module's own order of what to fix first is kept.
+    # The sort is stable, so each check's own order of what to fix first is kept.
     findings.sort(key=lambda check: (_WORST_FIRST.index(check.status), order.index(check.tier)))
     failed = [check for check in findings if check.status == "fail"]
     tiers: dict[str, bool] = {
@@ -38,18 +54,18 @@ def examine(call: Call) -> DoctorReply:
     return DoctorReply(summary=summary + ".", ready=bool(ready), tiers=tiers, checks=findings)
 
 
-def _run(call: Call, module: ModuleType) -> list[HealthCheck]:
-    """A module's `checks(call)`, each marked with the module's `TIER`."""
+def _run(call: Call, tier: Tier | None, check: _Checker) -> list[HealthCheck]:
+    """Run one check, and mark its findings with the tier."""
     findings: list[HealthCheck] = []
     try:
-        for finding in module.checks(call):
+        for finding in check(call):
             findings.append(finding)
     except Exception as error:
         failure = as_debugger_error(error)
-        name = module.__name__.rpartition(".")[2]
+        name = check.__name__.removeprefix("check_")
         findings.append(
             HealthCheck(name=name, status="fail", detail=failure.message, remediation=failure.hint)
         )
     for finding in findings:
-        finding.tier = finding.tier or module.TIER
+        finding.tier = finding.tier or tier
     return findings

@@ -5,15 +5,15 @@ from ..capture.record import start_capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.masking import Mask
-from ..targets.abilities.attaching import Attacher
+from ..targets.abilities.attaching import LogAttacher
 from ..targets.tiers import ability_of
 from .contract import Attach, LaunchReply
 from .launching import describe_capture
 
 
 def attach(call: Call, request: Attach) -> LaunchReply:
-    target = target_for(call, Attacher, request.target)
-    attacher = ability_of(call, target, Attacher)
+    target = target_for(call, LogAttacher, request.target)
+    attacher = ability_of(call, target, LogAttacher)
     if request.predicate:
         app, plan = attacher.to_predicate(request.predicate)
     elif request.process:

@@ -2,14 +2,14 @@
 
 from ..core.call import Call
 from ..core.errors import DebuggerError
-from ..doctor.checks import basics
+from ..doctor.checks.basics import check_basics
 from ..doctor.contract import DoctorReply, HealthCheck
 from .calling import run_there
 
 
 def examine_both_ends(call: Call) -> DoctorReply:
     host = call.settings.ssh_host
-    here = list(basics.checks(call))
+    here = list(check_basics(call))
     try:
         reply = run_there(call, {"operation": "doctor", "max_bytes": 2**20}, False, False)
         if not reply["ok"]:

@@ -8,7 +8,7 @@ from ..core.errors import DebuggerError, did_you_mean
 from ..core.text import one_line
 from .abilities.ability import Ability
 from .target import Target, Tier
-from .tiers import all_tiers, cannot, list_tiers, tiers_with
+from .tiers import all_tiers, cannot, implementation, list_tiers
 
 _SHOWN_CANDIDATES = 8
 
@@ -28,25 +28,28 @@ def choose_target(
     """The named target, else the settings', else the running app's, else the only candidate."""
     if named := named or call.settings.target:
         return find_target(call, named, in_use)
-    able = [tier for tier in tiers_with(ability) if tiers is None or tier in tiers]
-    candidates = list({target.id: target for target in in_use if target.tier in able}.values())
-    failures: list[DebuggerError] = []
+
+    def is_able(tier: Tier) -> bool:
+        return (tiers is None or tier in tiers) and implementation(tier, ability) is not None
+
+    candidates = list({target.id: target for target in in_use if is_able(target.tier)}.values())
     if not candidates:
+        able = [tier for tier in all_tiers() if is_able(tier)]
         listed, failures = list_tiers(call, able)
         usable = [target for target in listed if not target.problem]
         candidates = [target for target in usable if target.is_running] or usable
         # A phone that waits to be trusted should say so itself, not pass for no phone at all.
         candidates = candidates or [target for target in listed if target.state == "unpaired"]
+        if not candidates:
+            raise failures[0] if failures else _none_able(ability, able, in_use)
     if len(candidates) > 1:
         raise ambiguous(f"{len(candidates)} targets could {ability.does}.", candidates)
-    if not candidates:
-        raise failures[0] if failures else _none_able(ability, able, in_use)
     return candidates[0]
 
 
 def _none_able(ability: type[Ability], able: list[Tier], in_use: Sequence[Target]) -> DebuggerError:
-    at_hand = in_use[0].tier if in_use else "host"
-    lacks = at_hand not in tiers_with(ability)  # otherwise the caller ruled it out
+    at_hand: Tier = in_use[0].tier if in_use else "host"
+    lacks = not implementation(at_hand, ability)  # otherwise the caller ruled it out
     if in_use and lacks:
         return cannot(at_hand, ability)
     also = f", and the host tier cannot {ability.does}" if lacks else ""
@@ -75,7 +78,7 @@ def find_target(call: Call, named: str, in_use: Sequence[Target] = ()) -> Target
         raise ambiguous(f"{len(matches)} targets are named {one_line(named)}.", matches)
     if not matches:
         hint = did_you_mean(named, {target.name for target in targets}) + "list_targets shows them."
-        if all(target.tier == "host" for target in targets):
+        if all(target.traits.is_this_machine for target in targets):
             hint = "Only host was found. doctor says why there is no simulator or phone."
         raise DebuggerError(
             "not_found",

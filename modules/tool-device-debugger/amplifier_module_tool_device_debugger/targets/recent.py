@@ -15,7 +15,7 @@ def last_used(call: Call) -> str | None:
 
 
 def remember_use(call: Call, target: Target) -> None:
-    if target.tier != "host":
+    if not target.traits.is_this_machine:
         write_record(_file(call), _FORMAT, {"id": target.id})
 
 

@@ -87,4 +87,4 @@ def _fits(target: Target, status: Status) -> bool:
     is_other_os = bool(status.os_version and ours[0]) and (
         (status.os_version or "").split(".")[: len(ours)] != ours
     )
-    return status.is_simulator == (target.tier == "simulator") and not is_other_os
+    return status.is_simulator == target.traits.is_simulated and not is_other_os

@@ -1,35 +1,38 @@
 """Finding a tier's targets and abilities."""
 
-import functools
-import importlib
-import importlib.util
-from types import ModuleType
-from typing import TypeVar, cast, get_args
+from typing import TypeVar
 
 from ..core.call import Call
 from ..core.errors import DebuggerError
-from .abilities.ability import Ability
-from .target import Target, Tier
+from .abilities.ability import Ability, TierTable
+from .target import TRAITS, Target, Tier
 
 A = TypeVar("A", bound=Ability)
 
 
-@functools.cache
-def _module(tier: Tier, name: str) -> ModuleType | None:
-    package = f"{__package__}.{tier}"
-    if importlib.util.find_spec(f"{package}.{name}"):
-        return importlib.import_module(f"{package}.{name}")
-    return None
+def table_of(tier: Tier) -> TierTable:
+    """Import a tier on first use, so that a call does not pay for the other two."""
+    match tier:
+        case "host":
+            from .host.table import HOST
+
+            return HOST
+        case "simulator":
+            from .simulator.table import SIMULATOR
+
+            return SIMULATOR
+        case "device":
+            from .device.table import DEVICE
+
+            return DEVICE
 
 
 def all_tiers() -> list[Tier]:
-    return list(get_args(Tier))
+    return list(TRAITS)
 
 
 def list_tier(call: Call, tier: Tier) -> list[Target]:
-    """From the tier's `listing.py`: best first, and empty when its tools are not installed."""
-    module = _module(tier, "listing")
-    return cast(list[Target], module.list_targets(call)) if module else []
+    return table_of(tier).list_targets(call)
 
 
 def list_tiers(call: Call, tiers: list[Tier]) -> tuple[list[Target], list[DebuggerError]]:
@@ -46,8 +49,8 @@ def list_tiers(call: Call, tiers: list[Tier]) -> tuple[list[Target], list[Debugg
 
 
 def implementation(tier: Tier, ability: type[A]) -> type[A] | None:
-    module = _module(tier, ability.__module__.rpartition(".")[2])
-    return getattr(module, tier.title() + ability.__name__, None)
+    """The tier's class for this ability, or None if the tier lacks it."""
+    return next((kind for kind in table_of(tier).abilities if issubclass(kind, ability)), None)
 
 
 def tiers_with(ability: type[Ability]) -> list[Tier]:

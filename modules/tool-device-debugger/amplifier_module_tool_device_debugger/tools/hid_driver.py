@@ -33,7 +33,6 @@ class HidDriver(Driver):
     program: ClassVar[str]
     install: ClassVar[str]  # a command
     upgrade: ClassVar[str]  # a hint
-    rank: ClassVar[int] = 100  # ui_driver=auto takes the lowest that is installed
     can_rotate: ClassVar[bool] = False
 
     def __init__(

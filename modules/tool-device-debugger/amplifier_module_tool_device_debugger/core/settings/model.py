@@ -1,14 +1,14 @@
 """Every setting. Each is also a DEVICE_DEBUGGER_* variable and a key of the bundle's config."""
 
 import re
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
 from ..contract import BundleId, Input, Regex, Seconds, Url, Variables, Words
 
 Push = Literal["context", "off", "wake"]
+UiDriver = Literal["auto", "axe", "idb", "wda"]
 Approval = Literal["allow", "ask", "deny"]  # loosest first
 # Nothing that ssh could take for an option, or a shell for code.
 _SSH_HOST = re.compile(
@@ -26,18 +26,6 @@ def _check_host(host: str | None) -> str | None:
 
 
 SshHost = Annotated[str | None, AfterValidator(_check_host)]
-
-
-def _driver_names() -> list[str]:
-    """Each adapter's file names a driver. None is loaded, so no call pays for them."""
-    files = (Path(__file__).parents[2] / "tools" / "ui_drivers").iterdir()
-    return sorted(file.stem for file in files if file.suffix == ".py" and file.stem[0].isalpha())
-
-
-if TYPE_CHECKING:
-    UiDriver = str
-else:
-    UiDriver = Literal["auto", *_driver_names(), "wda"]
 
 
 class Settings(Input):

@@ -1,1 +1,1 @@
-"""Every module here has `checks(call)`, and doctor runs them all."""
+"""The checks that doctor runs."""

@@ -11,11 +11,10 @@ from ...core.settings.layers import VARIABLE_PREFIX, load_settings
 from ...core.settings.model import Settings
 from ..contract import HealthCheck
 
-TIER = None
 _LOW_DISK_BYTES = 2**30
 
 
-def checks(call: Call) -> Iterator[HealthCheck]:
+def check_basics(call: Call) -> Iterator[HealthCheck]:
     yield _settings(call)
     yield _store(call)
 

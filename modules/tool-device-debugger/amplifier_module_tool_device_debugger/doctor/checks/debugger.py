@@ -7,10 +7,8 @@ from ...core.errors import DebuggerError
 from ...tools.llvm import require_llvm
 from ..contract import HealthCheck
 
-TIER = "host"
 
-
-def checks(call: Call) -> Iterator[HealthCheck]:
+def check_debugger(call: Call) -> Iterator[HealthCheck]:
     try:
         adapter = require_llvm(call.scope, "lldb-dap", call.tool_env)
     except DebuggerError as error:

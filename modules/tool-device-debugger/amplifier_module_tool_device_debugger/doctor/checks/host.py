@@ -6,10 +6,8 @@ from collections.abc import Iterator
 from ...core.call import Call
 from ..contract import HealthCheck
 
-TIER = "host"
 
-
-def checks(call: Call) -> Iterator[HealthCheck]:
+def check_host(call: Call) -> Iterator[HealthCheck]:
     try:
         for descriptor in os.openpty():
             os.close(descriptor)

@@ -19,7 +19,6 @@ from ...tools.usb import usb_devices
 from ..contract import HealthCheck
 from ..profile_expiry import profile_check
 
-TIER = "device"
 _PHONE_S = 60.0
 _NAMED = 5
 _CHECKS_BY_CAUSE = {
@@ -30,7 +29,7 @@ _CHECKS_BY_CAUSE = {
 }
 
 
-def checks(call: Call) -> Iterator[HealthCheck]:
+def check_phones(call: Call) -> Iterator[HealthCheck]:
     listed = list_tier(call, "device")
     phones = [phone for phone in listed if phone.state != "unavailable"]
     yield _usbmuxd(call)

@@ -8,10 +8,8 @@ from ...core.text import counted, one_line
 from ...tools.provisioning import development_identities
 from ..contract import HealthCheck
 
-TIER = "device"
 
-
-def checks(call: Call) -> Iterator[HealthCheck]:
+def check_signing(call: Call) -> Iterator[HealthCheck]:
     if not find_program("security"):
         return
     if names := development_identities(call.scope):

@@ -6,27 +6,24 @@ from ...core.call import Call
 from ...core.programs import find_program
 from ...core.text import counted, one_line
 from ...tools.hid_driver import HidDriver
-from ...tools.ui_drivers import all_drivers, none_installed
+from ...tools.ui_drivers import NO_DRIVER, NO_DRIVER_HINT, UI_DRIVERS
 from ...tools.ui_drivers.idb import Idb, stale_companions
 from ...tools.versions import dotted
 from ..contract import HealthCheck
 
-TIER = "simulator"
 
-
-def checks(call: Call) -> Iterator[HealthCheck]:
+def check_ui_drivers(call: Call) -> Iterator[HealthCheck]:
     drivers = [
         kind(call.scope, "", call.tool_env)
-        for kind in all_drivers().values()
+        for kind in UI_DRIVERS.values()
         if find_program(kind.program)
     ]
     if not drivers and find_program("xcrun"):
-        lack, remedy = none_installed()
         yield HealthCheck(
             name="axe",
             status="warn",
-            detail=f"{lack}, so the screen cannot be read or driven.",
-            remediation=remedy,
+            detail=f"{NO_DRIVER}, so the screen cannot be read or driven.",
+            remediation=NO_DRIVER_HINT,
         )
     for driver in drivers:
         yield _version_check(driver)

@@ -10,11 +10,10 @@ from ...targets import runners
 from ...tools import usbmux
 from ..contract import HealthCheck
 
-TIER = "device"
 _NAME = "webdriveragent"
 
 
-def checks(call: Call) -> Iterator[HealthCheck]:
+def check_wda(call: Call) -> Iterator[HealthCheck]:
     jobs = (meta for _, meta in list_jobs(call.store, runners.PREFIX) if meta.state == "running")
     places = {meta.facts["url"]: meta.title for meta in jobs if meta.kind == runners.KIND}
     if call.settings.wda_url:

@@ -14,12 +14,11 @@ from ...tools.simctl.runner import Simctl
 from ...tools.xcode_setup import XcodeSetup, installed_xcodes, parse_version
 from ..contract import HealthCheck
 
-TIER = "simulator"
 _UNLICENSED = 69
 _WITHOUT_XCODE = "Without it you can still launch and verify host programs, and explain saved logs."
 
 
-def checks(call: Call) -> Iterator[HealthCheck]:
+def check_xcode(call: Call) -> Iterator[HealthCheck]:
     if not find_program("xcodebuild", "xcrun"):
         is_mac = sys.platform == "darwin"
         fix = "Install Xcode from the App Store." if is_mac else "Simulators need a Mac with Xcode."

@@ -14,10 +14,8 @@ from ...core.text import one_line
 from ...tools import cocoapods, git
 from ..contract import HealthCheck
 
-TIER = "simulator"
 
-
-def checks(call: Call) -> Iterator[HealthCheck]:
+def check_xcode_project(call: Call) -> Iterator[HealthCheck]:
     container = None
     if has_xcode_project(call):
         try:

@@ -4,7 +4,7 @@ from ...audit.contract import Audit, AuditReply
 from ...core.call import Call
 from ...core.trail import InFlows
 from ...targets.abilities.display import Display
-from ...targets.abilities.recording import Recorder
+from ...targets.abilities.recording import VideoRecorder
 from ...ui.images import contract as images
 from ..registry import Risk, operation
 
@@ -30,7 +30,9 @@ def screenshot(call: Call, request: images.Screenshot, display: Display) -> imag
 @operation(
     Risk.CHANGES_STATE, example={"action": "start"}, positional="action", in_flows=InFlows.STEP
 )
-def record_video(call: Call, request: images.RecordVideo, recorder: Recorder) -> images.VideoReply:
+def record_video(
+    call: Call, request: images.RecordVideo, recorder: VideoRecorder
+) -> images.VideoReply:
     """Record the screen, from action=start to action=stop, or for duration_s.
 
     A recording ends by itself after 30 minutes, or with its lease, and its file is still written.

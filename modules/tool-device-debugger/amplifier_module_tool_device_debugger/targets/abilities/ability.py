@@ -1,9 +1,7 @@
-"""The base of every ability.
+"""The base of every ability, and the table in which a tier lists its own."""
 
-A tier has the ability `abilities/screen.py:Screen` when its package has `screen.py` with a class
-named after both, such as `SimulatorScreen`. There is no table to keep in step.
-"""
-
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import ClassVar
 
 from ...core.call import Call
@@ -18,3 +16,12 @@ class Ability:
     def __init__(self, call: Call, target: Target) -> None:
         self.call = call
         self.target = target
+
+
+@dataclass(frozen=True)
+class TierTable:
+    """How a tier finds its targets, and the class that implements each ability that it has."""
+
+    # Best first, and empty when the tier's tools are not installed.
+    list_targets: Callable[[Call], list[Target]]
+    abilities: tuple[type[Ability], ...]

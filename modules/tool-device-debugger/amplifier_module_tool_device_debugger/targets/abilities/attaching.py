@@ -7,7 +7,7 @@ from .ability import Ability
 from .launching import App, SourcePlan
 
 
-class Attacher(Ability, ABC):
+class LogAttacher(Ability, ABC):
     does = "capture the output of something that it did not launch"
 
     @abstractmethod

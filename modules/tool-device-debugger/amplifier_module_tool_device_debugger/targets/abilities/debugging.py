@@ -9,7 +9,7 @@ from .ability import Ability
 from .launching import App, SourcePlan
 
 
-class Attacher(Ability, ABC):
+class DebugAttacher(Ability, ABC):
     does = "debug apps"
     # Whether the app's pid is a process of this machine.
     is_local = True

@@ -10,7 +10,7 @@ KIND = "recording"
 PREFIX = "v"
 
 
-class Recorder(Ability, ABC):
+class VideoRecorder(Ability, ABC):
     does = "record video"
 
     @abstractmethod

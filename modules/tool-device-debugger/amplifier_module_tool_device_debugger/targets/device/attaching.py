@@ -3,13 +3,13 @@
 from ...core.errors import DebuggerError
 from ...core.store import short_hash
 from ...core.text import one_line
-from ..abilities.attaching import Attacher
+from ..abilities.attaching import LogAttacher
 from ..abilities.launching import App, SourcePlan
 from .phone_apps import app_on_phone
 from .worker_apps import WorkerApps
 
 
-class DeviceAttacher(Attacher):
+class DeviceLogAttacher(LogAttacher):
     def to_app(self, bundle_id: str) -> tuple[App, SourcePlan]:
         apps = WorkerApps(self.call, self.target)
         bundle = apps.require(bundle_id)

@@ -7,7 +7,7 @@ from typing import Any
 from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...tools import lldb_dap
-from ..abilities.debugging import Attacher
+from ..abilities.debugging import DebugAttacher
 from ..abilities.launching import App, SourcePlan
 from ..target import Target
 from .launching import DeviceLauncher
@@ -17,7 +17,7 @@ from .routes import has_route
 _ATTACH_S = 900.0
 
 
-class DeviceAttacher(Attacher):
+class DeviceDebugAttacher(DebugAttacher):
     is_local = False
 
     def __init__(self, call: Call, target: Target) -> None:

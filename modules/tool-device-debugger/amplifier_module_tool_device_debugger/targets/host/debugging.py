@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...tools import lldb_dap
-from ..abilities.debugging import Attacher
+from ..abilities.debugging import DebugAttacher
 from ..abilities.launching import App, SourcePlan
 from .launching import HostLauncher
 from .terminal import UNATTENDED
 
 
-class HostAttacher(Attacher):
+class HostDebugAttacher(DebugAttacher):
     """lldb starts the program itself: many systems let it debug only its own children."""
 
     def attach(self, pid: int) -> lldb_dap.Connection:

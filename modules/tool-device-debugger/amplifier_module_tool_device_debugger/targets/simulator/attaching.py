@@ -7,14 +7,14 @@ from ...tools.simctl.apps import list_apps
 from ...tools.simctl.processes import pid_of, running_apps
 from ...tools.simctl.runner import Simctl
 from ...tools.unified_log import quoted
-from ..abilities.attaching import Attacher
+from ..abilities.attaching import LogAttacher
 from ..abilities.launching import App, SourcePlan
 from ..bundles import app_of
 from .launching import app_plan
 from .lookup import require_bundle
 
 
-class SimulatorAttacher(Attacher):
+class SimulatorLogAttacher(LogAttacher):
     def to_app(self, bundle_id: str) -> tuple[App, SourcePlan]:
         bundle = require_bundle(self.call, self.target, bundle_id)
         pid = pid_of(Simctl.of(self.call), self.target.id, bundle_id)

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from ...tools import lldb_dap
-from ..abilities.debugging import Attacher
+from ..abilities.debugging import DebugAttacher
 from ..abilities.launching import App, SourcePlan
 from .launching import SimulatorLauncher
 
 
-class SimulatorAttacher(Attacher):
+class SimulatorDebugAttacher(DebugAttacher):
     def attach(self, pid: int) -> lldb_dap.Connection:
         return lldb_dap.attaching(pid)
 

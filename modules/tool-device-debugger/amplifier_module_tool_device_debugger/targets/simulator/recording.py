@@ -5,11 +5,11 @@ from pathlib import Path
 from ...core.jobs.job import Job
 from ...core.jobs.starting import start_job
 from ...tools.simctl.display import record_argv
-from ..abilities.recording import KIND, PREFIX, Recorder
+from ..abilities.recording import KIND, PREFIX, VideoRecorder
 from .display import require_booted
 
 
-class SimulatorRecorder(Recorder):
+class SimulatorVideoRecorder(VideoRecorder):
     def start(self, file: Path, limit_s: float) -> Job:
         require_booted(self.target)
         # An older video there is replaced only by a finished one.

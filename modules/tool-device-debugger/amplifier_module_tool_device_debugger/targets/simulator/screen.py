@@ -8,7 +8,7 @@ from ...core.errors import DebuggerError
 from ...core.programs import find_program
 from ...tools.driver import Driver, Orientation
 from ...tools.hid_driver import HidDriver
-from ...tools.ui_drivers import all_drivers, none_installed
+from ...tools.ui_drivers import NO_DRIVER, NO_DRIVER_HINT, UI_DRIVERS
 from ..abilities.screen import Screen
 from ..runners import configured_driver, started_driver
 from .display import require_booted
@@ -26,7 +26,7 @@ class SimulatorScreen(Screen):
         require_booted(self.target)
         wanted = self.call.settings.ui_driver
         takes_wda = wanted in ("auto", "wda")
-        allowed = (kind for name, kind in all_drivers().items() if wanted in ("auto", name))
+        allowed = (kind for name, kind in UI_DRIVERS.items() if wanted in ("auto", name))
         kind = _first_installed(allowed)
         try:
             if takes_wda and (runner := started_driver(self.call, self.target)):
@@ -41,18 +41,17 @@ class SimulatorScreen(Screen):
         if wanted == "wda":
             message, hint = "The ui_driver setting is wda, and no runner is up.", "Call start_wda"
         elif wanted == "auto":
-            lack, hint = none_installed()
-            message = f"{lack}."
+            message, hint = f"{NO_DRIVER}.", NO_DRIVER_HINT
         else:
             message = f"The ui_driver setting is {wanted}, which is not on PATH."
-            hint = f"Set ui_driver to auto, or run: {all_drivers()[wanted].install}"
+            hint = f"Set ui_driver to auto, or run: {UI_DRIVERS[wanted].install}"
         raise DebuggerError("missing_tool", message, f"{hint}. screenshot works without a driver.")
 
     def rotate(self, orientation: Orientation) -> None:
         """AXe cannot, so idb does it even where AXe drives."""
         driver = self._chosen
         if isinstance(driver, HidDriver) and not driver.can_rotate:
-            other = _first_installed(kind for kind in all_drivers().values() if kind.can_rotate)
+            other = _first_installed(kind for kind in UI_DRIVERS.values() if kind.can_rotate)
             driver = self._driver(other) if other else driver
         driver.check_input()
         driver.rotate(orientation)

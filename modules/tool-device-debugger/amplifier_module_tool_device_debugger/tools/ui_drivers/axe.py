@@ -28,7 +28,6 @@ class Axe(HidDriver):
     program = "axe"
     install = "brew install cameroncooke/axe/axe"
     upgrade = "Run: brew upgrade cameroncooke/axe/axe"
-    rank = 1
     _has_repeated_a_tap = False
 
     @cached_property

@@ -31,7 +31,6 @@ class Idb(HidDriver):
     name = "idb"
     program = "idb"
     install = "brew install facebook/fb/idb"
-    rank = 2
     can_rotate = True
     upgrade = f"Run: brew upgrade facebook/fb/idb-companion facebook/fb/idb; or {Axe.install}"
     keeps_secrets = False  # `idb ui text` takes its text only as an argument

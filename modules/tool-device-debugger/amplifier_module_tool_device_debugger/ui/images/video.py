@@ -6,7 +6,7 @@ from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.jobs.job import Job, list_jobs, result_of
 from ...core.jobs.meta import JobMeta
-from ...targets.abilities.recording import PREFIX, Recorder
+from ...targets.abilities.recording import PREFIX, VideoRecorder
 from .contract import MAX_VIDEO_S, RecordVideo, VideoReply
 from .files import destination, new_media_file
 
@@ -14,7 +14,7 @@ _SUFFIXES = (".mp4", ".mov")
 _FINISHING_S = 30
 
 
-def record_video(call: Call, request: RecordVideo, recorder: Recorder) -> VideoReply:
+def record_video(call: Call, request: RecordVideo, recorder: VideoRecorder) -> VideoReply:
     if request.action == "stop":
         return _stop(call, recorder)
     named = destination(call, request.path, _SUFFIXES) if request.path else None
@@ -42,12 +42,12 @@ def record_video(call: Call, request: RecordVideo, recorder: Recorder) -> VideoR
     return _finished(job, meta)
 
 
-def _recordings(call: Call, recorder: Recorder) -> list[tuple[Job, JobMeta]]:
+def _recordings(call: Call, recorder: VideoRecorder) -> list[tuple[Job, JobMeta]]:
     every = list_jobs(call.store, PREFIX)
     return [(job, meta) for job, meta in every if meta.facts.get("target") == recorder.target.id]
 
 
-def _stop(call: Call, recorder: Recorder) -> VideoReply:
+def _stop(call: Call, recorder: VideoRecorder) -> VideoReply:
     for job, meta in _recordings(call, recorder):
         if call.is_kin(meta.owner) or meta.project == str(call.project.root):
             reply = _finished(job, job.stop())
