@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from ..core.contract import Input, Reply, TargetRequest
+from ..core.roles import Verbatim
 from ..tools.driver import Orientation
 
 TextSize = Literal[
@@ -74,6 +75,6 @@ class Configure(TargetRequest):
 
 
 class ConfigureReply(Reply):
-    target: str | None = None
+    target: Verbatim | None = None
     settings: dict[str, Any] = Field({}, description="What was set, or with no change, what is.")
     warnings: list[str] = []

@@ -15,6 +15,7 @@ from ..core.contract import (
     Seconds,
     TargetRequest,
 )
+from ..core.roles import PathText, ReplyFields, Verbatim
 from ..crash.contract import CrashBrief
 
 Service = Literal[
@@ -60,7 +61,7 @@ class Provoking(TargetRequest):
 
 
 class Install(TargetRequest):
-    app_path: str = Field(min_length=1, description="A built .app.")
+    app_path: PathText = Field(min_length=1, description="A built .app.")
     fresh: bool = Field(False, description="Remove the installed app and its data first.")
 
 
@@ -79,8 +80,10 @@ class Apps(TargetRequest):
 class Container(AppRequest):
     action: Literal["list", "pull", "push", "defaults"] = Field("list", description="What to do.")
     what: BundleId = Field("data", description="The container: data, app, or an app group's id.")
-    path: str | None = Field(None, description="A file or folder in the container.")
-    local_path: str | None = Field(None, min_length=1, description="pull, push: the path here.")
+    path: Verbatim | None = Field(None, description="A file or folder in the container.")
+    local_path: PathText | None = Field(
+        None, min_length=1, description="pull, push: the path here."
+    )
     query: str | None = Field(None, description="list, defaults: text to find in the names.")
     limit: Limit = Field(50, description="list, defaults: how many to return.")
     force: bool = Field(False, description="pull, push: replace files that exist.")
@@ -105,7 +108,7 @@ class OpenUrl(Provoking):
 class PushNotification(Provoking, AppRequest):
     text: str | None = Field(None, min_length=1, description="A plain alert's text.")
     payload: dict[str, Any] | None = Field(None, description="The whole payload, with aps.")
-    path: str | None = Field(None, min_length=1, description="An .apns or JSON file of it.")
+    path: PathText | None = Field(None, min_length=1, description="An .apns or JSON file of it.")
 
     @model_validator(mode="after")
     def _has_one_payload(self) -> Self:
@@ -115,9 +118,9 @@ class PushNotification(Provoking, AppRequest):
 
 
 class AddMedia(TargetRequest):
-    paths: Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = (
-        Field(min_length=1, max_length=500, description="Photos, videos and vCards.")
-    )
+    paths: Annotated[
+        list[PathText], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)
+    ] = Field(min_length=1, max_length=500, description="Photos, videos and vCards.")
 
 
 class Paste(TargetRequest):
@@ -138,17 +141,17 @@ class ResetKeychain(Confirmable, TargetRequest):
 
 
 class AppReply(Reply):
-    target: str | None = None
+    target: Verbatim | None = None
     bundle_id: str | None = None
     warnings: list[str] = []
 
 
 class InstallReply(AppReply):
-    app: dict[str, Any] = Field({}, description="The build that was installed.")
+    app: ReplyFields = Field({}, description="The build that was installed.")
 
 
 class EffectReply(AppReply):
-    capture: str | None = None
+    capture: Verbatim | None = None
     logs: list[NumberedLine] = Field([], description="The app's last lines since the action.")
     cursor: int | None = None
     crash: CrashBrief | None = None
@@ -171,15 +174,17 @@ class AppsReply(AppReply):
 
 
 class FileRow(Output):
-    path: str
+    path: Verbatim
     bytes: int | None = None
 
 
 class ContainerReply(AppReply):
-    root: str | None = Field(None, description="The container on this disk. It moves on install.")
+    root: PathText | None = Field(
+        None, description="The container on this disk. It moves on install."
+    )
     files: list[FileRow] = Field([], description="A folder ends in /, and a link in @.")
     defaults: dict[str, Any] = {}
-    local_path: str | None = None
+    local_path: PathText | None = None
     more: bool | None = None
 
 

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from ..core.contract import Cursor, Limit, Output, Reply, TargetRequest
+from ..core.roles import PathText, Verbatim
 
 Severity = Literal["error", "warning"]
 _APPLIES = {
@@ -16,16 +17,18 @@ _APPLIES = {
 
 class Audit(TargetRequest):
     what: Literal["accessibility", "layout", "localization"] = Field(description="Which audit.")
-    path: str | None = Field(
+    path: PathText | None = Field(
         None,
         min_length=1,
         description="A saved tree instead of a target. For localization, a file or a folder; "
         "default the project.",
     )
-    image: str | None = Field(
+    image: PathText | None = Field(
         None, min_length=1, description="Layout: the screenshot that goes with a saved tree."
     )
-    capture: str | None = Field(None, description="Layout: where to look for broken constraints.")
+    capture: Verbatim | None = Field(
+        None, description="Layout: where to look for broken constraints."
+    )
     since: Cursor | None = Field(None, description="Layout: look only after this line.")
     limit: Limit = Field(20, description="How many findings to list.")
 
@@ -47,7 +50,7 @@ class Finding(Output):
     severity: Severity
     message: str
     refs: list[str] = Field([], description="The elements concerned, as in ui_dump.")
-    file: str | None = None
+    file: Verbatim | None = None
     line: int | None = Field(None, description="In the file, or else in the capture.")
     key: str | None = None
     language: str | None = None
@@ -59,7 +62,7 @@ class AuditReply(Reply):
     not_checked: list[str] = Field([], description="What this audit could not judge, and why.")
     drivable: bool | None = Field(None, description="Whether selectors can reach every control.")
     languages: list[str] = []
-    target: str | None = None
+    target: Verbatim | None = None
     app: str | None = None
-    capture: str | None = None
+    capture: Verbatim | None = None
     warnings: list[str] = []

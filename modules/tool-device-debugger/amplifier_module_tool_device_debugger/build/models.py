@@ -4,7 +4,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from ..core.contract import Input, Limit, Output, Reply, Request, TargetRequest, Variables, Words
+from ..core.contract import (
+    Arguments,
+    Environment,
+    Input,
+    Limit,
+    Output,
+    Reply,
+    Request,
+    TargetRequest,
+)
+from ..core.roles import MayHoldPath, PathText, ReplyFields, Verbatim
 from ..crash.contract import CrashesReply
 from ..watch.contract import WaitReply
 
@@ -19,8 +29,10 @@ class ProductOptions(Input):
 
     scheme: str | None = Field(None, description="Default: the project's name, or its one app.")
     configuration: str | None = Field(None, description="Default: the scheme's.")
-    build_args: Words | None = Field(None, description="More xcodebuild flags and settings.")
-    derived_data: str | None = Field(None, description="Default: our own, one per checkout.")
+    build_args: Arguments | None = Field(None, description="More xcodebuild flags and settings.")
+    derived_data: MayHoldPath | None = Field(
+        None, description="Default: our own, one per checkout."
+    )
 
 
 class BuildOptions(ProductOptions):
@@ -43,7 +55,7 @@ class Test(Listed, BuildOptions, TargetRequest):
     only_testing: TestNames = Field([], description="Each is Bundle, Bundle/Suite or deeper.")
     skip_testing: TestNames = Field([], description="Tests to leave out, named the same way.")
     test_plan: str | None = Field(None, description="Default: the scheme's.")
-    env: Variables = Field({}, description="Variables for the test runner.")
+    env: Environment = Field({}, description="Variables for the test runner.")
 
 
 class Clean(ProductOptions, TargetRequest):
@@ -51,7 +63,7 @@ class Clean(ProductOptions, TargetRequest):
 
 
 class Explain(Listed, Request):
-    path: str = Field(min_length=1, description="The saved file or bundle.")
+    path: PathText = Field(min_length=1, description="The saved file or bundle.")
 
 
 class Inspect(ProductOptions, TargetRequest):
@@ -71,18 +83,18 @@ class Inspect(ProductOptions, TargetRequest):
 
 
 class Issue(Output):
-    file: str | None = None
+    file: Verbatim | None = None
     line: int | None = None
     column: int | None = None
     message: str
     source: str | None = None
-    target: str | None = None
+    target: Verbatim | None = None
 
 
 class TestFailure(Output):
     name: str
     bundle: str | None = None
-    file: str | None = None
+    file: Verbatim | None = None
     line: int | None = None
     message: str | None = None
     crashed: bool | None = None
@@ -103,13 +115,15 @@ class BuildReply(Reply):
     output: str | None = None
     warnings: list[Issue] = []
     counts: dict[str, int] = {}
-    root: str | None = Field(None, description="What files are relative to, if not the project.")
+    root: PathText | None = Field(
+        None, description="What files are relative to, if not the project."
+    )
     device: str | None = None
-    build: dict[str, Any] = Field({}, description="Which build this is.")
-    app_path: str | None = None
-    result_bundle: str | None = None
+    build: ReplyFields = Field({}, description="Which build this is.")
+    app_path: PathText | None = None
+    result_bundle: PathText | None = None
     notes: list[str] = []
-    job: str | None = None
+    job: Verbatim | None = None
     progress: str | None = None
 
 
@@ -128,7 +142,7 @@ class ChangesReply(Reply):
     needs_pod_install: bool = False
     reasons: list[str] = []
     files: list[str] = []
-    build: dict[str, Any] = Field({}, description="The build that is up to date.")
+    build: ReplyFields = Field({}, description="The build that is up to date.")
 
 
 class InspectReply(Reply):

@@ -15,6 +15,7 @@ from ..core.contract import (
     Request,
     TargetRequest,
 )
+from ..core.roles import PathText, Prose, Verbatim
 
 
 def _level_name(value: Any) -> Any:
@@ -38,7 +39,7 @@ def alone_with_job(request: R, *others: str) -> R:
 
 
 class CaptureRequest(TargetRequest):
-    capture: str | None = Field(None, description="Default: the one running, else the latest.")
+    capture: Verbatim | None = Field(None, description="Default: the one running, else the latest.")
 
 
 class Paging(Request):
@@ -58,9 +59,9 @@ class Details(Paging):
 
 
 class Stop(CaptureRequest):
-    capture: str | None = Field(None, description="Default: all of the caller's own.")
+    capture: Verbatim | None = Field(None, description="Default: all of the caller's own.")
     keep_app: bool = Field(True, description="False ends the app too.")
-    job: str | None = Field(None, description="A build, test or clean to end instead.")
+    job: Verbatim | None = Field(None, description="A build, test or clean to end instead.")
 
     @model_validator(mode="after")
     def _job_or_capture(self) -> Self:
@@ -75,18 +76,18 @@ class PageReply(Reply):
     lines: list[NumberedLine] = []
     cursor: int = 0
     more: bool = False
-    log_path: str | None = None
+    log_path: PathText | None = None
 
 
 class LogsReply(PageReply):
-    capture: str | None = None
+    capture: Verbatim | None = None
     state: str | None = None
 
 
 class CaptureRow(Output):
-    capture: str
+    capture: Verbatim
     app: str
-    target: str
+    target: Verbatim
     state: str
     app_running: bool | None = None
     pid: int | None = None
@@ -94,7 +95,7 @@ class CaptureRow(Output):
     exit_code: int | None = None
     signal: str | None = None
     degraded: str | None = None
-    goal: str | None = None
+    goal: Prose | None = None
     yours: bool | None = None
 
 

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import PydanticCustomError
 
 from .errors import Code, DebuggerError
+from .roles import Role, Verbatim
 
 DEFAULT_REPLY_BYTES = 8000
 MAX_TIMEOUT_S = 7 * 24 * 3600
@@ -146,8 +147,10 @@ def _check_url(text: str) -> str:
 BundleId = Annotated[str, AfterValidator(_check_bundle_id)]
 Url = Annotated[str, AfterValidator(_check_url)]
 Words = Annotated[list[str], BeforeValidator(_split_words)]
-Variables = Annotated[dict[str, str], BeforeValidator(_spell_variables)]
-Regex = Annotated[str, AfterValidator(_check_pattern)]
+Variables = Annotated[dict[str, str], BeforeValidator(_spell_variables), Role.VARIABLES]
+Arguments = Annotated[Words, Role.MAY_HOLD_PATH]
+Environment = Annotated[Variables, Role.MAY_HOLD_PATH]
+Regex = Annotated[str, AfterValidator(_check_pattern), Role.PATTERN]
 Cursor = Annotated[int, Field(ge=0, le=2**53)]
 Limit = Annotated[int, Field(ge=1, le=1_000_000)]
 Seconds = Annotated[float, Field(ge=0, le=MAX_TIMEOUT_S)]
@@ -156,7 +159,7 @@ Seconds = Annotated[float, Field(ge=0, le=MAX_TIMEOUT_S)]
 class Request(Input):
     """The parameters that every operation takes."""
 
-    project: str | None = Field(None, description="A folder, .xcworkspace or .xcodeproj.")
+    project: Verbatim | None = Field(None, description="A folder, .xcworkspace or .xcodeproj.")
     timeout_s: float | None = Field(None, gt=0, le=MAX_TIMEOUT_S, description="The deadline.")
     max_bytes: int = Field(
         DEFAULT_REPLY_BYTES, ge=500, le=100_000_000, description="The largest reply."
@@ -164,7 +167,7 @@ class Request(Input):
 
 
 class TargetRequest(Request):
-    target: str | None = Field(None, description="host, a UDID or a name.")
+    target: Verbatim | None = Field(None, description="host, a UDID or a name.")
 
 
 class Confirmable(Input):
@@ -188,7 +191,7 @@ class Reply(Output):
 
     summary: str
     error: Failure | None = None
-    details: str | None = Field(None, description="An id for the details operation.")
+    details: Verbatim | None = Field(None, description="An id for the details operation.")
     left_out: dict[str, str] = Field({}, description="What was cut to fit max_bytes.")
 
 

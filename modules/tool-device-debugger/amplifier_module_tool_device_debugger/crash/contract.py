@@ -5,13 +5,14 @@ from typing import Literal
 from pydantic import Field
 
 from ..core.contract import Confirmable, Cursor, Limit, NumberedLine, Output, Reply, TargetRequest
+from ..core.roles import PathText, Verbatim
 
 
 class Frame(Output):
     index: int | None = None
     image: str | None = None
     symbol: str | None = None
-    file: str | None = None
+    file: Verbatim | None = None
     line: int | None = None
     image_offset: int | None = None  # given when there is no symbol
 
@@ -19,7 +20,7 @@ class Frame(Output):
 class Source(Output):
     """The lines around `line` of a file in the project."""
 
-    file: str
+    file: Verbatim
     line: int
     lines: list[NumberedLine]
 
@@ -70,16 +71,20 @@ class StackSample(Output):
 
 
 class ReportChoice(TargetRequest):
-    target: str | None = Field(None, description="Default: the latest capture's, else all here.")
+    target: Verbatim | None = Field(
+        None, description="Default: the latest capture's, else all here."
+    )
     name: str | None = Field(None, description="One report, as the list names it.")
     process: str | None = Field(None, description="Only reports of this process.")
     bundle_id: str | None = Field(None, description="Only reports of this app.")
 
 
 class Crashes(ReportChoice):
-    path: str | None = Field(None, description="A saved report, instead of a target's.")
-    capture: str | None = Field(None, description="Why this capture's app died.")
-    symbols: str | None = Field(None, description="A dSYM, or a folder or archive holding some.")
+    path: PathText | None = Field(None, description="A saved report, instead of a target's.")
+    capture: Verbatim | None = Field(None, description="Why this capture's app died.")
+    symbols: PathText | None = Field(
+        None, description="A dSYM, or a folder or archive holding some."
+    )
     limit: Limit = Field(10, description="How many groups to list.")
 
 
@@ -116,7 +121,7 @@ class CrashDeleteReply(Reply):
 
 
 class ProcessRequest(TargetRequest):
-    capture: str | None = Field(None, description="Default: the one running, else the latest.")
+    capture: Verbatim | None = Field(None, description="Default: the one running, else the latest.")
     pid: int | None = Field(None, ge=1, lt=2**31, description="A process, instead of a capture.")
 
 
@@ -135,7 +140,7 @@ class HangCluster(Output):
 
 
 class HangsReply(Reply):
-    capture: str | None = None
+    capture: Verbatim | None = None
     pid: int | None = None
     cursor: int | None = None
     clusters: list[HangCluster] = []
@@ -162,7 +167,7 @@ class MemoryUse(Output):
 
 
 class MetricsReply(Reply):
-    capture: str | None = None
+    capture: Verbatim | None = None
     pid: int
     duration_s: float = Field(description="How much of the window was measured.")
     cpu_percent: CpuUse | None = Field(None, description="100 is one core.")

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from ..core.contract import Limit, NumberedLine, Output, Reply, Request, Seconds
+from ..core.roles import Role, Verbatim
 from ..crash.contract import Frame, Source
 
 _CONTROL = "Allow this call, if debug_start did not."
@@ -30,7 +31,7 @@ Index = Annotated[int, Field(ge=0, le=10_000_000)]
 
 
 class DebuggerRequest(Request):
-    job: str | None = Field(None, description="The debugger. Default: the current one.")
+    job: Verbatim | None = Field(None, description="The debugger. Default: the current one.")
 
 
 class Looking(DebuggerRequest):
@@ -73,7 +74,9 @@ class DebugStep(DebuggerRequest):
     action: Literal["over", "into", "out", "continue", "pause", "run_to"] | None = Field(
         None, description="Default: over, or run_to when location is given."
     )
-    location: Line | None = Field(None, description="For run_to: file:line, or a function.")
+    location: Annotated[Line, Role.MAY_HOLD_PATH] | None = Field(
+        None, description="For run_to: file:line, or a function."
+    )
     thread: Index | None = Field(None, description="The thread to step.")
     duration_s: Seconds = Field(10, description="How long to wait for the next stop.")
     control: bool = Field(False, description=_CONTROL)
@@ -95,7 +98,9 @@ class Breakpoint(DebuggerRequest):
     action: Literal["add", "remove", "list"] | None = Field(
         None, description="Default: add with location or variable, else list."
     )
-    location: Line | None = Field(None, description="file:line, or a function.")
+    location: Annotated[Line, Role.MAY_HOLD_PATH] | None = Field(
+        None, description="file:line, or a function."
+    )
     variable: Line | None = Field(None, description="Stop when this changes: a watchpoint.")
     condition: Line | None = Field(None, description="Stop only when this is true.")
     id: str | None = Field(None, description="The one to remove.")
@@ -139,7 +144,7 @@ class BreakpointRow(Output):
     variable: str | None = None
     address: str | None = None
     symbol: str | None = None
-    file: str | None = None
+    file: Verbatim | None = None
     line: int | None = None
     places: int | None = Field(None, description="0: no code that is loaded matches it yet.")
     condition: str | None = None
@@ -147,7 +152,7 @@ class BreakpointRow(Output):
 
 
 class DebuggerReply(Reply):
-    job: str | None = None
+    job: Verbatim | None = None
     state: str | None = Field(None, description="stopped, running, exited or detached.")
     stop: int | None = Field(None, description="Counts stops. Values hold for one stop only.")
     warnings: list[str] = []
@@ -155,7 +160,7 @@ class DebuggerReply(Reply):
 
 class StopBrief(DebuggerReply):
     stale: bool | None = Field(None, description="True when this shows an earlier stop.")
-    capture: str | None = None
+    capture: Verbatim | None = None
     pid: int | None = None
     reason: str | None = None
     signal: str | None = None

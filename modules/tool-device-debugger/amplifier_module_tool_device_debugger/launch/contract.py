@@ -1,21 +1,22 @@
 """Inputs and outputs of `launch`, `attach` and `debug_start`."""
 
-from typing import Any, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from ..build.models import BuildOptions
 from ..core.contract import (
+    Arguments,
     BundleId,
+    Environment,
     NumberedLine,
     Regex,
     Reply,
     Request,
     Seconds,
     TargetRequest,
-    Variables,
-    Words,
 )
+from ..core.roles import MayHoldPath, PathText, Prose, ReplyFields, Role, Verbatim
 from ..core.settings.model import Push
 from ..crash.contract import CrashBrief
 from ..debug.contract import Lines
@@ -26,7 +27,7 @@ _ATTACH_PARAMETERS = {"pid", "capture", "target", "control", "breakpoints", "dur
 
 
 class Watch(TargetRequest):
-    goal: str | None = Field(None, description="What you mean to prove.")
+    goal: Prose | None = Field(None, description="What you mean to prove.")
     push: Push | None = Field(None, description="How new lines reach you. Default: context.")
     match: Regex | None = Field(None, description="Push only the lines that match.")
 
@@ -44,13 +45,15 @@ class Attach(Watch):
 
 
 class Launch(BuildOptions, Watch):
-    app_path: str | None = Field(None, min_length=1, description="iOS: a built .app to install.")
+    app_path: PathText | None = Field(
+        None, min_length=1, description="iOS: a built .app to install."
+    )
     bundle_id: BundleId | None = Field(
         None, description="iOS: on its own, an installed app to launch with no build."
     )
-    program: str | None = Field(None, description="Host: a path, or a name on PATH.")
-    args: Words | None = Field(None, description="The app's arguments.")
-    env: Variables | None = Field(None, description="Variables for the app.")
+    program: MayHoldPath | None = Field(None, description="Host: a path, or a name on PATH.")
+    args: Arguments | None = Field(None, description="The app's arguments.")
+    env: Environment | None = Field(None, description="Variables for the app.")
     ready: Regex | None = Field(None, description="Wait for the log line that says the app is up.")
     force: bool = Field(False, description="Build even if nothing seems to have changed.")
     debug: bool = Field(False, description="Run it under lldb, which holds it at a fault.")
@@ -59,9 +62,9 @@ class Launch(BuildOptions, Watch):
 class DebugStart(Launch):
     debug: bool = Field(True, description="Always true here.")
     pid: int | None = Field(None, gt=1, lt=2**31, description="Attach to this process.")
-    capture: str | None = Field(None, description="Attach to this capture's app.")
+    capture: Verbatim | None = Field(None, description="Attach to this capture's app.")
     control: bool = Field(False, description="Allow stepping and breakpoints.")
-    breakpoints: Lines = Field(
+    breakpoints: Annotated[Lines, Role.MAY_HOLD_PATH] = Field(
         [], max_length=50, description="With control: each a file:line or a function."
     )
     duration_s: Seconds | None = Field(None, description="How long to wait for a stop. Default 20.")
@@ -79,14 +82,14 @@ class DebugStart(Launch):
 
 
 class LaunchReply(Reply):
-    goal: str | None = None
-    capture: str | None = None
-    target: str | None = None
-    app: dict[str, Any] = Field({}, description="iOS: the bundle id and build that is running.")
+    goal: Prose | None = None
+    capture: Verbatim | None = None
+    target: Verbatim | None = None
+    app: ReplyFields = Field({}, description="iOS: the bundle id and build that is running.")
     pid: int | None = None
     state: str | None = None
     cursor: int | None = None
-    log_path: str | None = None
+    log_path: PathText | None = None
     lines: list[NumberedLine] = []
     crash: CrashBrief | None = None
     warnings: list[str] = []

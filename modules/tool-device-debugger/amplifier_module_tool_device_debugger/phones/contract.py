@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from ..core.contract import Confirmable, Reply, TargetRequest
+from ..core.roles import Verbatim
 
 
 class EnableDeveloperMode(TargetRequest, Confirmable):
@@ -12,7 +13,7 @@ class EnableDeveloperMode(TargetRequest, Confirmable):
 
 
 class DeviceInfoReply(Reply):
-    target: str
+    target: Verbatim
     name: str
     model: str | None = None
     os: str
@@ -30,5 +31,5 @@ class DeviceInfoReply(Reply):
 
 
 class SetupReply(Reply):
-    target: str
+    target: Verbatim
     changed: bool

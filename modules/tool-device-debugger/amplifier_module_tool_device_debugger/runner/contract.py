@@ -5,10 +5,11 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from ..core.contract import BundleId, Reply, TargetRequest, Url
+from ..core.roles import PathText, Verbatim
 
 
 class StartWda(TargetRequest):
-    path: str | None = Field(
+    path: PathText | None = Field(
         None, description="A checkout of WebDriverAgent to build. Default: the wda_project setting."
     )
     bundle_id: BundleId | None = Field(
@@ -32,8 +33,8 @@ class StartWda(TargetRequest):
 
 
 class WdaReply(Reply):
-    target: str
-    job: str | None = Field(None, description="details reads the runner's log by this id.")
+    target: Verbatim
+    job: Verbatim | None = Field(None, description="details reads the runner's log by this id.")
     url: str | None = None
     version: str | None = None
     warnings: list[str] = []

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from ..core.contract import Confirmable, Reply, Request, TargetRequest
+from ..core.roles import Verbatim
 from ..targets.contract import TargetRow
 
 # simctl reads the first three as a choice of simulators, and `host` is a target already.
@@ -40,7 +41,7 @@ class NameSim(TargetRequest):
 
 
 class RemoveSim(Confirmable, TargetRequest):
-    target: str = Field(min_length=1, description="The simulator's UDID or name.")
+    target: Verbatim = Field(min_length=1, description="The simulator's UDID or name.")
 
 
 class SimulatorReply(Reply):

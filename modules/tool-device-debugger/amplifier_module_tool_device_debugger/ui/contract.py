@@ -1,11 +1,12 @@
 """Inputs and outputs of the operations that read and drive the screen."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from ..core.contract import Limit, NumberedLine, Output, Reply, TargetRequest
 from ..core.errors import DebuggerError
+from ..core.roles import PathText, Role, SecretText, Verbatim
 from ..crash.contract import CrashBrief
 from ..tools.hid import parse_keys
 from .selector import Selecting
@@ -14,7 +15,7 @@ Direction = Literal["up", "down", "left", "right"]
 
 
 class TreeRequest(TargetRequest):
-    path: str | None = Field(None, description="A saved tree, to read instead of a target.")
+    path: PathText | None = Field(None, description="A saved tree, to read instead of a target.")
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -44,7 +45,7 @@ class Find(TreeRequest):
 
 
 class ScreenReply(Reply):
-    target: str | None = None
+    target: Verbatim | None = None
     app: str | None = Field(None, description="The app that was observed.")
     warnings: list[str] = []
 
@@ -120,8 +121,8 @@ class TapXy(Press):
 
 class TypeText(Reaching):
     selector: Selecting = Field(description="The field.")
-    text: str | None = Field(None, max_length=10_000, description='"" clears the field.')
-    text_env: str | None = Field(
+    text: SecretText | None = Field(None, max_length=10_000, description='"" clears the field.')
+    text_env: Annotated[str, Role.VARIABLE_NAME] | None = Field(
         None, min_length=1, description="Instead of text: the variable that holds a secret."
     )
     append: bool = Field(False, description="Keep what the field holds.")
@@ -214,7 +215,7 @@ class ActionReply(ScreenReply):
     diff: str | None = Field(None, description="What appeared (+), went (-) or changed (~).")
     readback: str | None = Field(None, description="What the switch or the field holds now.")
     logs: list[NumberedLine] = Field([], description="The app's last lines since the input.")
-    capture: str | None = None
+    capture: Verbatim | None = None
     since: int | None = Field(None, description="The cursor from before the input.")
     crash: CrashBrief | None = None
 

@@ -11,6 +11,7 @@ from pydantic import (
 )
 
 from ..core.contract import Input
+from ..core.roles import Role
 from ..core.text import one_line
 
 _Text = Annotated[str | None, Field(max_length=2000)]
@@ -73,4 +74,4 @@ class Selector(Input):
 
 
 # The annotation of a parameter that takes a selector.
-Selecting = Annotated[Selector, BeforeValidator(_from_bare_string)]
+Selecting = Annotated[Selector, BeforeValidator(_from_bare_string), Role.SELECTOR]

@@ -6,13 +6,14 @@ from pydantic import Field, model_validator
 
 from ..capture.contract import CaptureRequest, CaptureRow, alone_with_job
 from ..core.contract import Cursor, Limit, NumberedLine, Output, Regex, Reply
+from ..core.roles import PathText, Verbatim
 from ..crash.contract import CrashBrief
 
 
 class Wait(CaptureRequest):
     match: Regex | None = Field(None, description="The line to wait for.")
     since: Cursor | None = Field(None, description="Only lines after this one count. Default 0.")
-    job: str | None = Field(None, description="A build, test or clean to wait for instead.")
+    job: Verbatim | None = Field(None, description="A build, test or clean to wait for instead.")
 
     @model_validator(mode="after")
     def _job_or_line(self) -> Self:
@@ -20,12 +21,14 @@ class Wait(CaptureRequest):
 
 
 class Status(CaptureRequest):
-    capture: str | None = Field(None, description="Default: this session's and this project's.")
+    capture: Verbatim | None = Field(
+        None, description="Default: this session's and this project's."
+    )
     limit: Limit = Field(10, description="How many captures to return.")
 
 
 class WaitReply(Reply):
-    capture: str | None = None
+    capture: Verbatim | None = None
     line: NumberedLine | None = None
     cursor: int | None = None
     lines: list[NumberedLine] = Field([], description="The last lines, when none matched.")
@@ -33,7 +36,7 @@ class WaitReply(Reply):
 
 
 class JobRow(Output):
-    job: str
+    job: Verbatim
     kind: str
     title: str
     progress: str | None = None
@@ -42,5 +45,5 @@ class JobRow(Output):
 class StatusReply(Reply):
     captures: list[CaptureRow] = []
     jobs: list[JobRow] = []
-    log_path: str | None = None
+    log_path: PathText | None = None
     crash: CrashBrief | None = None

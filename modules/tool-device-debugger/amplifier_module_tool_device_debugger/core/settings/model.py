@@ -5,7 +5,17 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from ..contract import BundleId, Input, Regex, Seconds, Url, Variables, Words
+from ..contract import (
+    Arguments,
+    BundleId,
+    Environment,
+    Input,
+    Regex,
+    Seconds,
+    Url,
+    Words,
+)
+from ..roles import MayHoldPath, PathText, ShellLine, Verbatim
 
 Push = Literal["context", "off", "wake"]
 UiDriver = Literal["auto", "axe", "idb", "wda"]
@@ -30,14 +40,14 @@ SshHost = Annotated[str | None, AfterValidator(_check_host)]
 
 class Settings(Input):
     version: Literal[1] = Field(1, description="The version of the settings format.")
-    home: str | None = Field(
+    home: Verbatim | None = Field(
         None, description="The store. Not read from a project's file. Default: the state folder."
     )
-    target: str | None = Field(None, description="The target of calls that name none.")
+    target: Verbatim | None = Field(None, description="The target of calls that name none.")
     instance: str = Field(
         "", description="Host programs launched as different instances do not replace each other."
     )
-    developer_dir: str | None = Field(
+    developer_dir: Verbatim | None = Field(
         None, description="The Xcode to use. Default: DEVELOPER_DIR, else the selected one."
     )
     ui_driver: UiDriver = Field(
@@ -46,36 +56,42 @@ class Settings(Input):
         "or else wda_url.",
     )
     wda_url: Url | None = Field(None, description="A WebDriverAgent that something else runs.")
-    wda_project: str | None = Field(
+    wda_project: MayHoldPath | None = Field(
         None, description="The checkout of WebDriverAgent that start_wda builds."
     )
     wda_bundle_id: BundleId | None = Field(
         None, description="The runner's id. Default: one made from signing_team."
     )
-    phone_python: str | None = Field(
+    phone_python: Verbatim | None = Field(
         None, description="An interpreter that has pymobiledevice3. Default: uv provides one."
     )
     device_log: bool = Field(
         False, description="Whether a launch through Xcode reads os_log from the phone's own log."
     )
 
-    program: str | None = Field(None, description="The host program to launch.")
+    program: MayHoldPath | None = Field(None, description="The host program to launch.")
     bundle_id: BundleId | None = Field(None, description="The app of calls that name none.")
-    app_path: str | None = Field(None, description="A built .app to launch, in place of a scheme.")
-    args: Words = Field([], description="The app's arguments.")
-    env: Variables = Field({}, description="The app's environment, merged across layers.")
+    app_path: PathText | None = Field(
+        None, description="A built .app to launch, in place of a scheme."
+    )
+    args: Arguments = Field([], description="The app's arguments.")
+    env: Environment = Field({}, description="The app's environment, merged across layers.")
     ready: Regex | None = Field(None, description="The log line that says the app is up.")
     ready_s: Seconds = Field(60, description="How long to wait for it, unless timeout_s is given.")
-    build_command: str | None = Field(None, description="A shell line run before each launch.")
+    build_command: ShellLine | None = Field(
+        None, description="A shell line run before each launch."
+    )
 
-    workspace: str | None = Field(
+    workspace: MayHoldPath | None = Field(
         None, description="The .xcworkspace or .xcodeproj. Default: the nearest one."
     )
     scheme: str | None = Field(None, description="Default: the project's name, or its one app.")
     configuration: str | None = Field(None, description="Default: the scheme's.")
-    build_args: Words = Field([], description="More xcodebuild flags and build settings.")
-    derived_data: str | None = Field(None, description="Default: our own, one per checkout.")
-    pre_build: str | None = Field(
+    build_args: Arguments = Field([], description="More xcodebuild flags and build settings.")
+    derived_data: MayHoldPath | None = Field(
+        None, description="Default: our own, one per checkout."
+    )
+    pre_build: ShellLine | None = Field(
         None, description="A shell line run before each Xcode build, such as xcodegen."
     )
     install_pods: bool = Field(True, description="Whether pod install runs when it is due.")
@@ -100,10 +116,10 @@ class Settings(Input):
     ssh_host: SshHost = Field(
         None, description="The Mac that runs every call, as [user@]host[:port]; none for here."
     )
-    ssh_config: str | None = Field(
+    ssh_config: Verbatim | None = Field(
         None, description="An OpenSSH file, in place of ~/.ssh/config. Not from a project's file."
     )
-    ssh_python: str | None = Field(
+    ssh_python: Verbatim | None = Field(
         None, description="The Mac's Python 3.11+. Not from a project's file. Default: found."
     )
     ssh_exclude: Words = Field(

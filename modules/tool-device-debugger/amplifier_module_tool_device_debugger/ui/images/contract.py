@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from ...core.contract import Input, Limit, Output, Reply, TargetRequest
+from ...core.roles import PathText, Role, Verbatim
 from ..contract import Box, ScreenReply
 from ..selector import Selecting
 
@@ -14,7 +15,9 @@ _Length = Annotated[float, Field(gt=0, le=100_000)]
 
 
 class Screenshot(TargetRequest):
-    path: str | None = Field(None, description="A .png or .jpg to write. Default: in the store.")
+    path: PathText | None = Field(
+        None, description="A .png or .jpg to write. Default: in the store."
+    )
     selector: Selecting | None = Field(None, description="Crop to this element.")
     annotate: bool = Field(False, description="Draw each element's frame and ref.")
     max_pixels: int | None = Field(None, ge=16, description="Reduce the longer side to this.")
@@ -26,12 +29,12 @@ class Size(Output):
 
 
 class ScreenshotReply(ScreenReply):
-    path: str
+    path: PathText
     size_pixels: Size
     size_points: Size | None = None
     scale: float | None = Field(None, description="Pixels of this file per point.")
     frame_points: Box | None = Field(None, description="The part of the screen in a crop.")
-    preview_path: str | None = Field(None, description="A copy that a model can be shown.")
+    preview_path: PathText | None = Field(None, description="A copy that a model can be shown.")
     preview_scale: float | None = None
     outline: str | None = None
 
@@ -40,7 +43,9 @@ class RecordVideo(TargetRequest):
     action: Literal["start", "stop"] | None = Field(
         None, description="Leave it out, with duration_s, to record in one call."
     )
-    path: str | None = Field(None, description="An .mp4 or .mov to write. Default: in the store.")
+    path: PathText | None = Field(
+        None, description="An .mp4 or .mov to write. Default: in the store."
+    )
     duration_s: float | None = Field(None, gt=0, le=MAX_VIDEO_S, description="When to stop.")
 
     @model_validator(mode="after")
@@ -51,9 +56,9 @@ class RecordVideo(TargetRequest):
 
 
 class VideoReply(Reply):
-    job: str
-    target: str
-    path: str | None = None
+    job: Verbatim
+    target: Verbatim
+    path: PathText | None = None
     duration_s: float | None = None
     size_bytes: int | None = None
 
@@ -85,11 +90,15 @@ class Area(Input):
 
 
 class VisualDiff(TargetRequest):
-    baseline: str = Field(min_length=1, description="The earlier image.")
-    path: str | None = Field(None, min_length=1, description="The later one. Default: the screen.")
-    tree: str | None = Field(None, description="With path: its saved tree, to name what changed.")
+    baseline: PathText = Field(min_length=1, description="The earlier image.")
+    path: PathText | None = Field(
+        None, min_length=1, description="The later one. Default: the screen."
+    )
+    tree: PathText | None = Field(
+        None, description="With path: its saved tree, to name what changed."
+    )
     scale: float | None = Field(None, gt=0, le=10, description="With path: pixels per point.")
-    ignore: list[Annotated[Area, BeforeValidator(_as_area)]] = Field(
+    ignore: list[Annotated[Area, BeforeValidator(_as_area), Role.SELECTOR]] = Field(
         [],
         max_length=100,
         description='Selectors, {frame_points: {x, y, w, h}}, frame_pixels, or "status_bar".',
@@ -120,8 +129,10 @@ class DiffReply(ScreenReply):
     changed_percent: float = Field(0, description="Of the pixels that were not ignored.")
     changed_pixels: int = 0
     regions: list[Region] = []
-    path: str | None = Field(None, description="The diff image: red changed, blue was ignored.")
-    screenshot: str | None = Field(None, description="The screen that was compared.")
+    path: PathText | None = Field(
+        None, description="The diff image: red changed, blue was ignored."
+    )
+    screenshot: PathText | None = Field(None, description="The screen that was compared.")
     size_pixels: Size | None = None
     size_points: Size | None = None
     scale: float | None = None
