@@ -7,7 +7,8 @@ from ..core.errors import DebuggerError
 from ..core.text import counted
 from ..targets.abilities.display import Display
 from ..targets.abilities.screen import Screen
-from ..targets.tiers import ability_of
+from ..targets.target import HOST_ID
+from ..targets.tiers import ability_of, implementation
 from ..ui.images.files import decode_image, read_image
 from ..ui.images.shot import Shot, lined_up
 from ..ui.scene import Scene
@@ -41,10 +42,11 @@ def audit_accessibility(call: Call, request: Audit) -> AuditReply:
 
 def audit_layout(call: Call, request: Audit) -> AuditReply:
     capture = _capture(call, request)
-    if capture and capture.target.tier == "host" and not request.path:
+    if capture and not implementation(capture.target.tier, Screen) and not request.path:
         conflicts = check_constraints(call, capture, request.since or 0)
         reply = reply_with(call, conflicts, f"the log of {capture.app.name}", request.limit)
-        reply.capture, reply.not_checked = capture.id, ["frames: the host tier reads no screen"]
+        reply.capture = capture.id
+        reply.not_checked = [f"frames: the {capture.target.tier} tier reads no screen"]
         return reply
     scene, viewer = _look(call, request.path, capture.target.id if capture else request.target)
     if not scene.tree.has_geometry:
@@ -84,7 +86,7 @@ def _capture(call: Call, request: Audit) -> Capture | None:
     except DebuggerError as error:
         if error.code != "unsupported":
             raise
-        target = "host"
+        target = HOST_ID
     capture = find_capture(call, None, target)
     return capture if capture and capture.status == "running" else None
 

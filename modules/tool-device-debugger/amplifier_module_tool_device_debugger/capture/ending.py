@@ -8,6 +8,7 @@ from ..core.errors import DebuggerError
 from ..core.jobs.job import STOP_S
 from ..core.text import counted
 from ..targets.abilities.launching import Launcher
+from ..targets.target import APP_TIERS
 from ..targets.tiers import ability_of
 from .contract import Stop, StopReply, Terminate
 from .finding import all_captures, on_target, require_capture, target_for
@@ -69,7 +70,7 @@ def stop_recording(call: Call, capture: Capture) -> None:
         capture.job.stop()
         return
     capture.tell("stop_recording")
-    if capture.target.tier != "host":  # a host program's supervisor stays, to drain its terminal
+    if not capture.target.traits.runs_programs:  # a program's supervisor stays, to drain its pty
         capture.job.wait(call.scope.shielded(STOP_S))
 
 
@@ -111,8 +112,8 @@ def terminate(call: Call, request: Terminate) -> StopReply:
 
 
 def _terminate_named(call: Call, request: Terminate, bundle_id: str) -> StopReply:
-    target = target_for(call, Launcher, request.target, ["simulator", "device"])
-    if request.capture or target.tier == "host":
+    target = target_for(call, Launcher, request.target, APP_TIERS)
+    if request.capture or not target.traits.installs_apps:
         raise DebuggerError(
             "invalid_input",
             f"bundle_id does not go with {'capture' if request.capture else 'the host tier'}.",

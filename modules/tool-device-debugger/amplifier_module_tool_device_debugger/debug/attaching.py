@@ -11,6 +11,7 @@ from ..core.errors import DebuggerError
 from ..core.processes import ProcessId
 from ..core.text import one_line
 from ..targets.choice import find_target
+from ..targets.target import HOST_ID
 from .connecting import Connector, Debugging
 from .session import Session, live_sessions
 
@@ -31,11 +32,11 @@ def attach(
         pid, target = capture.process.pid, capture.target
     else:
         assert pid
-        target = find_target(call, named or "host")
+        target = find_target(call, named or HOST_ID)
         capture = _capture_of(call, pid, named and target.id)
         target = capture.target if capture else target
     name = capture.app.name if capture else f"process {pid}"
-    if target.tier != "device":
+    if target.traits.has_local_pids:
         name = _local_name(capture.process if capture and capture.process else ProcessId.of(pid))
     for other in live_sessions(call):
         if (other.meta.facts.get("pid"), other.meta.facts.get("target")) == (pid, target.id):
@@ -50,7 +51,8 @@ def attach(
 
 def _capture_of(call: Call, pid: int, target_id: str | None) -> Capture | None:
     for capture in all_captures(call):
-        is_there = capture.target.id == target_id if target_id else capture.target.tier != "device"
+        target = capture.target
+        is_there = target.id == target_id if target_id else target.traits.has_local_pids
         is_its = capture.process is not None and capture.process.pid == pid
         if is_its and is_there and capture.meta.state != "ended":
             return capture

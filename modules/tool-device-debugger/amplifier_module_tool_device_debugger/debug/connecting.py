@@ -93,7 +93,7 @@ class Connector:
             scope,
             "connect",
             **asdict(connection),
-            is_local=self._attacher.is_local,
+            is_local=self._attacher.target.traits.has_local_pids,
             capture=capture.id if capture else None,
         )
         if capture:
@@ -111,7 +111,7 @@ class Connector:
         capture.tell("expect_end", reason="the debugger could not take it")
         end_debugger(job, kill=True)
         process: ProcessId | None = capture.process
-        if process and self._attacher.is_local:
+        if process and self._attacher.target.traits.has_local_pids:
             end_process(process, StopPolicy(grace_s=0, whole_group=False))
         elif process:
             call = self._call.with_scope(self._call.scope.shielded(_ABANDON_S))

@@ -8,8 +8,8 @@ from ..core.errors import DebuggerError
 from ..targets.abilities.launching import Launcher
 from ..targets.choice import ambiguous, find_target
 from ..targets.recent import last_used
-from ..targets.target import Target
-from ..targets.tiers import list_tiers, tiers_with
+from ..targets.target import APP_TIERS, HOST_ID, Target
+from ..targets.tiers import list_tiers
 from .contract import IOS_PARAMETERS, Launch
 from .ios_app import names_an_ios_app
 
@@ -23,16 +23,16 @@ def launch_target(call: Call, request: Launch, replaces: Sequence[str]) -> Targe
             "Pass one or the other.",
         )
     settings = call.settings
-    named = request.target or ("host" if request.program else settings.target)
-    if for_ios and not request.target and named == "host":
+    named = request.target or (HOST_ID if request.program else settings.target)
+    if for_ios and not request.target and named == HOST_ID:
         named = None  # the call outranks the settings
     if named:
         target = target_for(call, Launcher, named)
     elif for_ios or (not settings.program and names_an_ios_app(call)):
         target = ios_target(call, replaces)
     else:
-        target = find_target(call, "host")
-    stray = for_ios if target.tier == "host" else ["program"] if request.program else []
+        target = find_target(call, HOST_ID)
+    stray = for_ios if target.traits.runs_programs else ["program"] if request.program else []
     if stray:
         raise DebuggerError(
             "invalid_input",
@@ -45,14 +45,14 @@ def launch_target(call: Call, request: Launch, replaces: Sequence[str]) -> Targe
 def ios_target(call: Call, replaces: Sequence[str]) -> Target:
     """The running app's target, else the one that is up, else the project's last."""
     # A restart goes where its app was, even if that has since crashed.
-    replaced = [c for c in nearby_captures(call) if c.id in replaces and c.target.tier != "host"]
+    replaced = [c for c in nearby_captures(call) if c.id in replaces and c.target.tier in APP_TIERS]
     in_use = {capture.target.id for capture in replaced or running_captures(call)}
-    listed, failures = list_tiers(call, [t for t in tiers_with(Launcher) if t != "host"])
+    listed, failures = list_tiers(call, APP_TIERS)
     usable = [target for target in listed if not target.problem]
     up = [target for target in usable if target.is_running]
     # A watch that was booted along with its phone is not where an iOS app goes.
     up = [target for target in up if not target.os.startswith("watchOS")] or up
-    has_booted_simulator = any(target.tier == "simulator" for target in up)
+    has_booted_simulator = any(target.traits.is_simulated for target in up)
     last = None if has_booted_simulator else last_used(call)
     candidates = (
         [target for target in up if target.id in in_use]

@@ -57,11 +57,11 @@ def start_app(
     env = settings.env | (request.env or {})
     # Built first, so that a failed build leaves the old app running.
     notes: list[str] = []
-    if target.tier == "host":
+    if target.traits.runs_programs:
         app = host_app(call, request.program or settings.program, args, env)
     else:
         app, notes = ios_app(call, request, launcher, Mask(env))
-        if target.tier == "simulator" and not target.is_running:
+        if target.traits.is_simulated and not target.is_running:
             notes.append(f"{target.label} was not running, so it was booted.")
     target = launcher.bring_up()
     remember_use(call, target)
@@ -183,7 +183,7 @@ def _launch_failure(launched: Launched, crash: CrashBrief | None) -> Failure | N
 def _is_settings_app(call: Call, request: Launch, target: Target) -> bool:
     """The settings' `args` and `ready` belong to the settings' app, not to any other."""
     stated, usual = request.program, call.settings.program
-    if target.tier != "host":
+    if target.traits.installs_apps:
         ids = {request.bundle_id, call.settings.bundle_id} - {None}
         return not usual and len(ids) <= 1
     return not stated or not usual or call.project.path(stated) == call.project.path(usual)

@@ -22,6 +22,7 @@ from ..crash.meanings import cause_of
 from ..crash.summary import blamed_frame, explain_reports, read_reports, symbols_path
 from ..targets.abilities.crash_reports import CrashReports, ReportFile
 from ..targets.choice import find_target
+from ..targets.target import HOST_ID
 from ..targets.tiers import ability_of
 from ..tools.reports.model import Report
 from .brief import brief_for
@@ -44,9 +45,9 @@ class _Shelf:
     def of(cls, call: Call, request: ReportChoice) -> "_Shelf":
         in_use = [capture.target for capture in nearby_captures(call)]
         named = request.target or call.settings.target
-        target = in_use[0] if in_use and not named else find_target(call, named or "host", in_use)
+        target = in_use[0] if in_use and not named else find_target(call, named or HOST_ID, in_use)
         reports = ability_of(call, target, CrashReports)
-        return cls(reports, request, not named and target.tier == "host")
+        return cls(reports, request, not named and target.traits.is_this_machine)
 
     @property
     def place(self) -> str:

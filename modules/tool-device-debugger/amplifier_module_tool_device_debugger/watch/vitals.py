@@ -29,7 +29,7 @@ from ..crash.matching import pid_of
 from ..crash.stacks import summarise_sample
 from ..targets.abilities.measuring import Meter, Reading, Sampler
 from ..targets.choice import find_target
-from ..targets.target import Target
+from ..targets.target import HOST_ID, Target
 from ..targets.tiers import ability_of
 from .brief import brief_for
 
@@ -128,8 +128,8 @@ def _choose(call: Call, request: ProcessRequest) -> _Process:
         return _Process(capture.target, capture.app.name, pid, capture)
     if request.capture:
         raise DebuggerError("invalid_input", "pid does not go with capture.", "Pass one of them.")
-    target = find_target(call, request.target or "host")
-    if target.tier == "device":
+    target = find_target(call, request.target or HOST_ID)
+    if not target.traits.has_local_pids:
         return _Process(target, f"pid {request.pid}", request.pid)
     try:
         return _Process(target, one_line(psutil.Process(request.pid).name(), 60), request.pid)

@@ -11,8 +11,6 @@ from .launching import App, SourcePlan
 
 class DebugAttacher(Ability, ABC):
     does = "debug apps"
-    # Whether the app's pid is a process of this machine.
-    is_local = True
 
     @abstractmethod
     def attach(self, pid: int) -> Connection:

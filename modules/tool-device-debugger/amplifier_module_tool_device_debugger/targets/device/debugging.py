@@ -18,8 +18,6 @@ _ATTACH_S = 900.0
 
 
 class DeviceDebugAttacher(DebugAttacher):
-    is_local = False
-
     def __init__(self, call: Call, target: Target) -> None:
         super().__init__(call, target)
         if not has_route(target, "devicectl"):
