@@ -10,7 +10,7 @@ from amplifier_module_tool_device_debugger.targets.echoes import Echoes
 from amplifier_module_tool_device_debugger.targets.simulator.console import OutputFile
 from amplifier_module_tool_device_debugger.tools.simctl.apps import parse_apps
 from amplifier_module_tool_device_debugger.tools.simctl.inventory import parse_inventory
-from amplifier_module_tool_device_debugger.tools.unified_log import LogParser, Loss
+from amplifier_module_tool_device_debugger.tools.unified_log import DroppedMessages, LogParser
 from support.needs import corpus_cases
 
 
@@ -139,7 +139,7 @@ def check_text_style(path, expect, count):
 
 
 def test_a_damaged_record_is_a_loss():
-    assert LogParser().parse(b'{"eventMessage": "cut sh') == Loss()
+    assert LogParser().parse(b'{"eventMessage": "cut sh') == DroppedMessages()
 
 
 def test_listapps_may_print_xml():

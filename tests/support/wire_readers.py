@@ -14,7 +14,7 @@ from amplifier_module_tool_device_debugger.tools import usbmux
 from amplifier_module_tool_device_debugger.tools.lldb_dap import Adapter
 from amplifier_module_tool_device_debugger.tools.pymobiledevice.client import Worker
 from amplifier_module_tool_device_debugger.tools.pymobiledevice.hosting import WorkerPlan
-from amplifier_module_tool_device_debugger.tools.wda.client import Client, Status
+from amplifier_module_tool_device_debugger.tools.wda.client import WdaClient, WdaStatus
 from amplifier_module_tool_device_debugger.tools.wda.driver import Wda
 from support import wire_specimens as w
 from support.agent import eventually
@@ -86,7 +86,7 @@ def _outcome(event):
 
 
 def drive(client):
-    driver = Wda(client, Status(None, None, None, True))
+    driver = Wda(client, WdaStatus(None, None, None, True))
     asks = (client.status, driver.bounds_without_tree, driver.focused_frame)
     asks += (lambda: driver.read().is_usable, lambda: driver.press_alert_button("Allow"))
     return each_of(*asks)
@@ -94,4 +94,4 @@ def drive(client):
 
 def wda_reply(data, status=200):
     with http_peer(status, data) as url:
-        return drive(Client(url, Scope().within(20)))
+        return drive(WdaClient(url, Scope().within(20)))

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.text import clean, counted, one_line
-from ..targets.abilities.containers import Containers, FileEntry, Place
+from ..targets.abilities.containers import ContainerPath, Containers, FileEntry
 from .contract import Container, ContainerReply, FileRow
 from .defaults import read_defaults
 from .which_app import bundle_id_for
@@ -21,7 +21,7 @@ _DATABASES = (".sqlite", ".sqlite3", ".store", ".db")
 
 def container(call: Call, request: Container, containers: Containers) -> ContainerReply:
     bundle_id = bundle_id_for(call, containers.target, request.bundle_id)
-    place = Place(bundle_id, request.what, _relative(request.path or ""))
+    place = ContainerPath(bundle_id, request.what, _relative(request.path or ""))
     act = {"list": _list, "pull": _pull, "push": _push, "defaults": read_defaults}[request.action]
     reply = act(call, request, containers, place)
     reply.target, reply.bundle_id = containers.target.id, bundle_id
@@ -39,7 +39,9 @@ def _relative(text: str) -> PurePosixPath:
     return path
 
 
-def _list(call: Call, request: Container, containers: Containers, place: Place) -> ContainerReply:
+def _list(
+    call: Call, request: Container, containers: Containers, place: ContainerPath
+) -> ContainerReply:
     wanted = (request.query or "").casefold()
     matching = (entry for entry in containers.entries(place) if wanted in entry.path.casefold())
     found = list(islice(matching, request.limit + 1))
@@ -55,7 +57,9 @@ def _list(call: Call, request: Container, containers: Containers, place: Place) 
     )
 
 
-def _pull(call: Call, request: Container, containers: Containers, place: Place) -> ContainerReply:
+def _pull(
+    call: Call, request: Container, containers: Containers, place: ContainerPath
+) -> ContainerReply:
     text = request.local_path or ""
     local = call.project.path(text)
     if local.is_dir() or text.endswith("/"):
@@ -82,7 +86,9 @@ def _pull(call: Call, request: Container, containers: Containers, place: Place) 
     return reply
 
 
-def _push(call: Call, request: Container, containers: Containers, place: Place) -> ContainerReply:
+def _push(
+    call: Call, request: Container, containers: Containers, place: ContainerPath
+) -> ContainerReply:
     local = call.project.path(request.local_path or "")
     if not (local.is_file() or local.is_dir()):
         raise DebuggerError("not_found", f"There is no file or folder {local}.", "Check the path.")
@@ -112,7 +118,7 @@ def _push(call: Call, request: Container, containers: Containers, place: Place) 
     return reply
 
 
-def _entries_at(containers: Containers, place: Place) -> list[FileEntry]:
+def _entries_at(containers: Containers, place: ContainerPath) -> list[FileEntry]:
     try:
         return list(containers.entries(place))
     except DebuggerError as error:

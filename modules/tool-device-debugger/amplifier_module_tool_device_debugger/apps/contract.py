@@ -56,7 +56,7 @@ class AppRequest(TargetRequest):
     bundle_id: BundleId | None = Field(None, description="Default: the app launched last.")
 
 
-class Provoking(TargetRequest):
+class EffectRequest(TargetRequest):
     settle_s: Seconds = Field(1, description="How long to gather the lines that it causes.")
 
 
@@ -99,13 +99,13 @@ class Container(AppRequest):
         return self
 
 
-class OpenUrl(Provoking):
+class OpenUrl(EffectRequest):
     url: Annotated[str, AfterValidator(_check_url)] = Field(
         max_length=65536, description="A deep link or a web address."
     )
 
 
-class PushNotification(Provoking, AppRequest):
+class PushNotification(EffectRequest, AppRequest):
     text: str | None = Field(None, min_length=1, description="A plain alert's text.")
     payload: dict[str, Any] | None = Field(None, description="The whole payload, with aps.")
     path: PathText | None = Field(None, min_length=1, description="An .apns or JSON file of it.")

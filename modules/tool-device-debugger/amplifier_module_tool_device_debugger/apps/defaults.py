@@ -12,7 +12,7 @@ from ..core.documents import parse_plist, typed
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import clean, counted, cut
-from ..targets.abilities.containers import Containers, Place
+from ..targets.abilities.containers import ContainerPath, Containers
 from .contract import Container, ContainerReply
 
 _MAX_BYTES = 32 * 2**20
@@ -22,7 +22,7 @@ _LAG = "The system saves defaults a few seconds after they change."
 
 
 def read_defaults(
-    call: Call, request: Container, containers: Containers, place: Place
+    call: Call, request: Container, containers: Containers, place: ContainerPath
 ) -> ContainerReply:
     if not request.path:
         domain = place.bundle_id if place.container == "data" else place.container
@@ -44,7 +44,7 @@ def read_defaults(
     )
 
 
-def _load(containers: Containers, place: Place) -> dict[str, Any]:
+def _load(containers: Containers, place: ContainerPath) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as scratch:
         containers.pull(place, copy := Path(scratch) / "defaults")
         return parse_defaults(read_user_file(copy, _MAX_BYTES), str(place.path))

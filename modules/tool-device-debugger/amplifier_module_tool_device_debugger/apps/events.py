@@ -17,7 +17,7 @@ from ..targets.abilities.screen import Screen
 from ..targets.target import Target
 from ..targets.tiers import ability_of
 from ..watch.brief import brief_for
-from .contract import AppRequest, EffectReply, OpenUrl, Provoking, PushNotification
+from .contract import AppRequest, EffectReply, EffectRequest, OpenUrl, PushNotification
 from .which_app import bundle_id_for
 
 MAX_PAYLOAD_BYTES = 4096
@@ -55,7 +55,7 @@ def _look_for_alert(call: Call, request: OpenUrl, target: Target, reply: EffectR
         reply.summary += f" {alert.summary} The link may be waiting on it: answer it with alert."
 
 
-def memory_warning(call: Call, request: Provoking, pressure: MemoryPressure) -> EffectReply:
+def memory_warning(call: Call, request: EffectRequest, pressure: MemoryPressure) -> EffectReply:
     done = "Signalled a memory warning to the app in front"
     return _with_effects(call, request, pressure.target, done, pressure.warn)
 
@@ -120,7 +120,7 @@ def _broken(problem: str) -> DebuggerError:
 
 def _with_effects(
     call: Call,
-    request: Provoking,
+    request: EffectRequest,
     target: Target,
     done: str,
     act: Callable[[], None],

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..tools.accessibility.element import Element, Frame
+from ..tools.accessibility.element import Element, Rect
 from ..tools.accessibility.kinds import CONTROLS, SCROLLERS
 from ..ui.images.shot import Shot
 from ..ui.insets import unsafe_areas
@@ -112,7 +112,7 @@ def _overlaps(scene: Scene, visible: list[Element]) -> Iterator[Finding]:
                 break
 
 
-def _collide(one: Element, first: Frame, other: Element, second: Frame) -> bool:
+def _collide(one: Element, first: Rect, other: Element, second: Rect) -> bool:
     shared = first.overlap(second)
     if min(shared.w, shared.h) <= _SLACK_POINTS:
         return False
@@ -133,7 +133,7 @@ def check_pixels(shot: Shot, content: list[Element]) -> Iterator[Finding]:
         if free.area < element.frame.area * 0.9:  # its text may be in the part that is out of view
             continue
         # Without the rim, where a neighbour's border may lie.
-        box = shot.pixels(Frame(free.x + 1, free.y + 1, free.w - 2, free.h - 2))
+        box = shot.pixels(Rect(free.x + 1, free.y + 1, free.w - 2, free.h - 2))
         bands = shot.image.crop(box).split()[:3] if any(box) else ()
         if bands and all(_spread(band.histogram()) <= _FAINT for band in bands):
             message = f"The tree lists the {named(element)}, but the image is blank there."

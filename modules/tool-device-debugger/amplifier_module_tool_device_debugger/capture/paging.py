@@ -15,13 +15,13 @@ _MIN_LINE_CHARS = 1000
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownLines:
     lines: list[NumberedLine]
     is_all: bool
     has_cut_line: bool
 
 
-def fit_lines(lines: Iterable[Line], mask: Mask, budget: int, limit: int) -> Shown:
+def fit_lines(lines: Iterable[Line], mask: Mask, budget: int, limit: int) -> ShownLines:
     """As many lines as fit in `budget` bytes. The first always does, cut if need be."""
     shown: list[NumberedLine] = []
     has_cut_line = False
@@ -34,16 +34,16 @@ def fit_lines(lines: Iterable[Line], mask: Mask, budget: int, limit: int) -> Sho
             text = cut(whole, room)
         budget -= reply_size((line.number, text)) + 2
         if shown and (budget < 0 or len(shown) == limit):
-            return Shown(shown, False, has_cut_line)
+            return ShownLines(shown, False, has_cut_line)
         shown.append((line.number, text))
         has_cut_line |= text != whole
-    return Shown(shown, True, has_cut_line)
+    return ShownLines(shown, True, has_cut_line)
 
 
-def fit_last_lines(lines: list[Line], mask: Mask, budget: int) -> Shown:
+def fit_last_lines(lines: list[Line], mask: Mask, budget: int) -> ShownLines:
     """`fit_lines`, giving up the oldest lines rather than the newest."""
     shown = fit_lines(reversed(lines), mask, budget, len(lines))
-    return Shown(shown.lines[::-1], shown.is_all, shown.has_cut_line)
+    return ShownLines(shown.lines[::-1], shown.is_all, shown.has_cut_line)
 
 
 @dataclass(frozen=True)

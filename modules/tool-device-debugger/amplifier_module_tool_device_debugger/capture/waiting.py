@@ -17,7 +17,7 @@ _LAST_LINES = 10
 
 
 @dataclass(frozen=True)
-class Waited:
+class WaitResult:
     capture: Capture
     line: Line | None  # None: the time ran out, or the capture ended
     cursor: int
@@ -25,7 +25,7 @@ class Waited:
 
 def wait_for_line(
     capture: Capture, pattern: Pattern, since: int, scope: Scope, not_before: float = 0.0
-) -> Waited:
+) -> WaitResult:
     def counts(line: Line) -> bool:
         return not line.kind.is_marker and line.time >= not_before
 
@@ -37,11 +37,11 @@ def wait_for_line(
                 capture, look_at = capture.refreshed(), time.monotonic() + _STATE_POLL_S
             count = log.count
             if line := next(log.lines(since, count, pattern, counts), None):
-                return Waited(capture, line, line.number)
+                return WaitResult(capture, line, line.number)
             since = count
             if capture.status != "starting" and not capture.is_going:
                 break
-    return Waited(capture, None, since)
+    return WaitResult(capture, None, since)
 
 
 def last_lines(call: Call, capture: Capture, since: int = 0) -> list[NumberedLine]:

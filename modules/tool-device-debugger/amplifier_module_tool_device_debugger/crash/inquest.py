@@ -14,7 +14,7 @@ from ..core.log.reader import Line
 from ..core.text import cut
 from ..targets.abilities.crash_reports import CrashReports, ReportFile
 from ..targets.tiers import ability_of
-from ..tools.reports.model import Report
+from ..tools.reports.model import CrashReport
 from .contract import CrashBrief, Death
 from .frames import first_source, short, shown, top_and
 from .last_words import LastWords, last_words
@@ -46,7 +46,7 @@ def inquest(call: Call, capture: Capture, ending: Ending) -> CrashBrief | None:
 
 def _look_for_report(
     call: Call, capture: Capture, ending: Ending
-) -> tuple[tuple[ReportFile, Report] | None, bool]:
+) -> tuple[tuple[ReportFile, CrashReport] | None, bool]:
     """The report, and whether one may yet come. The wait runs from the death, so it is had once."""
     if ending.exit_code is not None:
         return None, False
@@ -64,7 +64,7 @@ def _look_for_report(
 
 
 def _brief(
-    call: Call, capture: Capture, ending: Ending, found: tuple[ReportFile, Report] | None
+    call: Call, capture: Capture, ending: Ending, found: tuple[ReportFile, CrashReport] | None
 ) -> CrashBrief | None:
     mask = capture.mask
     with capture.job.log() as log:

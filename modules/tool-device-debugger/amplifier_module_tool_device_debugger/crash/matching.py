@@ -7,7 +7,7 @@ from ..capture.record import Capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..targets.abilities.crash_reports import CrashReports, ReportFile
-from ..tools.reports.model import Report, Sample
+from ..tools.reports.model import CrashReport, Sample
 from .summary import read_reports
 
 _POLL_S = 0.2
@@ -16,7 +16,7 @@ _REPORTING_S = 60  # some formats give the time of writing, not of the death
 
 def await_report(
     call: Call, capture: Capture, reports: CrashReports, until: float
-) -> tuple[ReportFile, Report] | None:
+) -> tuple[ReportFile, CrashReport] | None:
     """Look at least once, and go on until the clock reads `until`."""
     assert capture.ending
     earliest = capture.meta.created - reports.clock_slack_s
@@ -42,7 +42,7 @@ def await_report(
     return None
 
 
-def reports_in(reports: CrashReports, file: ReportFile) -> list[Report]:
+def reports_in(reports: CrashReports, file: ReportFile) -> list[CrashReport]:
     """Empty for the other diagnostics that share a folder with crashes."""
     path = reports.fetch(file)
     with contextlib.suppress(DebuggerError, OSError):
@@ -55,7 +55,7 @@ def pid_of(capture: Capture) -> int | None:
     return capture.process.pid if capture.process else None
 
 
-def _is_of(report: Report, capture: Capture, reports: CrashReports) -> bool:
+def _is_of(report: CrashReport, capture: Capture, reports: CrashReports) -> bool:
     if pid := pid_of(capture):
         return report.pid == pid and reports.ran_here(report)
     bundle_id = capture.app.bundle_id

@@ -2,7 +2,7 @@
 
 import re
 
-from ..tools.reports.model import Report
+from ..tools.reports.model import CrashReport
 
 _THROWN = re.compile(r"uncaught exception '([^']+)', reason: '(.*?)'?$", re.DOTALL)
 _CONTEXT = re.compile(r"<RBSTerminateContext\|[^<\n]*?explanation:")
@@ -64,7 +64,7 @@ def meaning_of_signal(signal: str | None) -> str | None:
     return _KINDS.get(signal or "")
 
 
-def meaning_of(report: Report) -> str | None:
+def meaning_of(report: CrashReport) -> str | None:
     if report.namespace == "JETSAM":
         text = report.termination or ""
         known = (meaning for reason, meaning in _JETSAM_REASONS.items() if reason in text)
@@ -82,7 +82,7 @@ def meaning_of(report: Report) -> str | None:
     return _KINDS.get(report.exception_type or "") or meaning_of_signal(report.signal)
 
 
-def cause_of(report: Report) -> str:
+def cause_of(report: CrashReport) -> str:
     """A few words that tell one kind of death from another."""
     if _code(report) == 0x8BADF00D:
         return "watchdog"
@@ -93,7 +93,7 @@ def cause_of(report: Report) -> str:
     return report.exception_type or report.signal or report.namespace or "unknown"
 
 
-def reason_of(report: Report) -> str | None:
+def reason_of(report: CrashReport) -> str | None:
     if thrown := _thrown(report):
         return f"{thrown[1]}: {thrown[2]}"
     termination = report.termination
@@ -109,15 +109,15 @@ def reason_of(report: Report) -> str | None:
     return reason or next(aborted, report.termination)
 
 
-def _code(report: Report) -> int:
+def _code(report: CrashReport) -> int:
     return 0x8BADF00D if "0x8badf00d" in (report.termination or "").lower() else report.code or 0
 
 
-def _thrown(report: Report) -> re.Match[str] | None:
+def _thrown(report: CrashReport) -> re.Match[str] | None:
     return next(filter(None, (_THROWN.search(text[:4000]) for text in report.messages)), None)
 
 
-def _bad_access(report: Report) -> str:
+def _bad_access(report: CrashReport) -> str:
     subtype, frames = report.subtype or "", report.frames
     repeats = len(frames) >= _RECURSION_FRAMES and len({f.offset for f in frames}) < len(frames) / 4
     if report.hit_stack_guard or repeats or "stack size exceeded" in subtype:

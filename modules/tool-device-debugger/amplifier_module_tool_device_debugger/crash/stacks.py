@@ -27,7 +27,7 @@ _DOING: dict[State, str] = {
 
 
 @dataclass(frozen=True)
-class Stuck:
+class HangDiagnosis:
     sentence: str
     sample: StackSample
     source: Source | None
@@ -36,7 +36,7 @@ class Stuck:
 
 def summarise_sample(
     call: Call, sample: Sample, symbols: Path | None = None, beside: Path | None = None
-) -> Stuck:
+) -> HangDiagnosis:
     naming = Symbolicator(call, sample, symbols, beside)
     frames = naming.named_frames([frame for frame, _ in sample.heaviest], top_is_exact=True)
     counts = [count for _, count in sample.heaviest]
@@ -63,7 +63,7 @@ def summarise_sample(
         subject = name if sample.is_of_all_threads else f"{name}'s main thread"
         doing = _doing(state, frames[0], with_source or first, counts, sample.main_samples)
         sentence = f"{subject} {doing}."
-    return Stuck(
+    return HangDiagnosis(
         sentence, summary, None if state == "idle" else source, warnings or naming.warnings
     )
 

@@ -10,7 +10,7 @@ from ..core.details import save_details
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import counted, decode_saved, one_line
-from ..tools.reports.model import Report, Sample, StackFrame
+from ..tools.reports.model import CrashReport, Sample, StackFrame
 from ..tools.reports.reading import MAX_REPORT_BYTES, parse_reports
 from .contract import CrashesReply
 from .frames import first_source, place_of, short, shown, top_and
@@ -24,7 +24,7 @@ _ENVELOPE_BYTES = 64  # `ok`, `kind` and the details id
 _LAYOUTS = ((8, 120), (6, 120), (5, 120), (4, 120), (3, 120), (3, 60))
 
 
-def read_reports(path: Path) -> list[Report] | Sample:
+def read_reports(path: Path) -> list[CrashReport] | Sample:
     text = decode_saved(read_user_file(path, MAX_REPORT_BYTES))
     return parse_reports(text, one_line(path.name, 80))
 
@@ -39,7 +39,7 @@ def symbols_path(call: Call, named: str | None) -> Path | None:
 
 
 def explain_reports(
-    call: Call, parsed: list[Report] | Sample, path: Path, symbols: Path | None = None
+    call: Call, parsed: list[CrashReport] | Sample, path: Path, symbols: Path | None = None
 ) -> CrashesReply:
     if isinstance(parsed, Sample):
         stuck = summarise_sample(call, parsed, symbols, path.parent)
@@ -63,21 +63,21 @@ def explain_reports(
 
 
 def symbolicated(
-    call: Call, report: Report, symbols: Path | None = None, beside: Path | None = None
-) -> tuple[Report, list[str]]:
+    call: Call, report: CrashReport, symbols: Path | None = None, beside: Path | None = None
+) -> tuple[CrashReport, list[str]]:
     naming = Symbolicator(call, report, symbols, beside)
     thrown = naming.named_frames(report.exception_frames, top_is_exact=False)
     frames = naming.named_frames(report.frames, top_is_exact=True)
     return replace(report, frames=frames, exception_frames=thrown), naming.warnings
 
 
-def blamed_frame(report: Report) -> StackFrame | None:
+def blamed_frame(report: CrashReport) -> StackFrame | None:
     """An uncaught exception's thread shows only the handler, so where it was thrown comes first."""
     return report.first_own([*report.exception_frames, *report.frames])
 
 
 def summarise(
-    call: Call, report: Report, warnings: list[str], mask: Callable[[str], str] = str
+    call: Call, report: CrashReport, warnings: list[str], mask: Callable[[str], str] = str
 ) -> CrashesReply:
     project = call.project
     own = filter(report.is_own, report.exception_frames or report.frames)
@@ -120,7 +120,7 @@ def summarise(
     return reply
 
 
-def how_it_died(report: Report) -> str:
+def how_it_died(report: CrashReport) -> str:
     """Completes "The app ..."."""
     cause = short(cause_of(report), 60)
     if not report.is_fatal:
@@ -133,14 +133,14 @@ def how_it_died(report: Report) -> str:
     return f"{'was killed' if by_system else 'crashed'} ({cause})".removesuffix(" (unknown)")
 
 
-def _sentence(report: Report, blamed: StackFrame | None) -> str:
+def _sentence(report: CrashReport, blamed: StackFrame | None) -> str:
     where = f" at {place_of(blamed)}" if blamed else ""
     if not blamed and report.frames and not report.is_truncated:
         where = ", with none of its own code on the stack"
     return f"{short(report.process, 60)} {how_it_died(report)}{where}."
 
 
-def _in_full(reports: list[Report]) -> str:
+def _in_full(reports: list[CrashReport]) -> str:
     rows = []
     for report in reports:
         rows.append(f"{report.process} [{report.pid}]: {reason_of(report) or cause_of(report)}")

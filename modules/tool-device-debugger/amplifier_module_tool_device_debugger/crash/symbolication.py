@@ -11,7 +11,7 @@ from ..core.call import Call
 from ..core.errors import DebuggerError, as_debugger_error
 from ..core.text import one_line
 from ..tools.macho import Slice, slices_of
-from ..tools.reports.model import Image, StackFrame, Subject
+from ..tools.reports.model import Image, ReportedProcess, StackFrame
 from ..tools.symbolizer import resolve
 from .kept_symbols import dwarf_files, kept_file
 
@@ -24,7 +24,7 @@ _XCODE_PLACES = ("Archives/*/*.xcarchive/dSYMs", "DerivedData/*/Build/Products/*
 @dataclass
 class Symbolicator:
     call: Call
-    subject: Subject
+    subject: ReportedProcess
     named: Path | None = None  # the caller's symbols
     beside: Path | None = None  # the folder of the report
     warnings: list[str] = field(default_factory=list)

@@ -12,13 +12,13 @@ from ..core.processes import ProcessId
 from ..core.text import one_line
 from ..targets.choice import find_target
 from ..targets.target import HOST_ID
-from .connecting import Connector, Debugging
-from .session import Session, live_sessions
+from .connecting import Connector, DebugOptions
+from .session import DebugSession, live_sessions
 
 
 def attach(
-    call: Call, wanted: Debugging, pid: int | None, capture_id: str | None, named: str | None
-) -> Session:
+    call: Call, wanted: DebugOptions, pid: int | None, capture_id: str | None, named: str | None
+) -> DebugSession:
     """`named` is the target, if the call names one."""
     capture: Capture | None
     if capture_id:

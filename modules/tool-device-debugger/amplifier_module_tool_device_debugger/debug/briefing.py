@@ -11,8 +11,8 @@ from ..core.files import read_record, write_record
 from ..core.text import cut
 from ..crash.contract import Source
 from ..crash.source import source_around
-from .contract import InspectReply, LiveFrame
-from .session import Session, describe_state
+from .contract import DebugInspectReply, LiveFrame
+from .session import DebugSession, describe_state
 
 _LAST_STOP_FILE = "last_stop.json"
 _VERSION = 1
@@ -20,10 +20,10 @@ _ANSWER_S = 60.0
 BRIEF_VARIABLES = 10
 
 
-def brief_of(call: Call, session: Session, state: Json, **view: Any) -> InspectReply:
+def brief_of(call: Call, session: DebugSession, state: Json, **view: Any) -> DebugInspectReply:
     """Where the process stands. `view` may hold thread, frame, depth and limit."""
     if state["state"] != "stopped":
-        reply = InspectReply(
+        reply = DebugInspectReply(
             summary=f"{describe_state(state)}.",
             job=session.job.id,
             state=state["state"],
@@ -46,13 +46,13 @@ def brief_of(call: Call, session: Session, state: Json, **view: Any) -> InspectR
     return _with_output(call, session, reply) if answer["is_fault"] else reply
 
 
-def stopped_reply(call: Call, session: Session, answer: Json) -> InspectReply:
+def stopped_reply(call: Call, session: DebugSession, answer: Json) -> DebugInspectReply:
     """The parts that every view of a stopped process shares."""
     thread, place = answer["looking_at"]
     summary = f"{answer['process']} {describe_stop(answer)}"
     if (thread, place["index"]) != (answer["thread"], answer["place"]["index"]):
         summary += f"; this is thread {thread}, frame {place['index']}, {describe_place(place)}"
-    return InspectReply(
+    return DebugInspectReply(
         summary=f"{summary}.",
         job=session.job.id,
         state="stopped",
@@ -66,12 +66,12 @@ def stopped_reply(call: Call, session: Session, answer: Json) -> InspectReply:
     )
 
 
-def stale_brief(session: Session, state: Json) -> InspectReply | None:
+def stale_brief(session: DebugSession, state: Json) -> DebugInspectReply | None:
     """The last stop that was shown, of a process that has moved on."""
     record = read_record(session.job.folder / _LAST_STOP_FILE, _VERSION)
     if record is None:
         return None
-    reply = InspectReply.model_validate(record)
+    reply = DebugInspectReply.model_validate(record)
     reply.summary = f"{describe_state(state)}. What follows is stale, from stop {reply.stop}."
     reply.state, reply.stale, reply.exit_code = state["state"], True, state.get("exit_code")
     return reply
@@ -85,14 +85,14 @@ def frame_of(call: Call, row: Json) -> LiveFrame:
     return frame
 
 
-def source_at(call: Call, session: Session, place: Json, warnings: list[str]) -> Source | None:
+def source_at(call: Call, session: DebugSession, place: Json, warnings: list[str]) -> Source | None:
     source = source_around(call.project, place.get("file"), place.get("line"))
     if source and (call.project.root / source.file).stat().st_mtime > session.meta.created:
         warnings.append(f"{source.file} has changed since the start, so its lines may have moved.")
     return source
 
 
-def _with_output(call: Call, session: Session, reply: InspectReply) -> InspectReply:
+def _with_output(call: Call, session: DebugSession, reply: DebugInspectReply) -> DebugInspectReply:
     if capture := session.capture:
         capture = capture.synced(call.scope)[0]
         mask = capture.mask

@@ -18,13 +18,13 @@ from ..targets.target import Target
 from ..targets.tiers import ability_of
 from ..tools.lldb_dap import Connection
 from ..tools.llvm import require_llvm
-from .session import KIND, PREFIX, Session
+from .session import KIND, PREFIX, DebugSession
 
 _ABANDON_S = 20.0
 
 
 @dataclass(frozen=True)
-class Debugging:
+class DebugOptions:
     control: bool = False
     breakpoints: Sequence[str] = ()
 
@@ -32,7 +32,7 @@ class Debugging:
 class Connector:
     """Made before anything is built or ended, so that a missing lldb costs nothing."""
 
-    def __init__(self, call: Call, target: Target, wanted: Debugging) -> None:
+    def __init__(self, call: Call, target: Target, wanted: DebugOptions) -> None:
         self._call = call
         self._wanted = wanted
         self._attacher = ability_of(call, target, DebugAttacher)
@@ -59,7 +59,7 @@ class Connector:
                 raise
         return capture.synced(self._call.scope)[0]
 
-    def attach(self, name: str, pid: int, capture: Capture | None) -> Session:
+    def attach(self, name: str, pid: int, capture: Capture | None) -> DebugSession:
         """The process stays stopped, unless there are breakpoints to run to."""
         with self._job(name, capture.mask if capture else Mask()) as job:
             session = self._connect(job, self._attacher.attach(pid), capture)
@@ -86,7 +86,7 @@ class Connector:
             job.stop()
             raise
 
-    def _connect(self, job: Job, connection: Connection, capture: Capture | None) -> Session:
+    def _connect(self, job: Job, connection: Connection, capture: Capture | None) -> DebugSession:
         scope = self._call.scope
         scope.progress("Attaching lldb")
         job.ask(
@@ -98,9 +98,9 @@ class Connector:
         )
         if capture:
             note_debugger(capture.job, job)
-        return Session.of(job)
+        return DebugSession.of(job)
 
-    def _run(self, session: Session) -> None:
+    def _run(self, session: DebugSession) -> None:
         scope = self._call.scope
         for location in self._wanted.breakpoints:
             session.ask(scope, "add_breakpoint", location=location, condition=None, unsafe=False)

@@ -34,12 +34,12 @@ class DebuggerRequest(Request):
     job: Verbatim | None = Field(None, description="The debugger. Default: the current one.")
 
 
-class Looking(DebuggerRequest):
+class FrameRequest(DebuggerRequest):
     thread: Index | None = Field(None, description="lldb's number. Default: the one that stopped.")
     frame: Index | None = Field(None, description="Default: the first of the app's own code.")
 
 
-class DebugInspect(Looking):
+class DebugInspect(FrameRequest):
     what: Literal["brief", "threads", "frames", "variables"] | None = Field(
         None, description="Default: brief, or variables when variable is given."
     )
@@ -65,7 +65,7 @@ class DebugInspect(Looking):
         return self
 
 
-class DebugCommand(Looking):
+class DebugCommand(FrameRequest):
     lldb_command: Line = Field(description="One lldb command.")
     unsafe: bool = Field(False, description="Allow it to resume, write, call or reach a shell.")
 
@@ -175,7 +175,7 @@ class StopBrief(DebuggerReply):
     last_lines: list[NumberedLine] = []
 
 
-class InspectReply(StopBrief):
+class DebugInspectReply(StopBrief):
     threads: list[ThreadRow] = []
 
 

@@ -7,11 +7,11 @@ from ..core.errors import DebuggerError
 from ..core.jobs.job import find_job
 from ..crash.contract import CrashBrief, Frame
 from .briefing import brief_of
-from .session import Session, live_sessions
+from .session import DebugSession, live_sessions
 
 
 def held_crash(call: Call, capture: Capture, hold: Hold) -> CrashBrief:
-    session = Session.of(find_job(call.store, hold.job))
+    session = DebugSession.of(find_job(call.store, hold.job))
     state = session.state(call.scope.renewed(30))
     # The fault's own frame, whichever one has been selected since.
     frame = state.get("place", {}).get("index")

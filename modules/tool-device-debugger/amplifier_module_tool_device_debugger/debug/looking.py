@@ -7,13 +7,13 @@ from ..core.documents import Json
 from ..core.shell import require_shell
 from ..core.text import counted, one_line
 from .briefing import BRIEF_VARIABLES, brief_of, frame_of, stale_brief, stopped_reply
-from .contract import CommandReply, DebugCommand, DebugInspect, InspectReply, ThreadRow
+from .contract import CommandReply, DebugCommand, DebugInspect, DebugInspectReply, ThreadRow
 from .session import describe_state, find_session
 
 _NEEDS_JIT = "without a running target"  # how lldb words it when the JIT is off
 
 
-def inspect(call: Call, request: DebugInspect) -> InspectReply:
+def inspect(call: Call, request: DebugInspect) -> DebugInspectReply:
     session = find_session(call, request.job)
     state = session.await_stop(call.scope.renewed(request.duration_s), request.duration_s)
     call = call.with_timeout(call.timeout_s)

@@ -22,12 +22,12 @@ _MASKED = ("variables", "returned", "args", "output", "reason")
 
 
 @dataclass(frozen=True)
-class Session:
+class DebugSession:
     job: Job
     meta: JobMeta
 
     @classmethod
-    def of(cls, job: Job) -> "Session":
+    def of(cls, job: Job) -> "DebugSession":
         return cls(job, job.meta())
 
     @property
@@ -126,14 +126,14 @@ def describe_state(state: Json) -> str:
     return f"{name} has ended" if code is None else f"{name} exited with code {code}"
 
 
-def live_sessions(call: Call) -> list[Session]:
+def live_sessions(call: Call) -> list[DebugSession]:
     return [session for session in _all(call) if session.meta.state != "ended"]
 
 
-def find_session(call: Call, job_id: str | None) -> Session:
+def find_session(call: Call, job_id: str | None) -> DebugSession:
     """The named one, else the closest that is live, else the latest."""
     if job_id:
-        session = Session.of(find_job(call.store, job_id))
+        session = DebugSession.of(find_job(call.store, job_id))
         if session.meta.kind != KIND:
             raise DebuggerError(
                 "invalid_input",
@@ -163,16 +163,18 @@ def find_session(call: Call, job_id: str | None) -> Session:
     )
 
 
-def _all(call: Call) -> list[Session]:
-    return [Session(job, meta) for job, meta in list_jobs(call.store, PREFIX) if meta.kind == KIND]
+def _all(call: Call) -> list[DebugSession]:
+    return [
+        DebugSession(job, meta) for job, meta in list_jobs(call.store, PREFIX) if meta.kind == KIND
+    ]
 
 
-def _closeness(call: Call, session: Session) -> tuple[bool, bool, bool]:
+def _closeness(call: Call, session: DebugSession) -> tuple[bool, bool, bool]:
     # Xcode's lldb has no working folder to tell its project by, so what it serves is near to all.
     meta = session.meta
     is_served = bool(meta.facts.get("is_served"))
     return call.is_kin(meta.owner), meta.project == str(call.project.root), is_served
 
 
-def _has_process(call: Call, session: Session) -> bool:
+def _has_process(call: Call, session: DebugSession) -> bool:
     return not session.is_borrowed or session.state(call.scope)["state"] in ("stopped", "running")

@@ -7,7 +7,7 @@ from ..core.shell import require_shell
 from ..core.text import counted, one_line
 from .briefing import brief_of, source_at
 from .contract import Breakpoint, BreakpointReply, BreakpointRow, DebugStep, StopBrief
-from .session import Session, find_session
+from .session import DebugSession, find_session
 
 
 def step(call: Call, request: DebugStep) -> StopBrief:
@@ -52,7 +52,7 @@ def change_breakpoints(call: Call, request: Breakpoint) -> BreakpointReply:
     )
 
 
-def _add(call: Call, session: Session, request: Breakpoint) -> BreakpointReply:
+def _add(call: Call, session: DebugSession, request: Breakpoint) -> BreakpointReply:
     if request.unsafe:
         require_shell(call, "unsafe condition")
     terms = {"condition": request.condition, "unsafe": request.unsafe}

@@ -6,7 +6,7 @@ from ..capture.hold import end_debugger
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from .contract import DebugStop, StopBrief
-from .session import Session, describe_state, find_session
+from .session import DebugSession, describe_state, find_session
 
 
 def stop(call: Call, request: DebugStop) -> StopBrief:
@@ -25,7 +25,7 @@ def stop(call: Call, request: DebugStop) -> StopBrief:
     if capture and not request.keep_app:
         capture.tell("expect_end", reason="debug_stop with keep_app=false")
     end_debugger(session.job, kill=not request.keep_app)
-    state = Session.of(session.job).state(call.scope)
+    state = DebugSession.of(session.job).state(call.scope)
     if state["state"] == "exited":
         how = "Detached; then " if request.keep_app else ""
         summary = f"{how}{describe_state(state)}."
@@ -46,7 +46,7 @@ def stop(call: Call, request: DebugStop) -> StopBrief:
     )
 
 
-def _has_outlived_its_app(call: Call, session: Session) -> bool:
+def _has_outlived_its_app(call: Call, session: DebugSession) -> bool:
     """It is then ending by itself, and there is nothing to detach from."""
     with contextlib.suppress(DebuggerError):
         if not session.is_borrowed and session.state(call.scope.within(1))["state"] == "exited":
@@ -54,7 +54,7 @@ def _has_outlived_its_app(call: Call, session: Session) -> bool:
     return False
 
 
-def _give_back(session: Session, request: DebugStop) -> StopBrief:
+def _give_back(session: DebugSession, request: DebugStop) -> StopBrief:
     if not request.keep_app:
         raise DebuggerError(
             "denied",

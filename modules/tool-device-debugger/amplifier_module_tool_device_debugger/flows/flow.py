@@ -60,7 +60,7 @@ def step_names(vocabulary: Vocabulary, at_least: InFlows = InFlows.STEP) -> set[
     return {name for name, known in vocabulary.items() if known.in_flows >= at_least}
 
 
-class FlowFile(Input):
+class FlowDocument(Input):
     version: Literal[1] = Field(1, description="The version of the flow format.")
     goal: str | None = Field(None, description="What the flow proves.")
     variables: dict[str, str | None] = Field(
@@ -88,7 +88,7 @@ class Step:
 @dataclass(frozen=True)
 class Flow:
     document: Document
-    stated: FlowFile
+    stated: FlowDocument
     setup: list[Step]
     launch: Step | None
     steps: list[Step]
@@ -120,7 +120,7 @@ def read_flow(document: Document, vocabulary: Vocabulary, given: Mapping[str, st
         if declared and declared[name] is not None:
             document.read_as_text(("variables", name))
     values, secrets = _resolve_variables(document, given)
-    stated = _validated(document, FlowFile, (), "a flow")
+    stated = _validated(document, FlowDocument, (), "a flow")
     reader = _StepReader(document, vocabulary)
     setup = [reader.step(("setup", index)) for index in range(len(stated.setup))]
     launch = reader.launch() if stated.launch is not None else None

@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 from pydantic.json_schema import GenerateJsonSchema
 
 from ..core.settings.model import Settings
-from .flow import NOT_IN_FLOWS, NOT_IN_LAUNCH, FlowFile, Vocabulary, shorthand_of, step_names
+from .flow import NOT_IN_FLOWS, NOT_IN_LAUNCH, FlowDocument, Vocabulary, shorthand_of, step_names
 
 Schema = dict[str, Any]
 _DRAFT = "https://json-schema.org/draft/2020-12/schema"
@@ -16,7 +16,7 @@ _SCALAR = {"type": ["string", "number", "boolean"]}
 _VARIABLE = {"type": "string", "pattern": re.escape("${")}
 
 
-class _AsPeopleWrite(GenerateJsonSchema):
+class _FlowSchemaGenerator(GenerateJsonSchema):
     """Without titles and nulls, and with the loose forms that the models accept."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
@@ -45,7 +45,7 @@ _FROM_TEXT = ("_from_bare_string", "_split_words")
 
 
 def _object(model: type[BaseModel], barred: frozenset[str], definitions: Schema) -> Schema:
-    made = model.model_json_schema(schema_generator=_AsPeopleWrite)
+    made = model.model_json_schema(schema_generator=_FlowSchemaGenerator)
     definitions |= made.pop("$defs", {})
     made["properties"] = {k: v for k, v in made["properties"].items() if k not in barred}
     return {key: value for key, value in made.items() if key not in ("title", "description")}
@@ -88,7 +88,7 @@ def flow_schema(vocabulary: Vocabulary) -> Schema:
             {"type": "object", "required": ["operation"], "anyOf": as_calls},
         ]
     }
-    made = _object(FlowFile, frozenset(), definitions)
+    made = _object(FlowDocument, frozenset(), definitions)
     fields = made["properties"]
     fields["setup"]["items"] = fields["steps"]["items"] = {"$ref": "#/$defs/step"}
     fields["variables"]["additionalProperties"] = {"type": [*_SCALAR["type"], "null"]}

@@ -21,7 +21,7 @@ from ..core.jobs.job import Job
 from ..core.processes import ProcessId
 from ..core.text import counted
 from ..debug import sharing
-from ..handoff.audience import Audience
+from ..handoff.audience import AnswerPrinter
 from ..handoff.records import Records
 from ..handoff.terms import OUR_COMMAND, SERVER_NAME, Terms
 from ..operations.dispatch import open_call
@@ -32,14 +32,14 @@ if TYPE_CHECKING:
     from ..handoff.conversation import Conversation, Turn
 
 
-class Bridge:
+class LldbBridge:
     """Each `do_` method is one order of the plugin. It returns what to print."""
 
     def __init__(self) -> None:
         self._lldb = os.getppid()
         self._channel = sys.stdout
         self._interrupted = threading.Event()
-        self._audience = Audience(self._say, self._say, self._confirm)
+        self._audience = AnswerPrinter(self._say, self._say, self._confirm)
         store = self._call(None).store
         self._records = Records(store)
         self._socket = str(store.socket_path(f"lldb-{os.getpid()}"))

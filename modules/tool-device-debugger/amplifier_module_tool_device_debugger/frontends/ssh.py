@@ -26,7 +26,7 @@ from ..core.project import Project
 from ..core.shell_job import BIN_VARIABLE
 from ..core.store import Store
 from ..operations.dispatch import dispatch, open_call
-from ..remote.journal import Entry, forget_old_calls
+from ..remote.journal import JournalEntry, forget_old_calls
 from ..remote.layout import FOLDER, MARK, PACKAGE_FOLDER, code_version
 from ..remote.mirror import Mirror, hide_outer_repository
 from ..remote.paths import is_file_key, may_mention_project, rewritten, with_prefix
@@ -38,7 +38,7 @@ _BEATS_BETWEEN_TIDYING = 120
 _PUSH_S = 10.0
 
 
-class Server:
+class SshServer:
     def __init__(self) -> None:
         # Nothing else may write to the session, or hold it open once we have gone.
         self._input, self._output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -52,7 +52,7 @@ class Server:
         self._store = Store.at(os.environ.get("DEVICE_DEBUGGER_HOME"))
         self._handlers: dict[str, Callable[[Json], Json | None]] = {
             "call": self._call,
-            "cancel": lambda m: Entry(m["call"]).cancel(),
+            "cancel": lambda m: JournalEntry(m["call"]).cancel(),
             "plan": lambda m: {"needed": Mirror.named(m["mirror"]).plan(m["top"], m["stamps"])},
             "commit": lambda m: Mirror.named(m["mirror"]).commit(
                 m["top"], m["stamps"], m["digest"]
@@ -92,14 +92,14 @@ class Server:
             self._write(json.dumps({"id": message["id"], **event}))
 
     def _call(self, message: Json) -> Json:
-        entry, mirror = Entry(message["id"]), Mirror.named(message["mirror"])
+        entry, mirror = JournalEntry(message["id"]), Mirror.named(message["mirror"])
         trees = {} if entry.is_claimed else message["trees"]
         if stale := [top for top in trees if mirror.intact_digest(top) != trees[top]]:
             return {"stale": stale}
         result = entry.once(lambda: self._run(message, entry, mirror))
         return result | {"files": with_starts(result["files"])}
 
-    def _run(self, message: Json, entry: Entry, mirror: Mirror) -> Json:
+    def _run(self, message: Json, entry: JournalEntry, mirror: Mirror) -> Json:
         root, start, container = (path and mirror.place(path) for path in message["project"])
         start.mkdir(parents=True, exist_ok=True)
         mirror.forget(message["absent"])
@@ -173,7 +173,7 @@ def main() -> None:
     signal.signal(signal.SIGHUP, lambda *_: None)
     _offer_command()
     hide_outer_repository()
-    server = Server()
+    server = SshServer()
     server.serve()
     # Once the main thread has ended, Python refuses the thread pools that a call may yet need.
     for thread in threading.enumerate():

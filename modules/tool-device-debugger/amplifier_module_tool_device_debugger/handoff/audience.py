@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..core.text import clean, one_line
 
 
-class Audience:
+class AnswerPrinter:
     """Keeps our notes on lines of their own, between the pieces of a streamed answer."""
 
     def __init__(

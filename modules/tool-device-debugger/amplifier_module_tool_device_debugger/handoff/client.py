@@ -11,7 +11,7 @@ from acp import RequestError, schema
 from ..core.errors import DebuggerError, as_debugger_error
 from ..core.files import read_user_file
 from ..core.text import clean, decode_saved
-from .audience import Audience
+from .audience import AnswerPrinter
 from .terms import Terms
 
 _MAX_FILE_BYTES = 8 * 2**20
@@ -21,8 +21,8 @@ _WRITES = ("edit", "delete", "move")
 _PATH_KEYS = ("path", "file_path", "absolute_path", "dir_path", "fileName")
 
 
-class Client:
-    def __init__(self, terms: Terms, audience: Audience) -> None:
+class AcpClient:
+    def __init__(self, terms: Terms, audience: AnswerPrinter) -> None:
         self._terms = terms
         self._audience = audience
         self._calls: dict[str, dict[str, Any]] = {}

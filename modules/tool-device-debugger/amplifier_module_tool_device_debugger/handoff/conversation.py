@@ -21,8 +21,8 @@ from ..core.distribution import DISTRIBUTION
 from ..core.errors import DebuggerError
 from ..core.processes import StopPolicy, end_group
 from ..core.text import one_line, tail
-from .audience import Audience
-from .client import Client
+from .audience import AnswerPrinter
+from .client import AcpClient
 from .records import Records
 from .terms import SERVER_NAME, Terms
 
@@ -62,12 +62,12 @@ class Turn:
 class Conversation:
     """After an error it is closed: nobody knows what the agent was in the middle of."""
 
-    def __init__(self, terms: Terms, audience: Audience, records: Records, turn: Turn) -> None:
+    def __init__(self, terms: Terms, audience: AnswerPrinter, records: Records, turn: Turn) -> None:
         self.terms = terms
         self.questions = 0
         self.is_closed = False
         self._audience, self._records, self._turn = audience, records, turn
-        self._client = Client(terms, audience)
+        self._client = AcpClient(terms, audience)
         self._seen_place: object = None
         self._stray: list[str] = []
         self._child: asyncio.subprocess.Process | None = None

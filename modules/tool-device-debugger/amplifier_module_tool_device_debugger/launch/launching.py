@@ -17,7 +17,7 @@ from ..core.masking import Mask
 from ..core.patterns import Pattern
 from ..core.text import one_line
 from ..crash.contract import CrashBrief
-from ..debug.connecting import Connector, Debugging
+from ..debug.connecting import Connector, DebugOptions
 from ..targets.abilities.launching import App, Launcher, SourcePlan
 from ..targets.recent import remember_use
 from ..targets.target import Target
@@ -44,13 +44,13 @@ class Launched:
 
 
 def start_app(
-    call: Call, request: Launch, replaces: Sequence[str] = (), debugging: Debugging | None = None
+    call: Call, request: Launch, replaces: Sequence[str] = (), debugging: DebugOptions | None = None
 ) -> Capture:
     """`replaces` names captures to retire besides those of the same app."""
     settings = call.settings
     target = launch_target(call, request, replaces)
     launcher = ability_of(call, target, Launcher)
-    connector = Connector(call, target, debugging or Debugging()) if request.debug else None
+    connector = Connector(call, target, debugging or DebugOptions()) if request.debug else None
     args = request.args
     if args is None:
         args = settings.args if _is_settings_app(call, request, target) else []

@@ -6,9 +6,9 @@ from ..core.call import Call
 from ..core.contract import Failure
 from ..debug.attaching import attach
 from ..debug.briefing import brief_of
-from ..debug.connecting import Debugging
+from ..debug.connecting import DebugOptions
 from ..debug.contract import StopBrief
-from ..debug.session import Session, needs_control
+from ..debug.session import DebugSession, needs_control
 from .contract import DebugStart
 from .launching import await_ready, start_app
 
@@ -18,7 +18,7 @@ _WAIT_S = 20.0
 def start(call: Call, request: DebugStart) -> StopBrief:
     if request.breakpoints and not request.control:
         raise needs_control("set breakpoints")
-    wanted = Debugging(request.control, request.breakpoints)
+    wanted = DebugOptions(request.control, request.breakpoints)
     wait_s = request.duration_s
     if wait_s is None:
         wait_s = request.timeout_s or _WAIT_S
@@ -48,13 +48,13 @@ def start(call: Call, request: DebugStart) -> StopBrief:
     return reply
 
 
-def _session_on(capture: Capture) -> Session:
+def _session_on(capture: Capture) -> DebugSession:
     job = debugger_of(capture.job, even_ended=True)
     assert job
-    return Session.of(job)
+    return DebugSession.of(job)
 
 
-def _unmatched(call: Call, session: Session, state: str) -> list[str]:
+def _unmatched(call: Call, session: DebugSession, state: str) -> list[str]:
     if state != "running":
         return ["No breakpoint was hit. Check each file:line, and that the build has -g."]
     rows = session.ask(call.scope.renewed(10), "list_breakpoints")["breakpoints"]

@@ -15,7 +15,7 @@ from .fetching import with_local_files
 from .link import Link, agent_env, new_message
 from .mirror import mirror_folder
 from .paths import is_file_key, rewritten
-from .trees import Tree, scan
+from .trees import FileTree, scan
 
 _SYNC_S = 3600
 _SYNC_TRIES = 3
@@ -43,7 +43,7 @@ class _Files:
             self.places[text] = path
         return text
 
-    def trees(self) -> list[Tree]:
+    def trees(self) -> list[FileTree]:
         call = self.call
         project = scan(call.scope, call.project.root, call.settings.ssh_exclude, call.store.root)
         tops = {path for path in self.places.values() if path.is_file() or path.is_dir()}
@@ -99,7 +99,7 @@ def run_there(
     return with_local_files(link, result, files.places.values())
 
 
-def _sync(link: Link, name: str, tree: Tree) -> None:
+def _sync(link: Link, name: str, tree: FileTree) -> None:
     about = {"mirror": name, "top": tree.top, "stamps": tree.stamps}
     for tries_left in reversed(range(_SYNC_TRIES)):
         needed = link.exchange(new_message("plan", **about))["needed"]

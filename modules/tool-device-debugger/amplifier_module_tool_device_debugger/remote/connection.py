@@ -45,7 +45,7 @@ def read_event(line: bytes) -> Json | None:
     return event
 
 
-class Connection:
+class SshConnection:
     def __init__(self, job: RunningJob, ssh: Ssh, env: Mapping[str, str]) -> None:
         for program in ("ssh", "rsync"):
             if not find_program(program):

@@ -35,7 +35,7 @@ def forget_old_calls() -> None:
 
 
 @dataclass(frozen=True)
-class Entry:
+class JournalEntry:
     id: str
 
     def __post_init__(self) -> None:

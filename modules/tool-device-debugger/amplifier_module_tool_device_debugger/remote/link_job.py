@@ -10,7 +10,7 @@ from typing import Any
 from ..core.documents import Json
 from ..core.jobs.supervisor import RunningJob
 from ..tools.ssh import Ssh
-from .connection import Connection, control_path
+from .connection import SshConnection, control_path
 
 _POLL_S = 0.2
 _SILENCE_S = 45  # the server speaks every few seconds
@@ -18,14 +18,14 @@ _LEAVING_S = 4
 _RETRY_S = 15  # between logins that no call is waiting for
 
 
-class Switchboard:
+class LinkServer:
     """Answers are events: `connecting` (nothing was sent), `progress`, `dropped`, or the end."""
 
     def __init__(self, job: RunningJob) -> None:
         self._job = job
         self._ssh = Ssh(job.spec["host"], job.spec["config"])
         self._lock = threading.Lock()
-        self._connection: Connection | None = None
+        self._connection: SshConnection | None = None
         self._attempt: Future[None] | None = None
         self._retry_at = 0.0
         self._waiting: dict[str, queue.SimpleQueue[Json]] = {}
@@ -88,7 +88,7 @@ class Switchboard:
         connection = None
         try:
             self._job.scope.progress(f"Connecting to {self._ssh.host}")
-            opened = connection = Connection(self._job, self._ssh, env)
+            opened = connection = SshConnection(self._job, self._ssh, env)
             opened.start(self._job.spec["python"], lambda event: self._deliver(opened, event))
         except Exception as error:
             if connection:
@@ -100,7 +100,7 @@ class Switchboard:
             self._connection = connection
             attempt.set_result(None)
 
-    def _deliver(self, connection: Connection, event: Json | None) -> None:
+    def _deliver(self, connection: SshConnection, event: Json | None) -> None:
         with self._lock:
             if event is None and connection is self._connection:
                 self._drop()
@@ -117,7 +117,7 @@ class Switchboard:
 
 def work(job: RunningJob) -> dict[str, Any]:
     job.wind_down_s = _LEAVING_S + 1
-    board = Switchboard(job)
+    board = LinkServer(job)
     job.on("send", board.send)
     job.on("receive", board.receive)
     job.on("tell", board.tell)

@@ -24,7 +24,7 @@ def stamp_of(status: os.stat_result) -> Stamp:
 
 
 @dataclass(frozen=True)
-class Tree:
+class FileTree:
     top: str
     stamps: dict[str, Stamp]  # by absolute path
 
@@ -38,7 +38,9 @@ class Tree:
         return path in self.stamps or any(each.startswith(inside) for each in self.stamps)
 
 
-def scan(scope: Scope, top: Path, excluded: Sequence[str] = (), store: Path | None = None) -> Tree:
+def scan(
+    scope: Scope, top: Path, excluded: Sequence[str] = (), store: Path | None = None
+) -> FileTree:
     """Files, links and empty folders. A pattern matches a name, or a path from the top."""
     if Path.home().is_relative_to(top):
         raise DebuggerError(
@@ -47,7 +49,7 @@ def scan(scope: Scope, top: Path, excluded: Sequence[str] = (), store: Path | No
             "Work in the project's own folder, or pass it as project.",
         )
     if not top.is_dir():
-        return Tree(str(top), {str(top): stamp_of(top.stat())})
+        return FileTree(str(top), {str(top): stamp_of(top.stat())})
     patterns = [pattern.strip("/") for pattern in excluded]
     stamps: dict[str, Stamp] = {}
     pending, size, start = [str(top)], 0, len(str(top)) + 1
@@ -78,4 +80,4 @@ def scan(scope: Scope, top: Path, excluded: Sequence[str] = (), store: Path | No
                 f"{top} has over {MAX_FILES:,} files or {MAX_BYTES // 2**30} GB to send.",
                 "Add what the Mac does not need to the ssh_exclude setting.",
             )
-    return Tree(str(top), stamps)
+    return FileTree(str(top), stamps)

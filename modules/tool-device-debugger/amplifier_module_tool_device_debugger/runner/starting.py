@@ -14,7 +14,7 @@ from ..core.jobs.starting import start_job
 from ..targets import runners
 from ..targets.abilities.runner_host import RunnerHost
 from ..targets.target import Target
-from ..tools.wda.client import Refusal, Silence
+from ..tools.wda.client import WdaError, WdaNoAnswer
 from ..tools.wda.driver import Wda
 from .contract import StartWda, WdaReply
 from .failures import lock_wait, why_it_ended
@@ -116,7 +116,7 @@ def _replace(
 
 
 def _answers(call: Call, url: str) -> Wda | None:
-    with contextlib.suppress(Silence, Refusal):
+    with contextlib.suppress(WdaNoAnswer, WdaError):
         return runners.connect(call, url)
     return None
 

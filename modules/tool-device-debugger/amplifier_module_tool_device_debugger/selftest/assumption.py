@@ -44,7 +44,7 @@ def assumption(*needs: Assumption) -> Callable[[Check], Assumption]:
 
 
 @dataclass(frozen=True)
-class Finding:
+class AssumptionResult:
     check: str
     result: Result
     assumption: str

@@ -1,6 +1,6 @@
 """The groups of checks, in running order, and the assumptions that no run can check."""
 
-from .assumption import Finding
+from .assumption import AssumptionResult
 
 GROUPS = (
     "simctl",
@@ -16,7 +16,7 @@ GROUPS = (
 )
 
 BEYOND_REACH = [
-    Finding(name, "not checked", statement, why)
+    AssumptionResult(name, "not checked", statement, why)
     for name, statement, why in (
         (
             "log.loss",

@@ -20,7 +20,7 @@ from ..tools.simctl.inventory import list_runtimes
 from ..tools.simctl.runner import Simctl
 from ..tools.xcode_setup import XcodeSetup, parse_version
 from . import scratch_simulator
-from .assumption import Assumption, BrokenError, Finding, Result, UncheckedError
+from .assumption import Assumption, AssumptionResult, BrokenError, Result, UncheckedError
 from .groups import BEYOND_REACH, GROUPS
 from .rig import Options, Rig
 from .scrubbing import Scrubber
@@ -42,7 +42,7 @@ def run(call: Call, options: Options) -> dict[str, Any]:
         folder, name = Path(scratch).resolve(), scratch_simulator.new_name()
         labels = {folder: "<scratch>", call.store.root: "<store>"}
         scrub = Scrubber(labels | ({call.project.root: "<project>"} if options.project else {}))
-        attempt = _Run(_apart(call, folder, name), options, Transcript(file, scrub, name))
+        attempt = _SelftestRun(_apart(call, folder, name), options, Transcript(file, scrub, name))
         with observing_programs(attempt.transcript.program):
             attempt.perform(folder, name)
     reply = attempt.reply(scrub)
@@ -96,12 +96,12 @@ def _assumptions_of(group: str) -> list[Assumption]:
     return [each for each in declared if each.check.__module__ == module.__name__]
 
 
-class _Run:
+class _SelftestRun:
     def __init__(self, call: Call, options: Options, transcript: Transcript) -> None:
         self.call, self.options, self.transcript = call, options, transcript
         chosen = [group for group in GROUPS if group in (options.groups or GROUPS)]
         self._planned = [each for group in chosen for each in _assumptions_of(group)]
-        self._findings: dict[Assumption, Finding] = {}
+        self._findings: dict[Assumption, AssumptionResult] = {}
         self._errors: list[DebuggerError] = []
         self._setup = {
             "device_debugger": version("amplifier-module-tool-device-debugger"),
@@ -144,7 +144,7 @@ class _Run:
     def _settle(self, rig: Rig, assumption: Assumption) -> Result:
         if assumption not in self._findings:
             result, detail = self._examine(rig, assumption)
-            self._findings[assumption] = Finding(
+            self._findings[assumption] = AssumptionResult(
                 assumption.name, result, assumption.statement, detail
             )
         return self._findings[assumption].result
@@ -177,7 +177,7 @@ class _Run:
     def reply(self, scrub: Scrubber) -> dict[str, Any]:
         findings = list(self._findings.values())
         findings += [
-            Finding(each.name, "not checked", each.statement, "The run ended before it.")
+            AssumptionResult(each.name, "not checked", each.statement, "The run ended before it.")
             for each in self._planned
             if each not in self._findings
         ]

@@ -5,7 +5,7 @@ from ..core.errors import DebuggerError
 from ..core.jobs.job import Job, list_jobs
 from ..core.jobs.meta import JobMeta
 from ..core.text import tail
-from ..tools.wda.client import Client, Status
+from ..tools.wda.client import WdaClient, WdaStatus
 from ..tools.wda.driver import Wda
 from .target import Target
 from .tiers import list_tier
@@ -66,7 +66,7 @@ def any_driver(call: Call, target: Target) -> Wda | None:
 
 
 def connect(call: Call, url: str) -> Wda:
-    client = Client(url, call.scope)
+    client = WdaClient(url, call.scope)
     return Wda(client, client.status())
 
 
@@ -81,7 +81,7 @@ def require_same(target: Target, driver: Wda) -> None:
         )
 
 
-def _fits(target: Target, status: Status) -> bool:
+def _fits(target: Target, status: WdaStatus) -> bool:
     """A runner does not know its UDID. A simulator's runtime may leave out the patch number."""
     ours = target.os.partition(" ")[2].split(".")[:2]
     is_other_os = bool(status.os_version and ours[0]) and (

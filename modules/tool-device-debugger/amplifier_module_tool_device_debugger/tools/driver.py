@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import ClassVar, Literal
 
 from ..core.errors import DebuggerError
-from .accessibility.element import Frame, Point, Tree
+from .accessibility.element import Point, Rect, Tree
 
 Orientation = Literal["portrait", "portrait_upside_down", "landscape_left", "landscape_right"]
 
@@ -80,7 +80,7 @@ class Driver(TreeReader):
     def press_button(self, button: str) -> None:
         """One of `hid.BUTTONS`."""
 
-    def bounds_without_tree(self) -> Frame | None:
+    def bounds_without_tree(self) -> Rect | None:
         """The app's frame, if input works while the tree cannot be read."""
         return None
 
@@ -88,7 +88,7 @@ class Driver(TreeReader):
         """With `bounds_without_tree`: give up on a tree this soon, to leave time for the input."""
         return
 
-    def focused_frame(self) -> Frame | None:
+    def focused_frame(self) -> Rect | None:
         """With `knows_focus`: the frame of the element that has the keyboard, if any has."""
         return None
 

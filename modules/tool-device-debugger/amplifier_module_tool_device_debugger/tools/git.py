@@ -16,7 +16,7 @@ _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1, "!": 1}
 
 
 @dataclass(frozen=True)
-class Status:
+class GitStatus:
     head: str
     dirty: list[str]  # modified, added, deleted or untracked
     ignored: list[str]  # a folder ends with a slash, and its files are not listed
@@ -42,7 +42,7 @@ def index_file(repository: Path) -> Path:
     return dot_git / "index"
 
 
-def status(scope: Scope, repository: Path) -> Status:
+def status(scope: Scope, repository: Path) -> GitStatus:
     how = ["--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames"]
     what = ["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty"]
     head, dirty, ignored = "", list[str](), list[str]()
@@ -51,7 +51,7 @@ def status(scope: Scope, repository: Path) -> Status:
             head = entry.split()[2]
         elif fields := _FIELDS_BEFORE_PATH.get(entry[0]):
             (ignored if entry[0] == "!" else dirty).append(entry.split(" ", fields)[-1])
-    return Status(head, dirty, ignored)
+    return GitStatus(head, dirty, ignored)
 
 
 def index(scope: Scope, repository: Path) -> Index:

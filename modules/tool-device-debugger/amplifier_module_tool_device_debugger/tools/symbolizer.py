@@ -22,7 +22,7 @@ _NO_NAME = re.compile(r"_*mh_\w+_header|0x[0-9a-f]+|\?\?|")
 
 
 @dataclass(frozen=True)
-class Place:
+class SourceLocation:
     symbol: str
     file: str | None
     line: int | None
@@ -30,7 +30,7 @@ class Place:
 
 def resolve(
     scope: Scope, symbols: Slice, offsets: Sequence[int], env: Mapping[str, str]
-) -> list[Place | None]:
+) -> list[SourceLocation | None]:
     """A place for each offset. Of inlined calls, llvm-symbolizer gives the innermost."""
     addresses = [hex(symbols.text_address + offset) for offset in offsets]
     # atos comes first: it demangles Swift, and follows a debug build to its object files.
@@ -59,7 +59,7 @@ def _rows(
     return rows
 
 
-def read_atos_row(row: str) -> Place | None:
+def read_atos_row(row: str) -> SourceLocation | None:
     """`name (in image)`, then perhaps ` (file:line)` or ` + offset`."""
     symbol, has_image, rest = row.strip().rpartition(" (in ")
     if not has_image or not _ATOS_END.search(rest):
@@ -70,7 +70,7 @@ def read_atos_row(row: str) -> Place | None:
     return _place(symbol, None, 0)
 
 
-def read_llvm_row(row: str) -> Place | None:
+def read_llvm_row(row: str) -> SourceLocation | None:
     try:
         found = json.loads(row)["Symbol"][0]
         file, line = typed(found["FileName"], str), typed(found["Line"], int)
@@ -79,5 +79,5 @@ def read_llvm_row(row: str) -> Place | None:
         return None
 
 
-def _place(symbol: str, file: str | None, line: int) -> Place | None:
-    return None if _NO_NAME.fullmatch(symbol) else Place(symbol, *real_place(file, line))
+def _place(symbol: str, file: str | None, line: int) -> SourceLocation | None:
+    return None if _NO_NAME.fullmatch(symbol) else SourceLocation(symbol, *real_place(file, line))

@@ -63,7 +63,7 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Loss:
+class DroppedMessages:
     """The log dropped messages, or one came damaged."""
 
 
@@ -97,11 +97,11 @@ class LogParser:
     def __init__(self) -> None:
         self._open: Record | None = None  # a text record, which further lines may continue
 
-    def parse(self, line: bytes) -> Record | Loss | None:
+    def parse(self, line: bytes) -> Record | DroppedMessages | None:
         """None for what is no message: the banner, the trailer, warnings and activities."""
         text = line.decode("utf-8", "replace").rstrip("\r\n")
         if text.startswith(_DROP_NOTICE):
-            return Loss()
+            return DroppedMessages()
         if found := _TEXT_RECORD.fullmatch(text):
             self._open = _from_text(found)
             return self._open
@@ -112,7 +112,7 @@ class LogParser:
         try:
             return _from_event(json.loads(text, strict=False))
         except (ValueError, RecursionError):
-            return Loss()
+            return DroppedMessages()
 
 
 def _from_text(found: re.Match[str]) -> Record:
@@ -129,9 +129,9 @@ def _from_text(found: re.Match[str]) -> Record:
     )
 
 
-def _from_event(event: dict[str, Any]) -> Record | Loss | None:
+def _from_event(event: dict[str, Any]) -> Record | DroppedMessages | None:
     if event.get("eventType") == "lossEvent":
-        return Loss()
+        return DroppedMessages()
     if event.get("eventType", "logEvent") != "logEvent" or "eventMessage" not in event:
         return None
     return Record(

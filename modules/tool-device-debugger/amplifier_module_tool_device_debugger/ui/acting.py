@@ -12,7 +12,7 @@ from ..core.contract import Failure
 from ..core.errors import DebuggerError
 from ..core.text import counted
 from ..targets.abilities.screen import Screen
-from ..tools.accessibility.element import Element, Frame, Point
+from ..tools.accessibility.element import Element, Point, Rect
 from ..watch.brief import brief_for
 from .aiming import Obstacle, aim
 from .changes import diff
@@ -38,7 +38,7 @@ _LOG_LINES = 20
 
 
 @dataclass(frozen=True)
-class Reached:
+class ReachedElement:
     scene: Scene
     element: Element
     point: Point
@@ -56,7 +56,7 @@ class Action:
         self._window: Window | None = None
         self._is_at_rest = True
 
-    def reach(self, selector: Selector, wait_s: float, choose: Choose = resolve) -> Reached:
+    def reach(self, selector: Selector, wait_s: float, choose: Choose = resolve) -> ReachedElement:
         """Wait until the element is enabled, still and in the clear, scrolling if that helps."""
         patience = self.call.scope.within(min(wait_s, self.call.scope.remaining_s * 0.6))
         scene, earlier, looks = self.viewer.look(), None, 1
@@ -69,7 +69,7 @@ class Action:
             outcome = aim(scene, element) if element else None
             if element and isinstance(outcome, Point):
                 if earlier and earlier.frame == element.frame:
-                    return Reached(scene, element, outcome)
+                    return ReachedElement(scene, element, outcome)
                 outcome = Obstacle("still moving", "Raise wait_s, or stop the animation.")
             elif element and isinstance(outcome, Obstacle) and can_scroll and earlier:
                 # It scrolls only for what is at rest: a sheet may be on its way in.
@@ -122,7 +122,7 @@ class Action:
         after = self.settle(scene) or self.viewer.look()
         return None if after.signature == scene.signature else after
 
-    def look_or_bounds(self) -> tuple[Scene | None, Frame]:
+    def look_or_bounds(self) -> tuple[Scene | None, Rect]:
         """For input by coordinates, which some drivers deliver even while their tree fails."""
         self.driver.hurry_reads(self.call.scope.remaining_s / 2)
         try:
@@ -183,7 +183,7 @@ class Action:
                 raise
             return None
 
-    def report(self, reply: R, after: Scene | None, subject: Reached | None = None) -> R:
+    def report(self, reply: R, after: Scene | None, subject: ReachedElement | None = None) -> R:
         """Complete a reply whose summary says, so far, what was done."""
         before, did = self._before, reply.summary
         reply.target, reply.warnings = self.viewer.screen.target.id, list(self.warnings)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..tools.accessibility.element import Element, Frame, Point
+from ..tools.accessibility.element import Element, Point, Rect
 from ..tools.accessibility.kinds import CONTROLS
 from .furniture import Layer
 from .lines import layer_name, named
@@ -89,16 +89,16 @@ def _is_covered_at(scene: Scene, element: Element, point: Point) -> bool:
     return cover is not None and not free.holds(point)
 
 
-def _knob(scene: Scene, switch: Element) -> Frame:
+def _knob(scene: Scene, switch: Element) -> Rect:
     """The switch itself: touching its label does nothing."""
     inner = [e for e in scene.tree.below(switch) if e.type == "switch" and not e.frame.is_empty]
     frame = inner[-1].frame if inner else switch.frame
     if frame.w <= _ROW_SWITCH_POINTS:
         return frame
-    return Frame(frame.right - _KNOB_POINTS, frame.y, _KNOB_POINTS, frame.h)
+    return Rect(frame.right - _KNOB_POINTS, frame.y, _KNOB_POINTS, frame.h)
 
 
-def _whole_point(frame: Frame) -> Point | None:
+def _whole_point(frame: Rect) -> Point | None:
     """idb takes only integers, so rounding is done here, where it can be checked."""
     point = Point(*map(round, frame.center))
     return point if frame.holds(point) else None

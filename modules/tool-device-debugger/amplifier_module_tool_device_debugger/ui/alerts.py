@@ -5,7 +5,7 @@ from ..core.contract import Failure
 from ..core.errors import DebuggerError
 from ..targets.abilities.screen import Screen
 from ..tools.accessibility.element import Element
-from .acting import Action, Reached
+from .acting import Action, ReachedElement
 from .contract import Alert, AlertReply
 from .furniture import Layer
 from .lines import layer_name, layer_texts, named
@@ -27,7 +27,7 @@ def alert(call: Call, request: Alert, screen: Screen) -> AlertReply:
     scene, layer = _await_alert(action.viewer, request.wait_s)
     reply = _described(scene, layer)
     button = _chosen(_buttons(scene, layer), request, reply)
-    reached = Reached(scene, button, button.frame.center)
+    reached = ReachedElement(scene, button, button.frame.center)
     action.begin(scene)
     if not action.driver.press_alert_button(button.label):
         selector = Selector.model_validate(stable_selector(scene, button))

@@ -95,7 +95,7 @@ class ActionRequest(TargetRequest):
     )
 
 
-class Reaching(ActionRequest):
+class TouchRequest(ActionRequest):
     wait_s: float = Field(3, ge=0, le=600, description="How long to wait until it can be touched.")
 
 
@@ -110,7 +110,7 @@ class Press(ActionRequest):
         return self
 
 
-class Tap(Press, Reaching):
+class Tap(Press, TouchRequest):
     selector: Selecting = Field(description="See topic=selectors.")
 
 
@@ -119,7 +119,7 @@ class TapXy(Press):
     y_points: float = Field(description="From the top edge, in points, not pixels.")
 
 
-class TypeText(Reaching):
+class TypeText(TouchRequest):
     selector: Selecting = Field(description="The field.")
     text: SecretText | None = Field(None, max_length=10_000, description='"" clears the field.')
     text_env: Annotated[str, Role.VARIABLE_NAME] | None = Field(
@@ -189,7 +189,7 @@ class ScrollTo(ActionRequest):
     limit: int = Field(40, ge=1, le=1000, description="The most swipes.")
 
 
-class Alert(Reaching):
+class Alert(TouchRequest):
     action: Literal["accept", "dismiss"] | None = Field(
         None, description="Press the button that plainly means this. Default: only read it."
     )

@@ -1,6 +1,6 @@
 """The emoji keyboard in a tree from AXe or idb, whose keys have no letters to know them by."""
 
-from ..tools.accessibility.element import Element, Frame, Tree
+from ..tools.accessibility.element import Element, Rect, Tree
 
 _MIN_EMOJI = 12
 _TRAILING_ELEMENTS = 40  # after its delete key: the categories, dictation and the status bar
@@ -36,7 +36,7 @@ def _is_beside(key: Element, delete: Element) -> bool:
     return key.type == "button" and abs(key.frame.y - delete.frame.y) <= 2
 
 
-def _is_header(element: Element, top: float, screen: Frame) -> bool:
+def _is_header(element: Element, top: float, screen: Rect) -> bool:
     # An app's own field above the keyboard leaves room for a button, or has a name.
     is_search = element.type == "text_field" and element.frame.w > screen.w * 0.9
     is_part = element.type in ("heading", "group") or (is_search and not element.identifier)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ..core.errors import DebuggerError
 from ..tools.accessibility.element import Element
 from ..tools.accessibility.kinds import FIELDS
-from .acting import Action, Reached
+from .acting import Action, ReachedElement
 from .aiming import Obstacle, aim
 from .changes import counterpart
 from .lines import layer_name, named
@@ -19,7 +19,7 @@ _CODE_BOX_POINTS = 70
 
 
 class Field:
-    def __init__(self, action: Action, reached: Reached, is_secret: bool) -> None:
+    def __init__(self, action: Action, reached: ReachedElement, is_secret: bool) -> None:
         self.action = action
         self.first = self.element = reached.element
         self.scene = self._before_typing = reached.scene

@@ -6,7 +6,7 @@ WebDriverAgent names them. AXe and idb mostly do not, so there they are known by
 import re
 from dataclasses import dataclass
 
-from ..tools.accessibility.element import Element, Frame, Tree
+from ..tools.accessibility.element import Element, Rect, Tree
 from ..tools.accessibility.kinds import BARS, CONTROLS, FIELDS, MODALS
 from .emoji_keyboard import emoji_keyboard
 
@@ -27,7 +27,7 @@ class Layer:
     """Something that lies over the app's content."""
 
     kind: str  # keyboard, status_bar, alert, sheet, or one of the bars
-    frame: Frame
+    frame: Rect
     members: frozenset[Element]
     element: Element | None = None  # None when the tree has no node for it
 
@@ -75,7 +75,7 @@ def find_layers(tree: Tree) -> list[Layer]:
 def _layer(tree: Tree, kind: str, element: Element) -> Layer:
     frame = element.frame
     if kind == "keyboard":  # the strip below the keys is the keyboard's too
-        frame = frame.union(Frame(frame.x, frame.y, frame.w, tree.bounds.bottom - frame.y))
+        frame = frame.union(Rect(frame.x, frame.y, frame.w, tree.bounds.bottom - frame.y))
     inside = tree.below(element)
     if kind in MODALS and not inside:  # its text and its buttons are then listed after it
         inside = _drawn_on(tree, element)
@@ -102,11 +102,11 @@ def _emoji_keyboard(tree: Tree) -> list[Layer]:
     if not (parts := emoji_keyboard(tree)):
         return []
     screen, top = tree.bounds, min(part.frame.y for part in parts)
-    frame = Frame(screen.x, top, screen.w, screen.bottom - top)
+    frame = Rect(screen.x, top, screen.w, screen.bottom - top)
     return [Layer("keyboard", frame, frozenset(parts))]
 
 
-def _around(elements: list[Element]) -> Frame:
+def _around(elements: list[Element]) -> Rect:
     frame = elements[0].frame
     for element in elements[1:]:
         frame = frame.union(element.frame)
@@ -146,7 +146,7 @@ def _unnamed_keyboard(tree: Tree) -> list[Layer]:
     while _is_suggestion(above := elements[first - 1], top):
         first -= 1
         extent = extent.union(above.frame)
-    frame = Frame(screen.x, extent.y, screen.w, screen.bottom - extent.y)
+    frame = Rect(screen.x, extent.y, screen.w, screen.bottom - extent.y)
     return [Layer("keyboard", frame, frozenset(elements[first : last + 1]))]
 
 
@@ -183,7 +183,7 @@ def _unnamed_status_bar(tree: Tree) -> list[Layer]:
         items = [item for item in items if item.type not in CONTROLS]
         if len(items) < 2 or not any(_CLOCK.search(item.label) for item in items):
             return []
-    frame = Frame(tree.bounds.x, 0, tree.bounds.w, _around(items).bottom)
+    frame = Rect(tree.bounds.x, 0, tree.bounds.w, _around(items).bottom)
     return [Layer("status_bar", frame, frozenset(items))]
 
 
@@ -242,7 +242,7 @@ def _unnamed_navigation_bar(tree: Tree) -> list[Layer]:
     )
     if (title := next(titles, None)) is None:
         return []
-    bar = Frame(screen.x, screen.y, screen.w, title.frame.center.y + 22 - screen.y)
+    bar = Rect(screen.x, screen.y, screen.w, title.frame.center.y + 22 - screen.y)
     rows = [e for e in high if e.frame.w >= screen.w * 0.8 and e.type not in ("group", "other")]
     if all(row.frame.overlap(title.frame).is_empty for row in rows):
         return []

@@ -6,7 +6,7 @@ from collections import Counter
 from functools import cached_property
 from typing import Literal
 
-from ..tools.accessibility.element import Element, Frame, Tree
+from ..tools.accessibility.element import Element, Rect, Tree
 from ..tools.accessibility.kinds import BARS, CONTROLS, MODALS, SCROLLERS
 from .folding import fold
 from .furniture import Layer, find_layers
@@ -104,9 +104,9 @@ class Scene:
         return order
 
     @cached_property
-    def _surroundings(self) -> dict[Element | None, tuple[Frame, Element | None]]:
+    def _surroundings(self) -> dict[Element | None, tuple[Rect, Element | None]]:
         """For each parent: the area its children show in, and a row that is wholly out of it."""
-        found: dict[Element | None, tuple[Frame, Element | None]] = {None: (self.bounds, None)}
+        found: dict[Element | None, tuple[Rect, Element | None]] = {None: (self.bounds, None)}
         for element in self.tree.elements:
             if not element.children:
                 continue
@@ -121,11 +121,11 @@ class Scene:
             found[element] = (view, absent)
         return found
 
-    def viewport(self, element: Element) -> Frame:
+    def viewport(self, element: Element) -> Rect:
         """The screen, cut down to the scroll views that the element is in."""
         return self._surroundings[element.parent][0]
 
-    def true_frame(self, element: Element) -> Frame:
+    def true_frame(self, element: Element) -> Rect:
         """The children of a row that is off screen claim frames on screen; the row's is right."""
         absent = self._surroundings[element.parent][1]
         is_false = (
@@ -133,11 +133,11 @@ class Scene:
         )
         return absent.frame if absent and is_false else element.frame
 
-    def showing(self, element: Element) -> Frame:
+    def showing(self, element: Element) -> Rect:
         """The part of it that is in its viewport."""
         return self.true_frame(element).overlap(self.viewport(element))
 
-    def uncovered(self, element: Element) -> tuple[Frame, Layer | None]:
+    def uncovered(self, element: Element) -> tuple[Rect, Layer | None]:
         """The part of it that no layer lies over, and the layer that took the most."""
         free, cover, most = self.showing(element), None, 0.0
         for layer in self.layers:
@@ -145,7 +145,7 @@ class Scene:
                 break
             if not _can_cover(layer, element):
                 continue
-            rest = Frame(free.x, free.y, 0, 0) if layer.is_modal else free.without(layer.frame)
+            rest = Rect(free.x, free.y, 0, 0) if layer.is_modal else free.without(layer.frame)
             if free.area - rest.area > most:
                 cover, most = layer, free.area - rest.area
             free = rest

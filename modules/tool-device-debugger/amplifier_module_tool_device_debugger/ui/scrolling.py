@@ -5,7 +5,7 @@ from ..core.errors import DebuggerError
 from ..core.text import counted
 from ..targets.abilities.screen import Screen
 from ..tools.accessibility.element import Element
-from .acting import Action, Reached
+from .acting import Action, ReachedElement
 from .aiming import out_of_sight
 from .contract import ActionReply, Direction, ScrollTo
 from .lines import named
@@ -54,7 +54,7 @@ def _arrived(action: Action, scene: Scene, element: Element) -> ActionReply:
         did = f"Scrolled to {named(element)} in {counted(action.scrolls, 'swipe')}"
     else:
         did = f"The {named(element)} was already visible"
-    subject = Reached(scene, element, element.frame.center)
+    subject = ReachedElement(scene, element, element.frame.center)
     return action.report(ActionReply(summary=did), scene, subject)
 
 

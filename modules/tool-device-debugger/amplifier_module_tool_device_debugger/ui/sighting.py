@@ -3,7 +3,7 @@
 import difflib
 from dataclasses import dataclass
 
-from ..tools.accessibility.element import Element, Frame
+from ..tools.accessibility.element import Element, Rect
 from ..tools.accessibility.kinds import CONTROLS, TYPES, known_type
 from .captions import doubt_of_absence
 from .furniture import Layer
@@ -70,7 +70,7 @@ def _lists_only_bars(scene: Scene) -> bool:
         return False
     x, y, w, h = scene.bounds
     bar = min(h * _BARS_SHARE, _BARS_POINTS)
-    between = Frame(x, y + bar, w, h - 2 * bar)
+    between = Rect(x, y + bar, w, h - 2 * bar)
     return not any(
         (item.type in CONTROLS or ((item.label or item.value) and not item.children))
         and item.type != "scroll_bar"

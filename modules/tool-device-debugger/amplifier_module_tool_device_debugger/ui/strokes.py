@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..tools.accessibility.element import Element, Frame, Point
+from ..tools.accessibility.element import Element, Point, Rect
 from ..tools.accessibility.kinds import SCROLLERS
 from .aiming import Obstacle
 from .contract import Direction
@@ -31,11 +31,11 @@ class Stroke(NamedTuple):
     end: Point
 
 
-def open_area(scene: Scene, holder: Element | None = None) -> Frame:
+def open_area(scene: Scene, holder: Element | None = None) -> Rect:
     """Where a finger moves the content of `holder`, or of whatever is in front."""
     screen = scene.bounds
     top = min(_TOP_POINTS, screen.h * 0.15)
-    inner = Frame(_SIDE_POINTS, top, screen.w - 2 * _SIDE_POINTS, screen.h - top - _BOTTOM_POINTS)
+    inner = Rect(_SIDE_POINTS, top, screen.w - 2 * _SIDE_POINTS, screen.h - top - _BOTTOM_POINTS)
     if holder and holder.parent:
         free = scene.uncovered(holder)[0]
         return free if (trimmed := free.overlap(inner)).area < free.area / 2 else trimmed
@@ -47,7 +47,7 @@ def open_area(scene: Scene, holder: Element | None = None) -> Frame:
     return inner
 
 
-def stroke_in(area: Frame, finger: Direction, points: float | None = None) -> Stroke | None:
+def stroke_in(area: Rect, finger: Direction, points: float | None = None) -> Stroke | None:
     """Through the middle of the area, and no longer than fits. None if there is no room."""
     dx, dy = _STEPS[finger]
     room = area.w if dx else area.h
@@ -65,11 +65,11 @@ def stroke_towards(scene: Scene, element: Element) -> Stroke | None:
     """The swipe that brings an element closer to the middle of its scroll view."""
     frame, area = scene.true_frame(element), open_area(scene, _scroller_of(element))
     if scene.place(element) in ("left", "right"):
-        row = area.overlap(Frame(area.x, frame.y, area.w, frame.h))
+        row = area.overlap(Rect(area.x, frame.y, area.w, frame.h))
         if not row.is_empty:
             offset = frame.center.x - area.center.x
             return stroke_in(row, "left" if offset > 0 else "right", abs(offset))
-    column = area.overlap(Frame(frame.x, area.y, frame.w, area.h))
+    column = area.overlap(Rect(frame.x, area.y, frame.w, area.h))
     offset = frame.center.y - area.center.y
     finger: Direction = "up" if offset > 0 else "down"
     return stroke_in(area if column.is_empty else column, finger, abs(offset))

@@ -4,9 +4,9 @@ from ..core.call import Call
 from ..core.contract import Failure
 from ..core.errors import DebuggerError
 from ..targets.abilities.screen import Screen
-from ..tools.accessibility.element import Frame, Point
+from ..tools.accessibility.element import Point, Rect
 from ..tools.hid import BUTTONS, parse_keys
-from .acting import Action, Reached
+from .acting import Action, ReachedElement
 from .aiming import element_at, out_of_sight
 from .changes import counterpart
 from .contract import ActionReply, Key, Press, Swipe, Tap, TapXy
@@ -64,7 +64,7 @@ def tap_xy(call: Call, request: TapXy, screen: Screen) -> ActionReply:
     under = f"on {named(element)}" if element else "where the tree lists nothing"
     reply = ActionReply(summary=f"{did} ({point.x:g}, {point.y:g}) points")
     reply.summary += f", {under}" if scene else ""
-    subject = Reached(scene, element, point) if scene and element else None
+    subject = ReachedElement(scene, element, point) if scene and element else None
     return action.report(reply, action.settle(scene), subject)
 
 
@@ -76,7 +76,7 @@ def _press(action: Action, request: Press, point: Point) -> str:
     return {1: "Tapped", 2: "Double-tapped", 3: "Triple-tapped"}[request.count]
 
 
-def _on_screen(screen: Frame, x: float, y: float) -> Point:
+def _on_screen(screen: Rect, x: float, y: float) -> Point:
     if screen.holds(Point(x, y)):
         return Point(x, y)
     raise DebuggerError(
@@ -108,7 +108,7 @@ def swipe(call: Call, request: Swipe, screen: Screen) -> ActionReply:
                 "Select something larger, or pass coordinates.",
             )
         stroke = planned
-        subject = Reached(scene, element, stroke.start) if element else None
+        subject = ReachedElement(scene, element, stroke.start) if element else None
         did = f"Swiped {request.direction}" + (f" on {named(element)}" if element else "")
     action.begin(scene)
     action.driver.swipe(*stroke, request.duration_s)

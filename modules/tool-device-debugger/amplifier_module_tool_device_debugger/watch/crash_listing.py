@@ -24,7 +24,7 @@ from ..targets.abilities.crash_reports import CrashReports, ReportFile
 from ..targets.choice import find_target
 from ..targets.target import HOST_ID
 from ..targets.tiers import ability_of
-from ..tools.reports.model import Report
+from ..tools.reports.model import CrashReport
 from .brief import brief_for
 
 _MAX_LISTED = 300
@@ -33,7 +33,7 @@ _SIGNATURE_FRAMES = 3
 
 
 @dataclass(frozen=True)
-class _Shelf:
+class _ReportQuery:
     """A target's reports, narrowed as the request asks."""
 
     reports: CrashReports
@@ -42,7 +42,7 @@ class _Shelf:
     is_whole_machine: bool
 
     @classmethod
-    def of(cls, call: Call, request: ReportChoice) -> "_Shelf":
+    def of(cls, call: Call, request: ReportChoice) -> "_ReportQuery":
         in_use = [capture.target for capture in nearby_captures(call)]
         named = request.target or call.settings.target
         target = in_use[0] if in_use and not named else find_target(call, named or HOST_ID, in_use)
@@ -68,13 +68,13 @@ class _Shelf:
             "crashes lists the names; pass a saved file as path.",
         )
 
-    def deaths(self, files: list[ReportFile]) -> Iterator[tuple[ReportFile, Report]]:
+    def deaths(self, files: list[ReportFile]) -> Iterator[tuple[ReportFile, CrashReport]]:
         for file in files:
             self.reports.call.scope.check("reading crash reports")
             if report := next(filter(self._fits, reports_in(self.reports, file)), None):
                 yield file, report
 
-    def _fits(self, report: Report) -> bool:
+    def _fits(self, report: CrashReport) -> bool:
         is_here = self.is_whole_machine or self.reports.ran_here(report)
         return is_here and _is_asked_for(self.request, report)
 
@@ -87,10 +87,10 @@ def crashes(call: Call, request: Crashes) -> CrashesReply:
     elif request.capture:
         return _of_capture(call, request)
     elif request.name:
-        shelf = _Shelf.of(call, request)
+        shelf = _ReportQuery.of(call, request)
         path = shelf.reports.fetch(shelf.files()[0])
     else:
-        return _grouped(_Shelf.of(call, request), request.limit)
+        return _grouped(_ReportQuery.of(call, request), request.limit)
     parsed = read_reports(path)
     if isinstance(parsed, list):
         parsed = [report for report in parsed if _is_asked_for(request, report)]
@@ -109,7 +109,7 @@ def delete(call: Call, request: CrashDelete) -> CrashDeleteReply:
             "crash_delete needs to be told which reports. Nothing was deleted.",
             "Pass name, process, bundle_id or older_than_days (0 for all).",
         )
-    shelf = _Shelf.of(call, request)
+    shelf = _ReportQuery.of(call, request)
     files = shelf.files()
     if age_days:
         files = [file for file in files if file.time <= time.time() - age_days * _DAY_S]
@@ -147,7 +147,7 @@ def _check_choice(request: Crashes) -> None:
         )
 
 
-def _is_asked_for(request: ReportChoice, report: Report) -> bool:
+def _is_asked_for(request: ReportChoice, report: CrashReport) -> bool:
     is_named = not request.process or request.process.casefold() == report.process.casefold()
     return is_named and request.bundle_id in (None, report.bundle_id)
 
@@ -166,7 +166,7 @@ def _of_capture(call: Call, request: Crashes) -> CrashesReply:
     return CrashesReply(summary=summary, reason=brief.message, **shared)
 
 
-def _grouped(shelf: _Shelf, limit: int) -> CrashesReply:
+def _grouped(shelf: _ReportQuery, limit: int) -> CrashesReply:
     files = shelf.files()
     groups: dict[object, CrashGroup] = {}
     for file, report in shelf.deaths(files[:_MAX_LISTED]):
@@ -193,7 +193,7 @@ def _grouped(shelf: _Shelf, limit: int) -> CrashesReply:
     )
 
 
-def _signature(report: Report) -> object:
+def _signature(report: CrashReport) -> object:
     """Names, where there are any: offsets and lines change with every build."""
     frames = report.exception_frames or report.frames
     telling = (list(filter(report.is_own, frames)) or frames)[:_SIGNATURE_FRAMES]

@@ -16,7 +16,7 @@ _JSON_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:)?|[{}]')
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogEntry:
     key: str
     line: int | None
     texts: dict[str, Text]  # by language
@@ -28,7 +28,7 @@ class Entry:
 class Catalog:
     file: Path
     source_language: str
-    entries: list[Entry]
+    entries: list[CatalogEntry]
 
     @property
     def languages(self) -> set[str]:
@@ -57,13 +57,13 @@ def read_catalog(file: Path) -> Catalog:
     return Catalog(file, data["sourceLanguage"], entries)
 
 
-def _entry(key: str, entry: Any, file: Path, line: int | None) -> Entry:
+def _entry(key: str, entry: Any, file: Path, line: int | None) -> CatalogEntry:
     texts = {}
     for language, localization in entry.get("localizations", {}).items():
         text = texts[language] = Text(key, file, line, {})
         text.forms.update(_forms(localization, text, ()))
     is_stale = entry.get("extractionState") == "stale"
-    return Entry(key, line, texts, is_stale, entry.get("shouldTranslate") is not False)
+    return CatalogEntry(key, line, texts, is_stale, entry.get("shouldTranslate") is not False)
 
 
 def _forms(node: Any, text: Text, path: tuple[str, ...]) -> Iterator[tuple[str, str]]:

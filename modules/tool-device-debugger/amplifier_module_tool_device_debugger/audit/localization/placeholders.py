@@ -16,7 +16,7 @@ _KINDS = {"@": "object", "s": "C string", "S": "wide string", "p": "pointer"}
 _KINDS |= dict.fromkeys("fFeEgGaA", "float") | dict.fromkeys("dDiuUxXoOcC", "integer")
 
 
-class Use(NamedTuple):
+class PlaceholderUse(NamedTuple):
     position: int
     type: str  # as written, such as "lld"; empty when nothing says
 
@@ -29,7 +29,7 @@ class Use(NamedTuple):
         return self.kind == "integer" and self.type[0] in "lqztj"
 
 
-def uses(text: Text) -> list[Use]:
+def uses(text: Text) -> list[PlaceholderUse]:
     """Over all forms, since one form may leave an argument out: "one year", "%d years"."""
     found = []
     expanded = set()
@@ -41,12 +41,12 @@ def uses(text: Text) -> list[Use]:
             variable = text.variables.get(name)
             if variable:
                 position = variable.position or position
-                found.append(Use(position, variable.specifier or ""))
+                found.append(PlaceholderUse(position, variable.specifier or ""))
                 if name not in expanded:
                     expanded.add(name)
                     pending += [(inner, position) for inner in variable.forms.values()]
             else:
-                found.append(Use(position, specifier["type"] or ""))
+                found.append(PlaceholderUse(position, specifier["type"] or ""))
     return found
 
 
@@ -68,7 +68,7 @@ def undefined_variables(text: Text) -> set[str]:
 
 def disagreement(source: Text, translation: Text) -> tuple[Severity, str] | None:
     """The worst difference. Reading an argument as another kind, or one too many, can crash."""
-    wanted: dict[int, Use] = {}
+    wanted: dict[int, PlaceholderUse] = {}
     for use in uses(source):
         if use.position not in wanted or not wanted[use.position].kind:
             wanted[use.position] = use
@@ -89,5 +89,5 @@ def disagreement(source: Text, translation: Text) -> tuple[Severity, str] | None
     return None
 
 
-def _retyped(use: Use, original: Use) -> str:
+def _retyped(use: PlaceholderUse, original: PlaceholderUse) -> str:
     return f"reads argument {use.position} as %{use.type}, where the source has %{original.type}"

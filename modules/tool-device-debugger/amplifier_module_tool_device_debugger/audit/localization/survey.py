@@ -27,7 +27,7 @@ _NO_LANGUAGE = ""
 
 def audit_localization(call: Call, request: Audit) -> AuditReply:
     place = call.project.path(request.path) if request.path else call.project.root
-    survey = _Survey(call, None if place.is_dir() else place)
+    survey = _CatalogSurvey(call, None if place.is_dir() else place)
     files = _files_in(call, place) if place.is_dir() else _with_translations(place)
     if not files:
         raise DebuggerError(
@@ -93,7 +93,7 @@ def _development_language(folder: Path) -> str:
     return "en"
 
 
-class _Survey:
+class _CatalogSurvey:
     def __init__(self, call: Call, named: Path | None) -> None:
         self._call = call
         self._named = named

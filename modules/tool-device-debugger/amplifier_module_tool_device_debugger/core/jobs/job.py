@@ -158,7 +158,7 @@ def enrol(job: Job) -> None:
             old.remove(job.store)
 
 
-def _on_roster(store: Store, prefix: str = "") -> Iterator[tuple[roster.Place, Job, JobMeta]]:
+def _on_roster(store: Store, prefix: str = "") -> Iterator[tuple[roster.RosterEntry, Job, JobMeta]]:
     for place in roster.places(store):
         if not place.job_id.startswith(prefix):
             continue

@@ -18,7 +18,7 @@ _KEPT_ALIKE = 8
 _KEPT_IN_ALL = 100
 
 
-class Place(NamedTuple):
+class RosterEntry(NamedTuple):
     serial: int
     job_id: str
 
@@ -26,24 +26,24 @@ class Place(NamedTuple):
         (store.root / AREA / f"{self.serial}-{self.job_id}").unlink(missing_ok=True)
 
 
-def places(store: Store) -> list[Place]:
+def places(store: Store) -> list[RosterEntry]:
     """Newest first."""
     try:
         names = os.listdir(f"{store.root}/{AREA}")  # noqa: PTH208 (a hot path)
     except (FileNotFoundError, NotADirectoryError):
         return []
     parts = (name.partition("-") for name in names)
-    found = [Place(int(serial), job_id) for serial, _, job_id in parts if serial.isdecimal()]
+    found = [RosterEntry(int(serial), job_id) for serial, _, job_id in parts if serial.isdecimal()]
     return sorted(found, reverse=True)
 
 
-def enrol(store: Store, job_id: str) -> Place:
-    place = Place(max((each.serial for each in places(store)), default=0) + 1, job_id)
+def enrol(store: Store, job_id: str) -> RosterEntry:
+    place = RosterEntry(max((each.serial for each in places(store)), default=0) + 1, job_id)
     (store.area(AREA) / f"{place.serial}-{job_id}").touch(mode=0o600)
     return place
 
 
-def superseded(jobs: Iterable[tuple[Place, JobMeta]]) -> Iterator[Place]:
+def superseded(jobs: Iterable[tuple[RosterEntry, JobMeta]]) -> Iterator[RosterEntry]:
     """Of jobs given newest first, the ended ones that no call would mean without naming them."""
     kept: Counter[tuple[str, ...]] = Counter()
     for place, meta in jobs:

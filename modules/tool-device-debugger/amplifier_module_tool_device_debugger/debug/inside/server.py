@@ -19,7 +19,7 @@ _MAX_REQUEST_BYTES = 2**20
 _CLIENT_S = 5.0
 
 
-class Server:
+class LldbServer:
     """Answers one request at a time."""
 
     def __init__(self, debuggee: Debuggee, path: str) -> None:
@@ -82,4 +82,4 @@ class Server:
 
 def serve_adapter(debugger: Any, path: str, root: str) -> None:
     """What our own lldb-dap is told to run."""
-    Server(Debuggee(debugger, os.path.realpath(root), is_ours=True), path)
+    LldbServer(Debuggee(debugger, os.path.realpath(root), is_ours=True), path)

@@ -6,7 +6,7 @@ from html import escape
 from importlib import resources
 from pathlib import Path
 
-from .story import Check, Moment, Story
+from .story import CheckRow, Story, TimelineEntry
 
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _MEDIA_TYPES = {b"\x89P": "image/png", b"\xff\xd8": "image/jpeg"}
@@ -76,7 +76,7 @@ def _blocks(blocks: Mapping[str, str]) -> list[_Markup]:
     ]
 
 
-def _check(check: Check) -> _Markup:
+def _check(check: CheckRow) -> _Markup:
     title = _tag(
         "h3", _tag("span", check.status.title(), class_="mark"), _tag("code", check.wanted)
     )
@@ -84,7 +84,7 @@ def _check(check: Check) -> _Markup:
     return _card(check.status, [title, _tag("p", check.detail, class_="quiet"), *lines])
 
 
-def _moment(moment: Moment, pictures: Mapping[Path, bytes]) -> _Markup:
+def _moment(moment: TimelineEntry, pictures: Mapping[Path, bytes]) -> _Markup:
     title = _tag(
         "h3",
         _tag("span", "OK" if moment.is_ok else "Failed", class_="mark"),

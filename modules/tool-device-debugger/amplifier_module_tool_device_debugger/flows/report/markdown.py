@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
-from .story import Check, Story
+from .story import CheckRow, Story
 
 
 def as_markdown(story: Story, links: Mapping[Path, str]) -> str:
@@ -61,7 +61,7 @@ def _blocks(blocks: Mapping[str, str]) -> list[str]:
     ]
 
 
-def _checks(checks: list[Check]) -> list[str]:
+def _checks(checks: list[CheckRow]) -> list[str]:
     return [
         f"**{check.status.title()}** {_code(check.wanted)}: {_code(check.detail)}"
         + (f"\n\n{_fenced(check.lines)}" if check.lines else "")

@@ -17,7 +17,7 @@ _BLOCK_CHARS = 8000
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckRow:
     status: str
     wanted: str
     detail: str
@@ -25,7 +25,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Moment:
+class TimelineEntry:
     """One entry of the timeline."""
 
     operation: str
@@ -36,7 +36,7 @@ class Moment:
     duration_s: float
     blocks: dict[str, str]  # preformatted text, by caption
     images: dict[str, Path]
-    checks: list[Check] = field(default_factory=list)
+    checks: list[CheckRow] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,9 @@ class Story:
     summary: str
     facts: dict[str, str]
     warnings: list[str]
-    checks: list[Check]
+    checks: list[CheckRow]
     crash: dict[str, str]  # blocks
-    moments: list[Moment]
+    moments: list[TimelineEntry]
     blocks: dict[str, str]
     images: dict[str, Path]
 
@@ -87,7 +87,7 @@ def _in_order(calls: list[Record]) -> Iterator[Record]:
         yield each
 
 
-def _moment(folder: Path, call: Record, origin: float, is_step: bool) -> Moment:
+def _moment(folder: Path, call: Record, origin: float, is_step: bool) -> TimelineEntry:
     reply, parameters = call["reply"], call["parameters"]
     began = max([call["started"], *(s["started"] + s["duration_s"] for s in call["steps"])])
     if not is_step:
@@ -95,7 +95,7 @@ def _moment(folder: Path, call: Record, origin: float, is_step: bool) -> Moment:
         code = reply.get("exit_code")
         said = "It did not finish." if code is None else f"It exited with {code}."
         reply = reply | {"ok": code == 0, "summary": said, "checks": []}
-    return Moment(
+    return TimelineEntry(
         operation=call["operation"] if is_step else "command",
         arguments=_arguments(parameters),
         is_ok=reply["ok"],
@@ -155,9 +155,9 @@ def _images(folder: Path, call: Record) -> dict[str, Path]:
     return {caption: folder / name for caption, name in call["images"].items()}
 
 
-def _checks(reply: Record) -> list[Check]:
+def _checks(reply: Record) -> list[CheckRow]:
     return [
-        Check(
+        CheckRow(
             status=check["status"],
             wanted=one_line(_arguments_of_check(check["expect"]), 300),
             detail=clean(check["detail"]),

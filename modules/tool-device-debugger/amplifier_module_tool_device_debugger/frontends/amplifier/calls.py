@@ -15,12 +15,12 @@ from ...operations.dispatch import Admission, open_call
 from ...remote import pushing
 from ...watch.pushing import Pusher
 from .human import ask_human, progress_teller
-from .sessions import Session
+from .sessions import AmplifierSession
 
 _PUSH_S = 10.0
 
 
-def _caller(session: Session, config: dict[str, Any]) -> Caller:
+def _caller(session: AmplifierSession, config: dict[str, Any]) -> Caller:
     coordinator = session.coordinator
     can_steer = coordinator.get_capability("session.steer") is not None
     return Caller(
@@ -34,7 +34,7 @@ def _caller(session: Session, config: dict[str, Any]) -> Caller:
 
 
 def admit(
-    session: Session,
+    session: AmplifierSession,
     config: dict[str, Any],
     raw: Any,
     loop: asyncio.AbstractEventLoop,
@@ -67,7 +67,7 @@ def admit(
 
 
 def look_at_captures(
-    session: Session, config: dict[str, Any], look: Literal["take", "waking"]
+    session: AmplifierSession, config: dict[str, Any], look: Literal["take", "waking"]
 ) -> Any:
     session.pusher = session.pusher or Pusher()
     call = open_call(_caller(session, config), Request(), _PUSH_S, needs_settings=False)
@@ -76,6 +76,6 @@ def look_at_captures(
     return looker(session.pusher, call.with_scope(call.scope.shielded(_PUSH_S)))
 
 
-def end_jobs(root: Session) -> None:
+def end_jobs(root: AmplifierSession) -> None:
     for store in root.stores:
         end_owned_jobs(Store(Path(store)), root.owner, ProcessId.current())

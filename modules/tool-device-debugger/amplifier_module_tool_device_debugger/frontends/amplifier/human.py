@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from .sessions import Session
+from .sessions import AmplifierSession
 
 _ANSWER_S = 300.0
 # The CLI's mid-turn input reader needs a moment to let go of stdin.
@@ -13,7 +13,9 @@ _HANDOVER_S = 0.3
 _PROGRESS_EVERY_S = 10.0
 
 
-async def ask_human(session: Session, question: str, is_cancelled: Callable[[], bool]) -> bool:
+async def ask_human(
+    session: AmplifierSession, question: str, is_cancelled: Callable[[], bool]
+) -> bool:
     """Anything but a clear yes is a no: no approval system, a timeout, a closed stdin."""
     root = session.root.coordinator
     try:

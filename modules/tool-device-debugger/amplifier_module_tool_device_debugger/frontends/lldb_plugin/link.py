@@ -12,14 +12,14 @@ import tempfile
 from typing import Any
 
 from ...debug.inside import Json
-from ...debug.inside.server import Server
+from ...debug.inside.server import LldbServer
 
 
 class Problem(Exception):
     """What went wrong and what to do, ready to print."""
 
 
-class Link:
+class BridgeProcess:
     def __init__(self, command: list[str], variables: dict[str, str]) -> None:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the process)
         self._unread = b""
@@ -52,7 +52,7 @@ class Link:
     def interrupt(self) -> None:
         self._child.send_signal(signal.SIGINT)
 
-    def receive(self, server: Server | None) -> Json | None:
+    def receive(self, server: LldbServer | None) -> Json | None:
         """The next message, or None after a moment. Meanwhile it answers the server's clients."""
         assert self._child.stdout
         if b"\n" not in self._unread:

@@ -9,8 +9,8 @@ from typing import Any
 
 from ...debug.inside import Json
 from ...debug.inside.debuggee import Debuggee
-from ...debug.inside.server import Server
-from .link import Link, Problem
+from ...debug.inside.server import LldbServer
+from .link import BridgeProcess, Problem
 from .options import resolve
 
 
@@ -23,8 +23,8 @@ class Plugin:
         self.is_asked = False  # the agent waits for `agent allow` or `agent deny`
         self._debuggee = Debuggee(debugger, "", is_ours=False)
         self._served_control: bool | None = None  # None: not serving
-        self._link: Link | None = None
-        self._server: Server | None = None
+        self._link: BridgeProcess | None = None
+        self._server: LldbServer | None = None
         self._socket = ""
 
     @property
@@ -68,7 +68,7 @@ class Plugin:
         if self._link is None or not self._link.is_alive:
             self.is_asked, self._served_control = False, None
             self._settle()
-            self._link = Link(self.command, self.variables)
+            self._link = BridgeProcess(self.command, self.variables)
             self._socket = self._turn(do="hello")["socket"]
         if self.is_asked:
             raise Problem("The agent waits for `agent allow` or `agent deny`.")
@@ -77,7 +77,7 @@ class Plugin:
         self._connect()
         project = settings["project"]
         self._debuggee.root = project and os.path.realpath(os.path.expanduser(project))  # noqa: PTH111
-        self._server = self._server or Server(self._debuggee, self._socket)
+        self._server = self._server or LldbServer(self._debuggee, self._socket)
 
     def _settle(self) -> None:
         """Between questions, the process is reachable only as `serve` allows."""
@@ -104,7 +104,7 @@ class Plugin:
             print(f"{last['ask']} Answer with `agent allow` or `agent deny`.")
         return last
 
-    def _relay(self, link: Link) -> Json:
+    def _relay(self, link: BridgeProcess) -> Json:
         is_interrupted = False
         while True:
             try:

@@ -166,7 +166,7 @@ def configure(call: Call, request: Configure) -> ConfigureReply:
 
 @operation(Risk.CHANGES_STATE, example={}, in_flows=InFlows.SAVED)
 def memory_warning(
-    call: Call, request: contract.Provoking, pressure: MemoryPressure
+    call: Call, request: contract.EffectRequest, pressure: MemoryPressure
 ) -> EffectReply:
     """Send the app in front a memory warning, and report what it did."""
     from ...apps import events

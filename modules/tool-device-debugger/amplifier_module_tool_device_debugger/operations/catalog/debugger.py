@@ -25,7 +25,7 @@ def debug_start(call: Call, request: DebugStart) -> debug.StopBrief:
 
 
 @operation(Risk.READ_ONLY, example={"variable": "order->customer", "frame": 1}, positional="what")
-def debug_inspect(call: Call, request: debug.DebugInspect) -> debug.InspectReply:
+def debug_inspect(call: Call, request: debug.DebugInspect) -> debug.DebugInspectReply:
     """Show the stop, threads, frames or variables of the app under the debugger.
 
     It runs no code in the app. Once the app has moved on, the last stop is shown as stale.

@@ -27,7 +27,7 @@ _LINES = ("nslog", "debug", "error", "private")
 
 
 @dataclass
-class _Heard:
+class _StreamOutput:
     data: bytes = b""
     had_banner: bool = False
 
@@ -35,7 +35,7 @@ class _Heard:
         self._parser, self._rest = LogParser(), b""
         self.records: dict[str, Record] = {}  # the probe's, by the word after "probe"
 
-    def drain(self, descriptor: int) -> "_Heard":
+    def drain(self, descriptor: int) -> "_StreamOutput":
         for _ in range(64):  # bounded, since a debug stream may never run dry
             try:
                 chunk = os.read(descriptor, 2**16)
@@ -50,7 +50,7 @@ class _Heard:
 
 
 def _record(rig: Rig, word: str) -> Record:
-    heard: _Heard = rig.seen["log"]
+    heard: _StreamOutput = rig.seen["log"]
     if word not in heard.records:
         raise BrokenError(f"No such record came; those that did: {', '.join(heard.records)}.")
     return heard.records[word]
@@ -59,7 +59,7 @@ def _record(rig: Rig, word: str) -> Record:
 @assumption(install)
 def stream(rig: Rig) -> str:
     """log stream flushes an app's records into a pipe, chosen by the app's folder name."""
-    argv, heard = stream_argv(rig.udid, app_predicate(f"{NAME}.app")), _Heard()
+    argv, heard = stream_argv(rig.udid, app_predicate(f"{NAME}.app")), _StreamOutput()
     child = spawn(argv, env=rig.call.tool_env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     process = ProcessId.of(child.pid)
     assert child.stdout

@@ -5,7 +5,7 @@ from typing import Any
 from ...core.errors import DebuggerError
 from ...targets.abilities.screen import Screen
 from ...targets.tiers import ability_of
-from ...tools.accessibility.element import Frame, Tree
+from ...tools.accessibility.element import Rect, Tree
 from ...tools.hid_driver import HidDriver
 from ...tools.simctl.processes import pid_of
 from ...tools.versions import dotted
@@ -35,7 +35,7 @@ def tree(rig: Rig) -> str:
     """The driver prints a tree whose root has the screen's size, soon after a boot."""
     driver = ability_of(rig.call, rig.simulator, Screen).reader()
 
-    def root() -> Frame | None:
+    def root() -> Rect | None:
         try:
             frame = driver.read().elements[0].frame
         except DebuggerError as error:

@@ -10,7 +10,7 @@ from .ability import Ability
 
 
 @dataclass(frozen=True)
-class Place:
+class ContainerPath:
     bundle_id: str
     container: str  # data, app, or an app group's id
     path: PurePosixPath  # relative, and with no ".."
@@ -29,17 +29,17 @@ class Containers(Ability, ABC):
     does = "reach an app's files"
 
     @abstractmethod
-    def entries(self, place: Place) -> Iterator[FileEntry]:
+    def entries(self, place: ContainerPath) -> Iterator[FileEntry]:
         """The file itself, or all that is below the folder, level by level."""
 
     @abstractmethod
-    def pull(self, place: Place, destination: Path) -> None:
+    def pull(self, place: ContainerPath, destination: Path) -> None:
         """Copy a file or folder to `destination`, which does not exist yet."""
 
     @abstractmethod
-    def push(self, source: Path, place: Place) -> None:
+    def push(self, source: Path, place: ContainerPath) -> None:
         """Copy a file or folder to exactly this place, over files of the same names."""
 
-    def local_root(self, place: Place) -> Path | None:
+    def local_root(self, place: ContainerPath) -> Path | None:
         """The container's folder, if it is on this machine's disk."""
         return None

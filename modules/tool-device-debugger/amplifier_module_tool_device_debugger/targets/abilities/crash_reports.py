@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...tools.reports.model import Report
+from ...tools.reports.model import CrashReport
 from .ability import Ability
 
 
@@ -39,6 +39,6 @@ class CrashReports(Ability, ABC):
     @abstractmethod
     def delete(self, file: ReportFile) -> None: ...
 
-    def ran_here(self, report: Report) -> bool:
+    def ran_here(self, report: CrashReport) -> bool:
         """Whether a fetched report is about a process of this target."""
         return True

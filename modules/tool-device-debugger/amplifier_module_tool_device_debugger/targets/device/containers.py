@@ -5,16 +5,16 @@ from pathlib import Path, PurePosixPath
 
 from ...core.errors import DebuggerError
 from ...tools.phone_files import PhoneFiles
-from ..abilities.containers import Containers, FileEntry, Place
+from ..abilities.containers import ContainerPath, Containers, FileEntry
 from .choosing import files_on
 
 
 class DeviceContainers(Containers):
-    def entries(self, place: Place) -> Iterator[FileEntry]:
+    def entries(self, place: ContainerPath) -> Iterator[FileEntry]:
         for file in self._files(place).walk(_remote(place)):
             yield FileEntry(file.path[1:], file.kind, file.size if file.kind == "file" else None)
 
-    def pull(self, place: Place, destination: Path) -> None:
+    def pull(self, place: ContainerPath, destination: Path) -> None:
         files, root, copies = self._files(place), _remote(place), {}
         found = list(files.walk(root))
         if found and found[0].path == root and found[0].kind == "link":
@@ -31,12 +31,12 @@ class DeviceContainers(Containers):
                 copies[file.path] = local
         files.pull(copies)
 
-    def push(self, source: Path, place: Place) -> None:
+    def push(self, source: Path, place: ContainerPath) -> None:
         root = PurePosixPath(_remote(place))
         every = (path for path in (source, *source.rglob("*")) if path.is_dir() or path.is_file())
         self._files(place).push({str(root / path.relative_to(source)): path for path in every})
 
-    def _files(self, place: Place) -> PhoneFiles:
+    def _files(self, place: ContainerPath) -> PhoneFiles:
         if place.container != "data":
             raise DebuggerError(
                 "unsupported",
@@ -46,5 +46,5 @@ class DeviceContainers(Containers):
         return files_on(self.call, self.target, place.bundle_id)
 
 
-def _remote(place: Place) -> str:
+def _remote(place: ContainerPath) -> str:
     return str("/" / place.path)

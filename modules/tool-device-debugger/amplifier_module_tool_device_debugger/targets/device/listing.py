@@ -19,7 +19,7 @@ _PHONE_CLASSES = (None, "iPhone", "iPad", "iPod")
 
 
 @dataclass(frozen=True)
-class _Plugged:
+class _UsbPhone:
     """A phone as usbmux sees it."""
 
     attachment: usbmux.Attachment
@@ -63,10 +63,10 @@ def _known_to_xcode(call: Call) -> dict[str, CoreDevice]:
     return {(device.udid or device.identifier).upper(): device for device in devices}
 
 
-def _known_to_usbmux(call: Call) -> dict[str, _Plugged]:
-    def ask(one: usbmux.Attachment) -> _Plugged:
+def _known_to_usbmux(call: Call) -> dict[str, _UsbPhone]:
+    def ask(one: usbmux.Attachment) -> _UsbPhone:
         is_paired = usbmux.has_pair_record(call.scope, one.udid)
-        return _Plugged(one, is_paired, usbmux.public_values(call.scope, one))
+        return _UsbPhone(one, is_paired, usbmux.public_values(call.scope, one))
 
     with ThreadPoolExecutor() as pool:
         phones = list(pool.map(ask, usbmux.attached(call.scope)))
@@ -81,7 +81,7 @@ def _is_reachable(device: CoreDevice) -> bool:
     return device.pairing_state == "paired" and device.connection_state != "unavailable"
 
 
-def _target(known: CoreDevice | None, plugged: _Plugged | None) -> Target:
+def _target(known: CoreDevice | None, plugged: _UsbPhone | None) -> Target:
     facts = _usbmux_facts(plugged) if plugged else {"routes": []}
     if known:
         facts = _with_xcode_facts(facts, known)
@@ -110,7 +110,7 @@ def _target(known: CoreDevice | None, plugged: _Plugged | None) -> Target:
     )
 
 
-def _usbmux_facts(phone: _Plugged) -> dict[str, Any]:
+def _usbmux_facts(phone: _UsbPhone) -> dict[str, Any]:
     keys = {
         "name": "DeviceName",
         "version": "ProductVersion",

@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from ...tools.reports.model import Report
+from ...tools.reports.model import CrashReport
 from ..abilities.crash_reports import CrashReports, ReportFile
 
 _REPORTER = Path("/System/Library/CoreServices/ReportCrash")
@@ -35,5 +35,5 @@ class HostCrashReports(CrashReports):
     def delete(self, file: ReportFile) -> None:
         Path(file.location).unlink()
 
-    def ran_here(self, report: Report) -> bool:
+    def ran_here(self, report: CrashReport) -> bool:
         return not report.is_simulator

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...core.errors import DebuggerError
 from ...tools.simctl.apps import container_of, list_apps
 from ...tools.simctl.runner import Simctl
-from ..abilities.containers import Containers, FileEntry, Place
+from ..abilities.containers import ContainerPath, Containers, FileEntry
 from .lookup import require_bundle
 
 
@@ -18,7 +18,7 @@ class SimulatorContainers(Containers):
     def _roots(self) -> dict[tuple[str, str], Path]:
         return {}  # for this one call: a reinstall moves them
 
-    def local_root(self, place: Place) -> Path:
+    def local_root(self, place: ContainerPath) -> Path:
         key = (place.bundle_id, place.container)
         if key not in self._roots:
             root = container_of(Simctl.of(self.call), self.target.id, *key)
@@ -27,7 +27,7 @@ class SimulatorContainers(Containers):
             self._roots[key] = root.resolve()
         return self._roots[key]
 
-    def entries(self, place: Place) -> Iterator[FileEntry]:
+    def entries(self, place: ContainerPath) -> Iterator[FileEntry]:
         root, start = self.local_root(place), self._existing(place)
         waiting = deque(sorted(start.iterdir()) if start.is_dir() else [start])
         while waiting:
@@ -45,20 +45,22 @@ class SimulatorContainers(Containers):
             except FileNotFoundError:  # the app is running, and removed it
                 continue
 
-    def pull(self, place: Place, destination: Path) -> None:
+    def pull(self, place: ContainerPath, destination: Path) -> None:
         source = self._existing(place)
         if source.is_dir():
             shutil.copytree(source, destination, symlinks=True, ignore=self._special_files)
         else:
             shutil.copy2(source, destination)
 
-    def push(self, source: Path, place: Place) -> None:
+    def push(self, source: Path, place: ContainerPath) -> None:
         destination = self._inside(place)
         if source.is_dir():
             destination.mkdir(parents=True, exist_ok=True)
             for child in source.iterdir():
                 self.call.scope.check("copying into the container")
-                self.push(child, Place(place.bundle_id, place.container, place.path / child.name))
+                self.push(
+                    child, ContainerPath(place.bundle_id, place.container, place.path / child.name)
+                )
         else:
             destination.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, destination)
@@ -68,7 +70,7 @@ class SimulatorContainers(Containers):
         self.call.scope.check("copying from the container")
         return [n for n in names if Path(folder, n).is_socket() or Path(folder, n).is_fifo()]
 
-    def _inside(self, place: Place) -> Path:
+    def _inside(self, place: ContainerPath) -> Path:
         root = self.local_root(place)
         path = (root / place.path).resolve()
         if not path.is_relative_to(root):
@@ -79,7 +81,7 @@ class SimulatorContainers(Containers):
             )
         return path
 
-    def _existing(self, place: Place) -> Path:
+    def _existing(self, place: ContainerPath) -> Path:
         path = self._inside(place)
         if not path.exists():
             raise DebuggerError(
@@ -90,7 +92,7 @@ class SimulatorContainers(Containers):
             )
         return path
 
-    def _no_container(self, place: Place) -> DebuggerError:
+    def _no_container(self, place: ContainerPath) -> DebuggerError:
         require_bundle(self.call, self.target, place.bundle_id)
         listed = list_apps(Simctl.of(self.call), self.target.id)
         groups = [group for b in listed if b.bundle_id == place.bundle_id for group in b.groups]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...tools.reports.model import Report
+from ...tools.reports.model import CrashReport
 from ..host.crash_reports import HostCrashReports
 from .listing import data_folder
 
@@ -12,6 +12,6 @@ class SimulatorCrashReports(HostCrashReports):
         logs = data_folder(self.target) / "Library/Logs"
         return [*super().folders(), logs / "DiagnosticReports", logs / "CrashReporter"]
 
-    def ran_here(self, report: Report) -> bool:
+    def ran_here(self, report: CrashReport) -> bool:
         # The system sometimes blanks the part of the path that names the simulator.
         return report.is_simulator and report.simulator_id in (None, self.target.id)

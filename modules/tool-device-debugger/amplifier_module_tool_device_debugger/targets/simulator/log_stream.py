@@ -13,7 +13,14 @@ from ...core.programs import Completed
 from ...core.text import counted, one_line
 from ...tools.simctl.failures import failure_of
 from ...tools.simctl.runner import Simctl
-from ...tools.unified_log import BANNER, LogParser, Loss, Record, stored_records, stream_argv
+from ...tools.unified_log import (
+    BANNER,
+    DroppedMessages,
+    LogParser,
+    Record,
+    stored_records,
+    stream_argv,
+)
 from ..source import Channel, Entry
 
 # The banner says that the stream is listening. Without one, it is taken to be after this long.
@@ -103,7 +110,7 @@ class LogStream(Channel):
 
     def decode(self, line: bytes) -> Iterable[Entry]:
         record = self._parser.parse(line)
-        if isinstance(record, Loss):
+        if isinstance(record, DroppedMessages):
             return [
                 Entry(f"{MARKER_PREFIX}gap: messages of the unified log were lost", kind=Kind.GAP)
             ]

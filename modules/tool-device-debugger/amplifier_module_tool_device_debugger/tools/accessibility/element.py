@@ -9,7 +9,7 @@ class Point(NamedTuple):
     y: float
 
 
-class Frame(NamedTuple):
+class Rect(NamedTuple):
     x: float
     y: float
     w: float
@@ -38,7 +38,7 @@ class Frame(NamedTuple):
     def holds(self, point: Point) -> bool:
         return self.x <= point.x < self.x + self.w and self.y <= point.y < self.y + self.h
 
-    def encloses(self, other: "Frame", slack: float = 1.0) -> bool:
+    def encloses(self, other: "Rect", slack: float = 1.0) -> bool:
         return (
             self.x - slack <= other.x
             and self.y - slack <= other.y
@@ -46,33 +46,33 @@ class Frame(NamedTuple):
             and other.y + other.h <= self.y + self.h + slack
         )
 
-    def overlap(self, other: "Frame") -> "Frame":
+    def overlap(self, other: "Rect") -> "Rect":
         """The part that both share, which may be empty."""
         # Spelled out, since it runs several times for every element.
         (x, y, w, h), (left, top, width, height) = self, other
         right = x + w if x + w < left + width else left + width
         bottom = y + h if y + h < top + height else top + height
         x, y = x if x > left else left, y if y > top else top
-        return Frame(x, y, right - x if right > x else 0.0, bottom - y if bottom > y else 0.0)
+        return Rect(x, y, right - x if right > x else 0.0, bottom - y if bottom > y else 0.0)
 
-    def union(self, other: "Frame") -> "Frame":
+    def union(self, other: "Rect") -> "Rect":
         x, y = min(self.x, other.x), min(self.y, other.y)
-        return Frame(x, y, max(self.right, other.right) - x, max(self.bottom, other.bottom) - y)
+        return Rect(x, y, max(self.right, other.right) - x, max(self.bottom, other.bottom) - y)
 
-    def without(self, other: "Frame") -> "Frame":
+    def without(self, other: "Rect") -> "Rect":
         """The largest rectangle that is left when `other` is taken away."""
         if self.overlap(other).is_empty:
             return self
         sides = (
-            Frame(self.x, self.y, self.w, other.y - self.y),
-            Frame(self.x, other.bottom, self.w, self.bottom - other.bottom),
-            Frame(self.x, self.y, other.x - self.x, self.h),
-            Frame(other.right, self.y, self.right - other.right, self.h),
+            Rect(self.x, self.y, self.w, other.y - self.y),
+            Rect(self.x, other.bottom, self.w, self.bottom - other.bottom),
+            Rect(self.x, self.y, other.x - self.x, self.h),
+            Rect(other.right, self.y, self.right - other.right, self.h),
         )
         return max(sides, key=lambda side: side.area)
 
 
-NO_FRAME = Frame(0, 0, 0, 0)
+NO_FRAME = Rect(0, 0, 0, 0)
 
 
 @dataclass(eq=False, slots=True)
@@ -85,7 +85,7 @@ class Element:
     identifier: str = ""
     value: str = ""
     placeholder: str = ""
-    frame: Frame = NO_FRAME
+    frame: Rect = NO_FRAME
     is_enabled: bool = True
     is_selected: bool = False
     reported_visible: bool | None = None  # only WebDriverAgent says
@@ -125,7 +125,7 @@ class Tree:
         return self.elements[0]
 
     @property
-    def bounds(self) -> Frame:
+    def bounds(self) -> Rect:
         """The screen, as the app in front is turned."""
         return self.root.frame
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from .element import NO_FRAME, Element, Frame
+from .element import NO_FRAME, Element, Rect
 from .kinds import FIELDS, known_type, type_named
 
 BULLETS = "•●"
@@ -138,7 +138,7 @@ def _traits(value: Any) -> tuple[str, ...]:
     return tuple(_text(name).strip() for name in names) if isinstance(names, list) else ()
 
 
-def _frame(source: Any) -> Frame:
+def _frame(source: Any) -> Rect:
     try:
         if isinstance(source, str):
             x, y, w, h = map(float, _NUMBER.findall(source))
@@ -148,4 +148,4 @@ def _frame(source: Any) -> Frame:
             w, h = float(size["width"]), float(size["height"])
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         return NO_FRAME
-    return Frame(x, y, w, h) if x * x + y * y + w * w + h * h < _FARTHEST**2 else NO_FRAME
+    return Rect(x, y, w, h) if x * x + y * y + w * w + h * h < _FARTHEST**2 else NO_FRAME

@@ -9,7 +9,7 @@ from xml.parsers import expat
 from ...core.errors import DebuggerError
 from ...core.text import one_line
 from .deep_json import first_document
-from .element import NO_FRAME, Element, Frame, Tree
+from .element import NO_FRAME, Element, Rect, Tree
 from .kinds import BARS, MODALS, SCROLLERS
 from .nodes import ax_element, wda_element
 
@@ -143,11 +143,11 @@ def _tree(elements: list[Element]) -> Tree:
     return Tree(elements)
 
 
-def _from_origin(largest: Frame, tops: list[Element]) -> Frame:
+def _from_origin(largest: Rect, tops: list[Element]) -> Rect:
     """The screen, for a list that lacks its application."""
     if largest.is_empty:
         return NO_FRAME
-    return Frame(0, 0, max(t.frame.right for t in tops), max(t.frame.bottom for t in tops))
+    return Rect(0, 0, max(t.frame.right for t in tops), max(t.frame.bottom for t in tops))
 
 
 def _name_tabs(elements: list[Element]) -> None:

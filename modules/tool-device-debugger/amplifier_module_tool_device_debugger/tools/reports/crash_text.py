@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from .layout import field_of, image_at, images_in, name_and_pid
-from .model import UNNAMED, Image, Report, StackFrame, parse_time, real_place, simulator_id_in
+from .model import UNNAMED, CrashReport, Image, StackFrame, parse_time, real_place, simulator_id_in
 
 # What is left when someone pastes only the telling part of a report.
 EXCERPT = re.compile(
@@ -35,7 +35,7 @@ _EXPLANATIONS = (
 )
 
 
-def parse_crash_text(text: str) -> Report | None:
+def parse_crash_text(text: str) -> CrashReport | None:
     rows = [row.strip() for row in text.split("\n")]
     fields: dict[str, str] = {}
     for name, value in filter(None, map(field_of, rows)):
@@ -54,7 +54,7 @@ def parse_crash_text(text: str) -> Report | None:
     subtypes = [fields.get("Exception Subtype"), fields.get("Exception Message")]
     if fields.get("Exception Codes", "").startswith("KERN_"):
         subtypes.append(fields["Exception Codes"])
-    report = Report(
+    report = CrashReport(
         process=process,
         pid=pid,
         path=fields.get("Path"),
@@ -93,7 +93,7 @@ def _section(rows: list[str], heading: str) -> list[str]:
     return list(takewhile(lambda row: row and not _THREAD.match(row), rows[start + 1 :]))
 
 
-def _read_termination(report: Report, rows: list[str], fields: dict[str, str]) -> None:
+def _read_termination(report: CrashReport, rows: list[str], fields: dict[str, str]) -> None:
     stated = fields.get("Termination Reason", "")
     if found := _TERMINATION.match(stated):
         report.namespace, stated = found[1], found[3]
@@ -112,7 +112,7 @@ def _read_termination(report: Report, rows: list[str], fields: dict[str, str]) -
 
 
 def _read_thread(
-    report: Report, rows: list[str], fields: dict[str, str], images: list[Image]
+    report: CrashReport, rows: list[str], fields: dict[str, str], images: list[Image]
 ) -> None:
     headings = [(n, found) for n, row in enumerate(rows) if (found := _THREAD.fullmatch(row))]
     keys = ("Triggered by Thread", "Crashed Thread", "Highlighted by Thread", "Highlighted Thread")

@@ -4,8 +4,8 @@ from typing import Any
 
 from ...core.documents import Json
 from .model import (
+    CrashReport,
     Image,
-    Report,
     StackFrame,
     parse_time,
     plain_uuid,
@@ -16,7 +16,7 @@ from .model import (
 _SIMULATOR_PLATFORMS = (7, 8, 9, 12)  # iOS, tvOS, watchOS and visionOS, as Mach-O numbers them
 
 
-def parse_crash(header: Json, body: Json) -> Report | None:
+def parse_crash(header: Json, body: Json) -> CrashReport | None:
     exception, termination = _object(body.get("exception")), _object(body.get("termination"))
     threads = _objects(body.get("threads"))
     if not (_text(exception.get("type")) or _text(termination.get("namespace"))):
@@ -30,7 +30,7 @@ def parse_crash(header: Json, body: Json) -> Report | None:
     path = _text(body.get("procPath"))
     simulator_id = simulator_id_in(path, _text(body.get("coalitionName")), *messages)
     details = [termination.get(key) for key in ("indicator", "reasons", "details")]
-    return Report(
+    return CrashReport(
         process=_first(body.get("procName"), header.get("name"), header.get("app_name")) or "?",
         pid=_number(body.get("pid")),
         path=path,
@@ -69,7 +69,7 @@ def parse_crash(header: Json, body: Json) -> Report | None:
     )
 
 
-def parse_jetsam(header: Json, body: Json) -> list[Report]:
+def parse_jetsam(header: Json, body: Json) -> list[CrashReport]:
     """One report for each process that was ended, the likeliest app first."""
     page_size = _number(_object(body.get("memoryStatus")).get("pageSize"))
     page_size = page_size or _number(body.get("pageSize"))
@@ -86,7 +86,7 @@ def parse_jetsam(header: Json, body: Json) -> list[Report]:
         pages = _number(entry.get("rpages"))
         held = f", holding {pages * page_size // 2**20} MB" if pages and page_size else ""
         reports.append(
-            Report(
+            CrashReport(
                 process=_text(entry.get("name")) or "?",
                 pid=_number(entry.get("pid")),
                 os_version=_first(header.get("os_version"), body.get("build")),

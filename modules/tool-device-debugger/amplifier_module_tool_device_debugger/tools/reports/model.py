@@ -38,7 +38,7 @@ class StackFrame:
 
 
 @dataclass(kw_only=True)
-class Subject:
+class ReportedProcess:
     """The process that a report or a sample is about."""
 
     process: str
@@ -64,7 +64,7 @@ class Subject:
 
 
 @dataclass(kw_only=True)
-class Report(Subject):
+class CrashReport(ReportedProcess):
     os_version: str | None = None
     time: datetime | None = None
     is_simulator: bool = False
@@ -85,7 +85,7 @@ class Report(Subject):
 
 
 @dataclass(kw_only=True)
-class Sample(Subject):
+class Sample(ReportedProcess):
     tool: str
     event: str | None = None  # why the system wrote it, if it was not asked for
     is_of_all_threads: bool = False  # a resource report does not tell them apart

@@ -12,7 +12,7 @@ from ...core.text import one_line
 from ..log_text import without_log_marks
 from .crash_text import EXCERPT, parse_crash_text
 from .ips import parse_crash, parse_jetsam
-from .model import Report, Sample
+from .model import CrashReport, Sample
 from .samples import parse_sample, parse_spindump
 
 MAX_REPORT_BYTES = 64 * 2**20
@@ -40,7 +40,7 @@ def _unpasted(text: str) -> str:
     return _BOLD.sub(r"\1", _QUOTE_OR_FENCE.sub("", text))
 
 
-def parse_reports(text: str, name: str) -> list[Report] | Sample:
+def parse_reports(text: str, name: str) -> list[CrashReport] | Sample:
     """A sample, or the deaths that the text records: one, except in a jetsam event."""
     text = _unpasted(text)
     header, body, is_whole = _documents(text)

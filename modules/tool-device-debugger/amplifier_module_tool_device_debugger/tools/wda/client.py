@@ -18,7 +18,7 @@ _STATUS_S = 5.0
 _MAX_BYTES = 100 * 2**20
 
 
-class Refusal(DebuggerError):
+class WdaError(DebuggerError):
     """An error that WebDriverAgent itself reported. `kind` is WebDriver's name for it."""
 
     def __init__(self, kind: str, said: str) -> None:
@@ -31,14 +31,14 @@ class Refusal(DebuggerError):
         self.kind = kind
 
 
-class Silence(DebuggerError):
+class WdaNoAnswer(DebuggerError):
     """No answer came. Unless `is_unsent`, the request may have been carried out."""
 
     is_unsent = False
 
 
 @dataclass(frozen=True)
-class Status:
+class WdaStatus:
     session: str | None
     version: str | None
     os_version: str | None
@@ -46,17 +46,17 @@ class Status:
 
 
 @dataclass(frozen=True)
-class Client:
+class WdaClient:
     url: str
     scope: Scope
 
-    def status(self) -> Status:
+    def status(self) -> WdaStatus:
         answer = self.envelope("/status", limit_s=_STATUS_S)
         value, session = answer["value"], answer.get("sessionId")
         if not isinstance(dig(value, "ios"), dict):
             raise self._stranger()
         version, os_version = dig(value, "build", "version"), dig(value, "os", "version")
-        return Status(
+        return WdaStatus(
             session if isinstance(session, str) else None,
             one_line(str(version), 20) if version else None,
             one_line(str(os_version), 20) if os_version else None,
@@ -75,7 +75,7 @@ class Client:
             raise self._stranger()
         if code != 200:
             kind, said = (dig(answer, "value", key) for key in ("error", "message"))
-            raise Refusal(str(kind or f"HTTP {code}"), str(said or "no reason given"))
+            raise WdaError(str(kind or f"HTTP {code}"), str(said or "no reason given"))
         return answer
 
     def _exchange(self, path: str, body: dict[str, Any] | None, scope: Scope) -> tuple[int, bytes]:
@@ -93,7 +93,7 @@ class Client:
         for _ in scope.polls(0):
             if wait([outcome], 0.05).done:
                 return outcome.result()
-        raise Silence(
+        raise WdaNoAnswer(
             "timeout",
             "WebDriverAgent did not answer in time.",
             "The app may be busy without pause, or the device locked. screenshot and logs do not "
@@ -116,7 +116,7 @@ class Client:
                         raise self._stranger()
                 return got.status_code, bytes(data)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            silence = Silence(
+            silence = WdaNoAnswer(
                 "not_ready",
                 f"WebDriverAgent does not answer at {self.url}.",
                 "Check the cable, then call start_wda. screenshot and logs do not need it.",
@@ -124,7 +124,7 @@ class Client:
             silence.is_unsent = isinstance(error, httpx.ConnectError)
             raise silence from None
 
-    def _stranger(self) -> Silence:
-        return Silence(
+    def _stranger(self) -> WdaNoAnswer:
+        return WdaNoAnswer(
             "mismatch", f"What answers at {self.url} is not WebDriverAgent.", "Check wda_url."
         )

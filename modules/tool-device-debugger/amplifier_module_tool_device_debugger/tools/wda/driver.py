@@ -6,12 +6,12 @@ from urllib.parse import quote
 
 from ...core.documents import dig
 from ...core.errors import DebuggerError
-from ..accessibility.element import Frame, Point, Tree
+from ..accessibility.element import Point, Rect, Tree
 from ..accessibility.nodes import wda_element
 from ..accessibility.readers import tree_from_json
 from ..driver import Driver, Orientation, cut_at_depth
-from .client import ANSWER_S, Client, Refusal, Status
-from .session import Session
+from .client import ANSWER_S, WdaClient, WdaError, WdaStatus
+from .session import WdaSession
 
 _CHARACTERS = {"return": "\n", "delete": "\b", "tab": "\t", "space": " "}
 _NAMED_KEYS = {"escape": "Escape", "forward_delete": "ForwardDelete"} | {
@@ -38,11 +38,11 @@ class Wda(Driver):
     name = "WebDriverAgent"
     knows_focus = True
 
-    def __init__(self, client: Client, status: Status) -> None:
+    def __init__(self, client: WdaClient, status: WdaStatus) -> None:
         self.client = client
         self.status = status
-        self._session = Session(client, status.session)
-        self._app = Frame(0, 0, 0, 0)
+        self._session = WdaSession(client, status.session)
+        self._app = Rect(0, 0, 0, 0)
         self._read_s = ANSWER_S
         self._blind_spot: str | None = None
 
@@ -53,7 +53,7 @@ class Wda(Driver):
     def read(self) -> Tree:
         try:
             tree = tree_from_json(self._session.ask("/source?format=json", limit_s=self._read_s))
-        except Refusal as refusal:
+        except WdaError as refusal:
             if refusal.code == "unsupported":
                 raise
             # A snapshot fails while one app gives way to another.
@@ -67,7 +67,7 @@ class Wda(Driver):
     def hurry_reads(self, limit_s: float) -> None:
         self._read_s = min(ANSWER_S, limit_s)
 
-    def bounds_without_tree(self) -> Frame:
+    def bounds_without_tree(self) -> Rect:
         """It serves one request at a time, so an answer also shows that input will not queue."""
         size = self._session.ask("/window/size")
         self._app = wda_element({"rect": {"x": 0, "y": 0, "size": size}}, None).frame
@@ -123,7 +123,7 @@ class Wda(Driver):
             hint = "It has home and lock, and on a phone volume_up and volume_down."
             raise self.cannot(f"press {button} here", hint)
 
-    def focused_frame(self) -> Frame | None:
+    def focused_frame(self) -> Rect | None:
         """A node's isFocused is not the keyboard's focus; the active element is."""
         field = self._focused()
         return (
@@ -134,7 +134,7 @@ class Wda(Driver):
         """By name, since without one it would choose by position."""
         try:
             buttons = self._session.ask("/wda/alert/buttons")
-        except Refusal:  # a dialog that the app drew itself
+        except WdaError:  # a dialog that the app drew itself
             return False
         if not isinstance(buttons, list) or label not in buttons:
             return False
@@ -144,7 +144,7 @@ class Wda(Driver):
     def rotate(self, orientation: Orientation) -> None:
         try:
             self._session.ask("/orientation", {"orientation": _ORIENTATIONS[orientation]})
-        except Refusal as refusal:
+        except WdaError as refusal:
             hint = "The app in front may not support it, or the rotation lock is on."
             raise DebuggerError("mismatch", refusal.message, hint) from None
 
@@ -158,7 +158,7 @@ class Wda(Driver):
     def _focused(self) -> str | None:
         try:
             element = dig(self._session.ask("/element/active"), "ELEMENT")
-        except Refusal as refusal:
+        except WdaError as refusal:
             if refusal.kind != "no such element":
                 raise
             return None

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from ...core.documents import dig
 from ...core.errors import DebuggerError
-from .client import ANSWER_S, Client, Refusal, Silence
+from .client import ANSWER_S, WdaClient, WdaError, WdaNoAnswer
 
 # By default each step waits 10 s for an app to go idle, which one that animates never does.
 _SETTINGS = {"waitForIdleTimeout": 0, "animationCoolOffTimeout": 0, "respectSystemAlerts": True}
@@ -14,10 +14,10 @@ _SETTINGS = {"waitForIdleTimeout": 0, "animationCoolOffTimeout": 0, "respectSyst
 _HARMLESS = ("unknown command", "unsupported operation", "invalid argument", "no such alert")
 
 
-class Session:
+class WdaSession:
     """It joins the live session: a new one would end it, and with it any app that it launched."""
 
-    def __init__(self, client: Client, live: str | None) -> None:
+    def __init__(self, client: WdaClient, live: str | None) -> None:
         self._client = client
         self._id = live
         self._is_tuned = False
@@ -27,7 +27,7 @@ class Session:
         """Sent again only after a refusal which shows that nothing was done."""
         try:
             return self._ask(path, body, limit_s)
-        except Refusal as refusal:
+        except WdaError as refusal:
             has_lost_its_app = body is None and "possibly crashed" in refusal.message
             if refusal.kind != "invalid session id" and not has_lost_its_app:
                 raise
@@ -39,8 +39,8 @@ class Session:
         """Send input. If its outcome is unknown, say so and leave it at that."""
         try:
             self.ask(path, body, ANSWER_S + lasts_s)
-        except (Silence, Refusal) as error:
-            if error.is_unsent if isinstance(error, Silence) else error.kind in _HARMLESS:
+        except (WdaNoAnswer, WdaError) as error:
+            if error.is_unsent if isinstance(error, WdaNoAnswer) else error.kind in _HARMLESS:
                 raise
             raise DebuggerError(
                 "timeout" if error.code == "timeout" else "tool_failed",
@@ -55,7 +55,7 @@ class Session:
             self._id = str(made.get("sessionId") or dig(made, "value", "sessionId"))
         prefix = f"/session/{quote(self._id, safe='', errors='replace')}"
         if not self._is_tuned:
-            with contextlib.suppress(Refusal):  # the request itself tells what is wrong
+            with contextlib.suppress(WdaError):  # the request itself tells what is wrong
                 every = self._client.envelope(f"{prefix}/appium/settings", {"settings": _SETTINGS})
                 if isinstance(depth := dig(every, "value", "snapshotMaxDepth"), int):
                     self.max_depth = depth

@@ -11,7 +11,7 @@ from ...core.errors import DebuggerError
 from ...core.text import counted
 from ...targets.abilities.display import Display
 from ...targets.tiers import ability_of
-from ...tools.accessibility.element import Frame
+from ...tools.accessibility.element import Rect
 from ..insets import status_bar_frame
 from ..lines import line_for
 from ..matching import matches, no_match
@@ -107,7 +107,7 @@ def _allowances(request: VisualDiff) -> str:
 def _boxes(shot: Shot, area: Area) -> list[PixelBox]:
     if rectangle := area.frame_pixels or area.frame_points:
         scale = 1 if area.frame_pixels else _scale_of(shot, "frame_points")
-        box = pixel_box(Frame(**rectangle.model_dump()), scale, shot.image.size)
+        box = pixel_box(Rect(**rectangle.model_dump()), scale, shot.image.size)
         if not any(box):
             raise DebuggerError(
                 "invalid_input",
@@ -118,7 +118,7 @@ def _boxes(shot: Shot, area: Area) -> list[PixelBox]:
     assert area.selector
     if area.selector.name == _STATUS_BAR:
         size = size_of(shot.image, _scale_of(shot, _STATUS_BAR))
-        return [shot.pixels(status_bar_frame(Frame(0, 0, size.w, size.h)))]
+        return [shot.pixels(status_bar_frame(Rect(0, 0, size.w, size.h)))]
     if shot.scene is None:
         raise DebuggerError(
             "invalid_input",
@@ -149,7 +149,7 @@ def _region(shot: Shot, box: PixelBox) -> Region:
     )
 
 
-def _elements_at(scene: Scene, frame: Frame) -> list[str]:
+def _elements_at(scene: Scene, frame: Rect) -> list[str]:
     """Those that best fit the region, without the containers that they are in."""
     if (bar := scene.layer("status_bar")) and bar.frame.encloses(frame):
         return ["status bar"]

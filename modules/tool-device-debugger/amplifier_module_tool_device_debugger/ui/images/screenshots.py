@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw, ImageFont
 from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...targets.abilities.display import Display
-from ...tools.accessibility.element import Frame
+from ...tools.accessibility.element import Rect
 from ...tools.accessibility.kinds import CONTROLS
 from ..lines import named
 from ..matching import resolve
@@ -62,7 +62,7 @@ def screenshot(call: Call, request: Screenshot, display: Display) -> ScreenshotR
     return reply
 
 
-def _subject(shot: Shot, selector: Selector) -> tuple[str, Frame]:
+def _subject(shot: Shot, selector: Selector) -> tuple[str, Rect]:
     assert shot.scene
     element = resolve(shot.scene, selector)
     frame = shot.scene.showing(element)

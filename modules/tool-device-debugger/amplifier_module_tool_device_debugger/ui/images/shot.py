@@ -11,7 +11,7 @@ from ...core.errors import DebuggerError
 from ...targets.abilities.display import Display
 from ...targets.abilities.screen import Screen
 from ...targets.tiers import ability_of
-from ...tools.accessibility.element import Frame
+from ...tools.accessibility.element import Rect
 from ..contract import Box
 from ..scene import Scene
 from ..viewing import Viewer
@@ -33,27 +33,27 @@ class Shot:
     png: bytes | None = None  # the image as the target encoded it, while it is unaltered
     warnings: list[str] = field(default_factory=list)
 
-    def pixels(self, frame: Frame) -> PixelBox:
+    def pixels(self, frame: Rect) -> PixelBox:
         assert self.scale
         return pixel_box(frame, self.scale, self.image.size)
 
-    def points(self, box: PixelBox) -> Frame | None:
-        return Frame(*(edge / self.scale for edge in frame_of(box))) if self.scale else None
+    def points(self, box: PixelBox) -> Rect | None:
+        return Rect(*(edge / self.scale for edge in frame_of(box))) if self.scale else None
 
 
-def pixel_box(frame: Frame, scale: float, size: tuple[int, int]) -> PixelBox:
+def pixel_box(frame: Rect, scale: float, size: tuple[int, int]) -> PixelBox:
     """Every pixel of the image that the frame touches."""
-    inside = Frame(*(round(edge * scale, 2) for edge in frame)).overlap(Frame(0, 0, *size))
+    inside = Rect(*(round(edge * scale, 2) for edge in frame)).overlap(Rect(0, 0, *size))
     if inside.is_empty:
         return 0, 0, 0, 0
     return int(inside.x), int(inside.y), math.ceil(inside.right), math.ceil(inside.bottom)
 
 
-def frame_of(box: PixelBox) -> Frame:
-    return Frame(box[0], box[1], box[2] - box[0], box[3] - box[1])
+def frame_of(box: PixelBox) -> Rect:
+    return Rect(box[0], box[1], box[2] - box[0], box[3] - box[1])
 
 
-def box_of(frame: Frame) -> Box:
+def box_of(frame: Rect) -> Box:
     return Box(**{name: round(edge, 2) for name, edge in frame._asdict().items()})
 
 
@@ -118,7 +118,7 @@ def lined_up(shot: Shot, scene: Scene | None) -> Shot:
     return shot
 
 
-def _has_shape(screen: Frame, width: int, height: int) -> bool:
+def _has_shape(screen: Rect, width: int, height: int) -> bool:
     return math.isclose(screen.w / screen.h, width / height, rel_tol=_SAME_SHAPE)
 
 

@@ -13,7 +13,7 @@ from ....core.contract import Request
 from ....core.documents import Json
 from ....core.errors import DebuggerError
 from ....debug.sharing import restrict
-from ....handoff.audience import Audience
+from ....handoff.audience import AnswerPrinter
 from ....handoff.records import Records
 from ....handoff.terms import Terms
 from ....operations.dispatch import open_call
@@ -94,7 +94,7 @@ def _hand_over(
     restrict(call, brief["job"], settings["control"])
     if not as_json:
         render(brief)
-    audience = Audience(
+    audience = AnswerPrinter(
         lambda text: None if as_json else click.echo(text, nl=False),
         lambda text: click.echo(text, nl=False, err=True),
         _confirm,

@@ -72,9 +72,9 @@ def _install(snippet: str) -> str:
 def command(install: bool, bridge: bool, **flags: Any) -> None:
     """Print the lines that load the LLDB plugin, with your PATH and these settings."""
     if bridge:
-        from ...lldb_bridge import Bridge
+        from ...lldb_bridge import LldbBridge
 
-        Bridge().run()
+        LldbBridge().run()
         return
     snippet = _snippet(all_settings(stated_settings(flags)))
     try:

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
-from .handlers import Request, handler
+from .handlers import WorkerRequest, handler
 from .phone import library
 
 _KEYS = (
@@ -25,14 +25,14 @@ _KEYS = (
 
 
 @contextlib.asynccontextmanager
-async def _installer(request: Request) -> AsyncIterator[Any]:
+async def _installer(request: WorkerRequest) -> AsyncIterator[Any]:
     service = (await library("services.installation_proxy")).InstallationProxyService
     async with request.phone.lockdown() as lockdown, service(lockdown) as installer:
         yield installer
 
 
 @handler
-async def apps(request: Request, bundle_id: str | None = None) -> list[dict[str, Any]]:
+async def apps(request: WorkerRequest, bundle_id: str | None = None) -> list[dict[str, Any]]:
     async with _installer(request) as installer:
         found = await installer.get_apps("Any", bundle_identifiers=bundle_id and [bundle_id])
     return [
@@ -43,7 +43,7 @@ async def apps(request: Request, bundle_id: str | None = None) -> list[dict[str,
 
 
 @handler
-async def install(request: Request, path: str) -> None:
+async def install(request: WorkerRequest, path: str) -> None:
     package = Path(path)
     is_folder = package.is_dir()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -65,6 +65,6 @@ def _packed(app: Path, archive: Path) -> Path:
 
 
 @handler
-async def uninstall(request: Request, bundle_id: str) -> None:
+async def uninstall(request: WorkerRequest, bundle_id: str) -> None:
     async with _installer(request) as installer:
         await installer.uninstall(bundle_id)

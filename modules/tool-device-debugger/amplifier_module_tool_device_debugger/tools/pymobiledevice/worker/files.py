@@ -10,14 +10,14 @@ from typing import Any
 from pymobiledevice3.exceptions import AfcException, AfcFileNotFoundError, PyMobileDevice3Exception
 
 from .faults import Fault
-from .handlers import Request, handler
+from .handlers import WorkerRequest, handler
 from .phone import library
 
 _CHUNK_BYTES = 2**20
 
 
 @contextlib.asynccontextmanager
-async def _files(request: Request, bundle_id: str | None) -> AsyncIterator[Any]:
+async def _files(request: WorkerRequest, bundle_id: str | None) -> AsyncIterator[Any]:
     async with request.phone.lockdown() as lockdown:
         if bundle_id is None:
             reports = (await library("services.crash_reports")).CrashReportsManager(lockdown)
@@ -43,7 +43,7 @@ def _row(path: str, status: dict[str, Any]) -> list[Any]:
 
 
 @handler
-async def list_files(request: Request, bundle_id: str | None, paths: list[str]) -> list[Any]:
+async def list_files(request: WorkerRequest, bundle_id: str | None, paths: list[str]) -> list[Any]:
     """What is in each of these folders. A file stands for itself, and links are not followed."""
     rows = []
     async with _files(request, bundle_id) as files:
@@ -65,7 +65,7 @@ async def list_files(request: Request, bundle_id: str | None, paths: list[str]) 
 
 
 @handler
-async def pull_files(request: Request, bundle_id: str | None, copies: dict[str, str]) -> None:
+async def pull_files(request: WorkerRequest, bundle_id: str | None, copies: dict[str, str]) -> None:
     """`copies` maps paths on the phone to paths here. No half of a file is left at one."""
     async with _files(request, bundle_id) as files:
         for remote, local in copies.items():
@@ -83,7 +83,7 @@ async def pull_files(request: Request, bundle_id: str | None, copies: dict[str, 
 
 
 @handler
-async def push_files(request: Request, bundle_id: str, copies: dict[str, str]) -> None:
+async def push_files(request: WorkerRequest, bundle_id: str, copies: dict[str, str]) -> None:
     async with _files(request, bundle_id) as files:
         for remote, local in copies.items():
             if Path(local).is_dir():
@@ -98,7 +98,7 @@ async def push_files(request: Request, bundle_id: str, copies: dict[str, str]) -
 
 
 @handler
-async def remove_file(request: Request, bundle_id: str | None, path: str) -> None:
+async def remove_file(request: WorkerRequest, bundle_id: str | None, path: str) -> None:
     async with _files(request, bundle_id) as files:
         await files.rm_single(path)
         if await files.exists(path):

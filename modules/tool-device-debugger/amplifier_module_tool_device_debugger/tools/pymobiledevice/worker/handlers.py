@@ -17,7 +17,7 @@ def handler(function: Handler) -> Handler:
     return function
 
 
-class Request:
+class WorkerRequest:
     def __init__(self, phone: Phone, writer: asyncio.StreamWriter) -> None:
         self.phone = phone
         self.writer = writer

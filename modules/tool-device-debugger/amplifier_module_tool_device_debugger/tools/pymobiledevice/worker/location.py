@@ -2,12 +2,12 @@
 
 import contextlib
 
-from .handlers import Request, handler
+from .handlers import WorkerRequest, handler
 from .phone import library, major_version
 
 
 @handler
-async def simulate_location(request: Request, place: list[float] | None) -> bool:
+async def simulate_location(request: WorkerRequest, place: list[float] | None) -> bool:
     """Sets it, or with no `place` clears it. True when it lasts only as long as this worker."""
     phone = request.phone
     async with phone.lockdown() as lockdown:

@@ -15,7 +15,7 @@ from typing import Any
 from pymobiledevice3.exceptions import InvalidServiceError, ProtocolError
 
 from .faults import Fault
-from .handlers import Request, handler
+from .handlers import WorkerRequest, handler
 from .phone import library
 
 _READ_BYTES = 2**16
@@ -30,7 +30,7 @@ _SYSLOG_END = b"\n\0"
 class _Relay:
     """One batch for each read, so a flood is batched and a trickle is not."""
 
-    def __init__(self, request: Request, clock_offset_s: float) -> None:
+    def __init__(self, request: WorkerRequest, clock_offset_s: float) -> None:
         self.request = request
         self.batch: list[Any] = []
         self.seen = 0
@@ -49,7 +49,7 @@ class _Relay:
 
 
 @handler
-async def logs(request: Request, executable: str | None, silent_s: float) -> None:
+async def logs(request: WorkerRequest, executable: str | None, silent_s: float) -> None:
     """`executable` is the end of a process's path; its last part alone is a process name."""
     async with request.phone.lockdown(False) as lockdown:
         relay = _Relay(request, await _clock_offset(lockdown))

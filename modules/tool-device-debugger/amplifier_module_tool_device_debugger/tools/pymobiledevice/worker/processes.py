@@ -7,14 +7,14 @@ import time
 from collections.abc import AsyncIterator
 from typing import Any
 
-from .handlers import Request, handler
+from .handlers import WorkerRequest, handler
 from .phone import library
 
 _INSTRUMENTS = "services.dvt.instruments"
 
 
 @handler
-async def processes(request: Request) -> dict[str, str]:
+async def processes(request: WorkerRequest) -> dict[str, str]:
     """Names by pid. This needs no disk image."""
     service = (await library("services.os_trace")).OsTraceService
     async with request.phone.lockdown(False) as lockdown, service(lockdown) as trace:
@@ -23,21 +23,21 @@ async def processes(request: Request) -> dict[str, str]:
 
 
 @contextlib.asynccontextmanager
-async def _control(request: Request) -> AsyncIterator[Any]:
+async def _control(request: WorkerRequest) -> AsyncIterator[Any]:
     control = (await library(f"{_INSTRUMENTS}.process_control")).ProcessControl
     async with request.phone.instruments() as dvt, control(dvt) as opened:
         yield opened
 
 
 @handler
-async def pid_of(request: Request, bundle_id: str) -> int | None:
+async def pid_of(request: WorkerRequest, bundle_id: str) -> int | None:
     async with _control(request) as control:
         pid = await control.process_identifier_for_bundle_identifier(bundle_id)
     return int(pid) if pid and pid > 0 else None
 
 
 @handler
-async def kill(request: Request, pid: int) -> None:
+async def kill(request: WorkerRequest, pid: int) -> None:
     async with _control(request) as control:
         await control.kill(pid)
 
@@ -59,7 +59,9 @@ def _keep_output(service: Any, reason: str = "") -> None:
 
 
 @handler
-async def launch(request: Request, bundle_id: str, args: list[str], env: dict[str, str]) -> None:
+async def launch(
+    request: WorkerRequest, bundle_id: str, args: list[str], env: dict[str, str]
+) -> None:
     """Answers with the pid, then sends each piece of stdout and stderr, and how the app ended."""
     control = await library(f"{_INSTRUMENTS}.process_control")
     reporting = _reporting_service(control, await library("dtx"))
@@ -81,7 +83,7 @@ async def launch(request: Request, bundle_id: str, args: list[str], env: dict[st
 
 @handler
 async def usage(
-    request: Request, pid: int, duration_s: float, interval_s: float
+    request: WorkerRequest, pid: int, duration_s: float, interval_s: float
 ) -> list[dict[str, Any]]:
     """Samples of one process. They stop early if it ends."""
     sysmontap = (await library(f"{_INSTRUMENTS}.sysmontap")).Sysmontap

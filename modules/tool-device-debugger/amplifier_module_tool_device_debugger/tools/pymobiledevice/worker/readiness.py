@@ -14,7 +14,7 @@ from pymobiledevice3.exceptions import (
 )
 
 from .faults import Fault
-from .handlers import Request, handler
+from .handlers import WorkerRequest, handler
 from .phone import Phone, is_developer_mode_on, is_image_mounted, library
 
 
@@ -25,7 +25,7 @@ async def optional_value(lockdown: Any, domain: str, key: str) -> Any:
 
 
 @handler
-async def info(request: Request, may_pair: bool) -> dict[str, Any]:
+async def info(request: WorkerRequest, may_pair: bool) -> dict[str, Any]:
     async with request.phone.lockdown(may_pair) as lockdown:
         if not lockdown.paired:
             raise Fault("unpaired")
@@ -49,7 +49,7 @@ async def info(request: Request, may_pair: bool) -> dict[str, Any]:
 
 
 @handler
-async def profiles(request: Request) -> list[str]:
+async def profiles(request: WorkerRequest) -> list[str]:
     """Each one's signed file, a character a byte."""
     service = (await library("services.misagent")).MisagentService
     async with request.phone.lockdown(False) as lockdown, service(lockdown) as agent:
@@ -57,7 +57,7 @@ async def profiles(request: Request) -> list[str]:
 
 
 @handler
-async def enable_developer_mode(request: Request) -> None:
+async def enable_developer_mode(request: WorkerRequest) -> None:
     """The phone restarts after this, and `confirm_developer_mode` must follow."""
     async with request.phone.lockdown() as lockdown:
         amfi = (await library("services.amfi")).AmfiService(lockdown)
@@ -69,14 +69,14 @@ async def enable_developer_mode(request: Request) -> None:
 
 
 @handler
-async def confirm_developer_mode(request: Request) -> None:
+async def confirm_developer_mode(request: WorkerRequest) -> None:
     async with request.phone.lockdown() as lockdown:
         amfi = (await library("services.amfi")).AmfiService(lockdown)
         await amfi.enable_developer_mode_post_restart()
 
 
 @handler
-async def mount_image(request: Request) -> None:
+async def mount_image(request: WorkerRequest) -> None:
     phone = request.phone
     images = await library("services.mobile_image_mounter")
     with contextlib.suppress(AlreadyMountedError):

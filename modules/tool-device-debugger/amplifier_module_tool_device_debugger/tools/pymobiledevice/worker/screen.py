@@ -9,7 +9,7 @@ from typing import Any
 from pymobiledevice3.exceptions import InvalidServiceError
 
 from .faults import Fault
-from .handlers import Request, handler
+from .handlers import WorkerRequest, handler
 from .phone import library
 from .readiness import optional_value
 
@@ -18,20 +18,20 @@ _focus = asyncio.Lock()
 
 
 @handler
-async def screenshot(request: Request, path: str) -> None:
+async def screenshot(request: WorkerRequest, path: str) -> None:
     camera = (await library("services.dvt.instruments.screenshot")).Screenshot
     async with request.phone.instruments() as dvt, camera(dvt) as opened:
         Path(path).write_bytes(await opened.get_screenshot())
 
 
 @handler
-async def screen_scale(request: Request) -> Any:
+async def screen_scale(request: WorkerRequest) -> Any:
     async with request.phone.lockdown() as lockdown:
         return await optional_value(lockdown, "com.apple.mobile.iTunes", "ScreenScaleFactor")
 
 
 @contextlib.asynccontextmanager
-async def _inspector(request: Request) -> AsyncIterator[Any]:
+async def _inspector(request: WorkerRequest) -> AsyncIterator[Any]:
     service = (await library("services.accessibilityaudit")).AccessibilityAudit
     async with _focus, contextlib.AsyncExitStack() as stack:
         lockdown = await stack.enter_async_context(request.phone.lockdown())
@@ -46,7 +46,7 @@ async def _inspector(request: Request) -> AsyncIterator[Any]:
 
 
 @handler
-async def captions(request: Request, limit: int) -> dict[str, Any]:
+async def captions(request: WorkerRequest, limit: int) -> dict[str, Any]:
     """The elements in VoiceOver's order. The walk is whole when it has come full circle."""
     found: list[tuple[str, str, int]] = []
     async with _inspector(request) as inspector:
@@ -65,7 +65,7 @@ async def captions(request: Request, limit: int) -> dict[str, Any]:
 
 
 @handler
-async def audit(request: Request) -> list[dict[str, Any]]:
+async def audit(request: WorkerRequest) -> list[dict[str, Any]]:
     async with _inspector(request) as inspector:
         issues = await inspector.run_audit(await inspector.supported_audits_types())
     return [issue.json() for issue in issues]

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from .faults import Fault, as_fault
-from .handlers import HANDLERS, Request, handler
+from .handlers import HANDLERS, WorkerRequest, handler
 from .phone import Phone
 
 _PRESENCE_S = 1.0
@@ -21,7 +21,7 @@ _MAX_REQUEST_BYTES = 2**26
 
 
 @handler
-async def ping(request: Request) -> int:
+async def ping(request: WorkerRequest) -> int:
     return os.getpid()
 
 
@@ -51,13 +51,15 @@ async def _serve(phone: Phone, socket_path: str) -> None:
     async def attend(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.closing(writer), contextlib.suppress(ConnectionError):
             if line := await reader.readline():
-                await _answer(Request(phone, writer), json.loads(line), reader)
+                await _answer(WorkerRequest(phone, writer), json.loads(line), reader)
 
     server = await asyncio.start_unix_server(attend, socket_path, limit=_MAX_REQUEST_BYTES)
     await server.serve_forever()
 
 
-async def _answer(request: Request, message: dict[str, Any], reader: asyncio.StreamReader) -> None:
+async def _answer(
+    request: WorkerRequest, message: dict[str, Any], reader: asyncio.StreamReader
+) -> None:
     work = asyncio.ensure_future(HANDLERS[message["request"]](request, **message["arguments"]))
     hang_up = asyncio.ensure_future(reader.read(1))
     try:

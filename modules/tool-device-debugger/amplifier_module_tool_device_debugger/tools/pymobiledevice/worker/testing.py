@@ -5,7 +5,7 @@ import contextlib
 from typing import Any
 
 from .faults import as_fault, words_in
-from .handlers import Request, handler
+from .handlers import WorkerRequest, handler
 from .phone import library
 from .processes import kill, pid_of
 
@@ -13,7 +13,7 @@ _ENDING_S = 8.0
 
 
 @handler
-async def ui_test(request: Request, bundle_id: str, env: dict[str, str]) -> None:
+async def ui_test(request: WorkerRequest, bundle_id: str, env: dict[str, str]) -> None:
     """Answers once the phone is fit for it, then sends its log. Hanging up ends the test."""
     xcuitest = await library("services.dvt.testmanaged.xcuitest")
     is_over = asyncio.Event()
@@ -43,6 +43,6 @@ async def ui_test(request: Request, bundle_id: str, env: dict[str, str]) -> None
                 await asyncio.wait_for(_end(request, bundle_id), _ENDING_S)
 
 
-async def _end(request: Request, bundle_id: str) -> None:
+async def _end(request: WorkerRequest, bundle_id: str) -> None:
     if pid := await pid_of(request, bundle_id):
         await kill(request, pid)
