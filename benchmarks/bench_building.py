@@ -8,8 +8,8 @@ import time
 
 from harness import Figure, compare
 
+from amplifier_module_tool_device_debugger.build.builder import project_builder
 from amplifier_module_tool_device_debugger.build.models import BuildOptions
-from amplifier_module_tool_device_debugger.build.products import built_app
 from amplifier_module_tool_device_debugger.core.contract import Request
 from amplifier_module_tool_device_debugger.operations.dispatch import open_call
 from amplifier_module_tool_device_debugger.targets.target import Target
@@ -85,7 +85,8 @@ def nothing_changed(project):
         saved["devices"] = {target.id: {}}
 
     def decide():
-        return built_app(open_call(caller, Request(), 120), BuildOptions(), target, force=False)
+        builder = project_builder(open_call(caller, Request(), 120))
+        return builder.build_app(BuildOptions(), target, force=False)
 
     decide()
     calls = len(stand_ins.calls("xcodebuild"))

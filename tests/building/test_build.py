@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from amplifier_module_tool_device_debugger.build.builder import project_builder
 from amplifier_module_tool_device_debugger.build.models import BuildOptions
-from amplifier_module_tool_device_debugger.build.products import app_at, built_app
+from amplifier_module_tool_device_debugger.build.products import app_at
 from amplifier_module_tool_device_debugger.core.contract import Request
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError
 from amplifier_module_tool_device_debugger.operations.dispatch import open_call
@@ -23,7 +24,8 @@ def output_of(reply):
 
 
 def build_for_phone(agent):
-    return built_app(open_call(agent.caller, Request(), 60), BuildOptions(), PHONE, force=False)
+    builder = project_builder(open_call(agent.caller, Request(), 60))
+    return builder.build_app(BuildOptions(), PHONE, force=False)
 
 
 def test_a_build_names_its_product_and_is_not_repeated(agent, xcode, stand_ins):

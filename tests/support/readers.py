@@ -7,7 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from amplifier_module_tool_device_debugger.apps import defaults
-from amplifier_module_tool_device_debugger.build import bundles, data_model, sources
+from amplifier_module_tool_device_debugger.build import bundles
+from amplifier_module_tool_device_debugger.build.xcode import declarations
 from amplifier_module_tool_device_debugger.core.contract import reply_size
 from amplifier_module_tool_device_debugger.core.movie import movie_duration_s
 from amplifier_module_tool_device_debugger.core.programs import Completed
@@ -112,7 +113,7 @@ def _defaults(data):
 
 
 def _swift_data(_, file):
-    return list(data_model.swift_data_entities(sources.code_of(file)))
+    return list(declarations.swift_data_entities(declarations.code_of(file)))
 
 
 def _console(_, file):
@@ -188,7 +189,7 @@ READERS = {
         [_SCHEME.format(product="", target="Weather")],
     ),
     "data model": Reader(
-        "contents", lambda _, file: list(data_model.core_data_entities(file)), [s.DATA_MODEL]
+        "contents", lambda _, file: list(declarations.core_data_entities(file)), [s.DATA_MODEL]
     ),
     "xcodebuild": Reader("out", of_text(_xcodebuild), s.XCODEBUILD_ANSWERS),
     "simctl list": Reader("out", of_text(_simulators), [s.SIMCTL_LIST]),

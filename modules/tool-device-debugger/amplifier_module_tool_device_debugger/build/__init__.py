@@ -1,1 +1,1 @@
-"""Xcode projects: finding, building, testing and inspecting them, and explaining the logs."""
+"""Builds, tests and inspects projects, and explains their logs. Start at builder.py."""

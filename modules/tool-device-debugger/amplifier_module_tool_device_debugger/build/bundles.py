@@ -1,4 +1,4 @@
-"""A built app, as its own Info.plist describes it."""
+"""Reads a built app's Info.plist, and finds the app among a scheme's products."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,7 +67,7 @@ def _no_app(path: Path, why: str) -> DebuggerError:
 def app_settings(
     targets: list[TargetSettings], scheme: str, platform: str, bundle_id: str | None
 ) -> TargetSettings | None:
-    """The scheme's app, among its frameworks, extensions, clips and watch apps."""
+    """Pick the scheme's app from among its frameworks, extensions, clips and watch apps."""
     apps = list(
         {t.target: t for t in targets if t.values.get("WRAPPER_EXTENSION") == "app"}.values()
     )

@@ -1,4 +1,4 @@
-"""Explaining a saved file. To add a kind of file, add a reader to `_READERS`."""
+"""Explains a saved file. To add a kind of file, add a reader to `_READERS`."""
 
 import json
 import re
@@ -15,8 +15,7 @@ from ..tools.build_log import BuildLog
 from ..tools.build_report import Report
 from ..tools.reports.reading import looks_like_report
 from .models import Explain, ExplainReply
-from .presenting import present
-from .remedies import remedy_for
+from .report import present, remedy_for
 
 MAX_LOG_BYTES = 4 * 2**30
 MAX_JSON_BYTES = 128 * 2**20

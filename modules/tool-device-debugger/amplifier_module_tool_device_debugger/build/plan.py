@@ -1,94 +1,94 @@
-"""Everything that settles a build. It crosses into the job as JSON, so it needs no pydantic."""
+"""What a build is made from. Jobs import this module, so it must not import pydantic."""
 
 import contextlib
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from ..core.errors import DebuggerError
+from ..core.files import read_record, write_record
 from ..core.jobs.job import list_jobs
 from ..core.scope import Scope
 from ..core.store import Store
-from ..tools.xcodebuild import Selection, Xcodebuild
 
 DERIVED_DATA_AREA = "derived-data"
 JOB_PREFIX = "b"
+RECORD_VERSION = 1
+UNKNOWN = object()  # a choice that cannot be worked out without running the build system
 _DOING = "building this project"
-_PATHS = ("root", "container", "derived_data")
 
 
 @dataclass(frozen=True)
-class Plan:
-    root: Path
-    container: Path
-    scheme: str | None  # None: the default, which may take an xcodebuild to find
-    configuration: str | None
-    platform: str  # as a destination spells it: "iOS Simulator", "iOS", "macOS"
-    target_id: str | None  # None: any device of the platform, which is enough to build
-    derived_data: Path
-    build_args: list[str]
-    install_pods: bool
-    bundle_id: str | None
+class BuildContext:
+    """A project's stored records and locks, for use in a call or in a job."""
 
-    @property
-    def destination(self) -> str:
-        if self.platform == "macOS":
-            return "platform=macOS"
-        if self.target_id:
-            return f"platform={self.platform},id={self.target_id}"
-        return f"generic/platform={self.platform}"
-
-    def selection(self, scheme: str) -> Selection:
-        return Selection(
-            self.container,
-            scheme,
-            self.configuration,
-            self.destination,
-            self.derived_data,
-            self.build_args,
-        )
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {name: str(getattr(self, name)) for name in _PATHS}
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Self:
-        paths: dict[str, Any] = {name: Path(data[name]) for name in _PATHS}
-        return cls(**data | paths)
-
-
-@dataclass(frozen=True)
-class Workshop:
-    """What working on a container takes, in a call or in a job."""
-
-    container: Path
+    container: Path  # the project file, such as an .xcworkspace
     store: Store
     scope: Scope
     env: dict[str, str]
 
-    @property
-    def xcodebuild(self) -> Xcodebuild:
-        return Xcodebuild(self.scope, self.env)
-
-    def memory(self, name: str) -> Path:
-        """A file in which something about this container is remembered."""
+    def record_file(self, name: str) -> Path:
         return self.store.project_folder(self.container) / f"{name}.json"
+
+    def read(self, name: str) -> dict[str, Any] | None:
+        return read_record(self.record_file(name), RECORD_VERSION)
+
+    def write(self, name: str, record: dict[str, Any]) -> None:
+        write_record(self.record_file(name), RECORD_VERSION, record)
+
+    def cached(self, name: str, basis: Any, make: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        """Return a stored record, which is made again whenever `basis` has changed."""
+        record = self.read(name)
+        if not record or record["basis"] != basis:
+            self.write(name, record := {"basis": basis, **make()})
+        return record
 
     @contextlib.contextmanager
     def holding(self, folder: Path) -> Iterator[None]:
-        """Keep other builds out of a DerivedData or a Pods folder."""
+        """Lock other builds out of a folder, such as DerivedData or Pods."""
         with contextlib.ExitStack() as held:
             if not try_to_hold(self.store, folder, held):
                 self.scope.progress("Waiting for another build of this project")
                 held.enter_context(self.store.lock(_lock_name(folder), self.scope, _DOING))
-            # A killed supervisor lets go of the lock but not of its xcodebuild. This ends that.
+            # A killed supervisor frees the lock while its build runs on. Listing ends such orphans.
             list_jobs(self.store, JOB_PREFIX)
             yield
 
 
+@dataclass(frozen=True)
+class Plan(ABC):
+    """Every choice that decides a build's result. Each build system adds its own."""
+
+    root: Path
+    container: Path
+    output_folder: Path  # the last build is recorded for each folder and platform
+    platform: str  # "iOS Simulator", "iOS", "macOS"
+
+    @property
+    def title(self) -> str:
+        return self.container.stem
+
+    @abstractmethod
+    def choices(self, context: BuildContext) -> dict[str, Any]:
+        """Return the values that make a build stale when they change, by their name in replies."""
+
+    @abstractmethod
+    def other_inputs(self, context: BuildContext, repository: Path) -> list[Path]:
+        """List the inputs that checking the git repository would miss."""
+
+    @abstractmethod
+    def resources_among(self, documents: set[str]) -> set[str]:
+        """Return those of the documents, such as a README, that are copied into the product."""
+
+    def pod_install_reason(self, context: BuildContext) -> str | None:
+        """Say why the build must begin with `pod install`, if it must."""
+        return None
+
+
 def try_to_hold(store: Store, folder: Path, held: contextlib.ExitStack) -> bool:
-    """Keep builds out of a folder until `held` closes. False when one is using it."""
+    """Lock builds out of a folder until `held` closes. Returns False if one is using it."""
     try:
         held.enter_context(store.lock(_lock_name(folder), Scope().within(0), _DOING))
     except DebuggerError:

@@ -1,32 +1,29 @@
-"""The app to install or launch: built when it must be, and known by its built Info.plist."""
+"""Turns a built .app into the `App` to install or launch, once it is known to suit the target."""
 
 import time
 from pathlib import Path
 from typing import Any
 
-from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.text import one_line
 from ..targets.abilities.launching import App
 from ..targets.target import Target
 from .bundles import Bundle, read_bundle
-from .discovery import nearest_containers
 from .freshness import product_stamp
-from .models import BuildOptions, Listed
-from .planning import make_plan, platform_of, prepared_container
-from .runs import build_if_needed
+from .models import BuildReply
+
+_SYSTEMS = ("watchOS", "tvOS", "visionOS")
 
 
-def has_xcode_project(call: Call) -> bool:
-    """Whether there is one, or the settings say how to get one."""
-    stated = call.project.container or call.settings.workspace or call.settings.pre_build
-    return bool(stated or nearest_containers(call))
+def platform_of(target: Target) -> str:
+    if target.traits.is_this_machine:
+        return "macOS"
+    system = next((name for name in _SYSTEMS if target.os.startswith(name)), "iOS")
+    return f"{system} Simulator" if target.traits.is_simulated else system
 
 
-def built_app(call: Call, options: BuildOptions, target: Target, force: bool) -> App:
-    """The project's app for this target. A failure carries what `build` would have replied."""
-    plan = make_plan(call, prepared_container(call), options, target)
-    reply = build_if_needed(call, plan, force, Listed().limit)
+def app_from_build(reply: BuildReply, target: Target) -> App:
+    """Return the app that a build made. A failed build is raised, with its reply as evidence."""
     if failure := reply.error:
         evidence = reply.model_dump(exclude={"summary", "error", "warnings", "left_out"})
         raise DebuggerError(failure.code, failure.message, failure.hint, **evidence)
@@ -44,7 +41,7 @@ def built_app(call: Call, options: BuildOptions, target: Target, force: bool) ->
 
 
 def app_at(path: Path, target: Target) -> App:
-    """`build["id"]` changes whenever any file of the app does."""
+    """Return an app that was built elsewhere. Its build id changes when any of its files does."""
     bundle = _runnable(path, target)
     built_at = time.localtime(bundle.executable.stat().st_mtime)
     build = {

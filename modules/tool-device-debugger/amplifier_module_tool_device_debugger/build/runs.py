@@ -1,79 +1,86 @@
-"""Starting builds as jobs, and waiting for them."""
+"""Starts builds, test runs and cleans as jobs, waits for them, and replies, for any builder."""
 
 import time
-from typing import Any, Literal
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from ..core.call import Call
 from ..core.contract import Failure
 from ..core.errors import DebuggerError
 from ..core.jobs.job import Job, find_job, result_of
-from ..core.jobs.meta import JobMeta
+from ..core.jobs.meta import Facts, JobMeta
 from ..core.jobs.starting import start_job
+from ..core.jobs.supervisor import RunningJob
 from ..core.masking import Mask
 from ..core.text import counted, one_line, tail
-from ..targets.recent import remember_use
 from ..tools.build_report import Report
-from ..tools.xcodebuild import filter_args
-from .discovery import find_container
 from .freshness import assess
-from .models import Build, BuildReply, Changes, ChangesReply, Clean, Listed, Test
-from .plan import JOB_PREFIX, Plan
-from .planning import choose_destination, make_plan, prepared_container, workshop_for
-from .presenting import present
-from .remedies import remedy_for
+from .job import BuildResult, BuildSpec, PlanT
+from .models import BuildReply, ChangesReply
+from .plan import JOB_PREFIX, BuildContext, Plan
+from .report import present, remedy_for
 
-Action = Literal["build", "test", "clean"]
 _SUBJECTS = {"build": "The build", "test": "The test run", "clean": "The clean"}
 _PREPARE_S = 60
-_UNSIGNED = (
-    "CODE_SIGNING_ALLOWED=NO drops the app's entitlements, so Keychain calls fail with -34018. "
-    "A simulator build needs no identity without it."
-)
 
 
-def changes(call: Call, request: Changes) -> ChangesReply:
-    container = find_container(call)
-    plan = make_plan(call, container, request, choose_destination(call, container, request.target))
-    found = assess(workshop_for(call, container), plan)
-    needs_pods = bool(found.pod_reason) and plan.install_pods
-    verdict = "A pod install and a build are" if needs_pods else "A build is"
+@dataclass(frozen=True)
+class BuildFacts(Facts):
+    limit: int  # the most errors, warnings or failed tests to list
+    notes: list[str]
+
+
+def context_for(call: Call, container: Path) -> BuildContext:
+    return BuildContext(container, call.store, call.scope, call.tool_env)
+
+
+def with_time_to_prepare(call: Call) -> Call:
+    """Extend the deadline: a short timeout_s ends the wait for a job, but not its start."""
+    return call.with_scope(call.scope.renewed(max(call.scope.remaining_s, _PREPARE_S)))
+
+
+def list_changes(call: Call, plan: Plan, limit: int) -> ChangesReply:
+    found = assess(context_for(call, plan.container), plan)
+    verdict = "A pod install and a build are" if found.needs_pod_install else "A build is"
     reply = ChangesReply(
         summary=one_line(f"{verdict} needed: {'; '.join(found.reasons)}.", 400)
         if found.reasons
         else "Nothing has changed since the last build.",
         needs_build=bool(found.reasons),
-        needs_pod_install=needs_pods,
+        needs_pod_install=found.needs_pod_install,
         reasons=[one_line(reason) for reason in found.reasons],
-        files=[one_line(call.project.relative(file), 300) for file in found.files[: request.limit]],
-        build=found.standing.build if found.standing else {},
+        files=[one_line(call.project.relative(file), 300) for file in found.files[:limit]],
+        build=found.reusable.build if found.reusable else {},
     )
-    if len(found.files) > request.limit:
-        reply.left_out = {
-            "files": f"{len(found.files) - request.limit} of {len(found.files)} items"
-        }
+    if len(found.files) > limit:
+        reply.left_out = {"files": f"{len(found.files) - limit} of {len(found.files)} items"}
     return reply
 
 
-def build(call: Call, request: Build) -> BuildReply:
-    return build_if_needed(call, _planned(call, request), request.force, request.limit)
-
-
-def build_if_needed(call: Call, plan: Plan, force: bool, limit: int) -> BuildReply:
-    if not force and (
-        last := assess(workshop_for(_unhurried(call), plan.container), plan).standing
-    ):
-        return _up_to_date(last.build | {"rebuilt": False}, last.app_path)
-    return _run(call, "build", plan, limit, force=force)
-
-
-def test(call: Call, request: Test) -> BuildReply:
-    plan = _planned(call, request)
-    filters = filter_args(request.only_testing, request.skip_testing, request.test_plan)
-    return _run(call, "test", plan, request.limit, filters=filters, env=request.env)
-
-
-def clean(call: Call, request: Clean) -> BuildReply:
-    return _run(call, "clean", _planned(call, request), Listed().limit)
+def run_job(
+    call: Call,
+    work: Callable[[RunningJob, BuildSpec[PlanT]], dict[str, Any]],
+    spec: BuildSpec[PlanT],
+    facts: BuildFacts,
+) -> BuildReply:
+    """Run `work` as a job and wait for it. A build that is up to date starts no job."""
+    starter, plan = with_time_to_prepare(call), spec.plan
+    may_reuse = spec.action == "build" and not spec.force
+    if may_reuse and (last := assess(context_for(starter, plan.container), plan).reusable):
+        return _up_to_date(last.build, last.app_path)
+    job = start_job(
+        starter,
+        spec.action,
+        f"{spec.action} {one_line(plan.title, 60)}",
+        work,
+        spec,
+        prefix=JOB_PREFIX,
+        facts=facts,
+        mask=Mask(spec.test_env),
+    )
+    return _await(call, job)
 
 
 def wait_for_job(call: Call, job_id: str) -> BuildReply:
@@ -103,35 +110,6 @@ def stop_job(call: Call, job_id: str) -> str:
     return f"Stopped job {job_id} ({meta.title})."
 
 
-def _unhurried(call: Call) -> Call:
-    """timeout_s limits the wait for a job. A short one must not keep the job from starting."""
-    return call.with_scope(call.scope.renewed(max(call.scope.remaining_s, _PREPARE_S)))
-
-
-def _planned(call: Call, request: Build | Test | Clean) -> Plan:
-    call = _unhurried(call)
-    container = prepared_container(call)
-    target = choose_destination(call, container, request.target, isinstance(request, Test))
-    if target:
-        remember_use(call, target)
-    return make_plan(call, container, request, target)
-
-
-def _run(call: Call, action: Action, plan: Plan, limit: int, **more: Any) -> BuildReply:
-    is_unsigned = "CODE_SIGNING_ALLOWED=NO" in plan.build_args and "Simulator" in plan.platform
-    job = start_job(
-        _unhurried(call),
-        action,
-        f"{action} {one_line(plan.scheme or plan.container.stem, 60)}",
-        "build.job:work",
-        {"action": action, "plan": plan.to_json(), "limit_s": call.settings.build_limit_s, **more},
-        prefix=JOB_PREFIX,
-        facts={"limit": limit, "notes": [_UNSIGNED] if is_unsigned else []},
-        mask=Mask(more.get("env")),
-    )
-    return _await(call, job)
-
-
 def _await(call: Call, job: Job) -> BuildReply:
     try:
         meta = job.wait(call.scope)
@@ -143,24 +121,25 @@ def _await(call: Call, job: Job) -> BuildReply:
     if meta.state != "ended":
         return _still_running(job, meta)
     try:
-        result = result_of(job, meta)
+        result = BuildResult(**result_of(job, meta))
     except DebuggerError as error:
         output = _last_output(job)
         raise error.with_evidence(output=output, details=job.id if output else None) from None
     return _finished(call, job, meta, result)
 
 
-def _finished(call: Call, job: Job, meta: JobMeta, result: dict[str, Any]) -> BuildReply:
-    if result.get("build", {}).get("rebuilt") is False:
-        return _up_to_date(result["build"], result["app_path"])
-    report, mask = Report.from_json(result["report"]), Mask.load(job.folder)
+def _finished(call: Call, job: Job, meta: JobMeta, result: BuildResult) -> BuildReply:
+    if result.build.get("rebuilt") is False:
+        return _up_to_date(result.build, result.app_path)
+    report, mask = Report.from_json(result.report), Mask.load(job.folder)
     for failure in report.tests.failures if report.tests else []:
         failure.message = mask(failure.message or "")
     report.output = mask(report.output or "")
-    reply = present(call, report, _SUBJECTS[meta.kind], meta.facts["limit"], is_live=True)
-    reply.build, reply.app_path = result.get("build", {}), result.get("app_path")
-    reply.result_bundle, reply.details = result.get("result_bundle"), job.id
-    reply.notes = [one_line(note, 300) for note in (*meta.facts["notes"], *result["notes"])]
+    facts = BuildFacts.of(meta)
+    reply = present(call, report, _SUBJECTS[meta.kind], facts.limit, is_live=True)
+    reply.build, reply.app_path = result.build, result.app_path
+    reply.result_bundle, reply.details = result.result_bundle, job.id
+    reply.notes = [one_line(note, 300) for note in (*facts.notes, *result.notes)]
     if not report.succeeded:
         is_about_tests = report.cause in ("test", "test-runner", "no-tests")
         reply.error = Failure(
@@ -171,11 +150,11 @@ def _finished(call: Call, job: Job, meta: JobMeta, result: dict[str, Any]) -> Bu
     return reply
 
 
-def _up_to_date(build: dict[str, Any], app_path: str) -> BuildReply:
+def _up_to_date(build: dict[str, Any], app_path: str | None) -> BuildReply:
     return BuildReply(
         summary="Nothing has changed since the last build, which succeeded.",
         succeeded=True,
-        build=build,
+        build=build | {"rebuilt": False},
         app_path=app_path,
     )
 

@@ -6,18 +6,23 @@ import re
 import shutil
 from pathlib import Path
 
+from ..build.builder import ShellBuilder
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.masking import Mask
-from ..core.shell import run_build_step
 from ..core.store import short_hash
 from ..core.text import one_line
 from ..crash.kept_symbols import keep_symbols
 from ..targets.abilities.launching import App
+from ..targets.target import Target
+from .contract import Launch
 
 
-def host_app(call: Call, program: str | None, args: list[str], env: dict[str, str]) -> App:
+def host_app(
+    call: Call, request: Launch, target: Target, args: list[str], env: dict[str, str]
+) -> App:
     """Run the project's build command, then find the program, which that may have made."""
+    program = request.program or call.settings.program
     if not program:
         raise DebuggerError(
             "invalid_input",
@@ -25,8 +30,8 @@ def host_app(call: Call, program: str | None, args: list[str], env: dict[str, st
             "Pass program (and args), or set them in .device-debugger.json. For an iOS app, "
             "pass the project that holds its .xcodeproj, or app_path or bundle_id.",
         )
-    if call.settings.build_command:
-        run_build_step(call, call.settings.build_command, "build_command", Mask(env))
+    builder = ShellBuilder(call, call.settings.build_command, Mask(env))
+    builder.build_app(request, target, request.force)
     path = find_executable(call, program, env)
     if path.is_relative_to(call.project.root):  # no build replaces the system's programs
         keep_symbols(call, str(path))

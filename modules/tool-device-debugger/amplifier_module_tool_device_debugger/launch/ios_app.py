@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from ..build.products import app_at, built_app, has_xcode_project
+from ..build.builder import ShellBuilder, project_builder
+from ..build.products import app_at
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.masking import Mask
-from ..core.shell import run_build_step
 from ..crash.kept_symbols import keep_symbols
 from ..targets.abilities.launching import App, Launcher
 from .contract import BUILD_PARAMETERS, Launch
@@ -15,11 +15,11 @@ from .contract import BUILD_PARAMETERS, Launch
 def names_an_ios_app(call: Call) -> bool:
     """Whether the project or its settings say which app to launch."""
     settings = call.settings
-    return bool(settings.app_path or settings.bundle_id) or has_xcode_project(call)
+    return bool(settings.app_path or settings.bundle_id) or project_builder(call).applies()
 
 
 def ios_app(call: Call, request: Launch, launcher: Launcher, mask: Mask) -> tuple[App, list[str]]:
-    """The app, built if that is how it is had, and what the caller should know about it."""
+    """Find the app to launch, building it if needed. Returns it with notes for the reply."""
     settings = call.settings
     for_build = [name for name in BUILD_PARAMETERS if name in request.model_fields_set]
     if request.app_path and for_build:
@@ -29,21 +29,21 @@ def ios_app(call: Call, request: Launch, launcher: Launcher, mask: Mask) -> tupl
             "Pass one or the other.",
         )
     if request.bundle_id and not for_build and not request.app_path:
-        is_buildable = has_xcode_project(call)
+        is_buildable = project_builder(call).applies()
         notes = ["This is the installed app: nothing was built. Leave out bundle_id to build."]
         notes = notes if is_buildable else []
         return _installed(launcher, request.bundle_id), _idle_force(request, "bundle_id") + notes
     # With a host program in the settings, the build command is that program's.
-    build_command = None if settings.program else settings.build_command
-    if build_command:
-        run_build_step(call, build_command, "build_command", mask)
+    shell = ShellBuilder(call, None if settings.program else settings.build_command, mask)
+    shell.build_app(request, launcher.target, request.force)
     notes = []
     if app_path := request.app_path or (None if for_build else settings.app_path):
         app = app_at(call.project.path(app_path), launcher.target)
-        notes = [] if build_command else _idle_force(request, "app_path")
-    elif for_build or has_xcode_project(call):
+        notes = [] if shell.applies() else _idle_force(request, "app_path")
+    elif for_build or project_builder(call).applies():
         chosen = settings.model_copy(update={"bundle_id": request.bundle_id or settings.bundle_id})
-        app = built_app(replace(call, settings=chosen), request, launcher.target, request.force)
+        builder = project_builder(replace(call, settings=chosen))
+        app = builder.build_app(request, launcher.target, request.force)
     elif settings.bundle_id:
         return _installed(launcher, settings.bundle_id), _idle_force(request, "bundle_id")
     else:

@@ -58,7 +58,7 @@ def start_app(
     # Built first, so that a failed build leaves the old app running.
     notes: list[str] = []
     if target.traits.runs_programs:
-        app = host_app(call, request.program or settings.program, args, env)
+        app = host_app(call, request, target, args, env)
     else:
         app, notes = ios_app(call, request, launcher, Mask(env))
         if target.traits.is_simulated and not target.is_running:

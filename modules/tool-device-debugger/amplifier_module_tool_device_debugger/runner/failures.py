@@ -2,7 +2,7 @@
 
 import re
 
-from ..build.remedies import remedy_for
+from ..build.report import remedy_for
 from ..core.errors import DebuggerError
 from ..core.jobs.job import Job
 from ..core.jobs.meta import JobMeta

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..build.plan import DERIVED_DATA_AREA
-from ..build.planning import platform_of
+from ..build.products import platform_of
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.store import short_hash

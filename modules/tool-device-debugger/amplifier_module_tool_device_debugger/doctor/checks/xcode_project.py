@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...build.discovery import find_container
-from ...build.planning import workshop_for
-from ...build.pods import pod_state
-from ...build.products import has_xcode_project
+from ...build.runs import context_for
+from ...build.xcode.discovery import find_container, has_xcode_project
+from ...build.xcode.pods import pod_state
 from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.programs import find_program, run_program
@@ -50,7 +49,7 @@ def _cocoapods(call: Call, container: Path | None) -> HealthCheck:
     name = "cocoapods"
     if container is None or not (container.parent / "Podfile").is_file():
         return HealthCheck(name=name, status="ok", detail="Not needed: there is no Podfile.")
-    due = pod_state(workshop_for(call, container)).reason
+    due = pod_state(context_for(call, container)).reason
     argv = [*cocoapods.pod_command(container.parent), "--version"]
     try:
         done = run_program(call.scope, argv, timeout_s=30, cwd=container.parent, env=cocoapods.ENV)

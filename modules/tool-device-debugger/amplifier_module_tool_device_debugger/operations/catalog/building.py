@@ -10,9 +10,9 @@ WAIT_S = 600
 @operation(Risk.READ_ONLY, example={})
 def changes(call: Call, request: models.Changes) -> models.ChangesReply:
     """Say whether a build and a pod install are needed, and why. It runs no xcodebuild."""
-    from ...build import runs
+    from ...build.builder import project_builder
 
-    return runs.changes(call, request)
+    return project_builder(call).changes(request)
 
 
 @operation(
@@ -23,9 +23,9 @@ def build(call: Call, request: models.Build) -> models.BuildReply:
 
     A build that outlasts timeout_s carries on as a job: wait job=ID resumes, stop job=ID ends it.
     """
-    from ...build import runs
+    from ...build.builder import project_builder
 
-    return runs.build(call, request)
+    return project_builder(call).build(request)
 
 
 @operation(Risk.CHANGES_STATE, example={"only_testing": ["AppTests/CartTests"]}, timeout_s=WAIT_S)
@@ -34,17 +34,17 @@ def test(call: Call, request: models.Test) -> models.BuildReply:
 
     A run that outlasts timeout_s carries on as a job, as a build does.
     """
-    from ...build import runs
+    from ...build.builder import project_builder
 
-    return runs.test(call, request)
+    return project_builder(call).test(request)
 
 
 @operation(Risk.CHANGES_STATE, example={}, timeout_s=WAIT_S, idempotent=True)
 def clean(call: Call, request: models.Clean) -> models.BuildReply:
     """Remove the scheme's build products, so that the next build starts afresh."""
-    from ...build import runs
+    from ...build.builder import project_builder
 
-    return runs.clean(call, request)
+    return project_builder(call).clean(request)
 
 
 @operation(
@@ -60,9 +60,9 @@ def inspect(call: Call, request: models.Inspect) -> models.InspectReply:
     what=tests builds the tests in order to list them, and xcodebuild may fetch packages for any
     question. schemes, scheme, capabilities and data_model also work without Xcode.
     """
-    from ...build import inspecting
+    from ...build.builder import project_builder
 
-    return inspecting.inspect(call, request)
+    return project_builder(call).inspect(request)
 
 
 @operation(Risk.READ_ONLY, example={"path": "ci/build.log"}, timeout_s=300, positional="path")

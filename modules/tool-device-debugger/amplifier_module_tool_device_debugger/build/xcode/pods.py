@@ -1,4 +1,4 @@
-"""Whether `pod install` is due. Only the Podfile beside the container counts."""
+"""Decides whether `pod install` is due. Only the Podfile beside the container counts."""
 
 import contextlib
 import os
@@ -7,14 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import DebuggerError
-from ..core.files import read_record, write_record
-from ..tools.cocoapods import glob_matcher, read_lockfile, source_globs
-from ..tools.xcode_files import read_text
-from .plan import Workshop
-from .stamps import contents_of, files_under
+from ...core.errors import DebuggerError
+from ...tools.cocoapods import glob_matcher, read_lockfile, source_globs
+from ...tools.xcode_files import read_text
+from ..freshness import contents_of, files_under
+from ..plan import BuildContext
 
-_VERSION = 1
 _ANY_SOURCE = ["**/*.{swift,h,hpp,m,mm,c,cc,cpp,metal,xib,storyboard,xcassets,strings,xcstrings}"]
 _COMPILED = re.compile(r".*\.(?:swift|mm?|c|cc|cpp)")
 
@@ -26,7 +24,7 @@ class PodState:
 
 
 def local_pods(folder: Path) -> dict[str, Path]:
-    """The podspec of each pod that is built from a folder on this machine."""
+    """Find the podspec of each pod that is built from a folder on this machine."""
     found = {}
     with contextlib.suppress(DebuggerError):  # pod install will say what is wrong with the lock
         for name, location in read_lockfile(folder / "Podfile.lock").local_paths.items():
@@ -37,8 +35,8 @@ def local_pods(folder: Path) -> dict[str, Path]:
     return found
 
 
-def pod_state(shop: Workshop) -> PodState:
-    folder = shop.container.parent
+def pod_state(context: BuildContext) -> PodState:
+    folder = context.container.parent
     if not (folder / "Podfile").is_file():
         return PodState(None, {})
     facts = {
@@ -49,18 +47,18 @@ def pod_state(shop: Workshop) -> PodState:
             for name, podspec in local_pods(folder).items()
         },
     }
-    known = read_record(shop.memory("pods"), _VERSION)
-    if not shop.container.exists():
-        return PodState(f"{shop.container.name} has not been generated", facts)
+    known = context.read("pods")
+    if not context.container.exists():
+        return PodState(f"{context.container.name} has not been generated", facts)
     if facts == known:
         return PodState(None, facts)
     reason = _lock_mismatch(folder)
     return PodState(reason or (_change(known, facts) if known else _unlisted(folder, facts)), facts)
 
 
-def remember_pods(shop: Workshop, state: PodState) -> None:
+def remember_pods(context: BuildContext, state: PodState) -> None:
     if state.facts:
-        write_record(shop.memory("pods"), _VERSION, state.facts)
+        context.write("pods", state.facts)
 
 
 def _files_of(podspec: Path) -> list[str]:
@@ -81,7 +79,7 @@ def _lock_mismatch(folder: Path) -> str | None:
 
 
 def _change(known: dict[str, Any], facts: dict[str, Any]) -> str | None:
-    if known["locks"] != facts["locks"]:  # they match each other, so someone else has installed
+    if known["locks"] != facts["locks"]:  # someone ran pod install, so the Podfile is applied
         known = known | {"podfile": facts["podfile"]}
     if known["podfile"] != facts["podfile"]:
         return "the Podfile changed"
@@ -97,7 +95,7 @@ def _change(known: dict[str, Any], facts: dict[str, Any]) -> str | None:
 
 
 def _unlisted(folder: Path, facts: dict[str, Any]) -> str | None:
-    """With nothing remembered, the generated project says which files the last install saw."""
+    """Find a local pod's source that the Pods project lacks. Used before any install of ours."""
     generated = "".join(map(read_text, folder.glob("Pods/*.xcodeproj/project.pbxproj")))
     for name, pod in facts["pods"].items() if generated else ():
         for file in filter(_COMPILED.fullmatch, pod["files"]):

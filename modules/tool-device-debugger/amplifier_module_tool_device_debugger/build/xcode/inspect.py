@@ -1,15 +1,15 @@
-"""Answering questions about a project."""
+"""Answers the `inspect` operation's questions about an Xcode project."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
-from ..core.call import Call
-from ..core.errors import DebuggerError
-from ..core.programs import find_program
-from ..core.text import clean, counted
-from ..tools.cocoapods import read_lockfile
-from ..tools.xcode_files import (
+from ...core.call import Call
+from ...core.errors import DebuggerError
+from ...core.programs import find_program
+from ...core.text import clean, counted
+from ...tools.cocoapods import read_lockfile
+from ...tools.xcode_files import (
     APPLICATION,
     own_projects,
     read_project,
@@ -17,17 +17,16 @@ from ..tools.xcode_files import (
     readable_projects,
     scheme_files,
 )
-from ..tools.xcodebuild import Refused, TargetSettings, Xcodebuild, filter_args
-from .bundles import app_settings
-from .capabilities import capabilities
-from .data_model import entities_under
-from .discovery import find_container
-from .freshness import forget_build
-from .models import Inspect, InspectReply, ProductOptions
-from .plan import Plan, Workshop
-from .planning import choose_destination, make_plan, workshop_for
-from .remedies import remedy_for
-from .schemes import choose_scheme, list_schemes
+from ...tools.xcodebuild import Refused, TargetSettings, Xcodebuild, filter_args
+from ..bundles import app_settings
+from ..freshness import forget_build
+from ..models import Inspect, InspectReply, ProductOptions
+from ..plan import BuildContext
+from ..report import remedy_for
+from ..runs import context_for
+from .declarations import capabilities, entities_under
+from .discovery import choose_destination, find_container, make_plan
+from .plan import XcodePlan, choose_scheme, list_schemes, xcodebuild
 
 _PRODUCT = {*ProductOptions.model_fields, "target"}
 _LISTING = {"query", "limit"}
@@ -50,7 +49,7 @@ _MAIN_SETTINGS = (
 )
 
 
-def inspect(call: Call, request: Inspect) -> InspectReply:
+def inspect_project(call: Call, request: Inspect) -> InspectReply:
     answer, accepted = _QUESTIONS[request.what]
     if extra := sorted(request.model_fields_set & _OPTIONAL - accepted):
         raise DebuggerError(
@@ -74,7 +73,7 @@ def _cleaned(value: Any) -> Any:
 def _listing(
     request: Inspect, field: str, noun: str, items: list[Any], name: Callable[[Any], str] = str
 ) -> InspectReply:
-    """The items that the query picks, as one field of a reply."""
+    """Make a reply whose `field` holds the items that match the query."""
     wanted = (request.query or "").casefold()
     found = [item for item in items if wanted in name(item).casefold()]
     of = f" of {len(items)} matching" if wanted else ""
@@ -87,7 +86,7 @@ def _listing(
     return reply
 
 
-def _shop(call: Call) -> Workshop:
+def _context(call: Call) -> BuildContext:
     container = find_container(call)
     if not container.exists():
         raise DebuggerError(
@@ -95,40 +94,42 @@ def _shop(call: Call) -> Workshop:
             f"{container.name} has not been generated yet.",
             "build runs the pod install that makes it.",
         )
-    return workshop_for(call, container)
+    return context_for(call, container)
 
 
-def _scheme_of(call: Call, shop: Workshop, request: Inspect) -> str:
+def _scheme_of(call: Call, context: BuildContext, request: Inspect) -> str:
     configuration = request.configuration or call.settings.configuration
-    return choose_scheme(shop, request.scheme or call.settings.scheme, configuration)
+    return choose_scheme(context, request.scheme or call.settings.scheme, configuration)
 
 
-def _plan(call: Call, shop: Workshop, request: Inspect) -> Plan:
-    target = choose_destination(call, shop.container, request.target, request.what == "tests")
-    return make_plan(call, shop.container, request, target)
+def _plan(call: Call, request: Inspect) -> tuple[BuildContext, XcodePlan]:
+    context = _context(call)
+    scheme = _scheme_of(call, context, request)
+    target = choose_destination(call, context.container, request.target, request.what == "tests")
+    return context, replace(make_plan(call, context.container, request, target), scheme=scheme)
 
 
 def _schemes(call: Call, request: Inspect) -> InspectReply:
-    shop = _shop(call)
+    context = _context(call)
     can_ask = find_program("xcodebuild")
     projects = (
-        readable_projects(shop.container)
+        readable_projects(context.container)
         if can_ask
-        else list(map(read_project, own_projects(shop.container)))
+        else list(map(read_project, own_projects(context.container)))
     )
-    schemes = list_schemes(shop)
+    schemes = list_schemes(context)
     reply = _listing(
         request, "schemes", "scheme", list(dict.fromkeys(schemes.apps + schemes.names))
     )
-    reply.container = call.project.relative(shop.container)
-    reply.scheme = call.settings.scheme or schemes.default(shop.container.stem)
+    reply.container = call.project.relative(context.container)
+    reply.scheme = call.settings.scheme or schemes.default(context.container.stem)
     reply.configurations = schemes.configurations
     reply.targets = [
         {"name": target.name, "type": (target.product_type or "").partition("product-type.")[2]}
         for project in projects
         for target in project.targets
     ]
-    if (lock := shop.container.parent / "Podfile.lock").is_file():
+    if (lock := context.container.parent / "Podfile.lock").is_file():
         pods = {name.partition("/")[0]: v for name, v in read_lockfile(lock).pods.items()}
         reply.pods = dict(list(pods.items())[: request.limit])
         if len(pods) > request.limit:
@@ -140,9 +141,9 @@ def _schemes(call: Call, request: Inspect) -> InspectReply:
 
 
 def _scheme(call: Call, request: Inspect) -> InspectReply:
-    shop = _shop(call)
-    name = _scheme_of(call, shop, request)
-    if (file := scheme_files(shop.container).get(name)) is None:
+    context = _context(call)
+    name = _scheme_of(call, context, request)
+    if (file := scheme_files(context.container).get(name)) is None:
         return InspectReply(
             summary=f"{name} has no scheme file in the project: Xcode or a package provides it.",
             scheme=name,
@@ -157,8 +158,9 @@ def _scheme(call: Call, request: Inspect) -> InspectReply:
     )
 
 
-def _product_settings(shop: Workshop, plan: Plan, scheme: str) -> TargetSettings:
-    targets = shop.xcodebuild.settings(plan.selection(scheme))
+def _product_settings(context: BuildContext, plan: XcodePlan) -> TargetSettings:
+    scheme = plan.selection().scheme
+    targets = xcodebuild(context).settings(plan.selection())
     named = (target for target in targets if target.target == scheme)
     found = app_settings(targets, scheme, plan.platform, plan.bundle_id) or next(named, None)
     if found or targets:
@@ -169,23 +171,22 @@ def _product_settings(shop: Workshop, plan: Plan, scheme: str) -> TargetSettings
 
 
 def _settings(call: Call, request: Inspect) -> InspectReply:
-    shop = _shop(call)
-    scheme = _scheme_of(call, shop, request)
-    product = _product_settings(shop, _plan(call, shop, request), scheme)
+    context, plan = _plan(call, request)
+    product = _product_settings(context, plan)
     is_overview = not request.model_fields_set & _LISTING
     names = [n for n in _MAIN_SETTINGS if n in product.values] if is_overview else product.values
     pairs = [(name, str(product.values[name])) for name in names]
     reply = _listing(request, "settings", "setting", pairs, lambda pair: pair[0])
     more = f"; query searches all {len(product.values)}" if is_overview else ""
     reply.summary = f"{product.target}: {reply.summary.rstrip('.')}{more}."
-    reply.scheme = scheme
+    reply.scheme = plan.scheme
     return reply
 
 
 def _destinations(call: Call, request: Inspect) -> InspectReply:
-    shop = _shop(call)
-    scheme = _scheme_of(call, shop, request)
-    rows = shop.xcodebuild.destinations(shop.container, scheme)
+    context = _context(call)
+    scheme = _scheme_of(call, context, request)
+    rows = xcodebuild(context).destinations(context.container, scheme)
     reply = _listing(request, "destinations", "destination", rows, lambda r: " ".join(r.values()))
     reply.scheme = scheme
     return reply
@@ -197,34 +198,29 @@ def _sdks(call: Call, request: Inspect) -> InspectReply:
 
 
 def _tests(call: Call, request: Inspect) -> InspectReply:
-    shop = _shop(call)
-    scheme = _scheme_of(call, shop, request)
-    plan = _plan(call, shop, request)
-    with shop.holding(plan.derived_data):
-        forget_build(shop, plan)
-        tests = shop.xcodebuild.tests(
-            plan.selection(scheme), filter_args([], [], request.test_plan)
-        )
+    context, plan = _plan(call, request)
+    with context.holding(plan.output_folder):
+        forget_build(context, plan)
+        tests = xcodebuild(context).tests(plan.selection(), filter_args([], [], request.test_plan))
     reply = _listing(request, "tests", "test", tests)
-    reply.scheme = scheme
+    reply.scheme = plan.scheme
     return reply
 
 
 def _capabilities(call: Call, request: Inspect) -> InspectReply:
-    shop = _shop(call)
-    scheme = _scheme_of(call, shop, request)
-    plan = _plan(call, shop, request)
+    context, plan = _plan(call, request)
     if find_program("xcodebuild"):
-        values = _product_settings(shop, plan, scheme).values
+        values = _product_settings(context, plan).values
     else:
-        values = _written_settings(plan, scheme)
+        values = _written_settings(plan)
     reply = capabilities(call, values)
-    reply.scheme = scheme
+    reply.scheme = plan.scheme
     return reply
 
 
-def _written_settings(plan: Plan, scheme: str) -> dict[str, str]:
-    """The app's settings as the project file spells them, without those of .xcconfig files."""
+def _written_settings(plan: XcodePlan) -> dict[str, str]:
+    """Read the app's settings from the project file. Those of .xcconfig files are missing."""
+    scheme = plan.selection().scheme
     file = scheme_files(plan.container).get(scheme)
     name = ((read_scheme(file).launches if file else None) or scheme).removesuffix(".app")
     apps = [

@@ -1,0 +1,211 @@
+"""The plan of an Xcode build, and the choice of its scheme. Jobs import this: no pydantic.
+
+xcodebuild is asked for the schemes once, and again only when the project changes.
+"""
+
+import contextlib
+import itertools
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import DebuggerError, nearest
+from ...core.programs import find_program
+from ...core.store import short_hash
+from ...core.text import one_line
+from ...tools.xcode_files import (
+    APPLICATION,
+    own_projects,
+    read_scheme,
+    readable_projects,
+    scheme_files,
+    workspace_members,
+)
+from ...tools.xcodebuild import Listing, Selection, Xcodebuild
+from ..freshness import contents_of, is_covered, metadata_of
+from ..plan import UNKNOWN, BuildContext, Plan
+from .pods import local_pods, pod_state
+
+_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class XcodePlan(Plan):
+    scheme: str | None  # None: the default, which choose_scheme finds
+    configuration: str | None
+    target_id: str | None  # None: any device of the platform, which is enough to build
+    build_args: list[str]
+    install_pods: bool
+    bundle_id: str | None
+
+    @property
+    def title(self) -> str:
+        return self.scheme or self.container.stem
+
+    @property
+    def destination(self) -> str:
+        if self.platform == "macOS":
+            return "platform=macOS"
+        if self.target_id:
+            return f"platform={self.platform},id={self.target_id}"
+        return f"generic/platform={self.platform}"
+
+    def selection(self) -> Selection:
+        assert self.scheme, "the scheme is chosen first"
+        return Selection(
+            self.container,
+            self.scheme,
+            self.configuration,
+            self.destination,
+            self.output_folder,
+            self.build_args,
+        )
+
+    def choices(self, context: BuildContext) -> dict[str, Any]:
+        schemes = None if self.scheme else _stored_schemes(context)
+        scheme = self.scheme or (schemes.default(self.container.stem) if schemes else None)
+        # A private scheme picks the configuration too, but the fingerprint skips xcuserdata.
+        file = scheme_files(self.container).get(scheme or "")
+        return {
+            "scheme": scheme or UNKNOWN,
+            "private scheme": contents_of(file) if file and "xcuserdata" in file.parts else None,
+            "configuration": self.configuration,
+            "destination": self.destination,
+            "bundle_id setting": self.bundle_id,
+            "list of build_args": short_hash(json.dumps(self.build_args)),  # they may hold secrets
+            "Xcode version": xcodebuild(context).identity(),
+        }
+
+    def other_inputs(self, context: BuildContext, repository: Path) -> list[Path]:
+        container = self.container
+
+        def find() -> dict[str, Any]:
+            named = [path for each in readable_projects(container) for path in each.references]
+            with contextlib.suppress(DebuggerError):
+                named += workspace_members(container)
+            named += [podspec.parent for podspec in local_pods(container.parent).values()]
+            missed = {path for path in named if not is_covered(path, repository)}
+            return {
+                "paths": sorted(str(path) for path in missed if missed.isdisjoint(path.parents))
+            }
+
+        files = [*_project_files(container), container.parent / "Podfile.lock"]
+        paths = context.cached("elsewhere", list(map(metadata_of, files)), find)["paths"]
+        pairs = itertools.pairwise(self.build_args)
+        return [*map(Path, paths), *(self.root / v for flag, v in pairs if flag == "-xcconfig")]
+
+    def resources_among(self, documents: set[str]) -> set[str]:
+        text = project_text(self.container)
+        return {
+            path
+            for path in documents
+            if any(os.fsencode(f"/* {name} in Resources */") in text for name in path.split("/"))
+        }
+
+    def pod_install_reason(self, context: BuildContext) -> str | None:
+        return pod_state(context).reason if self.install_pods else None
+
+
+def xcodebuild(context: BuildContext) -> Xcodebuild:
+    return Xcodebuild(context.scope, context.env)
+
+
+def project_text(container: Path) -> bytes:
+    """Return the unparsed text of the container's own projects, for a quick search."""
+    return b"".join(file.read_bytes() for file in _project_files(container)[:-1] if file.is_file())
+
+
+def _project_files(container: Path) -> list[Path]:
+    """List each project's file, and then the workspace's."""
+    files = [project / "project.pbxproj" for project in own_projects(container)]
+    return [*files, container / "contents.xcworkspacedata"]
+
+
+@dataclass(frozen=True)
+class Schemes:
+    names: list[str]
+    apps: list[str]  # the ones that build an app
+    configurations: list[str]
+
+    def default(self, container_name: str) -> str | None:
+        if container_name in self.names:
+            return container_name
+        candidates = self.apps or self.names
+        return candidates[0] if len(candidates) == 1 else None
+
+
+def _stored_schemes(context: BuildContext) -> Schemes | None:
+    record = context.read("schemes")
+    return Schemes(**record["schemes"]) if record and record["basis"] == _basis(context) else None
+
+
+def list_schemes(context: BuildContext) -> Schemes:
+    """Ask xcodebuild for the schemes. Without it, read them from the project's files."""
+    context.scope.progress("Listing schemes")
+    projects = readable_projects(context.container)
+    apps = {t.name for p in projects for t in p.targets if t.product_type == APPLICATION}
+    if can_ask := find_program("xcodebuild"):
+        listing = xcodebuild(context).listing(context.container)
+    else:
+        listing = Listing("", sorted({*scheme_files(context.container), *apps}), [], [])
+    for name, file in scheme_files(context.container).items():
+        with contextlib.suppress(DebuggerError):
+            scheme = read_scheme(file)
+            products = [scheme.launches] if scheme.launches else scheme.builds[:1]
+            is_app = any(product.endswith(".app") for product in products)
+            # An extension's scheme launches the app that hosts it.
+            is_app &= not any(product.endswith(".appex") for product in scheme.builds[:1])
+            (apps.add if is_app else apps.discard)(name)
+    configurations = listing.configurations or [c for p in projects for c in p.configurations]
+    schemes = Schemes(
+        listing.schemes,
+        [name for name in listing.schemes if name in apps],
+        list(dict.fromkeys(configurations)),
+    )
+    if can_ask:
+        context.write("schemes", {"basis": _basis(context), "schemes": asdict(schemes)})
+    return schemes
+
+
+def choose_scheme(context: BuildContext, named: str | None, configuration: str | None) -> str:
+    schemes = _stored_schemes(context)
+    if schemes is None or (named and named not in schemes.names):
+        schemes = list_schemes(context)
+    # xcodebuild would quietly build the default configuration instead.
+    if configuration and schemes.configurations and configuration not in schemes.configurations:
+        raise _unknown(context, "configuration", configuration, schemes.configurations)
+    if named and named not in schemes.names:
+        raise _unknown(context, "scheme", named, schemes.apps + schemes.names)
+    if chosen := named or schemes.default(context.container.stem):
+        return chosen
+    if not schemes.names:
+        raise DebuggerError(
+            "not_found",
+            f"{context.container.name} has no schemes.",
+            "In Xcode, tick Shared under Product > Scheme > Manage Schemes.",
+        )
+    candidates = schemes.apps or schemes.names
+    raise DebuggerError(
+        "ambiguous",
+        f"{len(candidates)} schemes of {context.container.name} could be meant.",
+        "Pass scheme as one of the candidates, or set it in .device-debugger.json.",
+        candidates=candidates[:_SHOWN],
+    )
+
+
+def _unknown(context: BuildContext, kind: str, name: str, known: list[str]) -> DebuggerError:
+    spelled = {each.lower(): each for each in known}
+    close = nearest(name, spelled)
+    return DebuggerError(
+        "not_found",
+        f"{context.container.name} has no {kind} {one_line(name, 80)}.",
+        (f"Did you mean {spelled[close]}? " if close else "") + "inspect lists them all.",
+        candidates=list(dict.fromkeys(known))[:_SHOWN],
+    )
+
+
+def _basis(context: BuildContext) -> list[Any]:
+    files = [*_project_files(context.container), *scheme_files(context.container).values()]
+    return [[file.name, contents_of(file)] for file in files]
