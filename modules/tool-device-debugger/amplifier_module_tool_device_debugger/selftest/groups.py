@@ -1,19 +1,13 @@
 """The groups of checks, in running order, and the assumptions that no run can check."""
 
+from typing import Literal, get_args
+
 from .assumption import AssumptionResult
 
-GROUPS = (
-    "simctl",
-    "output",
-    "log",
-    "capture",
-    "stores",
-    "images",
-    "screen",
-    "settings",
-    "crash",
-    "build",
-)
+Group = Literal[
+    "simctl", "output", "log", "capture", "stores", "images", "screen", "settings", "crash", "build"
+]
+GROUPS: tuple[Group, ...] = get_args(Group)
 
 BEYOND_REACH = [
     AssumptionResult(name, "not checked", statement, why)

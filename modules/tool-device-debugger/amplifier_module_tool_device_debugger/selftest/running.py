@@ -1,7 +1,6 @@
 """One run: make a simulator, check each assumption, delete it, and save the evidence."""
 
 import contextlib
-import importlib
 import json
 import platform
 import tempfile
@@ -10,6 +9,7 @@ from collections import Counter
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from ..core.call import Call
@@ -21,13 +21,26 @@ from ..tools.simctl.runner import Simctl
 from ..tools.xcode_setup import XcodeSetup, parse_version
 from . import scratch_simulator
 from .assumption import Assumption, AssumptionResult, BrokenError, Result, UncheckedError
-from .groups import BEYOND_REACH, GROUPS
+from .checks import build, capture, crash, images, log, output, screen, settings, simctl, stores
+from .groups import BEYOND_REACH, GROUPS, Group
 from .rig import Options, Rig
 from .scrubbing import Scrubber
 from .transcript import VERSION, Transcript
 
 _EXCHANGES, _RESULTS = "exchanges.jsonl", "results.json"
 _STOP_S = 60.0
+_CHECKS: dict[Group, ModuleType] = {
+    "simctl": simctl,
+    "output": output,
+    "log": log,
+    "capture": capture,
+    "stores": stores,
+    "images": images,
+    "screen": screen,
+    "settings": settings,
+    "crash": crash,
+    "build": build,
+}
 
 
 def run(call: Call, options: Options) -> dict[str, Any]:
@@ -78,20 +91,21 @@ def _make_output_folder(folder: Path) -> None:
 
 def _apart(call: Call, folder: Path, owner: str) -> Call:
     """A call of its own owner and project, which takes only the choice of tools from the user's."""
-    settings = call.settings
-    tools = {"ui_driver": settings.ui_driver}
-    xcode = {"developer_dir": call.tool_env["DEVELOPER_DIR"]} if settings.developer_dir else {}
+    stated = call.settings
+    tools = {"ui_driver": stated.ui_driver}
+    xcode = {"developer_dir": call.tool_env["DEVELOPER_DIR"]} if stated.developer_dir else {}
     caller = replace(call.caller, working_dir=folder, owner=owner, config=tools | xcode)
     return replace(
         call,
         caller=caller,
         project=Project(folder, folder),
-        settings=settings.model_copy(update=xcode),
+        settings=stated.model_copy(update=xcode),
     )
 
 
-def _assumptions_of(group: str) -> list[Assumption]:
-    module = importlib.import_module(f"{__package__}.checks.{group}")
+def _assumptions_of(group: Group) -> list[Assumption]:
+    """The assumptions that a group's module declares, in order, without those it imports."""
+    module = _CHECKS[group]
     declared = (value for value in vars(module).values() if isinstance(value, Assumption))
     return [each for each in declared if each.check.__module__ == module.__name__]
 

@@ -1,11 +1,9 @@
 """The `device-debugger` command: one subcommand per operation, and those in `commands/`."""
 
 import contextlib
-import importlib
 import itertools
-import pkgutil
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal, get_args
 
 import click
 
@@ -13,20 +11,41 @@ from ...core.errors import DebuggerError
 from ...operations.helping import groups
 from ...operations.registry import operations
 from ...operations.replies import failure
-from . import commands
 from .flags import operation_command
 from .running import JSON_KEY, finish, run_call
 
 _ASKED_JSON = "device_debugger.json_among_words"
+_ExtraCommand = Literal["call", "completion", "debug", "lldbinit", "mcp", "selftest"]
+_EXTRA_COMMANDS: tuple[_ExtraCommand, ...] = get_args(_ExtraCommand)
 
 
-def _extra_commands() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+def _extra_command(name: _ExtraCommand) -> click.Command:
+    """Import a command on first use, so that an operation does not pay for any of them."""
+    match name:
+        case "call":
+            from .commands import call
 
+            return call.command
+        case "completion":
+            from .commands import completion
 
-def _extra_command(name: str) -> click.Command:
-    command: click.Command = importlib.import_module(f"{commands.__name__}.{name}").command
-    return command
+            return completion.command
+        case "debug":
+            from .commands import debug
+
+            return debug.command
+        case "lldbinit":
+            from .commands import lldbinit
+
+            return lldbinit.command
+        case "mcp":
+            from .commands import mcp
+
+            return mcp.command
+        case "selftest":
+            from .commands import selftest
+
+            return selftest.command
 
 
 @contextlib.contextmanager
@@ -43,11 +62,11 @@ def _usage_as_reply(ctx: click.Context) -> Iterator[None]:
 
 class Operations(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*operations(), *_extra_commands()]
+        return [*operations(), *_EXTRA_COMMANDS]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         name = cmd_name.replace("-", "_")
-        if name in _extra_commands():
+        if name in _EXTRA_COMMANDS:
             return _extra_command(name)
         if name in operations():
             return operation_command(operations()[name])
@@ -78,7 +97,7 @@ class Operations(click.Group):
                 formatter.write_dl([(op.name, op.summary) for op in members])
         with formatter.section("Other commands"):
             formatter.write_dl(
-                [(name, _extra_command(name).get_short_help_str(90)) for name in _extra_commands()]
+                [(name, _extra_command(name).get_short_help_str(90)) for name in _EXTRA_COMMANDS]
             )
 
 

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
-from .handlers import WorkerRequest, handler
+from .handlers import WorkerRequest
 from .phone import library
 
 _KEYS = (
@@ -31,7 +31,6 @@ async def _installer(request: WorkerRequest) -> AsyncIterator[Any]:
         yield installer
 
 
-@handler
 async def apps(request: WorkerRequest, bundle_id: str | None = None) -> list[dict[str, Any]]:
     async with _installer(request) as installer:
         found = await installer.get_apps("Any", bundle_identifiers=bundle_id and [bundle_id])
@@ -42,7 +41,6 @@ async def apps(request: WorkerRequest, bundle_id: str | None = None) -> list[dic
     ]
 
 
-@handler
 async def install(request: WorkerRequest, path: str) -> None:
     package = Path(path)
     is_folder = package.is_dir()
@@ -64,7 +62,6 @@ def _packed(app: Path, archive: Path) -> Path:
     return archive
 
 
-@handler
 async def uninstall(request: WorkerRequest, bundle_id: str) -> None:
     async with _installer(request) as installer:
         await installer.uninstall(bundle_id)

@@ -10,7 +10,7 @@ from typing import Any
 from pymobiledevice3.exceptions import AfcException, AfcFileNotFoundError, PyMobileDevice3Exception
 
 from .faults import Fault
-from .handlers import WorkerRequest, handler
+from .handlers import WorkerRequest
 from .phone import library
 
 _CHUNK_BYTES = 2**20
@@ -42,7 +42,6 @@ def _row(path: str, status: dict[str, Any]) -> list[Any]:
     return [path, kind, status["st_size"], status["st_mtime"].timestamp()]
 
 
-@handler
 async def list_files(request: WorkerRequest, bundle_id: str | None, paths: list[str]) -> list[Any]:
     """What is in each of these folders. A file stands for itself, and links are not followed."""
     rows = []
@@ -64,7 +63,6 @@ async def list_files(request: WorkerRequest, bundle_id: str | None, paths: list[
     return rows
 
 
-@handler
 async def pull_files(request: WorkerRequest, bundle_id: str | None, copies: dict[str, str]) -> None:
     """`copies` maps paths on the phone to paths here. No half of a file is left at one."""
     async with _files(request, bundle_id) as files:
@@ -82,7 +80,6 @@ async def pull_files(request: WorkerRequest, bundle_id: str | None, copies: dict
             await files.fclose(handle)
 
 
-@handler
 async def push_files(request: WorkerRequest, bundle_id: str, copies: dict[str, str]) -> None:
     async with _files(request, bundle_id) as files:
         for remote, local in copies.items():
@@ -97,7 +94,6 @@ async def push_files(request: WorkerRequest, bundle_id: str, copies: dict[str, s
             await files.fclose(handle)
 
 
-@handler
 async def remove_file(request: WorkerRequest, bundle_id: str | None, path: str) -> None:
     async with _files(request, bundle_id) as files:
         await files.rm_single(path)

@@ -1,20 +1,10 @@
-"""What a request is, and the table of what the worker can be asked."""
+"""A request as its handler sees it: the phone, and the way to answer."""
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from .phone import Phone
-
-Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
-HANDLERS: dict[str, Callable[..., Awaitable[Any]]] = {}
-
-
-def handler(function: Handler) -> Handler:
-    """`async def name(request, **arguments)` answers the request of that name."""
-    HANDLERS[function.__name__] = function
-    return function
 
 
 class WorkerRequest:

@@ -2,11 +2,10 @@
 
 import contextlib
 
-from .handlers import WorkerRequest, handler
+from .handlers import WorkerRequest
 from .phone import library, major_version
 
 
-@handler
 async def simulate_location(request: WorkerRequest, place: list[float] | None) -> bool:
     """Sets it, or with no `place` clears it. True when it lasts only as long as this worker."""
     phone = request.phone

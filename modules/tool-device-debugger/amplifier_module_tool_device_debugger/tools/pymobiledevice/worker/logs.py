@@ -15,7 +15,7 @@ from typing import Any
 from pymobiledevice3.exceptions import InvalidServiceError, ProtocolError
 
 from .faults import Fault
-from .handlers import WorkerRequest, handler
+from .handlers import WorkerRequest
 from .phone import library
 
 _READ_BYTES = 2**16
@@ -48,7 +48,6 @@ class _Relay:
             self.batch.clear()
 
 
-@handler
 async def logs(request: WorkerRequest, executable: str | None, silent_s: float) -> None:
     """`executable` is the end of a process's path; its last part alone is a process name."""
     async with request.phone.lockdown(False) as lockdown:

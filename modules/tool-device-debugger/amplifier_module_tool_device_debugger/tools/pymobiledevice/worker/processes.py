@@ -7,13 +7,12 @@ import time
 from collections.abc import AsyncIterator
 from typing import Any
 
-from .handlers import WorkerRequest, handler
+from .handlers import WorkerRequest
 from .phone import library
 
 _INSTRUMENTS = "services.dvt.instruments"
 
 
-@handler
 async def processes(request: WorkerRequest) -> dict[str, str]:
     """Names by pid. This needs no disk image."""
     service = (await library("services.os_trace")).OsTraceService
@@ -29,14 +28,12 @@ async def _control(request: WorkerRequest) -> AsyncIterator[Any]:
         yield opened
 
 
-@handler
 async def pid_of(request: WorkerRequest, bundle_id: str) -> int | None:
     async with _control(request) as control:
         pid = await control.process_identifier_for_bundle_identifier(bundle_id)
     return int(pid) if pid and pid > 0 else None
 
 
-@handler
 async def kill(request: WorkerRequest, pid: int) -> None:
     async with _control(request) as control:
         await control.kill(pid)
@@ -58,7 +55,6 @@ def _keep_output(service: Any, reason: str = "") -> None:
     service.shutdown_queue(service.output_events, immediate=False)
 
 
-@handler
 async def launch(
     request: WorkerRequest, bundle_id: str, args: list[str], env: dict[str, str]
 ) -> None:
@@ -81,7 +77,6 @@ async def launch(
                 await request.writer.drain()
 
 
-@handler
 async def usage(
     request: WorkerRequest, pid: int, duration_s: float, interval_s: float
 ) -> list[dict[str, Any]]:

@@ -14,7 +14,7 @@ from pymobiledevice3.exceptions import (
 )
 
 from .faults import Fault
-from .handlers import WorkerRequest, handler
+from .handlers import WorkerRequest
 from .phone import Phone, is_developer_mode_on, is_image_mounted, library
 
 
@@ -24,7 +24,6 @@ async def optional_value(lockdown: Any, domain: str, key: str) -> Any:
     return None
 
 
-@handler
 async def info(request: WorkerRequest, may_pair: bool) -> dict[str, Any]:
     async with request.phone.lockdown(may_pair) as lockdown:
         if not lockdown.paired:
@@ -48,7 +47,6 @@ async def info(request: WorkerRequest, may_pair: bool) -> dict[str, Any]:
         return values
 
 
-@handler
 async def profiles(request: WorkerRequest) -> list[str]:
     """Each one's signed file, a character a byte."""
     service = (await library("services.misagent")).MisagentService
@@ -56,7 +54,6 @@ async def profiles(request: WorkerRequest) -> list[str]:
         return [profile.buf.decode("latin-1") for profile in await agent.copy_all()]
 
 
-@handler
 async def enable_developer_mode(request: WorkerRequest) -> None:
     """The phone restarts after this, and `confirm_developer_mode` must follow."""
     async with request.phone.lockdown() as lockdown:
@@ -68,14 +65,12 @@ async def enable_developer_mode(request: WorkerRequest) -> None:
             raise
 
 
-@handler
 async def confirm_developer_mode(request: WorkerRequest) -> None:
     async with request.phone.lockdown() as lockdown:
         amfi = (await library("services.amfi")).AmfiService(lockdown)
         await amfi.enable_developer_mode_post_restart()
 
 
-@handler
 async def mount_image(request: WorkerRequest) -> None:
     phone = request.phone
     images = await library("services.mobile_image_mounter")

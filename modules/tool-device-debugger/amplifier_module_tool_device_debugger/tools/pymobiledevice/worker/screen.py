@@ -9,7 +9,7 @@ from typing import Any
 from pymobiledevice3.exceptions import InvalidServiceError
 
 from .faults import Fault
-from .handlers import WorkerRequest, handler
+from .handlers import WorkerRequest
 from .phone import library
 from .readiness import optional_value
 
@@ -17,14 +17,12 @@ from .readiness import optional_value
 _focus = asyncio.Lock()
 
 
-@handler
 async def screenshot(request: WorkerRequest, path: str) -> None:
     camera = (await library("services.dvt.instruments.screenshot")).Screenshot
     async with request.phone.instruments() as dvt, camera(dvt) as opened:
         Path(path).write_bytes(await opened.get_screenshot())
 
 
-@handler
 async def screen_scale(request: WorkerRequest) -> Any:
     async with request.phone.lockdown() as lockdown:
         return await optional_value(lockdown, "com.apple.mobile.iTunes", "ScreenScaleFactor")
@@ -45,7 +43,6 @@ async def _inspector(request: WorkerRequest) -> AsyncIterator[Any]:
         yield inspector
 
 
-@handler
 async def captions(request: WorkerRequest, limit: int) -> dict[str, Any]:
     """The elements in VoiceOver's order. The walk is whole when it has come full circle."""
     found: list[tuple[str, str, int]] = []
@@ -64,7 +61,6 @@ async def captions(request: WorkerRequest, limit: int) -> dict[str, Any]:
     return {"elements": found, "is_whole": True}
 
 
-@handler
 async def audit(request: WorkerRequest) -> list[dict[str, Any]]:
     async with _inspector(request) as inspector:
         issues = await inspector.run_audit(await inspector.supported_audits_types())

@@ -2,35 +2,62 @@
 
 import asyncio
 import contextlib
-import importlib
 import json
 import os
-import pkgutil
 import signal
 import sys
 import threading
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
+from . import apps, files, location, logs, processes, readiness, screen, testing
 from .faults import Fault, as_fault
-from .handlers import HANDLERS, WorkerRequest, handler
+from .handlers import WorkerRequest
 from .phone import Phone
 
 _PRESENCE_S = 1.0
 _MAX_REQUEST_BYTES = 2**26
 
 
-@handler
 async def ping(request: WorkerRequest) -> int:
     return os.getpid()
+
+
+# What the worker can be asked. A handler takes the request, then its arguments by name.
+_HANDLERS: dict[str, Callable[..., Awaitable[Any]]] = {
+    "apps": apps.apps,
+    "install": apps.install,
+    "uninstall": apps.uninstall,
+    "list_files": files.list_files,
+    "pull_files": files.pull_files,
+    "push_files": files.push_files,
+    "remove_file": files.remove_file,
+    "simulate_location": location.simulate_location,
+    "logs": logs.logs,
+    "processes": processes.processes,
+    "pid_of": processes.pid_of,
+    "kill": processes.kill,
+    "launch": processes.launch,
+    "usage": processes.usage,
+    "info": readiness.info,
+    "profiles": readiness.profiles,
+    "enable_developer_mode": readiness.enable_developer_mode,
+    "confirm_developer_mode": readiness.confirm_developer_mode,
+    "mount_image": readiness.mount_image,
+    "screenshot": screen.screenshot,
+    "screen_scale": screen.screen_scale,
+    "captions": screen.captions,
+    "audit": screen.audit,
+    "ping": ping,
+    "ui_test": testing.ui_test,
+}
 
 
 def main(udid: str, socket_path: str) -> None:
     os.umask(0o077)  # for the socket, and for pair records, which hold a private key
     signal.signal(signal.SIGTERM, lambda *_: _leave(socket_path))
     threading.Thread(target=_leave_with_parent, args=(socket_path,), daemon=True).start()
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        importlib.import_module(f"{__package__}.{module.name}")
     asyncio.run(_serve(Phone(udid), socket_path))
 
 
@@ -60,7 +87,7 @@ async def _serve(phone: Phone, socket_path: str) -> None:
 async def _answer(
     request: WorkerRequest, message: dict[str, Any], reader: asyncio.StreamReader
 ) -> None:
-    work = asyncio.ensure_future(HANDLERS[message["request"]](request, **message["arguments"]))
+    work = asyncio.ensure_future(_HANDLERS[message["request"]](request, **message["arguments"]))
     hang_up = asyncio.ensure_future(reader.read(1))
     try:
         # The library can wait for ever on a phone that has gone, so we look for ourselves.

@@ -5,14 +5,13 @@ import contextlib
 from typing import Any
 
 from .faults import as_fault, words_in
-from .handlers import WorkerRequest, handler
+from .handlers import WorkerRequest
 from .phone import library
 from .processes import kill, pid_of
 
 _ENDING_S = 8.0
 
 
-@handler
 async def ui_test(request: WorkerRequest, bundle_id: str, env: dict[str, str]) -> None:
     """Answers once the phone is fit for it, then sends its log. Hanging up ends the test."""
     xcuitest = await library("services.dvt.testmanaged.xcuitest")
