@@ -1,18 +1,19 @@
 PYTHON ?= python3
-BIN := .venv/bin
-READY := .venv/.ready
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
 PHONE_LIBRARY := .venv-phones/.ready
 
 # Tests start thousands of Python processes, and each would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup phone-library demo test lint format generate bench soak
+.PHONY: setup phone-library demo quick test lint format generate bench soak
 
 setup: $(READY)
 
 $(READY): requirements-dev.txt constraints.txt modules/tool-device-debugger/pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet -c constraints.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements-dev.txt -c constraints.txt
 	@# Before Python 3.12 a venv comes with it, and it slows the start of every Python there.
@@ -29,6 +30,10 @@ $(PHONE_LIBRARY): constraints-phones.txt | $(READY)
 
 demo: $(READY)
 	$(BIN)/python examples/demo.py
+
+# The tests marked `quick`: some of every feature, for the inner loop.
+quick: $(READY)
+	$(BIN)/pytest -m quick -n 3 --dist worksteal
 
 test: $(READY) $(PHONE_LIBRARY)
 	$(BIN)/pytest -n 4 --dist worksteal

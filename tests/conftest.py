@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import amplifier_module_tool_device_debugger as package
 from amplifier_module_tool_device_debugger.core.jobs.job import list_jobs
 from amplifier_module_tool_device_debugger.core.store import Store
 from support.agent import Agent
+from support.chosen_path import restrict_path, temporary_choices, write_profile
 from support.fakephone.fixtures import (  # noqa: F401 (fixtures)
     phone_library,
     shared_worker,
@@ -35,6 +37,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "quick: in `make quick`; about a second at most, and needs no phone library"
+    )
+    folder = restrict_path()
+    config.add_cleanup(lambda: shutil.rmtree(folder))
+
+
 def pytest_collection_finish():
     gc.freeze()  # or every full collection walks all the tests and their imports again
 
@@ -45,10 +55,12 @@ def isolated(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("DEVICE_DEBUGGER_")]:
         monkeypatch.delenv(name)
     (tmp_path / "home").mkdir()
+    write_profile(tmp_path / "home")
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("DEVICE_DEBUGGER_HOME", str(tmp_path / "store"))
     monkeypatch.setenv("USBMUXD_SOCKET_ADDRESS", str(tmp_path / "no-usbmuxd"))
-    yield
+    with temporary_choices():
+        yield
     running = [pair for pair in list_jobs(Store(tmp_path / "store")) if pair[1].state != "ended"]
     for _, meta in running:
         meta.supervisor.send(signal.SIGTERM)

@@ -11,6 +11,7 @@ import pytest
 
 import amplifier_module_tool_device_debugger as package
 from support.agent import CLI, eventually
+from support.chosen_path import chosen_path
 from support.debuggee import at
 from support.needs import need_program
 
@@ -36,7 +37,7 @@ class Lldb:
                     program,
                 ],
                 cwd="/",
-                env={"HOME": os.environ["HOME"], "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"},
+                env={"HOME": os.environ["HOME"], "PATH": chosen_path(), "LANG": "C.UTF-8"},
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,

@@ -11,6 +11,7 @@ from amplifier_module_tool_device_debugger.core.scope import Scope
 from amplifier_module_tool_device_debugger.remote.paths import with_prefix
 from amplifier_module_tool_device_debugger.remote.trees import scan
 from support.agent import store_root
+from support.chosen_path import chosen_path
 from support.reports import ips
 from support.screens import widget
 
@@ -66,7 +67,7 @@ def test_files_go_there_and_come_back_as_local_paths(agent, project, tmp_path, m
 def test_a_simulator_is_driven_with_this_ends_files_and_secrets(
     agent, project, tmp_path, mac, screen, simulator, stand_ins, monkeypatch
 ):
-    mac.start(PATH=f"{stand_ins.root}/bin:/usr/bin:/bin")
+    mac.start(PATH=f"{stand_ins.root}/bin:{chosen_path()}")
     screen.show(widget("secure_field", "Code", id="code"))
     for path in ("shot.png", str(tmp_path / "shot.png")):
         agent.ok("screenshot", path=path)

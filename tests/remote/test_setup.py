@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from support.chosen_path import chosen_path
 from support.sshd import HOST, new_key
 
 
@@ -72,7 +73,7 @@ def test_first_use_makes_an_environment_and_a_failed_one_leaves_none(agent, mac,
     uv = mac.folder / "uv"
     uv.write_text("#!/bin/sh\necho 'error: no network' >&2; exit 2\n")
     uv.chmod(0o755)
-    mac.start(PATH=f"{mac.folder}:/usr/bin:/bin")
+    mac.start(PATH=f"{mac.folder}:{chosen_path()}")
     assert "no network" in agent.fails("tool_failed", "status")["output"]
     assert not list(environments.iterdir())
     # With the packages on its path, pip finds every requirement met, and needs no index.
@@ -82,7 +83,7 @@ def test_first_use_makes_an_environment_and_a_failed_one_leaves_none(agent, mac,
     python = uv.rename(mac.folder / "python3")
     python.write_text(f'#!/bin/sh\n{venv_option}exec {shlex.quote(sys.executable)} "$@"\n')
     mac.start(
-        PATH=f"{mac.folder}:/usr/bin:/bin",
+        PATH=f"{mac.folder}:{chosen_path()}",
         PYTHONPATH=":".join(map(str, [sysconfig.get_path("purelib"), *wheels])),
         PIP_NO_INDEX="1",
     )

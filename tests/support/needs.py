@@ -2,18 +2,21 @@
 
 import json
 import os
-import shutil
 
 import pytest
 
 from support.agent import ROOT
+from support.chosen_path import choose
 
 CORPUS = ROOT.parent / "shared" / "corpus"
 
 
 def need_program(*names):
-    """The first of these on PATH. Without one the test skips, except in CI, where it fails."""
-    if found := next(filter(None, map(shutil.which, names)), None):
+    """The first of these that the machine has, which is then on the test's PATH too.
+
+    Without one the test skips, except in CI, where it fails.
+    """
+    if found := next(filter(None, map(choose, names)), None):
         return found
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
     return None

@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import shlex
 import socket
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pytest
 from amplifier_module_tool_device_debugger.core.jobs.job import list_jobs
 from amplifier_module_tool_device_debugger.core.store import Store
 from support.agent import eventually
+from support.chosen_path import chosen_path, write_profile
 from support.needs import need_program
 
 HOST = "test-mac"
@@ -31,6 +33,14 @@ class Mac:
         self.home = self.folder / "far home"
         self.store = self.home / "store"
         self.home.mkdir(parents=True)
+        write_profile(self.home)
+        # The product appends Homebrew's folders to PATH, and the real axe and idb live there.
+        python = self.folder / "far-python"
+        python.write_text(
+            '#!/bin/sh\nPATH="${PATH%%:/opt/homebrew/bin:*}"\n'
+            f'exec {shlex.quote(sys.executable)} "$@"\n'
+        )
+        python.chmod(0o755)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.known_hosts = self.folder / "known_hosts"
@@ -47,7 +57,7 @@ class Mac:
         self.settings = {
             "ssh_host": HOST,
             "ssh_config": str(self.config),
-            "ssh_python": sys.executable,
+            "ssh_python": str(python),
         }
         self._sshd = None
 
@@ -58,6 +68,7 @@ class Mac:
             Path("/run/sshd").mkdir(exist_ok=True)  # sshd's service would have made it
         env = {
             "HOME": self.home,
+            "PATH": chosen_path(),
             "DEVICE_DEBUGGER_HOME": self.store,
             "USBMUXD_SOCKET_ADDRESS": self.folder / "no-usbmuxd",
             **env,
