@@ -31,10 +31,11 @@ _ERRORS_FILE = "adapter.err"
 
 def _loading_command(socket: str, root: str) -> str:
     """Loads `inside` under a name of its own, since lldb's Python cannot import our package."""
-    folder = str(Path(__file__).with_name("inside"))
+    start = str(Path(__file__).with_name("inside") / "__init__.py")
     return (
-        "script import sys, types; m = types.ModuleType('device_debugger_inside'); "
-        f"m.__path__ = [{folder!a}]; sys.modules[m.__name__] = m; "
+        "script import sys, importlib.util as u; "
+        f"s = u.spec_from_file_location('device_debugger_inside', {start!a}); "
+        "m = sys.modules[s.name] = u.module_from_spec(s); s.loader.exec_module(m); "
         "from device_debugger_inside.server import serve_adapter; "
         f"serve_adapter(lldb.debugger, {socket!a}, {root!a})"
     )
