@@ -31,9 +31,9 @@ $(PHONE_LIBRARY): constraints-phones.txt | $(READY)
 demo: $(READY)
 	$(BIN)/python examples/demo.py
 
-# The tests marked `quick`: some of every feature, for the inner loop.
+# Some tests of every feature, to run while you work.
 quick: $(READY)
-	$(BIN)/pytest -m quick -n 3 --dist worksteal
+	$(BIN)/pytest @tests/quick.txt -n 3 --dist worksteal
 
 test: $(READY) $(PHONE_LIBRARY)
 	$(BIN)/pytest -n 4 --dist worksteal

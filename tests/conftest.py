@@ -38,9 +38,6 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    config.addinivalue_line(
-        "markers", "quick: in `make quick`; about a second at most, and needs no phone library"
-    )
     folder = restrict_path()
     config.add_cleanup(lambda: shutil.rmtree(folder))
 

@@ -6,8 +6,6 @@ import shutil
 import subprocess
 import sys
 
-import pytest
-
 from support.agent import ROOT
 from support.chosen_path import OUTER_VARIABLE, choose, chosen_path, temporary_choices
 from support.needs import need_program
@@ -41,7 +39,6 @@ def test_decoys_on_the_outer_path_are_never_run(tmp_path):
     assert "1 passed" in done.stdout, done.stdout
 
 
-@pytest.mark.quick
 def test_a_login_shell_keeps_the_chosen_path(agent, project):
     agent("run", command='printf %s "$PATH" > path')
     assert (project / "path").read_text() == chosen_path()
@@ -60,7 +57,6 @@ def test_the_far_end_of_ssh_keeps_the_chosen_path(agent, mac):  # noqa: F811
     assert outside == [[chosen_path()]] * 2
 
 
-@pytest.mark.quick
 def test_a_needed_program_is_on_the_path_for_one_test():
     assert not shutil.which("du")
     with temporary_choices():

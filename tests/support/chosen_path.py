@@ -43,6 +43,8 @@ def choose(name):
 def restrict_path():
     """Give this process and its children the chosen PATH. Returns the folder, to remove later."""
     os.environ.setdefault(OUTER_VARIABLE, os.environ["PATH"])
+    # rustc may be rustup's link, which finds its toolchains through the HOME that tests replace.
+    os.environ.setdefault("RUSTUP_HOME", str(Path.home() / ".rustup"))
     folder = tempfile.mkdtemp(prefix="chosen-programs-")
     os.environ["PATH"] = os.environ[_FOLDER_VARIABLE] = folder
     versioned = [
