@@ -60,7 +60,7 @@ class StatusBarValues(Input):
 
 class Configure(TargetRequest):
     appearance: Literal["light", "dark"] | None = Field(None, description="The colour scheme.")
-    text_size: TextSize | None = Field(None, description="Dynamic Type; large is the usual.")
+    text_size: TextSize | None = Field(None, description="Dynamic Type; large is the iOS default.")
     increase_contrast: bool | None = Field(None, description="The accessibility setting.")
     location: Annotated[str, AfterValidator(_check_location)] | None = Field(
         None, description='"latitude,longitude", or "clear".'
@@ -76,5 +76,7 @@ class Configure(TargetRequest):
 
 class ConfigureReply(Reply):
     target: Verbatim | None = None
-    settings: dict[str, Any] = Field({}, description="What was set, or with no change, what is.")
+    settings: dict[str, Any] = Field(
+        {}, description="The values that were set, or else the current ones."
+    )
     warnings: list[str] = []

@@ -57,7 +57,7 @@ class AppRequest(TargetRequest):
 
 
 class EffectRequest(TargetRequest):
-    settle_s: Seconds = Field(1, description="How long to gather the lines that it causes.")
+    settle_s: Seconds = Field(1, description="How long to collect log lines afterwards.")
 
 
 class Install(TargetRequest):
@@ -82,7 +82,7 @@ class Container(AppRequest):
     what: BundleId = Field("data", description="The container: data, app, or an app group's id.")
     path: Verbatim | None = Field(None, description="A file or folder in the container.")
     local_path: PathText | None = Field(
-        None, min_length=1, description="pull, push: the path here."
+        None, min_length=1, description="pull, push: the path on this machine."
     )
     query: str | None = Field(None, description="list, defaults: text to find in the names.")
     limit: Limit = Field(50, description="list, defaults: how many to return.")
@@ -108,7 +108,9 @@ class OpenUrl(EffectRequest):
 class PushNotification(EffectRequest, AppRequest):
     text: str | None = Field(None, min_length=1, description="A plain alert's text.")
     payload: dict[str, Any] | None = Field(None, description="The whole payload, with aps.")
-    path: PathText | None = Field(None, min_length=1, description="An .apns or JSON file of it.")
+    path: PathText | None = Field(
+        None, min_length=1, description="An .apns or JSON file with the payload."
+    )
 
     @model_validator(mode="after")
     def _has_one_payload(self) -> Self:
@@ -124,7 +126,9 @@ class AddMedia(TargetRequest):
 
 
 class Paste(TargetRequest):
-    text: str | None = Field(None, max_length=2**20, description="Without it, reads the text.")
+    text: str | None = Field(
+        None, max_length=2**20, description="The text to copy. Omit it to read."
+    )
 
 
 class ChangePermission(AppRequest):
@@ -155,7 +159,7 @@ class EffectReply(AppReply):
     logs: list[NumberedLine] = Field([], description="The app's last lines since the action.")
     cursor: int | None = None
     crash: CrashBrief | None = None
-    alert: dict[str, Any] = Field({}, description="open_url: the text and buttons of one in front.")
+    alert: dict[str, Any] = Field({}, description="open_url: the text and buttons of any alert.")
 
 
 class AppRow(Output):
@@ -197,4 +201,4 @@ class ChangeReply(AppReply):
 
 
 class PermissionReply(ChangeReply):
-    terminated: bool | None = Field(None, description="The system ended the app over the change.")
+    terminated: bool | None = Field(None, description="The change made the system end the app.")

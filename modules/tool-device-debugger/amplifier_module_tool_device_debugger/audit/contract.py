@@ -51,7 +51,7 @@ class Finding(Output):
     message: str
     refs: list[str] = Field([], description="The elements concerned, as in ui_dump.")
     file: Verbatim | None = None
-    line: int | None = Field(None, description="In the file, or else in the capture.")
+    line: int | None = Field(None, description="The line in the file, or else in the capture.")
     key: str | None = None
     language: str | None = None
 

@@ -46,7 +46,7 @@ class Paging(Request):
     since: Cursor | None = Field(None, description="The last line already seen; 0 is the start.")
     until: Cursor | None = Field(None, description="The last line wanted.")
     grep: Regex | None = Field(None, description="Only lines that match.")
-    tail: Limit | None = Field(None, description="Only the last so many lines.")
+    tail: Limit | None = Field(None, description="Only the last N lines.")
     limit: Limit = Field(200, description="The most lines to return.")
 
 
@@ -59,7 +59,7 @@ class Details(Paging):
 
 
 class Stop(CaptureRequest):
-    capture: Verbatim | None = Field(None, description="Default: all of the caller's own.")
+    capture: Verbatim | None = Field(None, description="Default: all that the caller started.")
     keep_app: bool = Field(True, description="False ends the app too.")
     job: Verbatim | None = Field(None, description="A build, test or clean to end instead.")
 

@@ -160,9 +160,11 @@ class Request(Input):
     """The parameters that every operation takes."""
 
     project: Verbatim | None = Field(None, description="A folder, .xcworkspace or .xcodeproj.")
-    timeout_s: float | None = Field(None, gt=0, le=MAX_TIMEOUT_S, description="The deadline.")
+    timeout_s: float | None = Field(
+        None, gt=0, le=MAX_TIMEOUT_S, description="The time limit, in seconds."
+    )
     max_bytes: int = Field(
-        DEFAULT_REPLY_BYTES, ge=500, le=100_000_000, description="The largest reply."
+        DEFAULT_REPLY_BYTES, ge=500, le=100_000_000, description="The reply's size limit."
     )
 
 

@@ -26,8 +26,10 @@ class Source(Output):
 
 
 class Stack(Output):
-    frames: list[Frame] = Field([], description="The top frames, and the app's first.")
-    first_app_frame: int | None = Field(None, description="The index of that frame.")
+    frames: list[Frame] = Field(
+        [], description="The top frames, and the first one in the app's code."
+    )
+    first_app_frame: int | None = Field(None, description="The index of the app's first frame.")
     source: Source | None = None
     warnings: list[str] = []
 
@@ -64,7 +66,9 @@ class StackSample(Output):
     interval_ms: float | None = None
     thread_count: int | None = None
     main_thread_samples: int | None = None
-    all_thread_samples: int | None = Field(None, description="If threads are not told apart.")
+    all_thread_samples: int | None = Field(
+        None, description="The sample count, if not split by thread."
+    )
     frames: list[SampledFrame]
     first_app_frame: int | None = None
     top_of_stack: list[tuple[str, int]] = Field([], description="Counted over all threads.")
@@ -72,7 +76,7 @@ class StackSample(Output):
 
 class ReportChoice(TargetRequest):
     target: Verbatim | None = Field(
-        None, description="Default: the latest capture's, else all here."
+        None, description="Default: the latest capture's, else this machine and its simulators."
     )
     name: str | None = Field(None, description="One report, as the list names it.")
     process: str | None = Field(None, description="Only reports of this process.")
@@ -81,10 +85,8 @@ class ReportChoice(TargetRequest):
 
 class Crashes(ReportChoice):
     path: PathText | None = Field(None, description="A saved report, instead of a target's.")
-    capture: Verbatim | None = Field(None, description="Why this capture's app died.")
-    symbols: PathText | None = Field(
-        None, description="A dSYM, or a folder or archive holding some."
-    )
+    capture: Verbatim | None = Field(None, description="Explain why this capture's app died.")
+    symbols: PathText | None = Field(None, description="A dSYM, or a folder or archive of dSYMs.")
     limit: Limit = Field(10, description="How many groups to list.")
 
 
@@ -113,7 +115,7 @@ class CrashesReply(Death, Reply):
 
 
 class CrashDelete(Confirmable, ReportChoice):
-    older_than_days: float | None = Field(None, ge=0, description="Only reports this old.")
+    older_than_days: float | None = Field(None, ge=0, description="Only reports at least this old.")
 
 
 class CrashDeleteReply(Reply):
@@ -127,7 +129,7 @@ class ProcessRequest(TargetRequest):
 
 class Hangs(ProcessRequest):
     since: Cursor | None = Field(None, description="Only lines after this one count.")
-    duration_s: float = Field(2, ge=0, le=60, description="How long to sample; 0 not to.")
+    duration_s: float = Field(2, ge=0, le=60, description="How long to sample; 0 skips sampling.")
     limit: Limit = Field(10, description="How many clusters to return.")
 
 
@@ -151,7 +153,7 @@ class HangsReply(Reply):
 
 
 class Metrics(ProcessRequest):
-    duration_s: float = Field(3, ge=0.1, le=3600, description="The window.")
+    duration_s: float = Field(3, ge=0.1, le=3600, description="How long to measure.")
 
 
 class CpuUse(Output):
@@ -169,7 +171,7 @@ class MemoryUse(Output):
 class MetricsReply(Reply):
     capture: Verbatim | None = None
     pid: int
-    duration_s: float = Field(description="How much of the window was measured.")
+    duration_s: float = Field(description="How long was actually measured.")
     cpu_percent: CpuUse | None = Field(None, description="100 is one core.")
     memory_mb: MemoryUse | None = None
     threads: int | None = None

@@ -35,18 +35,22 @@ class DebuggerRequest(Request):
 
 
 class FrameRequest(DebuggerRequest):
-    thread: Index | None = Field(None, description="lldb's number. Default: the one that stopped.")
-    frame: Index | None = Field(None, description="Default: the first of the app's own code.")
+    thread: Index | None = Field(
+        None, description="lldb's thread number. Default: the stopped one."
+    )
+    frame: Index | None = Field(None, description="Default: the first frame in the app's own code.")
 
 
 class DebugInspect(FrameRequest):
     what: Literal["brief", "threads", "frames", "variables"] | None = Field(
         None, description="Default: brief, or variables when variable is given."
     )
-    variable: Line | None = Field(None, description="One in full, such as order->items[2].")
+    variable: Line | None = Field(
+        None, description="A variable to show in full, such as order->items[2]."
+    )
     depth: int = Field(1, ge=0, le=5, description="How many pointers to follow.")
-    limit: Limit | None = Field(None, le=1000, description="The most rows.")
-    duration_s: Seconds = Field(0, description="If it is running, how long to wait for a stop.")
+    limit: Limit | None = Field(None, le=1000, description="How many rows to return.")
+    duration_s: Seconds = Field(0, description="How long to wait for a running app to stop.")
 
     @property
     def subject(self) -> str:
@@ -67,7 +71,7 @@ class DebugInspect(FrameRequest):
 
 class DebugCommand(FrameRequest):
     lldb_command: Line = Field(description="One lldb command.")
-    unsafe: bool = Field(False, description="Allow it to resume, write, call or reach a shell.")
+    unsafe: bool = Field(False, description="Allow resuming, writing, function calls and shells.")
 
 
 class DebugStep(DebuggerRequest):
@@ -103,7 +107,7 @@ class Breakpoint(DebuggerRequest):
     )
     variable: Line | None = Field(None, description="Stop when this changes: a watchpoint.")
     condition: Line | None = Field(None, description="Stop only when this is true.")
-    id: str | None = Field(None, description="The one to remove.")
+    id: str | None = Field(None, description="The breakpoint to remove.")
     control: bool = Field(False, description=_CONTROL)
     unsafe: bool = Field(False, description="Allow a condition that assigns or calls.")
 
@@ -135,7 +139,7 @@ class ThreadRow(Output):
     thread: int
     name: str | None = None
     reason: str | None = None
-    frames: list[Frame] = Field([], description="The top one, and the first of the app's own.")
+    frames: list[Frame] = Field([], description="The top frame, and the first in the app's code.")
 
 
 class BreakpointRow(Output):
@@ -146,7 +150,9 @@ class BreakpointRow(Output):
     symbol: str | None = None
     file: Verbatim | None = None
     line: int | None = None
-    places: int | None = Field(None, description="0: no code that is loaded matches it yet.")
+    places: int | None = Field(
+        None, description="How many code locations match; 0 if none is loaded yet."
+    )
     condition: str | None = None
     hits: int
 
@@ -154,7 +160,9 @@ class BreakpointRow(Output):
 class DebuggerReply(Reply):
     job: Verbatim | None = None
     state: str | None = Field(None, description="stopped, running, exited or detached.")
-    stop: int | None = Field(None, description="Counts stops. Values hold for one stop only.")
+    stop: int | None = Field(
+        None, description="The stop's number. Values are valid for that stop only."
+    )
     warnings: list[str] = []
 
 

@@ -85,7 +85,7 @@ class LaunchReply(Reply):
     goal: Prose | None = None
     capture: Verbatim | None = None
     target: Verbatim | None = None
-    app: ReplyFields = Field({}, description="iOS: the bundle id and build that is running.")
+    app: ReplyFields = Field({}, description="iOS: the running app's bundle id and build.")
     pid: int | None = None
     state: str | None = None
     cursor: int | None = None

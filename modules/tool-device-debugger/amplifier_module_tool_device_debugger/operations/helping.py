@@ -1,4 +1,4 @@
-"""`help`, written from the registry and the pages in `topics/`."""
+"""Builds the reply of `help` from the registry and the pages in `topics/`."""
 
 from collections import defaultdict
 from pathlib import Path

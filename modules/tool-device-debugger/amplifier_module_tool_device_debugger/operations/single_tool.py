@@ -7,7 +7,7 @@ from .describing import fields_of
 from .registry import Operation, Risk, operations
 
 NAME = "device_debugger"
-# Description and schema ride along with every model request.
+# The description and the schema are sent with every model request.
 MAX_BYTES = 9000
 
 _DESCRIPTION = """\
@@ -31,7 +31,7 @@ _DESCRIBED = {
     "target": "host, UDID or name; usually optional",
     "goal": "What to prove",
     "program": "Host executable; its arguments go in args",
-    "command": "Shell line that provokes the app",
+    "command": "Shell line that triggers the app",
     "steps": "Calls to make in order: {operation, ...}",
     "expect": "{log:RE,count?,schema?}, {no_log:RE}, {visible:selector} or {not_visible:selector}",
     "ready": "RE of the line that says the app is up",

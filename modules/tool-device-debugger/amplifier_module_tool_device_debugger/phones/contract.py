@@ -21,7 +21,9 @@ class DeviceInfoReply(Reply):
     ecid: str | None = None
     core_device_id: str | None = None
     connection: Literal["cable", "network"]
-    routes: list[str] = Field([], description="Which of devicectl and usbmux reach it.")
+    routes: list[str] = Field(
+        [], description="How the phone is reached: devicectl, usbmux or both."
+    )
     locked: bool | None = None
     developer_mode: bool | None = Field(None, description="Absent before iOS 16.")
     ddi_mounted: bool | None = None

@@ -13,9 +13,9 @@ class StartWda(TargetRequest):
         None, description="A checkout of WebDriverAgent to build. Default: the wda_project setting."
     )
     bundle_id: BundleId | None = Field(
-        None, description="The runner's id: of the installed one to start, or with path to sign."
+        None, description="The installed runner to start. With path, the id to sign it with."
     )
-    wda_url: Url | None = Field(None, description="A runner that is up already, to adopt.")
+    wda_url: Url | None = Field(None, description="The URL of a runner that is already running.")
     force: bool = Field(False, description="Restart the runner even if it answers.")
     action: Literal["start", "stop"] = Field("start", description="stop ends the runner.")
 
@@ -34,7 +34,7 @@ class StartWda(TargetRequest):
 
 class WdaReply(Reply):
     target: Verbatim
-    job: Verbatim | None = Field(None, description="details reads the runner's log by this id.")
+    job: Verbatim | None = Field(None, description="Pass it to details to read the runner's log.")
     url: str | None = None
     version: str | None = None
     warnings: list[str] = []

@@ -34,7 +34,7 @@ class Find(TreeRequest):
     selector: Selecting = Field(description="See topic=selectors.")
     limit: Limit = Field(10, description="How many matches to return.")
     scale: float | None = Field(
-        None, gt=0, le=10, description="With path: pixels per point, which no tree records."
+        None, gt=0, le=10, description="With path: pixels per point. Saved trees lack it."
     )
 
     @model_validator(mode="after")
@@ -91,7 +91,7 @@ class FindReply(ScreenReply):
 
 class ActionRequest(TargetRequest):
     settle_s: float = Field(
-        0.8, ge=0, le=60, description="How long the screen gets to start changing."
+        0.8, ge=0, le=60, description="How long to wait for the screen to start changing."
     )
 
 
@@ -100,7 +100,9 @@ class TouchRequest(ActionRequest):
 
 
 class Press(ActionRequest):
-    duration_s: float | None = Field(None, gt=0, le=10, description="Hold it: a long press.")
+    duration_s: float | None = Field(
+        None, gt=0, le=10, description="How long to hold, for a long press."
+    )
     count: int = Field(1, ge=1, le=3, description="2 is a double tap.")
 
     @model_validator(mode="after")
@@ -125,9 +127,9 @@ class TypeText(TouchRequest):
     text_env: Annotated[str, Role.VARIABLE_NAME] | None = Field(
         None, min_length=1, description="Instead of text: the variable that holds a secret."
     )
-    append: bool = Field(False, description="Keep what the field holds.")
+    append: bool = Field(False, description="Add to the field's text instead of replacing it.")
     submit: bool = Field(False, description="Press return once the text is verified.")
-    secure: bool = Field(False, description="Treat the text as a secret, whatever the field.")
+    secure: bool = Field(False, description="Treat the text as a secret, in any field.")
 
     @model_validator(mode="after")
     def _has_one_text(self) -> Self:
@@ -153,13 +155,15 @@ class Key(ActionRequest):
 
 
 class Swipe(ActionRequest):
-    direction: Direction | None = Field(None, description="The finger's: up shows what is below.")
+    direction: Direction | None = Field(
+        None, description="How the finger moves: up shows what is below."
+    )
     selector: Selecting | None = Field(None, description="With direction: the element to swipe.")
     x_points: float | None = Field(None, description="Instead of direction: where to start.")
     y_points: float | None = None
-    to_x_points: float | None = Field(None, description="And where to end.")
+    to_x_points: float | None = Field(None, description="Where to end.")
     to_y_points: float | None = None
-    duration_s: float = Field(0.3, ge=0.05, le=10, description="Slower swipes coast less.")
+    duration_s: float = Field(0.3, ge=0.05, le=10, description="A slower swipe has less momentum.")
 
     @property
     def coordinates(self) -> list[float]:
@@ -191,9 +195,11 @@ class ScrollTo(ActionRequest):
 
 class Alert(TouchRequest):
     action: Literal["accept", "dismiss"] | None = Field(
-        None, description="Press the button that plainly means this. Default: only read it."
+        None, description="Press the button with this meaning. Default: only read the alert."
     )
-    button: str | None = Field(None, min_length=1, description="Instead: the button's label.")
+    button: str | None = Field(
+        None, min_length=1, description="Instead of action: the button's label."
+    )
 
     @model_validator(mode="after")
     def _is_one_answer(self) -> Self:
@@ -209,10 +215,10 @@ class WaitFor(TargetRequest):
 
 class ActionReply(ScreenReply):
     selector: dict[str, Any] | None = Field(
-        None, description="The element acted on, as a selector that holds in a later run."
+        None, description="The element acted on, as a selector that works in a later run."
     )
     changed: bool | None = Field(None, description="Whether the tree changed.")
-    diff: str | None = Field(None, description="What appeared (+), went (-) or changed (~).")
+    diff: str | None = Field(None, description="What appeared (+), disappeared (-) or changed (~).")
     readback: str | None = Field(None, description="What the switch or the field holds now.")
     logs: list[NumberedLine] = Field([], description="The app's last lines since the input.")
     capture: Verbatim | None = None

@@ -6,7 +6,9 @@ from ..core.contract import Confirmable, Reply, Request
 
 
 class Prune(Confirmable, Request):
-    older_than_days: float = Field(7, ge=0, description="Delete what ended before this.")
+    older_than_days: float = Field(
+        7, ge=0, description="Delete what ended at least this many days ago."
+    )
 
 
 class PruneReply(Reply):

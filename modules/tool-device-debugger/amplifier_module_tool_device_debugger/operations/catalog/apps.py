@@ -1,4 +1,4 @@
-"""Apps, and what surrounds them."""
+"""Operations on apps, their files, and the target's settings."""
 
 from ...apps import contract
 from ...apps.configure_contract import Configure, ConfigureReply
@@ -67,7 +67,7 @@ def container(
 ) -> contract.ContainerReply:
     """List, pull or push an app's files, or read its UserDefaults.
 
-    Nothing is replaced without force. With path, defaults reads any other property list.
+    Nothing is replaced without force. action=defaults with path reads another property list.
     """
     from ...apps.containers import container
 
@@ -125,7 +125,7 @@ def add_media(call: Call, request: contract.AddMedia, library: MediaLibrary) -> 
     in_flows=InFlows.SAVED,
 )
 def pasteboard(call: Call, request: contract.Paste, board: Pasteboard) -> contract.PasteReply:
-    """Read the pasteboard, or put text on it and read that back."""
+    """Read the pasteboard, or put text on it and check that it arrived."""
     from ...apps import user_data
 
     return user_data.pasteboard(request, board)
@@ -144,7 +144,7 @@ def permissions(
 ) -> contract.PermissionReply:
     """Grant, revoke or reset one of an app's permissions.
 
-    The system ends a running app over any change but location. That is not reported as a crash.
+    For every service except location, the system then ends the app. This is not a crash.
     """
     from ...apps import user_data
 

@@ -21,7 +21,7 @@ def changes(call: Call, request: models.Changes) -> models.ChangesReply:
 def build(call: Call, request: models.Build) -> models.BuildReply:
     """Build the Xcode project, if anything has changed. launch and verify do this themselves.
 
-    A build that outlasts timeout_s carries on as a job: wait job=ID resumes, stop job=ID ends it.
+    After timeout_s the build keeps running as a job: wait job=ID waits for it, stop job=ID ends it.
     """
     from ...build.builder import project_builder
 
@@ -30,9 +30,9 @@ def build(call: Call, request: models.Build) -> models.BuildReply:
 
 @operation(Risk.CHANGES_STATE, example={"only_testing": ["AppTests/CartTests"]}, timeout_s=WAIT_S)
 def test(call: Call, request: models.Test) -> models.BuildReply:
-    """Run the scheme's XCTest and Swift Testing tests. A run in which no test ran is a failure.
+    """Run the scheme's XCTest and Swift Testing tests. The call fails if no test ran.
 
-    A run that outlasts timeout_s carries on as a job, as a build does.
+    After timeout_s the tests keep running as a job, as a build does.
     """
     from ...build.builder import project_builder
 
@@ -41,7 +41,7 @@ def test(call: Call, request: models.Test) -> models.BuildReply:
 
 @operation(Risk.CHANGES_STATE, example={}, timeout_s=WAIT_S, idempotent=True)
 def clean(call: Call, request: models.Clean) -> models.BuildReply:
-    """Remove the scheme's build products, so that the next build starts afresh."""
+    """Remove the scheme's build products, so that the next build starts from scratch."""
     from ...build.builder import project_builder
 
     return project_builder(call).clean(request)
@@ -55,10 +55,10 @@ def clean(call: Call, request: models.Clean) -> models.BuildReply:
     idempotent=True,
 )
 def inspect(call: Call, request: models.Inspect) -> models.InspectReply:
-    """Look into the Xcode project: its schemes, settings, tests, capabilities or data model.
+    """Show the Xcode project's schemes, settings, tests, capabilities or data model.
 
-    what=tests builds the tests in order to list them, and xcodebuild may fetch packages for any
-    question. schemes, scheme, capabilities and data_model also work without Xcode.
+    what=tests builds the tests in order to list them. Whenever xcodebuild runs, it may fetch
+    packages. schemes, scheme, capabilities and data_model also work without Xcode.
     """
     from ...build.builder import project_builder
 
@@ -69,8 +69,9 @@ def inspect(call: Call, request: models.Inspect) -> models.InspectReply:
 def explain(call: Call, request: models.Explain) -> models.ExplainReply:
     """Explain a saved xcodebuild log, xcresult bundle or its JSON, crash report or sample.
 
-    It works on any OS. ok means that the file was understood; succeeded says how the build or the
-    tests went. A crash report or a sample gets the reply of crashes, which also takes symbols.
+    It works on any OS. ok means only that the file was understood; succeeded is the result of the
+    build or the tests. For a crash report or a sample, the reply is the same as from crashes. Use
+    crashes if you need to pass symbols.
     """
     from ...build.explain import explain_file
 

@@ -9,8 +9,8 @@ from ..registry import Risk, operation
 def crashes(call: Call, request: contract.Crashes) -> contract.CrashesReply:
     """List a target's crash reports with repeats grouped, or summarise one.
 
-    name, path or capture chooses one. Frames are named from the dSYM whose UUID matches, and the
-    source is shown when the file is in the project.
+    To summarise one, pass name, path or capture. Frames are symbolicated with the dSYM whose UUID
+    matches, and the source is shown when the file is in the project.
     """
     from ...watch import crash_listing
 
@@ -27,7 +27,7 @@ def crashes(call: Call, request: contract.Crashes) -> contract.CrashesReply:
 def crash_delete(call: Call, request: contract.CrashDelete) -> contract.CrashDeleteReply:
     """Delete crash reports from a target.
 
-    It needs name, process, bundle_id or older_than_days; a report must fit all that are given.
+    It needs name, process, bundle_id or older_than_days; a report must match all that are given.
     """
     from ...watch import crash_listing
 
@@ -36,9 +36,9 @@ def crash_delete(call: Call, request: contract.CrashDelete) -> contract.CrashDel
 
 @operation(Risk.READ_ONLY, example={"duration_s": 2}, positional="capture")
 def hangs(call: Call, request: contract.Hangs) -> contract.HangsReply:
-    """Cluster a capture's hang and watchdog messages, and sample where its main thread is.
+    """Group a capture's hang and watchdog messages, and sample the app's main thread.
 
-    Sampling pauses the process for moments. explain reads a saved sample or spindump.
+    Sampling pauses the process briefly. explain reads a saved sample or spindump.
     """
     from ...watch import vitals
 
@@ -47,7 +47,7 @@ def hangs(call: Call, request: contract.Hangs) -> contract.HangsReply:
 
 @operation(Risk.READ_ONLY, example={"duration_s": 5}, positional="capture")
 def metrics(call: Call, request: contract.Metrics) -> contract.MetricsReply:
-    """Measure an app's CPU and memory over a window. Its child processes are not counted."""
+    """Measure an app's CPU and memory for duration_s. Its child processes are not counted."""
     from ...watch import vitals
 
     return vitals.metrics(call, request)

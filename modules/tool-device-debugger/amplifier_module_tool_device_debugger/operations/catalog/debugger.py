@@ -16,8 +16,8 @@ def debug_start(call: Call, request: DebugStart) -> debug.StopBrief:
     """Launch an app under lldb, or attach, and describe its first stop.
 
     The reply has the reason, the frames, the variables and the source. Attaching (pid or capture)
-    stops the app, unless there are breakpoints to run to. With ready, or duration_s=0, it returns
-    while the app runs. See topic=debugging.
+    stops the app at once, unless you give breakpoints. With ready, or duration_s=0, the call
+    returns while the app is still running. See topic=debugging.
     """
     from ...launch import under_debugger
 
@@ -28,7 +28,7 @@ def debug_start(call: Call, request: DebugStart) -> debug.StopBrief:
 def debug_inspect(call: Call, request: debug.DebugInspect) -> debug.DebugInspectReply:
     """Show the stop, threads, frames or variables of the app under the debugger.
 
-    It runs no code in the app. Once the app has moved on, the last stop is shown as stale.
+    It runs no code in the app. After the app resumes, it shows the last stop, marked stale.
     """
     from ...debug import looking
 
@@ -37,9 +37,10 @@ def debug_inspect(call: Call, request: debug.DebugInspect) -> debug.DebugInspect
 
 @operation(Risk.CHANGES_STATE, example={"lldb_command": "bt all"}, positional="lldb_command")
 def debug_command(call: Call, request: debug.DebugCommand) -> debug.CommandReply:
-    """Run an lldb command that only reads, or with unsafe any command.
+    """Run a read-only lldb command, or any command with unsafe=true.
 
-    Commands that resume, write, call a function (po does) or reach a shell are refused.
+    Without unsafe, it refuses commands that resume, write, call a function (as po does) or run a
+    shell.
     """
     from ...debug import looking
 
@@ -48,7 +49,7 @@ def debug_command(call: Call, request: debug.DebugCommand) -> debug.CommandReply
 
 @operation(Risk.CHANGES_STATE, example={"action": "over", "control": True}, positional="action")
 def debug_step(call: Call, request: debug.DebugStep) -> debug.StopBrief:
-    """Step, continue, pause or run to a line, and describe the new place. Needs control."""
+    """Step, continue, pause or run to a line, and describe the new stop. Needs control=true."""
     from ...debug import steering
 
     return steering.step(call, request)
@@ -60,7 +61,7 @@ def debug_step(call: Call, request: debug.DebugStep) -> debug.StopBrief:
     positional="location",
 )
 def breakpoint(call: Call, request: debug.Breakpoint) -> debug.BreakpointReply:
-    """Add, remove or list breakpoints and watchpoints. Changing them needs control."""
+    """Add, remove or list breakpoints and watchpoints. Changing them needs control=true."""
     from ...debug import steering
 
     return steering.change_breakpoints(call, request)
@@ -70,7 +71,7 @@ def breakpoint(call: Call, request: debug.Breakpoint) -> debug.BreakpointReply:
 def debug_stop(call: Call, request: debug.DebugStop) -> debug.StopBrief:
     """End the debugger: detach, or with keep_app=false kill the app.
 
-    An app that was held at a fault then dies of it.
+    An app that was stopped at a fault crashes once it is detached.
     """
     from ...debug import stopping
 

@@ -13,7 +13,7 @@ from .loop import LONG_S
     positional="path",
 )
 def save_flow(call: Call, request: flows.SaveFlow) -> flows.SavedFlow:
-    """Write the last launch, and what was done and checked since, as a flow.
+    """Save the last launch, and the actions and checks since then, as a flow.
 
     Refs become stable selectors, and secrets become variables. See topic=flow_files.
     """

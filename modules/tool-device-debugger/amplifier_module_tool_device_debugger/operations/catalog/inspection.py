@@ -35,7 +35,7 @@ def record_video(
 ) -> images.VideoReply:
     """Record the screen, from action=start to action=stop, or for duration_s.
 
-    A recording ends by itself after 30 minutes, or with its lease, and its file is still written.
+    A recording also ends after 30 minutes, or when its lease expires. Its file is still written.
     """
     from ...ui.images import video
 
@@ -51,7 +51,7 @@ def record_video(
 def visual_diff(call: Call, request: images.VisualDiff) -> images.DiffReply:
     """Compare the screen, or a saved image on any OS, with a baseline, and say what changed.
 
-    ok means that they were compared. With max_percent it also means that no more than that changed.
+    ok means only that they were compared. Pass max_percent to fail when more than that has changed.
     """
     from ...ui.images import comparing
 
@@ -62,9 +62,9 @@ def visual_diff(call: Call, request: images.VisualDiff) -> images.DiffReply:
     Risk.READ_ONLY, example={"what": "accessibility"}, positional="what", in_flows=InFlows.STEP
 )
 def audit(call: Call, request: Audit) -> AuditReply:
-    """Find faults of accessibility or layout on a screen, or of localization in a project.
+    """Check a screen's accessibility or layout, or a project's localization.
 
-    ok means that the audit ran: read findings, and not_checked. With path it works on any OS.
+    ok means only that the audit ran: read findings and not_checked. With path it works on any OS.
     """
     if request.what == "localization":
         from ...audit.localization.survey import audit_localization

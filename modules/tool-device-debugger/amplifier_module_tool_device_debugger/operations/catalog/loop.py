@@ -47,7 +47,7 @@ def list_targets(call: Call, request: ListTargets) -> TargetsReply:
 def launch(call: Call, request: Launch) -> LaunchReply:
     """Build and start an app, and capture its output.
 
-    It replaces a running instance of the same app. An app that dies at once is a failure.
+    It replaces a running instance of the same app. The call fails if the app dies at once.
     In an Xcode project it needs no parameter: it builds if anything changed, installs, and boots
     the project's last simulator if none is booted.
     """
@@ -60,8 +60,8 @@ def launch(call: Call, request: Launch) -> LaunchReply:
 def attach(call: Call, request: Attach) -> LaunchReply:
     """Capture an iOS app or process that is already running, without restarting it.
 
-    Only the system log can be joined late, so print is not seen and no_log cannot pass. A host
-    program's output cannot be joined at all: launch it instead.
+    It captures only the system log, so print output is missed and no_log cannot pass. It does not
+    work for a host program: launch that instead.
     """
     from ...launch import attaching
 
@@ -81,12 +81,12 @@ def attach(call: Call, request: Attach) -> LaunchReply:
     timeout_s=LONG_S,
 )
 def verify(call: Call, request: Verify) -> VerifyReply:
-    """Launch an app, provoke it with a command, and judge the lines that the command caused.
+    """Launch an app, trigger it with steps or a command, and judge what they caused.
 
-    Only a passed verdict is ok. With no command, the launch itself is judged. The app stays up and
-    recorded afterwards, but its lines are no longer pushed. timeout_s limits the launch and the
-    command separately. steps are calls, such as tap, made in order before the command; the first
-    to fail ends them. See topic=expect.
+    Only a passed verdict is ok. With no steps or command, the launch itself is judged. Afterwards
+    the app keeps running and is still captured, but its lines are no longer pushed. timeout_s
+    limits the launch and the command separately. steps are calls, such as tap, that run in order
+    before the command and stop at the first failure. See topic=expect.
     """
     from ...verify import replay
 
@@ -101,7 +101,7 @@ def verify(call: Call, request: Verify) -> VerifyReply:
     in_flows=InFlows.SAVED,
 )
 def run(call: Call, request: Run) -> VerifyReply:
-    """Provoke and judge an app that is already up, as verify does.
+    """Trigger and judge an app that is already running, as verify does.
 
     With no capture the command still runs, but log checks are inconclusive.
     """
@@ -115,7 +115,7 @@ def restart(call: Call, request: Verify) -> VerifyReply:
     """Rebuild, then repeat this project's last launch or verify.
 
     Any parameter overrides the remembered one. command="" clears the command and its
-    expectations, which leaves a plain launch.
+    expectations, so that only the launch is repeated.
     """
     from ...verify import replay
 
@@ -124,10 +124,10 @@ def restart(call: Call, request: Verify) -> VerifyReply:
 
 @operation(Risk.READ_ONLY, example={"since": 120, "grep": "Weather"}, positional="capture")
 def logs(call: Call, request: captures.Logs) -> captures.LogsReply:
-    """Read a capture's lines, during or after it.
+    """Read the lines of a running or finished capture.
 
-    Pass the reply's cursor as since to go on. Plain output has no levels, so level reads them from
-    words such as ERROR and warning:.
+    To read on, pass the reply's cursor as since. Plain output has no log levels, so the level
+    filter infers them from words such as "ERROR" and "warning:".
     """
     from ...capture.reading import read_logs
 
@@ -143,7 +143,7 @@ def logs(call: Call, request: captures.Logs) -> captures.LogsReply:
 def wait(call: Call, request: Wait) -> AwaitedReply:
     """Block until a line matches, the app ends, or timeout_s passes.
 
-    With job, it waits for a build, test or clean instead, and replies as that would have.
+    With job, it waits for a build, test or clean instead, and returns that operation's reply.
     """
     if request.job:
         from ...build.runs import wait_for_job
@@ -201,10 +201,10 @@ def details(call: Call, request: captures.Details) -> captures.PageReply:
     idempotent=True,
 )
 def prune(call: Call, request: Prune) -> PruneReply:
-    """Free space in the store, for every project. What is running is kept.
+    """Free space in the store, for every project. Running jobs are kept.
 
     It deletes old logs, details, screenshots and videos, runs and their reports, fetched files,
-    kept symbols and our own DerivedData. Files that you saved with path are not in the store.
+    symbols and the store's DerivedData. Files that you saved with path are not in the store.
     """
     from ...upkeep import pruning
 

@@ -9,7 +9,7 @@ from ..registry import Risk, operation
 
 @operation(Risk.READ_ONLY, example={"target": "My iPhone"}, timeout_s=120, positional="target")
 def device_info(call: Call, request: TargetRequest, phone: PhoneSetup) -> DeviceInfoReply:
-    """Say what a phone is, and whether it is locked or lacks Developer Mode or its disk image.
+    """Describe a phone, and say whether it is locked or lacks Developer Mode or its disk image.
 
     A phone that is not paired shows its Trust dialog.
     """
@@ -26,7 +26,8 @@ def enable_developer_mode(
 ) -> SetupReply:
     """Turn on a phone's Developer Mode, which restarts the phone.
 
-    With a passcode set, iOS leaves that to the user; the switch is then revealed in Settings.
+    If the phone has a passcode, only the user can do that. The call then makes the switch appear
+    in Settings.
     """
     from ...phones import readiness
 

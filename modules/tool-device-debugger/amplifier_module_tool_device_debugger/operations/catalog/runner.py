@@ -8,10 +8,11 @@ from ..registry import Risk, operation
 
 @operation(Risk.CHANGES_STATE, example={"path": "~/WebDriverAgent"}, timeout_s=600)
 def start_wda(call: Call, request: StartWda, host: RunnerHost) -> WdaReply:
-    """Start WebDriverAgent, which gives a phone frames and input, and a simulator real focus.
+    """Start WebDriverAgent, for frames and input on a phone, or keyboard focus on a simulator.
 
-    It builds and signs `path`, starts an installed runner, or adopts `wda_url` or one that is up
-    on the phone. It runs as a job: after a timeout, call again to go on waiting.
+    It builds and signs the checkout at `path`, starts an installed runner, or uses one that is
+    already running, at `wda_url` or on the phone. It runs as a job: after a timeout, call again to
+    keep waiting.
     """
     from ...runner import starting
 

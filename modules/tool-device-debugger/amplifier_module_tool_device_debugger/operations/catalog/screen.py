@@ -9,7 +9,7 @@ from ..registry import Risk, operation
 
 @operation(Risk.READ_ONLY, example={}, positional="path")
 def ui_dump(call: Call, request: ui.UiDump) -> ui.OutlineReply:
-    """Outline the screen: one element a line, each with a ref that selectors take.
+    """Outline the screen: one element per line, each with a ref to use as a selector.
 
     path reads a tree saved from AXe, idb or WebDriverAgent instead, on any OS.
     """
@@ -60,8 +60,8 @@ def tap(call: Call, request: ui.Tap, screen: Screen) -> ui.ActionReply:
 def type_text(call: Call, request: ui.TypeText, screen: Screen) -> ui.TypeReply:
     """Replace a field's text, and read it back.
 
-    On a mismatch it tries once more, slower or by pasting. A secure field is checked by length,
-    and its text is kept out of command lines, replies and the store.
+    If the text differs it tries once more, more slowly or by pasting. In a secure field only the
+    length is checked, and the text is kept out of command lines, replies and the store.
     """
     from ...ui import text_entry
 
@@ -147,7 +147,7 @@ def wait_for(call: Call, request: ui.WaitFor, screen: Screen) -> ui.WaitForReply
     in_flows=InFlows.PICTURED,
 )
 def tap_xy(call: Call, request: ui.TapXy, screen: Screen) -> ui.ActionReply:
-    """Tap a point: the last resort, for what the tree does not list."""
+    """Tap a point. Use it only for something that the tree does not list."""
     from ...ui import touching
 
     return touching.tap_xy(call, request, screen)

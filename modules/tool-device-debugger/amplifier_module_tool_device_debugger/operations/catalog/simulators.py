@@ -95,7 +95,7 @@ def rename_sim(call: Call, request: NameSim, simulator: Management) -> Simulator
     idempotent=True,
 )
 def erase_sim(call: Call, request: RemoveSim, simulator: Management) -> SimulatorReply:
-    """Erase a simulator's apps, data and settings. It is shut down first, and stays so."""
+    """Erase a simulator's apps, data and settings. It is left shut down."""
     from ...simulators import lifecycle
 
     return lifecycle.erase(call, simulator)

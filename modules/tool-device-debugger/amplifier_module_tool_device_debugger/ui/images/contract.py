@@ -92,7 +92,7 @@ class Area(Input):
 class VisualDiff(TargetRequest):
     baseline: PathText = Field(min_length=1, description="The earlier image.")
     path: PathText | None = Field(
-        None, min_length=1, description="The later one. Default: the screen."
+        None, min_length=1, description="The later image. Default: the screen."
     )
     tree: PathText | None = Field(
         None, description="With path: its saved tree, to name what changed."
@@ -103,7 +103,9 @@ class VisualDiff(TargetRequest):
         max_length=100,
         description='Selectors, {frame_points: {x, y, w, h}}, frame_pixels, or "status_bar".',
     )
-    tolerance: int = Field(0, ge=0, le=254, description="A colour difference, of 255, to let pass.")
+    tolerance: int = Field(
+        0, ge=0, le=254, description="The largest colour difference to ignore, out of 255."
+    )
     max_percent: float | None = Field(
         None, ge=0, le=100, description="Fail with mismatch if more of the image changed."
     )
@@ -126,7 +128,9 @@ class Region(Output):
 
 class DiffReply(ScreenReply):
     changed: bool = False
-    changed_percent: float = Field(0, description="Of the pixels that were not ignored.")
+    changed_percent: float = Field(
+        0, description="The share that changed, of the pixels not ignored."
+    )
     changed_pixels: int = 0
     regions: list[Region] = []
     path: PathText | None = Field(
