@@ -149,7 +149,7 @@ def _effects(call: Call, window: Window, done: str) -> EffectReply:
         summary=f"{done}; {capture.app.name} logged {counted(count, 'line')}.",
         target=capture.target.id,
         capture=capture.id,
-        logs=fit_last_lines(lines, capture.mask, call.max_bytes // 3).lines,
+        logs=fit_last_lines(lines, capture.redact, call.max_bytes // 3).lines,
         cursor=window.until,
         crash=brief_for(call, capture),
     )

@@ -33,9 +33,9 @@ def check_constraints(call: Call, capture: Capture, since: int) -> Iterator[Find
                 found = next(filter(None, map(_CONSTRAINT.search, texts)), None)
                 conflicts[-1] = conflicts[-1][0], _NOISE.sub("", found[1]) if found else ""
     first_lines = {broken: number for number, broken in reversed(conflicts)}
-    mask = capture.mask
+    redact = capture.redact
     for broken, count in Counter(broken for _, broken in conflicts).items():
-        what = f"broke {one_line(mask(broken))}" if broken else "met conflicting constraints"
+        what = f"broke {one_line(redact(broken))}" if broken else "met conflicting constraints"
         yield Finding(
             rule="constraint_conflict",
             severity="error",

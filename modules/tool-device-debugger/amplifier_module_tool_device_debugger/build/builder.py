@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ..core.call import Call
-from ..core.masking import Mask
+from ..core.redaction import Redactor
 from ..core.shell import run_build_step
 from ..targets.abilities.launching import App
 from ..targets.target import Target
@@ -44,14 +44,14 @@ class ShellBuilder(Builder):
 
     call: Call
     command: str | None
-    mask: Mask
+    redact: Redactor
 
     def applies(self) -> bool:
         return bool(self.command)
 
     def build_app(self, options: models.BuildOptions, target: Target, force: bool) -> None:
         if self.command:
-            run_build_step(self.call, self.command, "build_command", self.mask)
+            run_build_step(self.call, self.command, "build_command", self.redact)
 
 
 _PROJECT_BUILDERS: tuple[Callable[[Call], ProjectBuilder], ...] = (XcodeBuilder,)

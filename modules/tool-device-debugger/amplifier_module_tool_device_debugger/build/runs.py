@@ -13,7 +13,7 @@ from ..core.jobs.job import Job, find_job, result_of
 from ..core.jobs.meta import Facts, JobMeta
 from ..core.jobs.starting import start_job
 from ..core.jobs.supervisor import RunningJob
-from ..core.masking import Mask
+from ..core.redaction import Redactor
 from ..core.text import counted, one_line, tail
 from ..tools.build_report import Report
 from .freshness import assess
@@ -78,7 +78,7 @@ def run_job(
         spec,
         prefix=JOB_PREFIX,
         facts=facts,
-        mask=Mask(spec.test_env),
+        redact=Redactor(spec.test_env),
     )
     return _await(call, job)
 
@@ -131,10 +131,10 @@ def _await(call: Call, job: Job) -> BuildReply:
 def _finished(call: Call, job: Job, meta: JobMeta, result: BuildResult) -> BuildReply:
     if result.build.get("rebuilt") is False:
         return _up_to_date(result.build, result.app_path)
-    report, mask = Report.from_json(result.report), Mask.load(job.folder)
+    report, redact = Report.from_json(result.report), Redactor.load(job.folder)
     for failure in report.tests.failures if report.tests else []:
-        failure.message = mask(failure.message or "")
-    report.output = mask(report.output or "")
+        failure.message = redact(failure.message or "")
+    report.output = redact(report.output or "")
     facts = BuildFacts.of(meta)
     reply = present(call, report, _SUBJECTS[meta.kind], facts.limit, is_live=True)
     reply.build, reply.app_path = result.build, result.app_path
@@ -179,4 +179,4 @@ def _still_running(job: Job, meta: JobMeta) -> BuildReply:
 def _last_output(job: Job) -> str:
     with job.log() as log:
         text = "\n".join(line.text for line in log.last(20) if line.text.strip())
-    return tail(Mask.load(job.folder)(text), lines=8, width=160)
+    return tail(Redactor.load(job.folder)(text), lines=8, width=160)

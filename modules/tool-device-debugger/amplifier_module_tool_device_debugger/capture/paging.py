@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from ..core.contract import NumberedLine, reply_size
 from ..core.errors import DebuggerError
 from ..core.log.reader import Keep, Line, LogReader
-from ..core.masking import Mask
 from ..core.patterns import optional_pattern
+from ..core.redaction import Redactor
 from ..core.text import counted, cut
 from .contract import Paging
 
@@ -21,13 +21,13 @@ class ShownLines:
     has_cut_line: bool
 
 
-def fit_lines(lines: Iterable[Line], mask: Mask, budget: int, limit: int) -> ShownLines:
+def fit_lines(lines: Iterable[Line], redact: Redactor, budget: int, limit: int) -> ShownLines:
     """As many lines as fit in `budget` bytes. The first always does, cut if need be."""
     shown: list[NumberedLine] = []
     has_cut_line = False
     width = max(_MIN_LINE_CHARS, budget // 8)
     for line in lines:
-        whole = mask(line.text)
+        whole = redact(line.text)
         text, room = cut(whole, width), width
         while not shown and room > 8 and reply_size((line.number, text)) > budget:
             room //= 2
@@ -40,9 +40,9 @@ def fit_lines(lines: Iterable[Line], mask: Mask, budget: int, limit: int) -> Sho
     return ShownLines(shown, True, has_cut_line)
 
 
-def fit_last_lines(lines: list[Line], mask: Mask, budget: int) -> ShownLines:
+def fit_last_lines(lines: list[Line], redact: Redactor, budget: int) -> ShownLines:
     """`fit_lines`, giving up the oldest lines rather than the newest."""
-    shown = fit_lines(reversed(lines), mask, budget, len(lines))
+    shown = fit_lines(reversed(lines), redact, budget, len(lines))
     return ShownLines(shown.lines[::-1], shown.is_all, shown.has_cut_line)
 
 
@@ -56,7 +56,7 @@ class Page:
 
 
 def read_page(
-    log: LogReader, request: Paging, mask: Mask, budget: int, keep: Keep | None = None
+    log: LogReader, request: Paging, redact: Redactor, budget: int, keep: Keep | None = None
 ) -> Page:
     total = log.count
     since = request.since or 0
@@ -72,11 +72,11 @@ def read_page(
     if request.tail:
         most = request.limit if "limit" in request.model_fields_set else max(2, budget)
         wanted = min(request.tail, most)
-        shown = fit_last_lines(log.last(wanted, since, until, pattern, keep), mask, budget)
+        shown = fit_last_lines(log.last(wanted, since, until, pattern, keep), redact, budget)
         cursor, more = until, False
         rest = "" if shown.is_all else f"; earlier ones are at until={shown.lines[0][0] - 1}"
     else:
-        shown = fit_lines(log.lines(since, until, pattern, keep), mask, budget, request.limit)
+        shown = fit_lines(log.lines(since, until, pattern, keep), redact, budget, request.limit)
         cursor, more = until if shown.is_all else shown.lines[-1][0], not shown.is_all
         rest = f"; more at since={cursor}" if more else ""
     noun = "matching line" if pattern or keep else "line"

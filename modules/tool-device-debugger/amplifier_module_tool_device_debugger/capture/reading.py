@@ -7,7 +7,7 @@ from ..core.errors import DebuggerError
 from ..core.jobs import job
 from ..core.log.format import TEXT_FILE
 from ..core.log.reader import LogReader
-from ..core.masking import mask_for_reading
+from ..core.redaction import require_redactor
 from .contract import Details, Logs, LogsReply, PageReply
 from .finding import require_capture
 from .levels import at_least
@@ -23,7 +23,7 @@ def read_logs(call: Call, request: Logs) -> LogsReply:
     budget = call.max_bytes - _ENVELOPE_BYTES - reply_size([state, path])
     keep = at_least(request.level) if request.level else None
     with capture.job.log(call.scope) as log:
-        page = read_page(log, request, mask_for_reading(capture.job.folder), budget, keep)
+        page = read_page(log, request, require_redactor(capture.job.folder), budget, keep)
     return LogsReply(
         summary=f"{page.summary}; {state}.",
         capture=capture.id,
@@ -47,7 +47,7 @@ def read_details(call: Call, request: Details) -> PageReply:
     path = str(folder / TEXT_FILE)
     budget = call.max_bytes - _ENVELOPE_BYTES - reply_size(path)
     with LogReader(folder, call.scope) as log:
-        page = read_page(log, request, mask_for_reading(folder), budget)
+        page = read_page(log, request, require_redactor(folder), budget)
     return PageReply(
         summary=f"{page.summary}.",
         lines=page.lines,

@@ -11,8 +11,8 @@ from ..core.jobs.control import NoAnswer
 from ..core.jobs.job import Job
 from ..core.jobs.meta import JobMeta
 from ..core.jobs.starting import PACKAGE, start_job
-from ..core.masking import Mask
 from ..core.processes import ProcessId
+from ..core.redaction import Redactor
 from ..core.scope import Scope
 from ..targets.abilities.launching import App, SourcePlan
 from ..targets.target import Target
@@ -123,8 +123,8 @@ class Capture:
         return self.status == "running" and bool(self.meta.facts.get("is_out_of_sight"))
 
     @property
-    def mask(self) -> Mask:
-        return Mask.load(self.job.folder)
+    def redact(self) -> Redactor:
+        return Redactor.load(self.job.folder)
 
     @property
     def is_muted(self) -> bool:
@@ -203,7 +203,7 @@ def start_capture(
     app: App,
     plan: SourcePlan,
     *,
-    mask: Mask,
+    redact: Redactor,
     goal: str | None,
     push: str,
     match: str | None,
@@ -228,6 +228,6 @@ def start_capture(
             "match": match,
             "notes": list(notes),
         },
-        mask=mask,
+        redact=redact,
     )
     return Capture(job, job.meta())

@@ -47,4 +47,4 @@ def wait_for_line(
 def last_lines(call: Call, capture: Capture, since: int = 0) -> list[NumberedLine]:
     with capture.job.log() as log:
         last = log.last(_LAST_LINES, since)
-    return fit_last_lines(last, capture.mask, call.max_bytes // 3).lines
+    return fit_last_lines(last, capture.redact, call.max_bytes // 3).lines

@@ -12,8 +12,8 @@ from .jobs.control import NoAnswer
 from .jobs.job import Job
 from .jobs.leases import Lease
 from .jobs.starting import start_job
-from .masking import Mask
 from .processes import ProcessId
+from .redaction import Redactor
 from .scope import Scope
 from .shell_job import ShellSpec, run_shell
 from .text import cut
@@ -35,7 +35,7 @@ class ShellLine:
 
     job: Job
     name: str
-    mask: Mask
+    redact: Redactor
     is_cited: bool = False  # a reply may name its log
 
     def run(self, scope: Scope) -> ShellResult:
@@ -67,7 +67,7 @@ class ShellLine:
 
     def _output(self) -> tuple[str, str | None]:
         with self.job.log() as log:
-            whole = [self.mask(line.text) for line in log.last(_TAIL_LINES)]
+            whole = [self.redact(line.text) for line in log.last(_TAIL_LINES)]
             shown = [cut(text, 200) for text in whole]
             is_cut = log.count > len(shown) or shown != whole
         self.is_cited = is_cut
@@ -85,7 +85,7 @@ def require_shell(call: Call, name: str) -> None:
 
 @contextlib.contextmanager
 def shell_line(
-    call: Call, line: str, name: str, mask: Mask | None = None, cwd: Path | None = None
+    call: Call, line: str, name: str, redact: Redactor | None = None, cwd: Path | None = None
 ) -> Iterator[ShellLine]:
     """Prepare a line. Whatever it leaves running in the background is ended on the way out."""
     require_shell(call, name)
@@ -96,9 +96,9 @@ def shell_line(
         run_shell,
         ShellSpec(line, cwd or call.project.root),
         lease=Lease(ProcessId.current()),
-        mask=mask,
+        redact=redact,
     )
-    shell = ShellLine(job, name, mask or Mask())
+    shell = ShellLine(job, name, redact or Redactor())
     try:
         yield shell
     finally:
@@ -109,9 +109,9 @@ def shell_line(
             job.discard()
 
 
-def run_build_step(call: Call, line: str, name: str, mask: Mask | None = None) -> None:
+def run_build_step(call: Call, line: str, name: str, redact: Redactor | None = None) -> None:
     """Run a line from the settings that must succeed before a launch or a build."""
-    with shell_line(call, line, name, mask) as shell:
+    with shell_line(call, line, name, redact) as shell:
         result = shell.run(call.scope)
     if result.exit_code:
         raise DebuggerError(

@@ -66,7 +66,7 @@ def _look_for_report(
 def _brief(
     call: Call, capture: Capture, ending: Ending, found: tuple[ReportFile, CrashReport] | None
 ) -> CrashBrief | None:
-    mask = capture.mask
+    redact = capture.redact
     with capture.job.log() as log:
         lines = log.last(_READ_LINES, keep=_lines_of_run(capture, ending))
     recent = [line for line in lines if line.time >= lines[-1].time - _LAST_WORDS_S]
@@ -84,7 +84,7 @@ def _brief(
     )
     if found:
         report, warnings = symbolicated(call, found[1], beside=_build_folder(capture))
-        summary = summarise(call, report, warnings, mask)
+        summary = summarise(call, report, warnings, redact)
         stated = {name: getattr(summary, name) for name in Death.model_fields if name != "process"}
         brief = brief.model_copy(update={k: v for k, v in stated.items() if v is not None})
         brief.message, brief.report = summary.reason, found[0].name
@@ -93,7 +93,7 @@ def _brief(
         _add_words(call, capture, brief, words)
     # A runtime's own report has been read, and its tail would say nothing more.
     last = lines[: lines.index(recent[words.position]) + 1][-3:] if words else lines[-_LAST_LINES:]
-    brief.last_lines = [(line.number, cut(mask(line.text), 160)) for line in last]
+    brief.last_lines = [(line.number, cut(redact(line.text), 160)) for line in last]
     return brief
 
 
@@ -116,7 +116,7 @@ def _build_folder(capture: Capture) -> Path | None:
 
 def _add_words(call: Call, capture: Capture, brief: CrashBrief, words: LastWords) -> None:
     """A phone's report leaves out Swift's message and an exception's reason; the log has them."""
-    brief.message, brief.meaning = short(capture.mask(words.message), 300), words.meaning
+    brief.message, brief.meaning = short(capture.redact(words.message), 300), words.meaning
     own, source = first_source(call.project, (f for f in words.frames if not _is_library(f.file)))
     brief.source = brief.source or source
     if not brief.frames:

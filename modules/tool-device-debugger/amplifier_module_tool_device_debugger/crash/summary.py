@@ -77,7 +77,7 @@ def blamed_frame(report: CrashReport) -> StackFrame | None:
 
 
 def summarise(
-    call: Call, report: CrashReport, warnings: list[str], mask: Callable[[str], str] = str
+    call: Call, report: CrashReport, warnings: list[str], redact: Callable[[str], str] = str
 ) -> CrashesReply:
     project = call.project
     own = filter(report.is_own, report.exception_frames or report.frames)
@@ -100,7 +100,7 @@ def summarise(
         exception_type=report.exception_type and short(report.exception_type, 40),
         signal=report.signal and short(report.signal, 20),
         meaning=meaning_of(report),
-        reason=reason and short(mask(reason), 300),
+        reason=reason and short(redact(reason), 300),
         crashed_thread=report.crashed_thread,
         first_app_frame=first and first.index,
         warnings=warnings,

@@ -95,9 +95,9 @@ def source_at(call: Call, session: DebugSession, place: Json, warnings: list[str
 def _with_output(call: Call, session: DebugSession, reply: DebugInspectReply) -> DebugInspectReply:
     if capture := session.capture:
         capture = capture.synced(call.scope)[0]
-        mask = capture.mask
+        redact = capture.redact
         with capture.job.log() as log:
             last = log.last(3, keep=lambda line: not line.kind.is_marker)
-        lines: list[NumberedLine] = [(line.number, cut(mask(line.text), 160)) for line in last]
+        lines: list[NumberedLine] = [(line.number, cut(redact(line.text), 160)) for line in last]
         reply.capture, reply.last_lines = capture.id, lines
     return reply

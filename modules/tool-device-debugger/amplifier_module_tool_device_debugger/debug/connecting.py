@@ -10,8 +10,8 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.jobs.job import Job
 from ..core.jobs.starting import start_job
-from ..core.masking import Mask
 from ..core.processes import ProcessId, StopPolicy, end_process
+from ..core.redaction import Redactor
 from ..targets.abilities.debugging import DebugAttacher
 from ..targets.abilities.launching import App, Launcher, SourcePlan
 from ..targets.target import Target
@@ -49,7 +49,7 @@ class Connector:
         """Start the app under the debugger, and let it run."""
         self._attacher.target = target  # it may have been booted since
         plan = self._attacher.prepare_held(app, args, env)
-        with self._job(app.name, Mask(env)) as job:  # first, so that lldb loads meanwhile
+        with self._job(app.name, Redactor(env)) as job:  # first, so that lldb loads meanwhile
             capture = start_capture(plan)
             try:
                 connection = self._attacher.take_held(plan, capture.meta.facts)
@@ -61,14 +61,14 @@ class Connector:
 
     def attach(self, name: str, pid: int, capture: Capture | None) -> DebugSession:
         """The process stays stopped, unless there are breakpoints to run to."""
-        with self._job(name, capture.mask if capture else Mask()) as job:
+        with self._job(name, capture.redact if capture else Redactor()) as job:
             session = self._connect(job, self._attacher.attach(pid), capture)
             if self._wanted.breakpoints:
                 self._run(session)
         return session
 
     @contextlib.contextmanager
-    def _job(self, title: str, mask: Mask) -> Iterator[Job]:
+    def _job(self, title: str, redact: Redactor) -> Iterator[Job]:
         call = self._call
         job = start_job(
             call,
@@ -78,7 +78,7 @@ class Connector:
             {"adapter": self._adapter, "root": str(call.project.root)},
             prefix=PREFIX,
             facts={"control": self._wanted.control, "target": self._attacher.target.id},
-            mask=mask,
+            redact=redact,
         )
         try:
             yield job

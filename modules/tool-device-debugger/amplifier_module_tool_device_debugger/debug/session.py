@@ -10,7 +10,7 @@ from ..core.errors import DebuggerError
 from ..core.jobs import control
 from ..core.jobs.job import Job, find_job, list_jobs, result_of
 from ..core.jobs.meta import JobMeta
-from ..core.masking import Mask
+from ..core.redaction import Redactor
 from ..core.scope import Scope
 from ..core.text import clean
 
@@ -18,7 +18,7 @@ KIND = "debugger"
 PREFIX = "g"
 _ENDING_S = 15.0
 # The fields of an answer that show the app's memory, where its secrets are.
-_MASKED = ("variables", "returned", "args", "output", "reason")
+_REDACTED = ("variables", "returned", "args", "output", "reason")
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class DebugSession:
             answer = control.ask(socket, message, scope, "waiting for lldb")
         except DebuggerError as error:
             raise error.with_evidence(job=self.job.id) from None
-        shown: Json = _shown(answer, Mask.load(self.job.folder), False)
+        shown: Json = _shown(answer, Redactor.load(self.job.folder), False)
         return shown
 
     def _final_state(self, scope: Scope) -> Json:
@@ -95,13 +95,13 @@ class DebugSession:
         return {**state, "process": clean(state.get("process") or meta.title)}
 
 
-def _shown(value: Any, mask: Mask, is_masked: bool) -> Any:
+def _shown(value: Any, redact: Redactor, is_redacted: bool) -> Any:
     if isinstance(value, dict):
-        return {key: _shown(item, mask, key in _MASKED) for key, item in value.items()}
+        return {key: _shown(item, redact, key in _REDACTED) for key, item in value.items()}
     if isinstance(value, list):
-        return [_shown(item, mask, is_masked) for item in value]
+        return [_shown(item, redact, is_redacted) for item in value]
     if isinstance(value, str):
-        return clean(mask(value) if is_masked else value)
+        return clean(redact(value) if is_redacted else value)
     return value
 
 

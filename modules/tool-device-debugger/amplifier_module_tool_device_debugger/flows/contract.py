@@ -1,10 +1,9 @@
 """Inputs and outputs of `save_flow`, `run_flow` and `report`."""
 
-from typing import Any
-
 from pydantic import Field
 
 from ..core.contract import Reply, Request, TargetRequest, Variables
+from ..core.roles import PathText, Prose, ReplyFields, Verbatim
 from ..verify.contract import Verdict, VerifyReply
 
 LAUNCHES = frozenset({"launch", "verify", "restart"})
@@ -14,42 +13,42 @@ RECORDED = LAUNCHES | RUNS | {"attach"}
 
 
 class SaveFlow(Request):
-    path: str = Field(min_length=1, description="The *.flow.yaml to write.")
-    goal: str | None = Field(None, description="Default: the last one that was stated.")
+    path: PathText = Field(min_length=1, description="The *.flow.yaml to write.")
+    goal: Prose | None = Field(None, description="Default: the last one that was stated.")
     force: bool = Field(False, description="Replace the file if it exists.")
 
 
 class SavedFlow(Reply):
-    path: str
+    path: PathText
     steps: int
     variables: list[str] = Field([], description="Secrets that a replay must be given.")
     warnings: list[str] = []
 
 
 class RunFlow(TargetRequest):
-    path: str = Field(min_length=1, description="A *.flow.yaml.")
+    path: PathText = Field(min_length=1, description="A *.flow.yaml.")
     variables: Variables = Field({}, description="Values for ${NAME}, over the environment's.")
     screenshots: bool = Field(True, description="Keep the screen after each action, for report.")
     keep_app: bool = Field(False, description="Leave the app that the flow launched running.")
 
 
 class FlowReply(VerifyReply):
-    file: str | None = None
+    file: Verbatim | None = None
     line: int | None = Field(None, description="Where in the file it failed.")
     step: int | None = Field(None, description="Which step failed, from 1.")
-    errors: list[dict[str, Any]] = Field([], description="Those of a build that failed.")
+    errors: list[ReplyFields] = Field([], description="Those of a build that failed.")
 
 
 class Report(Request):
-    id: str | None = Field(None, description="A reply's run. Default: this project's latest.")
-    path: str | None = Field(
+    id: Verbatim | None = Field(None, description="A reply's run. Default: this project's latest.")
+    path: PathText | None = Field(
         None, min_length=1, description="An .html or .md to write. Default: both, in the store."
     )
 
 
 class ReportReply(Reply):
-    run: str
+    run: Verbatim
     verdict: Verdict | None = None
-    path: str
-    markdown_path: str | None = None
+    path: PathText
+    markdown_path: PathText | None = None
     warnings: list[str] = []

@@ -13,12 +13,12 @@ from ..core.contract import Input, Request, Seconds
 from ..core.errors import did_you_mean
 from ..core.json_texts import Place, map_text
 from ..core.project import Project
+from ..core.redaction import is_secret_name
 from ..core.text import one_line, snake_case
 from ..core.trail import InFlows
 from ..core.validation import first_problem
 from ..verify.contract import Expectation
 from .document import Document
-from .secrecy import is_secret_name
 from .variables import NAME, expanded
 
 SUFFIXES = (".flow.yaml", ".flow.yml")

@@ -3,14 +3,12 @@
 from typing import Any
 
 from ..core.call import Call
-from ..core.hiding import MIN_CHARS
 from ..core.jobs.job import AREA as JOBS
 from ..core.json_texts import Place, map_text
-from ..core.masking import LostMask, Mask
+from ..core.redaction import MIN_SECRET_CHARS, BlanketRedactor, Redactor, secrets_of
 from ..core.trail import InFlows, Trail, new_trail
 from .contract import LAUNCHES, RUNS
 from .journal import write_entry
-from .secrecy import secrets_of
 from .variables import references, with_names
 
 _SELECTOR_KEYS = ("selector", "within", "visible", "not_visible", "ignore")
@@ -44,11 +42,11 @@ def record(call: Call, trail: Trail) -> None:
 def _app_env(call: Call, trail: Trail) -> dict[str, str]:
     """What an earlier launch gave the app. A later command may well repeat its token."""
     capture = trail.reply.get("capture")
-    mask = Mask.load(call.store.entry(JOBS, capture)) if capture else Mask()
-    if isinstance(mask, LostMask):  # any word of a command may be that token
+    redact = Redactor.load(call.store.entry(JOBS, capture)) if capture else Redactor()
+    if isinstance(redact, BlanketRedactor):  # any word of a command may be that token
         commands = filter(None, (each.parameters.get("command") for each in trail.walk()))
         return {f"SECRET_COMMAND_{number}": line for number, line in enumerate(commands, 1)}
-    return mask.env
+    return redact.env
 
 
 def _without_refs(value: Any, selectors: dict[str, Any], key: str = "") -> Any:
@@ -63,7 +61,7 @@ def _without_refs(value: Any, selectors: dict[str, Any], key: str = "") -> Any:
 
 
 def _entry(trail: Trail, secrets: dict[str, str]) -> dict[str, Any]:
-    telling = {value: name for value, name in secrets.items() if len(value) >= MIN_CHARS}
+    telling = {value: name for value, name in secrets.items() if len(value) >= MIN_SECRET_CHARS}
     used: set[str] = set()
 
     def hide(text: str, place: Place) -> str:

@@ -15,9 +15,9 @@ from ..capture.window import Window
 from ..core.call import Call
 from ..core.contract import Failure
 from ..core.errors import DebuggerError
-from ..core.hiding import masked
 from ..core.json_texts import Place
 from ..core.project import find_project
+from ..core.redaction import redact_json, secrets_in_env
 from ..core.settings.layers import load_settings
 from ..core.shell import require_shell
 from ..core.trail import InFlows, current_trail
@@ -38,7 +38,6 @@ from ..verify.steps import Journey, check_steps, in_journey
 from .contract import FlowReply, RunFlow
 from .document import Document, step_name
 from .flow import Flow, Step, Vocabulary, flow_file, read_flow, step_names
-from .secrecy import secrets_in_env
 
 Reply = dict[str, Any]
 _EVIDENCE = ("exit_code", "output", "checks", "crash", "details", "outline", "screenshot", "errors")
@@ -73,7 +72,9 @@ def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
         reply = _Replay(call, request, flow, target, vocabulary).run()
     reply.goal, reply.file = flow.stated.goal, document.name
     reply.target = target.id if target else None
-    return FlowReply.model_validate(masked(reply.model_dump(mode="json"), secrets))
+    return FlowReply.model_validate(
+        redact_json(reply.model_dump(mode="json"), type(reply), secrets)
+    )
 
 
 def _in_project_of(call: Call, file: Path, is_named: bool) -> Call:

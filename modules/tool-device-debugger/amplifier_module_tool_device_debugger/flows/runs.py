@@ -11,8 +11,9 @@ from ..capture.finding import find_capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
-from ..core.hiding import masked
 from ..core.programs import run_program
+from ..core.redaction import redact_json
+from ..core.roles import reply_of, request_of
 from ..core.trail import Trail
 
 AREA = "runs"
@@ -55,8 +56,8 @@ def _described(trail: Trail, folder: Path, secrets: dict[str, str]) -> Record:
     steps = [_described(inner, folder, secrets) for inner in calls]
     return {
         "operation": trail.operation,
-        "parameters": masked(trail.parameters, secrets),
-        "reply": masked(trail.reply, secrets),
+        "parameters": redact_json(trail.parameters, request_of(trail.operation), secrets),
+        "reply": redact_json(trail.reply, reply_of(trail.operation), secrets),
         "started": trail.started,
         "duration_s": round(trail.ended - trail.started, 2),
         "images": _kept_images(trail, folder),

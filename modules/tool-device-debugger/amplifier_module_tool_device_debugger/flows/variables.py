@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Mapping
 
-from ..core.hiding import any_of, as_pattern, spellings
 from ..core.json_texts import Place
 from ..core.quoting import open_quote
+from ..core.redaction import any_of, as_pattern, pattern_spellings
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _REFERENCE = re.compile(rf"\$\$\{{|\$\{{({NAME})\}}")
@@ -39,7 +39,9 @@ def with_names(text: str, place: Place, names: Mapping[str, str]) -> str:
     if not is_shell(place):
         spelled = {"${": "$${"} | {value: f"${{{name}}}" for value, name in names.items()}
         if place and place[-1] in _PATTERN_KEYS:
-            spelled |= {form: spelled[value] for value in names for form in spellings(value)}
+            spelled |= {
+                form: spelled[value] for value in names for form in pattern_spellings(value)
+            }
         return any_of(spelled).sub(lambda found: spelled[found[0]], text)
 
     def quoted(found: re.Match[str]) -> str:

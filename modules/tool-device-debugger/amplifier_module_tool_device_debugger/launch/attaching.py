@@ -4,7 +4,7 @@ from ..capture.finding import running_captures, target_for
 from ..capture.record import start_capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
-from ..core.masking import Mask
+from ..core.redaction import Redactor
 from ..targets.abilities.attaching import LogAttacher
 from ..targets.tiers import ability_of
 from .contract import Attach, LaunchReply
@@ -35,7 +35,7 @@ def attach(call: Call, request: Attach) -> LaunchReply:
             target,
             app,
             plan,
-            mask=Mask(call.settings.env),
+            redact=Redactor(call.settings.env),
             goal=request.goal,
             push=request.push or call.settings.push,
             match=call.settings.match if request.match is None else request.match,

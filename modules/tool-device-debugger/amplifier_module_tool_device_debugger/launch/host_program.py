@@ -9,7 +9,7 @@ from pathlib import Path
 from ..build.builder import ShellBuilder
 from ..core.call import Call
 from ..core.errors import DebuggerError
-from ..core.masking import Mask
+from ..core.redaction import Redactor
 from ..core.store import short_hash
 from ..core.text import one_line
 from ..crash.kept_symbols import keep_symbols
@@ -30,7 +30,7 @@ def host_app(
             "Pass program (and args), or set them in .device-debugger.json. For an iOS app, "
             "pass the project that holds its .xcodeproj, or app_path or bundle_id.",
         )
-    builder = ShellBuilder(call, call.settings.build_command, Mask(env))
+    builder = ShellBuilder(call, call.settings.build_command, Redactor(env))
     builder.build_app(request, target, request.force)
     path = find_executable(call, program, env)
     if path.is_relative_to(call.project.root):  # no build replaces the system's programs

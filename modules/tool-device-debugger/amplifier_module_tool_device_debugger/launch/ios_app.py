@@ -6,7 +6,7 @@ from ..build.builder import ShellBuilder, project_builder
 from ..build.products import app_at
 from ..core.call import Call
 from ..core.errors import DebuggerError
-from ..core.masking import Mask
+from ..core.redaction import Redactor
 from ..crash.kept_symbols import keep_symbols
 from ..targets.abilities.launching import App, Launcher
 from .contract import BUILD_PARAMETERS, Launch
@@ -18,7 +18,9 @@ def names_an_ios_app(call: Call) -> bool:
     return bool(settings.app_path or settings.bundle_id) or project_builder(call).applies()
 
 
-def ios_app(call: Call, request: Launch, launcher: Launcher, mask: Mask) -> tuple[App, list[str]]:
+def ios_app(
+    call: Call, request: Launch, launcher: Launcher, redact: Redactor
+) -> tuple[App, list[str]]:
     """Find the app to launch, building it if needed. Returns it with notes for the reply."""
     settings = call.settings
     for_build = [name for name in BUILD_PARAMETERS if name in request.model_fields_set]
@@ -34,7 +36,7 @@ def ios_app(call: Call, request: Launch, launcher: Launcher, mask: Mask) -> tupl
         notes = notes if is_buildable else []
         return _installed(launcher, request.bundle_id), _idle_force(request, "bundle_id") + notes
     # With a host program in the settings, the build command is that program's.
-    shell = ShellBuilder(call, None if settings.program else settings.build_command, mask)
+    shell = ShellBuilder(call, None if settings.program else settings.build_command, redact)
     shell.build_app(request, launcher.target, request.force)
     notes = []
     if app_path := request.app_path or (None if for_build else settings.app_path):

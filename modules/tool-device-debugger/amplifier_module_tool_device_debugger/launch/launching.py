@@ -13,8 +13,8 @@ from ..core.call import Call
 from ..core.contract import Failure
 from ..core.errors import DebuggerError
 from ..core.log.reader import Line
-from ..core.masking import Mask
 from ..core.patterns import Pattern
+from ..core.redaction import Redactor
 from ..core.text import one_line
 from ..crash.contract import CrashBrief
 from ..debug.connecting import Connector, DebugOptions
@@ -60,7 +60,7 @@ def start_app(
     if target.traits.runs_programs:
         app = host_app(call, request, target, args, env)
     else:
-        app, notes = ios_app(call, request, launcher, Mask(env))
+        app, notes = ios_app(call, request, launcher, Redactor(env))
         if target.traits.is_simulated and not target.is_running:
             notes.append(f"{target.label} was not running, so it was booted.")
     target = launcher.bring_up()
@@ -72,7 +72,7 @@ def start_app(
             target,
             app,
             plan,
-            mask=Mask(env),
+            redact=Redactor(env),
             goal=request.goal,
             push=request.push or settings.push,
             match=settings.match if request.match is None else request.match,
@@ -133,7 +133,7 @@ def launch_reply(call: Call, request: Launch, launched: Launched) -> LaunchReply
     reply = describe_capture(call, request, capture)
     # Only the ready line has been seen, so nothing after it is skipped by `since=cursor`.
     reply.cursor = line.number if line else 0
-    reply.lines = fit_lines([line], capture.mask, call.max_bytes // 4, 1).lines if line else []
+    reply.lines = fit_lines([line], capture.redact, call.max_bytes // 4, 1).lines if line else []
     reply.crash = brief_for(call, capture)
     reply.error = _launch_failure(launched, reply.crash)
     if reply.error:

@@ -10,6 +10,7 @@ from enum import StrEnum
 from typing import Any, TypeVar
 
 from ..core.contract import Confirmable, Reply, Request, TargetRequest
+from ..core.roles import declare_models
 from ..core.trail import InFlows
 from ..targets.abilities.ability import Ability
 from . import catalog
@@ -87,6 +88,7 @@ def operation(
         assert issubclass(request, Confirmable) == (risk is Risk.DESTRUCTIVE), handler
         assert issubclass(request, TargetRequest) or not ability, handler
         assert ability or not takes_turn, handler
+        declare_models(handler.__name__, request, output)
         _declared[handler.__name__] = Operation(
             name=handler.__name__,
             group=handler.__module__.rpartition(".")[2],

@@ -8,7 +8,7 @@ import socket
 from pathlib import Path
 from typing import Any
 
-from ..core.masking import Mask
+from ..core.redaction import Redactor, is_secret_name
 
 _PATTERNS = [
     (re.compile(r"(\\?/(?:Users|home)\\?/)[^/\\\s\"']+"), r"\1USER"),
@@ -20,7 +20,6 @@ _PATTERNS = [
     (re.compile(r"\b[0-9A-F]{8}-[0-9A-F]{16}\b"), "<device>"),
 ]
 _MIN_NAME_CHARS = 3
-_SECRET_NAME = re.compile("TOKEN|SECRET|PASSWORD|KEY|CREDENTIAL", re.IGNORECASE)
 _MIN_SECRET_CHARS = 8
 
 
@@ -34,7 +33,7 @@ class Scrubber:
             for spelling in (path, path.replace("/", "\\/"))  # the unified log escapes slashes
             if path != "/"
         }
-        self._secrets = Mask({k: v for k, v in os.environ.items() if _is_secret(k, v)})
+        self._secrets = Redactor({k: v for k, v in os.environ.items() if _is_secret(k, v)})
         self._names = [
             (re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])"), label)
             for name, label in _names().items()
@@ -68,4 +67,4 @@ def _names() -> dict[str, str]:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    return bool(_SECRET_NAME.search(name)) and len(value) >= _MIN_SECRET_CHARS
+    return is_secret_name(name) and len(value) >= _MIN_SECRET_CHARS

@@ -244,7 +244,7 @@ class Action:
         with capture.job.log() as log:
             count = window.line_count(log)
             last = window.last_app_lines(log, _LOG_LINES)
-        reply.logs = fit_last_lines(last, capture.mask, self.call.max_bytes // 4).lines
+        reply.logs = fit_last_lines(last, capture.redact, self.call.max_bytes // 4).lines
         reply.capture, reply.since = capture.id, window.since
         reply.crash = brief_for(self.call, capture)
         ended = "" if capture.status == "running" else f"; {capture.describe()}"

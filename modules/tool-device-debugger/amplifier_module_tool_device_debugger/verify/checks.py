@@ -49,7 +49,7 @@ def judge(expectation: Expectation, window: Window, log: LogReader) -> Check:
         schema = LineSchema(expectation.json_schema)
     for line in window.lines(log, pattern):
         if schema and (violation := schema.violation(line.text)):
-            why = one_line(window.capture.mask(violation))
+            why = one_line(window.capture.redact(violation))
             return check("failed", f"line {line.number} breaks the schema: {why}", [line])
         found += 1
         first += [line] if len(first) < _SHOWN else []
@@ -86,8 +86,8 @@ def _near_misses(pattern: Pattern, window: Window) -> Iterator[tuple[Pattern, st
 
 
 def _shown(window: Window, lines: Iterable[Line]) -> list[NumberedLine]:
-    mask = window.capture.mask
-    return [(line.number, cut(mask(line.text), _SHOWN_CHARS)) for line in lines]
+    redact = window.capture.redact
+    return [(line.number, cut(redact(line.text), _SHOWN_CHARS)) for line in lines]
 
 
 def _nearest(source: str, window: Window, log: LogReader) -> list[Line]:

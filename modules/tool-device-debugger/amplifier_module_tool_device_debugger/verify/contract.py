@@ -6,12 +6,13 @@ from pydantic import Field, model_validator
 
 from ..capture.contract import CaptureRequest
 from ..core.contract import Input, NumberedLine, Output, Regex, Request, Seconds
+from ..core.roles import CallFields, PathText, Prose, ReplyFields, ShellLine, Verbatim
 from ..launch.contract import Launch, LaunchReply
 from ..ui.selector import Selecting, Selector
 from .vetting import check_can_match, check_can_miss
 
 Verdict = Literal["passed", "failed", "inconclusive"]
-Step = dict[str, Any]
+Step = CallFields
 
 
 class Expectation(Input):
@@ -52,7 +53,7 @@ class Provocation(Request):
     steps: list[Step] = Field(
         [], max_length=200, description="Calls to make in order, before any command."
     )
-    command: str | None = Field(None, description="A shell line that provokes the app.")
+    command: ShellLine | None = Field(None, description="A shell line that provokes the app.")
     expect: list[Expectation] = Field(
         [],
         max_length=100,
@@ -67,7 +68,7 @@ class Verify(Provocation, Launch):
 
 
 class Run(Provocation, CaptureRequest):
-    goal: str | None = Field(None, description="What you mean to prove.")
+    goal: Prose | None = Field(None, description="What you mean to prove.")
 
 
 class Check(Output):
@@ -79,28 +80,28 @@ class Check(Output):
 
 
 class StepResult(Output):
-    operation: str
+    operation: Verbatim
     ok: bool
     summary: str
-    code: str | None = None
+    code: Verbatim | None = None
     selector: dict[str, Any] | None = None
     changed: bool | None = None
     secure: bool | None = None
-    path: str | None = None
-    preview_path: str | None = None
-    evidence: dict[str, Any] = Field({}, description="What a failed step's own reply added.")
+    path: PathText | None = None
+    preview_path: PathText | None = None
+    evidence: ReplyFields = Field({}, description="What a failed step's own reply added.")
 
 
 class VerifyReply(LaunchReply):
     verdict: Verdict | None = None
-    run: str | None = Field(None, description="The id that report takes.")
+    run: Verbatim | None = Field(None, description="The id that report takes.")
     exit_code: int | None = None
     duration_s: float | None = None
     output: str | None = Field(None, description="The tail of the command's output.")
     steps: list[StepResult] = Field([], description="Those that were taken.")
     checks: list[Check] = []
     outline: str | None = Field(None, description="The screen, when a step or a look at it failed.")
-    screenshot: str | None = None
+    screenshot: PathText | None = None
     since: int | None = None
     until: int | None = None
     new_lines: int | None = Field(None, description="How many lines the app logged in the window.")

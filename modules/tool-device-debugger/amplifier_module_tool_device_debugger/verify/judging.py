@@ -140,7 +140,7 @@ def _with_doubts(
         line = unexpected_fatal_line(window, log, expectations)
     if line is None:
         return seen
-    text = one_line(capture.mask(line.text), 160).removesuffix(".")
+    text = one_line(capture.redact(line.text), 160).removesuffix(".")
     hint = (
         "Something that the app started may have crashed. If the line is meant, expect it as log."
     )
@@ -189,6 +189,6 @@ def add_evidence(call: Call, window: Window, reply: VerifyReply) -> VerifyReply:
         )
     taken = reply_size(reply.model_dump(mode="json", exclude_defaults=True)) + 1200
     budget = max(100, min(call.max_bytes // 2, call.max_bytes - taken))
-    reply.lines = fit_last_lines(last, capture.mask, budget).lines
+    reply.lines = fit_last_lines(last, capture.redact, budget).lines
     reply.more = len(reply.lines) < reply.new_lines or None
     return reply

@@ -111,8 +111,8 @@ def _provoke(
         call = call.with_scope(call.scope.renewed(max(call.timeout_s, 30.0)))
         shell = None
         if request.command:
-            mask = capture.mask if capture else None
-            shell = stack.enter_context(shell_line(call, request.command, "command", mask))
+            redact = capture.redact if capture else None
+            shell = stack.enter_context(shell_line(call, request.command, "command", redact))
         window = None
         is_shared = None
         if capture and (shell or request.steps):

@@ -11,13 +11,13 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
 from ..core.project import Project, find_project
+from ..core.redaction import redact_typed_text, restore_typed_text
 from ..core.settings.layers import load_settings
 from ..core.trail import current_trail
 from ..launch.contract import BUILD_PARAMETERS, IOS_PARAMETERS, Launch, LaunchReply
 from ..launch.launching import await_ready, launch_reply, start_app
 from . import loop
 from .contract import Step, Verify, VerifyReply
-from .typed_text import restored, withheld
 
 _VERSION = 1
 _NOT_REPLAYED = ("project", "max_bytes", "force")
@@ -51,11 +51,17 @@ def verify(
 ) -> VerifyReply:
     """`stored` are the steps that the store already holds, when this is a restart."""
     loop.check_provocation(call, request)
-    steps = withheld(request.steps, known=stored)
+    steps = redact_typed_text(request.steps, known=stored)
     capture = _start_and_remember(call, "verify", request, replaces, steps)
     reply = loop.verify(call, request, capture)
     if any(step["operation"] == "type_text" for step in steps):
-        _remember(call, "verify", request, capture.id, withheld(request.steps, reply.steps, stored))
+        _remember(
+            call,
+            "verify",
+            request,
+            capture.id,
+            redact_typed_text(request.steps, reply.steps, stored),
+        )
     return reply
 
 
@@ -82,7 +88,7 @@ def restart(call: Call, overrides: Verify) -> VerifyReply:
     if is_verify:
         stored = kept.get("steps", [])
         if stored and "steps" not in given:
-            merged["steps"] = restored(stored)
+            merged["steps"] = restore_typed_text(stored)
         return verify(call, Verify.model_validate(merged), replaces, stored)
     if stray := sorted(given.keys() - Launch.model_fields.keys() - set(_JUDGED)):
         raise DebuggerError(

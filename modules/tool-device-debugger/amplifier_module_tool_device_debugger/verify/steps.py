@@ -9,7 +9,7 @@ from typing import Any
 from ..capture.record import Capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
-from ..core.hiding import masked
+from ..core.redaction import redact_json
 from ..core.text import one_line
 from .contract import Step, StepResult, VerifyReply
 
@@ -40,7 +40,9 @@ class Journey:
         """The app may have logged or shown what a step typed."""
         if not self.secrets:
             return reply
-        return VerifyReply.model_validate(masked(reply.model_dump(mode="json"), self.secrets))
+        return VerifyReply.model_validate(
+            redact_json(reply.model_dump(mode="json"), type(reply), self.secrets)
+        )
 
 
 def check_steps(call: Call, steps: Sequence[Step]) -> None:

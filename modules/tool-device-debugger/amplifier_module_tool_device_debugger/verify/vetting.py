@@ -11,7 +11,7 @@ _ATOM = re.compile(
     re.DOTALL,
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f]|\\[nr]|\\x(?!09)..|\\(?!011)0..")
-_MASKED = re.compile(r"<env:\w+>")
+_REDACTED = re.compile(r"<env:\w+>")
 _FOREIGN_EDGE = re.compile(r"(?:^|[(|:])\\b(?![\x00-\x7f])\w|(?![\x00-\x7f])\w\\b(?:$|[)|])")
 _TAG = re.compile(r"\[[A-Za-z]{2,}\]")
 _FLAGS = re.compile(r"\(\?[a-zA-Z-]*[:)]")
@@ -29,8 +29,8 @@ def check_can_match(source: str) -> None:
         else:
             reason = "lines are matched without colour codes and control characters. Leave it out"
         raise ValueError(f"the pattern can never match: {reason}")
-    if masked := _MASKED.search(source):
-        raise ValueError(f"{masked[0]} is only how replies show a value. Match the real value")
+    if placeholder := _REDACTED.search(source):
+        raise ValueError(f"{placeholder[0]} is only how replies show a value. Match the real value")
     if _FOREIGN_EDGE.search(source):
         raise ValueError(r"\b knows only ASCII letters, so it would miss this word. Leave it out")
 

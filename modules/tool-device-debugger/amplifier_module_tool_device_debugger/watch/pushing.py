@@ -100,7 +100,7 @@ def _is_worth_pushing(line: Line) -> bool:
 
 
 def _section(news: _News, max_lines: int, room: int) -> str:
-    capture, mask = news.capture, news.capture.mask
+    capture, redact = news.capture, news.capture.redact
     ending = [_inert(_cut_bytes(news.ending, room // 2))] if news.ending else []
     room -= 220 + sum(len(text.encode()) for text in ending)  # the heading takes up to 220
     runs = [list(run) for _, run in groupby(news.lines, key=lambda line: line.text)]
@@ -108,7 +108,7 @@ def _section(news: _News, max_lines: int, room: int) -> str:
     shown = 0
     for run in reversed(runs[-(max_lines - 1 - len(ending)) :]):
         repeats = f" (x{len(run)})" if len(run) > 1 else ""
-        row = _inert(f"{run[-1].number}| {cut(mask(run[0].text), _LINE_CHARS)}{repeats}")
+        row = _inert(f"{run[-1].number}| {cut(redact(run[0].text), _LINE_CHARS)}{repeats}")
         room -= len(row.encode()) + 1
         if room < 0:
             break

@@ -152,7 +152,7 @@ def _sample(call: Call, process: _Process, request: Hangs, reply: HangsReply) ->
 def _clusters(call: Call, capture: Capture, since: int) -> tuple[list[HangCluster], int]:
     """Messages that differ only in their numbers are one cluster. The worst come first."""
     clusters: dict[str, HangCluster] = {}
-    mask = capture.mask
+    redact = capture.redact
     with capture.job.log(call.scope) as log:
         cursor = log.count
         check_cursor(since, cursor)
@@ -161,7 +161,7 @@ def _clusters(call: Call, capture: Capture, since: int) -> tuple[list[HangCluste
             key = _VARYING.sub("#", text)
             if key not in clusters and len(clusters) >= _MAX_CLUSTERS:
                 key = next(reversed(clusters))
-            example = (line.number, cut(mask(line.text), 200))
+            example = (line.number, cut(redact(line.text), 200))
             cluster = clusters.get(key) or HangCluster(
                 kind="watchdog" if re.search(_WATCHDOG, text) else "hang",
                 count=0,

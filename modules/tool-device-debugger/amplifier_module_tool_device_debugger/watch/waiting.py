@@ -33,7 +33,7 @@ def wait(call: Call, request: Wait) -> WaitReply:
         summary="", capture=capture.id, cursor=waited.cursor, crash=brief_for(call, capture)
     )
     if line := waited.line:
-        reply.line = fit_lines([line], capture.mask, call.max_bytes // 3, 1).lines[0]
+        reply.line = fit_lines([line], capture.redact, call.max_bytes // 3, 1).lines[0]
         age = f", logged {time.time() - line.time:.1f} s ago" if line.number <= had else ""
         then = f"; {capture.describe()}" if not capture.is_going else ""
         reply.summary = f"Line {line.number} matches{age}{then}."

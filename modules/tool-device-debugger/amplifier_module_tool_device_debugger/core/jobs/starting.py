@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 from ..call import Call
 from ..log.writer import LogWriter
-from ..masking import Mask
 from ..processes import ProcessId
 from ..programs import feed, reap_in_background, spawn
+from ..redaction import Redactor
 from ..scope import timed_out
 from . import supervisor
 from .booting import main_argv
@@ -34,12 +34,12 @@ def start_job(
     prefix: str = "j",
     lease: Lease | None = None,
     facts: Facts | dict[str, Any] | None = None,
-    mask: Mask | None = None,
+    redact: Redactor | None = None,
 ) -> Job:
     """Run `work(job, spec)` in a supervisor of its own.
 
     Returns once the work has called `job.started()`, or has ended. `spec` is not stored; `facts`
-    are. `mask` hides values wherever the job's log is shown. The supervisor imports the modules
+    are. `redact` is applied wherever the job's log is shown. The supervisor imports the modules
     that define `work` and `spec`, so they must not import pydantic, which is slow to load.
     """
     order = pickle.dumps((work, spec))
@@ -48,8 +48,8 @@ def start_job(
     try:
         (folder / RESERVE_FILE).write_bytes(bytes(RESERVE_BYTES))
         LogWriter(folder).close()
-        if mask:
-            mask.save(folder)
+        if redact:
+            redact.save(folder)
     except OSError:
         job.discard()
         raise
