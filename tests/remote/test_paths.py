@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from amplifier_module_tool_device_debugger.core.roles import Role
 from amplifier_module_tool_device_debugger.core.scope import Scope
 from amplifier_module_tool_device_debugger.remote.paths import with_prefix
 from amplifier_module_tool_device_debugger.remote.trees import scan
@@ -97,7 +98,7 @@ def test_a_simulator_is_driven_with_this_ends_files_and_secrets(
 
 @pytest.mark.parametrize("word", ["/work/app/x", '"/work/app/x"', "'/work/app/x'"])
 def test_a_space_in_the_macs_home_splits_no_path_of_a_command(word):
-    line = with_prefix("command", f"printf '[%s]' {word}", "/work/app", "/Macs/it's $mine")
+    line = with_prefix(Role.SHELL, f"printf '[%s]' {word}", "/work/app", "/Macs/it's $mine")
     done = subprocess.run(["sh", "-c", line], capture_output=True, text=True)
     assert done.stdout == "[/Macs/it's $mine/work/app/x]"
 

@@ -14,6 +14,7 @@ from ..core.errors import did_you_mean
 from ..core.json_texts import Place, map_text
 from ..core.project import Project
 from ..core.redaction import is_secret_name
+from ..core.roles import CallFields, Prose, Role, ShellLine, field_role, roles_in
 from ..core.text import one_line, snake_case
 from ..core.trail import InFlows
 from ..core.validation import first_problem
@@ -62,7 +63,7 @@ def step_names(vocabulary: Vocabulary, at_least: InFlows = InFlows.STEP) -> set[
 
 class FlowDocument(Input):
     version: Literal[1] = Field(1, description="The version of the flow format.")
-    goal: str | None = Field(None, description="What the flow proves.")
+    goal: Prose | None = Field(None, description="What the flow proves.")
     variables: dict[str, str | None] = Field(
         {}, description="Defaults for ${NAME}. One with no value is a secret that must be given."
     )
@@ -71,7 +72,7 @@ class FlowDocument(Input):
         None, description="How to start the app; {} uses the settings. Without it, the running app."
     )
     steps: list[Any] = Field([], max_length=MAX_STEPS, description="Operations, in order.")
-    command: str | None = Field(None, description="A shell line to run after the steps.")
+    command: ShellLine | None = Field(None, description="A shell line to run after the steps.")
     expect: list[Expectation] = Field(
         [], max_length=100, description="Checks on all that followed the launch."
     )
@@ -104,6 +105,28 @@ def shorthand_of(operation: Known) -> str | None:
     return None if name in NOT_IN_FLOWS else name
 
 
+def roles_in_flow(data: dict[str, Any], vocabulary: Vocabulary) -> dict[Place, Role]:
+    """Return the role of every part of a flow, which need not be valid, by its place."""
+    roles = roles_in(data, FlowDocument)
+
+    def add(place: Place, value: Any, annotation: Any) -> None:
+        roles.update({(*place, *at): role for at, role in roles_in(value, annotation).items()})
+
+    add(("launch",), data.get("launch"), vocabulary["verify"].input)
+    for section in ("setup", "steps"):
+        steps = data.get(section)
+        for index, step in enumerate(steps if isinstance(steps, list) else ()):
+            if not isinstance(step, dict) or "operation" in step:
+                add((section, index), step, CallFields)
+                continue
+            for name in step.keys() & vocabulary.keys():
+                known, value = vocabulary[name], step[name]
+                short = None if isinstance(value, dict) else shorthand_of(known)
+                annotation = field_role(known.input, short) if short else known.input
+                add((section, index, name), value, annotation)
+    return roles
+
+
 def read_flow(document: Document, vocabulary: Vocabulary, given: Mapping[str, str]) -> Flow:
     data = document.data
     if not isinstance(data, dict) or not data.keys() & {"launch", "steps", "command", "expect"}:
@@ -119,7 +142,7 @@ def read_flow(document: Document, vocabulary: Vocabulary, given: Mapping[str, st
     for name in declared if isinstance(declared, dict) else ():
         if declared and declared[name] is not None:
             document.read_as_text(("variables", name))
-    values, secrets = _resolve_variables(document, given)
+    values, secrets = _resolve_variables(document, vocabulary, given)
     stated = _validated(document, FlowDocument, (), "a flow")
     reader = _StepReader(document, vocabulary)
     setup = [reader.step(("setup", index)) for index in range(len(stated.setup))]
@@ -131,7 +154,7 @@ def read_flow(document: Document, vocabulary: Vocabulary, given: Mapping[str, st
 
 
 def _resolve_variables(
-    document: Document, given: Mapping[str, str]
+    document: Document, vocabulary: Vocabulary, given: Mapping[str, str]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Put values in for names, and return both the values and the secrets among them."""
     declared = document.data.pop("variables", None) or {}
@@ -148,8 +171,10 @@ def _resolve_variables(
             raise document.error(place, f"the variable {name} has no value", hint)
         return values.setdefault(name, value)
 
+    roles = roles_in_flow(document.data, vocabulary)
     document.data = map_text(
-        document.data, lambda text, place: expanded(text, place, lambda name: value_of(name, place))
+        document.data,
+        lambda text, place: expanded(text, roles[place], lambda name: value_of(name, place)),
     )
     for name in declared:
         if not re.fullmatch(NAME, name):

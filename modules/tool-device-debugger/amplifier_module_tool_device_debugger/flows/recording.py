@@ -4,14 +4,14 @@ from typing import Any
 
 from ..core.call import Call
 from ..core.jobs.job import AREA as JOBS
-from ..core.json_texts import Place, map_text
+from ..core.json_texts import Place
 from ..core.redaction import MIN_SECRET_CHARS, BlanketRedactor, Redactor, secrets_of
+from ..core.roles import Role, map_by_role, request_of, roles_in
 from ..core.trail import InFlows, Trail, new_trail
 from .contract import LAUNCHES, RUNS
 from .journal import write_entry
 from .variables import references, with_names
 
-_SELECTOR_KEYS = ("selector", "within", "visible", "not_visible", "ignore")
 _ONLY_FOR_THIS_CALL = ("project", "max_bytes", "target", "capture", "force", "keep_app", "push")
 
 
@@ -25,7 +25,7 @@ def record(call: Call, trail: Trail) -> None:
         return
     selectors = {ref: keys for each in trail.walk() for ref, keys in each.selectors.items()}
     for each in trail.walk():
-        each.parameters = _without_refs(each.parameters, selectors)
+        each.parameters = _without_refs(each, selectors)
     secrets = secrets_of(trail, call.settings.env | _app_env(call, trail))
     reply = trail.reply
     if trail.operation in RUNS and reply.keys() & {"verdict", "capture"}:
@@ -40,7 +40,7 @@ def record(call: Call, trail: Trail) -> None:
 
 
 def _app_env(call: Call, trail: Trail) -> dict[str, str]:
-    """What an earlier launch gave the app. A later command may well repeat its token."""
+    """Return the app's `env` from its launch, since a later command may repeat a token in it."""
     capture = trail.reply.get("capture")
     redact = Redactor.load(call.store.entry(JOBS, capture)) if capture else Redactor()
     if isinstance(redact, BlanketRedactor):  # any word of a command may be that token
@@ -49,35 +49,44 @@ def _app_env(call: Call, trail: Trail) -> dict[str, str]:
     return redact.env
 
 
-def _without_refs(value: Any, selectors: dict[str, Any], key: str = "") -> Any:
-    ref = value.get("ref") if isinstance(value, dict) else value
-    if key in _SELECTOR_KEYS and isinstance(ref, str):
-        return selectors.get(ref.strip().removeprefix("@"), value)
-    if isinstance(value, dict):
-        return {name: _without_refs(item, selectors, name) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_without_refs(item, selectors, key) for item in value]
-    return value
+def _without_refs(trail: Trail, selectors: dict[str, Any]) -> Any:
+    """Return a call's parameters with each ref replaced by a selector that holds in any run."""
+    roles = roles_in(trail.parameters, request_of(trail.operation))
+
+    def replaced(value: Any, place: Place) -> Any:
+        ref = value.get("ref") if isinstance(value, dict) else value
+        # A label inside a selector is no ref, however much it looks like one.
+        is_key_of_selector = Role.SELECTOR in roles[place[:-1]] and place[-1] != "within"
+        is_whole = not is_key_of_selector or isinstance(place[-1], int)
+        if Role.SELECTOR in roles[place] and is_whole and isinstance(ref, str):
+            return selectors.get(ref.strip().removeprefix("@"), value)
+        if isinstance(value, dict):
+            return {key: replaced(item, (*place, key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [replaced(item, (*place, index)) for index, item in enumerate(value)]
+        return value
+
+    return replaced(trail.parameters, ())
 
 
 def _entry(trail: Trail, secrets: dict[str, str]) -> dict[str, Any]:
     telling = {value: name for value, name in secrets.items() if len(value) >= MIN_SECRET_CHARS}
     used: set[str] = set()
 
-    def hide(text: str, place: Place) -> str:
+    def redact(text: str, role: Role, place: Place) -> str:
         if place[-1] == "operation":
             return text
-        is_whole_secret = text in secrets and (place[-1] == "text" or place[-2:-1] == ("env",))
-        hidden = with_names(text, place, {text: secrets[text]} if is_whole_secret else telling)
-        used.update(set(references(hidden)) & set(secrets.values()))
-        return hidden
+        is_whole_secret = text in secrets and role & (Role.SECRET | Role.VARIABLES)
+        redacted = with_names(text, role, {text: secrets[text]} if is_whole_secret else telling)
+        used.update(set(references(redacted)) & set(secrets.values()))
+        return redacted
 
     stated = {
         key: value for key, value in trail.parameters.items() if key not in _ONLY_FOR_THIS_CALL
     }
     return {
         "operation": trail.operation,
-        "parameters": map_text(stated, hide),
+        "parameters": map_by_role(stated, request_of(trail.operation), redact),
         "variables": sorted(used),
         "ok": trail.reply["ok"],
         "target": trail.reply.get("target"),

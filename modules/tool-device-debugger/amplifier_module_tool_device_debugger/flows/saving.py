@@ -6,7 +6,8 @@ from typing import Any
 
 from ..core.call import Call
 from ..core.errors import DebuggerError
-from ..core.json_texts import Place, map_text, texts_in
+from ..core.json_texts import map_text, texts_in
+from ..core.roles import Role
 from ..core.text import counted, one_line
 from ..core.trail import InFlows
 from .contract import LAUNCHES, SavedFlow, SaveFlow
@@ -17,6 +18,7 @@ from .flow import (
     SUFFIXES,
     VERSION,
     Vocabulary,
+    roles_in_flow,
     shorthand_of,
     step_names,
     with_suffix,
@@ -46,9 +48,10 @@ def save_flow(call: Call, request: SaveFlow, vocabulary: Vocabulary) -> SavedFlo
             f"{count} steps were taken since the launch; a flow holds {MAX_STEPS}.",
             "Launch again, repeat the steps that matter, and save those.",
         )
-    flow = map_text(flow, lambda text, place: _portable(call, text, place))
+    roles = roles_in_flow(flow, vocabulary)
+    flow = map_text(flow, lambda text, place: _portable(call, text, roles[place]))
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(as_yaml(flow), "utf-8")
+    file.write_text(as_yaml(flow, roles), "utf-8")
     what = counted(count, "step") + (" after its launch" if "launch" in flow else "")
     return SavedFlow(
         summary=f"Saved {call.project.relative(file)}, with {what}; it has not been replayed yet.",
@@ -94,10 +97,10 @@ def _is_the_whole_flow(call: dict[str, Any], vocabulary: Vocabulary) -> bool:
     return call["operation"] == "run" and "timeout_s" not in call and are_steps
 
 
-def _portable(call: Call, text: str, place: Place) -> str:
-    """A path in the project, as it is in any checkout."""
+def _portable(call: Call, text: str, role: Role) -> str:
+    """Make a path in the project relative, so that it holds in any checkout."""
     root = f"{call.project.root}/"
-    is_path = place[-1] in ("program", "app_path", "path", "baseline") or "args" in place[-2:]
+    is_path = role & (Role.PATH | Role.MAY_HOLD_PATH) and not role & (Role.SHELL | Role.VARIABLES)
     return "./" + text.removeprefix(root) if is_path and text.startswith(root) else text
 
 

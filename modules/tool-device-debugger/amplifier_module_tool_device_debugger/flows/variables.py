@@ -3,42 +3,35 @@
 import re
 from collections.abc import Callable, Mapping
 
-from ..core.json_texts import Place
 from ..core.quoting import open_quote
 from ..core.redaction import any_of, as_pattern, pattern_spellings
+from ..core.roles import Role
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _REFERENCE = re.compile(rf"\$\$\{{|\$\{{({NAME})\}}")
-_SHELL_KEY = "command"
-_PATTERN_KEYS = ("log", "no_log", "ready", "match", "grep")
 
 
-def is_shell(place: Place) -> bool:
-    return place[-1:] in ((_SHELL_KEY,), ("run",))
-
-
-def expanded(text: str, place: Place, value_of: Callable[[str], str]) -> str:
-    """A value is always plain text: the shell expands its own, and in a pattern it is escaped."""
+def expanded(text: str, role: Role, value_of: Callable[[str], str]) -> str:
+    """Replace each `${NAME}` with its value, escaped in a pattern. The shell expands its own."""
 
     def value(found: re.Match[str]) -> str:
         if not found[1]:
             return "${"
-        is_pattern = place[-1] in (*_PATTERN_KEYS, "wait")
         plain = value_of(found[1])
-        return as_pattern(plain) if is_pattern else plain
+        return as_pattern(plain) if Role.PATTERN in role else plain
 
-    return text if is_shell(place) else _REFERENCE.sub(value, text)
+    return text if Role.SHELL in role else _REFERENCE.sub(value, text)
 
 
 def references(text: str) -> list[str]:
     return [name for name in _REFERENCE.findall(text) if name]
 
 
-def with_names(text: str, place: Place, names: Mapping[str, str]) -> str:
-    """The reverse of `expanded`. `names` holds each variable's name by its value."""
-    if not is_shell(place):
+def with_names(text: str, role: Role, names: Mapping[str, str]) -> str:
+    """Replace each value with `${NAME}`, undoing `expanded`. `names` maps values to names."""
+    if Role.SHELL not in role:
         spelled = {"${": "$${"} | {value: f"${{{name}}}" for value, name in names.items()}
-        if place and place[-1] in _PATTERN_KEYS:
+        if Role.PATTERN in role:
             spelled |= {
                 form: spelled[value] for value in names for form in pattern_spellings(value)
             }

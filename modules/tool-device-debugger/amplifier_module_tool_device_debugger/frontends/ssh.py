@@ -21,15 +21,19 @@ from ..core.errors import as_debugger_error
 from ..core.files import write_atomically
 from ..core.jobs.job import end_owned_jobs
 from ..core.jobs.leases import renew_idle_leases
+from ..core.json_texts import Place
 from ..core.processes import ProcessId
 from ..core.project import Project
+from ..core.roles import CallFields, Role, map_by_role, reply_of
+from ..core.settings.model import Settings
 from ..core.shell_job import BIN_VARIABLE
 from ..core.store import Store
 from ..operations.dispatch import dispatch, open_call
+from ..operations.registry import operations
 from ..remote.journal import JournalEntry, forget_old_calls
 from ..remote.layout import FOLDER, MARK, PACKAGE_FOLDER, code_version
 from ..remote.mirror import Mirror, hide_outer_repository
-from ..remote.paths import is_file_key, may_mention_project, rewritten, with_prefix
+from ..remote.paths import with_prefix
 from ..remote.returning import chunk_of, for_caller, with_starts
 from ..watch.pushing import Pusher
 
@@ -115,7 +119,7 @@ class SshServer:
         caller = Caller(
             working_dir=start,
             owner=message["owner"],
-            config=_as_seen_here(message["settings"], message, mirror),
+            config=_as_seen_here(message["settings"], Settings, message, mirror),
             is_cancelled=entry.is_cancelled,
             progress=progress,
             # The human is on the other machine, so a step that needs approval cannot have it.
@@ -124,24 +128,28 @@ class SshServer:
             variables=message["variables"],
             project=Project(root, start, container),
         )
-        reply = dispatch(_as_seen_here(message["raw"], message, mirror), caller)
-        return for_caller(reply, mirror, root, self._store.root, message["host"])
+        operations()  # loading the catalog declares the roles of its fields
+        reply = dispatch(_as_seen_here(message["raw"], CallFields, message, mirror), caller)
+        model = reply_of(message["raw"]["operation"])
+        return for_caller(reply, model, mirror, root, self._store.root, message["host"])
 
 
-def _as_seen_here(fields: Json, message: Json, mirror: Mirror) -> Json:
-    def change(key: str, text: str) -> str:
-        if not may_mention_project(key):
+def _as_seen_here(fields: Json, annotation: object, message: Json, mirror: Mirror) -> Json:
+    """Translate the caller's paths in a call, or in its settings, to this machine's."""
+
+    def change(text: str, role: Role, _: Place) -> str:
+        if not role & (Role.PATH | Role.MAY_HOLD_PATH):
             return text
         rest = text.removeprefix(f"{message['host']}:")
-        if rest != text and (is_file_key(key) or rest.startswith(("/", "~"))):  # not host:8080
+        if rest != text and (Role.PATH in role or rest.startswith(("/", "~"))):  # not host:8080
             return rest
-        if is_file_key(key) and text in message["places"]:
+        if Role.PATH in role and text in message["places"]:
             place = mirror.place(message["places"][text])
             place.parent.mkdir(parents=True, exist_ok=True)
             return str(place)
-        return with_prefix(key, text, message["project"][0], str(mirror.folder))
+        return with_prefix(role, text, message["project"][0], str(mirror.folder))
 
-    return dict(rewritten(fields, change))
+    return dict(map_by_role(fields, annotation, change))
 
 
 def _push(message: Json) -> Json:

@@ -25,7 +25,7 @@ from ..flows.contract import RECORDED
 from ..targets.target import Target
 from . import replies
 from .parsing import parse_call, reply_limit
-from .registry import Operation, Risk
+from .registry import Operation, Risk, operations
 
 _RENEW_S = 0.25
 
@@ -101,7 +101,9 @@ class Admission:
                 stack.enter_context(self._ticket.turn(place, call.scope))
             fields = operation.input.model_fields
             is_approved = operation.destroys(self._request)
-            return routing.send(call, operation.name, operation.group, fields, given, is_approved)
+            return routing.send(
+                call, operation.name, operation.group, fields, given, is_approved, operations()
+            )
 
     def _perform(self, call: Call) -> Reply:
         operation, request = self._operation, self._request

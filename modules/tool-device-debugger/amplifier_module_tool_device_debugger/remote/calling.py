@@ -9,12 +9,13 @@ from pathlib import Path
 from ..core.call import Call
 from ..core.documents import Json
 from ..core.errors import DebuggerError
+from ..core.roles import CallFields, Role, texts_by_role
+from ..core.settings.model import Settings
 from ..core.store import short_hash
 from .copying import copy_files
 from .fetching import with_local_files
 from .link import Link, agent_env, new_message
 from .mirror import mirror_folder
-from .paths import is_file_key, rewritten
 from .trees import FileTree, scan
 
 _SYNC_S = 3600
@@ -32,16 +33,18 @@ class _Files:
     places: dict[str, Path] = field(default_factory=dict)
     is_any_named: bool = False
 
-    def note(self, key: str, text: str) -> str:
-        if not is_file_key(key) or text.startswith(f"{self.call.settings.ssh_host}:"):
-            return text
+    def add_from(self, fields: Json, annotation: object) -> None:
+        for text, role, _ in texts_by_role(fields, annotation):
+            if Role.PATH in role and not text.startswith(f"{self.call.settings.ssh_host}:"):
+                self._add(text)
+
+    def _add(self, text: str) -> None:
         self.is_any_named = True
         path = Path(os.path.realpath(self.call.project.path(text)))
         root = self.call.project.root
         # A folder above the project is no file to send. Without a /Users here, that is the Mac's.
         if not root.is_relative_to(path) and os.path.lexists("/" + path.parts[1]):
             self.places[text] = path
-        return text
 
     def trees(self) -> list[FileTree]:
         call = self.call
@@ -59,11 +62,11 @@ def run_there(
     `typed` names the variables that hold what it types.
     """
     link, project, files = Link.of(call), call.project, _Files(call)
-    rewritten(raw, files.note)
+    files.add_from(raw, CallFields)
     name = short_hash(f"{platform.node()} {project.root}")
     settings = call.settings.given()
     if reads_project:
-        rewritten(settings, files.note)
+        files.add_from(settings, Settings)
     inherited = {each: os.environ[each] for each in _INHERITED if each in os.environ}
     message = new_message(
         "call",

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from ..core.documents import Json
 from ..core.errors import DebuggerError
+from ..core.json_texts import Place, map_text
 from ..core.store import FETCHED_AREA
 from .link import Link, new_message
-from .paths import rewritten
 
 
 def with_local_files(link: Link, result: Json, named: Collection[Path]) -> Json:
@@ -31,12 +31,12 @@ def with_local_files(link: Link, result: Json, named: Collection[Path]) -> Json:
             if str(place) != file["original"]:
                 moved[file["original"] or file["path"]] = str(place)
 
-    def change(key: str, text: str) -> str:
-        for old, new in moved.items() if key != "warnings" else ():
+    def change(text: str, where: Place) -> str:
+        for old, new in moved.items() if "warnings" not in where else ():
             text = text.replace(old, new)
         return text
 
-    return dict(rewritten(reply, change)) if moved else reply
+    return dict(map_text(reply, change)) if moved else reply
 
 
 def _place(link: Link, file: Json, named: Collection[Path], entry: Callable[[], Path]) -> Path:

@@ -6,8 +6,9 @@ from itertools import accumulate
 from pathlib import Path
 
 from ..core.documents import Json
+from ..core.json_texts import Place
+from ..core.roles import Role, map_by_role
 from .mirror import Mirror
-from .paths import is_reply_file_key, rewritten
 
 CHUNK_BYTES = 4 * 2**20
 
@@ -27,15 +28,20 @@ def with_starts(files: list[Json]) -> list[Json]:
     ]
 
 
-def for_caller(reply: Json, mirror: Mirror, root: Path, store: Path, host: str) -> Json:
-    """`files` says what to bring back: to its `original` place, or else to the caller's store."""
+def for_caller(
+    reply: Json, annotation: object, mirror: Mirror, root: Path, store: Path, host: str
+) -> Json:
+    """Translate a reply's paths for the caller, and list the files to bring back.
+
+    A file goes to its `original` place if it has one, and otherwise to the caller's store.
+    """
     prefix = str(mirror.folder)
     originals: dict[Path, str | None] = {}
 
-    def change(key: str, text: str) -> str:
-        if not is_reply_file_key(key) or "\0" in text:
+    def change(text: str, role: Role, place: Place) -> str:
+        if Role.PATH not in role or "\0" in text:
             return text.replace(prefix, "")
-        path = Path(os.path.normpath(root / text))
+        key, path = place[-1], Path(os.path.normpath(root / text))
         # A log goes on growing, so a copy would mislead; `logs` reads it.
         is_file = os.path.isfile(path) and key != "log_path"  # noqa: PTH113 (never raises)
         wanted = [path] if is_file else []
@@ -52,7 +58,7 @@ def for_caller(reply: Json, mirror: Mirror, root: Path, store: Path, host: str) 
             return text
         return f"{host}:{text}" if text.startswith("/") else text
 
-    shown = rewritten(reply, change)
+    shown = map_by_role(reply, annotation, change)
     mirror.note_returned([original for original in originals.values() if original])
     files = [
         {"path": str(path), "size": path.stat().st_size, "original": original}

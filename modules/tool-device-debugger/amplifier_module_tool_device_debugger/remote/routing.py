@@ -2,17 +2,21 @@
 
 import contextlib
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING
 
 from ..core import details
 from ..core.call import Call
 from ..core.documents import Json
 from ..core.errors import DebuggerError
 from ..core.jobs import job
-from ..core.json_texts import texts_in
+from ..core.json_texts import Place, texts_in
+from ..core.roles import CallFields, Role, roles_in
 from ..upkeep.contract import Prune
 from .calling import run_there
-from .paths import rewritten
+
+if TYPE_CHECKING:
+    from ..flows.flow import Vocabulary
 
 # Looking through a large project takes longer than a tap should, so only these calls do.
 _GROUPS_THAT_READ = ("building", "flows", "runner")
@@ -30,14 +34,23 @@ def stays_here(call: Call, name: str, given: Json) -> bool:
 
 
 def send(
-    call: Call, name: str, group: str, fields: Collection[str], given: Json, is_approved: bool
+    call: Call,
+    name: str,
+    group: str,
+    fields: Collection[str],
+    given: Json,
+    is_approved: bool,
+    vocabulary: "Vocabulary",
 ) -> Json:
     reads_project = group in _GROUPS_THAT_READ or not _FIELDS_THAT_READ.isdisjoint(fields)
-    raw, flow = {"operation": name, **given}, None
+    raw = {"operation": name, **given}
+    typed = _typed_variables(raw, roles_in(raw, CallFields))
     if name == "run_flow":
+        from ..flows.flow import roles_in_flow
+
         flow = _flow_at(call, given["path"])
         raw["variables"] = _flow_variables(flow) | given.get("variables", {})
-    typed = _typed_variables([raw, flow])
+        typed |= _typed_variables(flow, roles_in_flow(flow, vocabulary))
     reply = run_there(call, raw, reads_project or name == "audit", is_approved, typed)
     if name == "prune" and reply["ok"]:
         from ..upkeep.pruning import prune
@@ -46,15 +59,10 @@ def send(
     return reply
 
 
-def _typed_variables(calls: object) -> set[str]:
-    names = set()
-
-    def note(key: str, text: str) -> str:
-        if key == "text_env" and text.isidentifier():
-            names.add(text)
-        return text
-
-    rewritten(calls, note)
+def _typed_variables(calls: Json, roles: Mapping[Place, Role]) -> set[str]:
+    """Return the names of the variables whose values these calls type."""
+    texts = texts_in(calls)
+    names = {text for text, at in texts if Role.VARIABLE_NAME in roles[at] and text.isidentifier()}
     return names - _MACHINES_OWN
 
 
