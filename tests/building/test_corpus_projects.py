@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from amplifier_module_tool_device_debugger.build.bundles import read_bundle
+from amplifier_module_tool_device_debugger.build.products import read_bundle
 from amplifier_module_tool_device_debugger.build.xcode.declarations import capabilities
 from amplifier_module_tool_device_debugger.core.contract import Request
 from amplifier_module_tool_device_debugger.operations.dispatch import open_call

@@ -1,9 +1,12 @@
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from amplifier_module_tool_device_debugger.build.xcode.job import run_xcode
 from amplifier_module_tool_device_debugger.core.jobs.job import find_job
 from amplifier_module_tool_device_debugger.core.store import Store
 from support.agent import Agent, eventually, is_alive, store_root
@@ -131,3 +134,8 @@ def test_wait_takes_a_job_or_a_line(agent):
     agent.fails("invalid_input", "wait", job="b1234", match="x")
     agent.fails("invalid_input", "stop", job="b1234", keep_app=False)
     agent.fails("not_found", "wait", job="b1234")
+
+
+def test_a_build_supervisor_does_not_load_pydantic():
+    code = f"import sys, {run_xcode.__module__}; print('pydantic' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from amplifier_module_tool_device_debugger.apps import defaults
-from amplifier_module_tool_device_debugger.build import bundles
+from amplifier_module_tool_device_debugger.build import products
 from amplifier_module_tool_device_debugger.build.xcode import declarations
 from amplifier_module_tool_device_debugger.core.contract import reply_size
 from amplifier_module_tool_device_debugger.core.movie import movie_duration_s
@@ -166,7 +166,7 @@ READERS = {
     "string catalog": Reader("c/A.xcstrings", _localization, [s.CATALOG]),
     "Info.plist": Reader(
         "Weather.app/Info.plist",
-        lambda _, file: (apps.read_bundle(file.parent), bundles.read_bundle(file.parent)),
+        lambda _, file: (apps.read_bundle(file.parent), products.read_bundle(file.parent)),
         [s.XML_PLIST, s.BINARY_PLIST],
     ),
     "profile": Reader("p", lambda _, f: provisioning.read_profile(f.read_bytes()), [s.PROFILE]),

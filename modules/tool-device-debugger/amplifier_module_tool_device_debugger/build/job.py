@@ -75,7 +75,7 @@ class BuildRun(ABC, Generic[PlanT]):
         self.job.wind_down_s = _STOP.grace_s + 3
         self.job.started()
         self.result.report = self.perform().to_json()
-        return asdict(self.result)
+        return {key: value for key, value in asdict(self.result).items() if value or key == "notes"}
 
     def perform(self) -> Report:
         spec = self.spec

@@ -25,7 +25,7 @@ TestNames = Annotated[
 
 
 class ProductOptions(Input):
-    """What settles which product is meant."""
+    """The parameters that choose a product."""
 
     scheme: str | None = Field(None, description="Default: the project's name, or its one app.")
     configuration: str | None = Field(None, description="Default: the scheme's.")
@@ -128,11 +128,11 @@ class BuildReply(Reply):
 
 
 class AwaitedReply(WaitReply, BuildReply):
-    """`wait` answers for a line or for a job."""
+    """The reply of `wait`, which waits for either a log line or a job."""
 
 
 class ExplainReply(BuildReply, CrashesReply):
-    # A build's have a place; a crash report's are sentences.
+    # A build's warnings have a file and a line. A crash report's are plain sentences.
     warnings: list[Issue | str] = []  # type: ignore[assignment]
     kind: str | None = Field(None, description="What the file was taken for.")
 

@@ -1,18 +1,106 @@
-"""Turns a built .app into the `App` to install or launch, once it is known to suit the target."""
+"""Reads a built .app, checks that it suits a target, and makes the `App` to install or launch.
+
+Jobs import this module, so it must not import pydantic, which `App` and `BuildReply` bring in.
+"""
 
 import time
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..core.errors import DebuggerError
 from ..core.text import one_line
-from ..targets.abilities.launching import App
 from ..targets.target import Target
-from .bundles import Bundle, read_bundle
+from ..tools.xcode_files import APPLICATION, read_plist
+from ..tools.xcodebuild import TargetSettings
 from .freshness import product_stamp
-from .models import BuildReply
+
+if TYPE_CHECKING:
+    from ..targets.abilities.launching import App
+    from .models import BuildReply
 
 _SYSTEMS = ("watchOS", "tvOS", "visionOS")
+_PLATFORMS = {
+    "iphonesimulator": "iOS Simulator",
+    "iphoneos": "iOS",
+    "macosx": "macOS",
+    "appletvsimulator": "tvOS Simulator",
+    "appletvos": "tvOS",
+    "watchsimulator": "watchOS Simulator",
+    "watchos": "watchOS",
+    "xrsimulator": "visionOS Simulator",
+    "xros": "visionOS",
+}
+
+
+@dataclass(frozen=True)
+class BuiltApp:
+    path: Path
+    bundle_id: str
+    platform: str | None
+    executable: Path
+    info: dict[str, Any]
+
+    @property
+    def version(self) -> str | None:
+        short, number = (
+            self.info.get(f"CFBundle{key}") for key in ("ShortVersionString", "Version")
+        )
+        return f"{short} ({number})" if short and number else str(short or number or "") or None
+
+
+def read_bundle(path: Path) -> BuiltApp:
+    if not path.exists():
+        raise DebuggerError("not_found", f"There is no app at {path}.", "Check the path, or build.")
+    is_for_mac = (path / "Contents/Info.plist").is_file()
+    file = path / ("Contents/Info.plist" if is_for_mac else "Info.plist")
+    if not file.is_file():
+        raise _no_app(path, "it has no Info.plist")
+    info = read_plist(file)
+    bundle_id = info.get("CFBundleIdentifier")
+    if not isinstance(bundle_id, str) or not bundle_id or "$" in bundle_id:
+        raise _no_app(path, "its Info.plist gives no final bundle id")
+    supported = info.get("CFBundleSupportedPlatforms")
+    stated = supported[0] if isinstance(supported, list) and supported else None
+    platform = _PLATFORMS.get(str(stated or info.get("DTPlatformName")).lower())
+    folder = path / "Contents/MacOS" if is_for_mac else path
+    executable = folder / str(info.get("CFBundleExecutable") or path.stem)
+    return BuiltApp(path, bundle_id, "macOS" if is_for_mac else platform, executable, info)
+
+
+def _no_app(path: Path, why: str) -> DebuggerError:
+    return DebuggerError(
+        "invalid_input",
+        f"{path} is not a built app: {why}.",
+        "Name an .app folder that Xcode built.",
+    )
+
+
+def app_settings(
+    targets: list[TargetSettings], scheme: str, platform: str, bundle_id: str | None
+) -> TargetSettings | None:
+    """Pick the scheme's app from among its frameworks, extensions, clips and watch apps."""
+    apps = list(
+        {t.target: t for t in targets if t.values.get("WRAPPER_EXTENSION") == "app"}.values()
+    )
+    for key, wanted in (("PRODUCT_BUNDLE_IDENTIFIER", bundle_id), ("PRODUCT_TYPE", APPLICATION)):
+        apps = [app for app in apps if wanted and app.values.get(key) == wanted] or apps
+    native = [a for a in apps if _PLATFORMS.get(a.values.get("PLATFORM_NAME", "")) == platform]
+    apps = native or apps
+    apps = [app for app in apps if app.target == scheme] or apps
+    if len(apps) > 1:
+        raise DebuggerError(
+            "ambiguous",
+            f"The scheme {scheme} builds {len(apps)} apps.",
+            "Set bundle_id in .device-debugger.json to the one you mean, or pass another scheme.",
+            candidates=[app.values.get("PRODUCT_BUNDLE_IDENTIFIER", app.target) for app in apps],
+        )
+    return apps[0] if apps else None
+
+
+def product_path(app: TargetSettings) -> Path:
+    folder = app.values.get("BUILT_PRODUCTS_DIR") or app.values.get("TARGET_BUILD_DIR", "")
+    return Path(folder, app.values.get("FULL_PRODUCT_NAME", ""))
 
 
 def platform_of(target: Target) -> str:
@@ -22,7 +110,7 @@ def platform_of(target: Target) -> str:
     return f"{system} Simulator" if target.traits.is_simulated else system
 
 
-def app_from_build(reply: BuildReply, target: Target) -> App:
+def app_from_build(reply: "BuildReply", target: Target) -> "App":
     """Return the app that a build made. A failed build is raised, with its reply as evidence."""
     if failure := reply.error:
         evidence = reply.model_dump(exclude={"summary", "error", "warnings", "left_out"})
@@ -40,7 +128,7 @@ def app_from_build(reply: BuildReply, target: Target) -> App:
     return _app(bundle, build)
 
 
-def app_at(path: Path, target: Target) -> App:
+def app_at(path: Path, target: Target) -> "App":
     """Return an app that was built elsewhere. Its build id changes when any of its files does."""
     bundle = _runnable(path, target)
     built_at = time.localtime(bundle.executable.stat().st_mtime)
@@ -52,7 +140,7 @@ def app_at(path: Path, target: Target) -> App:
     return _app(bundle, build)
 
 
-def _runnable(path: Path, target: Target) -> Bundle:
+def _runnable(path: Path, target: Target) -> BuiltApp:
     bundle, wanted = read_bundle(path), platform_of(target)
     # A Vision Pro also runs the iPhone's apps.
     if bundle.platform not in (None, wanted, wanted.replace("visionOS", "iOS")):
@@ -72,6 +160,8 @@ def _runnable(path: Path, target: Target) -> Bundle:
     return bundle
 
 
-def _app(bundle: Bundle, build: dict[str, Any]) -> App:
+def _app(bundle: BuiltApp, build: dict[str, Any]) -> "App":
+    from ..targets.abilities.launching import App
+
     name = one_line(bundle.path.stem, 60)
     return App(name, bundle.bundle_id, str(bundle.path), bundle.bundle_id, build)

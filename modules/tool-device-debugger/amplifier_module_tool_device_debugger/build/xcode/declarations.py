@@ -13,9 +13,9 @@ from ...core.errors import DebuggerError
 from ...core.text import counted
 from ...tools.xcode_files import read_plist, read_text, read_xml
 from ...tools.xcodebuild import TargetSettings
-from ..bundles import product_path, read_bundle
 from ..freshness import files_under
 from ..models import InspectReply
+from ..products import product_path, read_bundle
 
 Entity = dict[str, Any]
 _MODEL_CLASS = re.compile(

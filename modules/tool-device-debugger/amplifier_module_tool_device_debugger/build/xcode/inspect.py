@@ -18,10 +18,10 @@ from ...tools.xcode_files import (
     scheme_files,
 )
 from ...tools.xcodebuild import Refused, TargetSettings, Xcodebuild, filter_args
-from ..bundles import app_settings
 from ..freshness import forget_build
 from ..models import Inspect, InspectReply, ProductOptions
 from ..plan import BuildContext
+from ..products import app_settings
 from ..report import remedy_for
 from ..runs import context_for
 from .declarations import capabilities, entities_under

@@ -16,8 +16,8 @@ from ...tools.build_report import Diagnostic, Report, TestTally
 from ...tools.provisioning import has_no_identity
 from ...tools.testing_log import plain_name
 from ...tools.xcodebuild import Refused, result_args
-from ..bundles import app_settings, product_path, read_bundle
 from ..job import BuildRun, BuildSpec
+from ..products import app_settings, product_path, read_bundle
 from .plan import XcodePlan, choose_scheme, xcodebuild
 from .pods import pod_state, remember_pods
 
