@@ -27,7 +27,9 @@ class SavedFlow(Reply):
 
 class RunFlow(TargetRequest):
     path: PathText = Field(min_length=1, description="A *.flow.yaml.")
-    variables: Variables = Field({}, description="Values for ${NAME}, over the environment's.")
+    variables: Variables = Field(
+        {}, description="Values for ${NAME}. They override the environment."
+    )
     screenshots: bool = Field(True, description="Keep the screen after each action, for report.")
     keep_app: bool = Field(False, description="Leave the app that the flow launched running.")
 
@@ -36,11 +38,13 @@ class FlowReply(VerifyReply):
     file: Verbatim | None = None
     line: int | None = Field(None, description="Where in the file it failed.")
     step: int | None = Field(None, description="Which step failed, from 1.")
-    errors: list[ReplyFields] = Field([], description="Those of a build that failed.")
+    errors: list[ReplyFields] = Field([], description="The errors of a failed build.")
 
 
 class Report(Request):
-    id: Verbatim | None = Field(None, description="A reply's run. Default: this project's latest.")
+    id: Verbatim | None = Field(
+        None, description="The run id from a reply. Default: this project's latest."
+    )
     path: PathText | None = Field(
         None, min_length=1, description="An .html or .md to write. Default: both, in the store."
     )
