@@ -12,7 +12,7 @@ from ..core.text import decode_saved
 from ..crash.summary import explain_reports, read_reports
 from ..tools import xcresult
 from ..tools.build_log import BuildLog
-from ..tools.build_report import Report
+from ..tools.build_report import BuildReport
 from ..tools.reports.reading import looks_like_report
 from .models import Explain, ExplainReply
 from .report import present, remedy_for
@@ -106,7 +106,7 @@ def _build_log(call: Call, request: Explain, path: Path, head: str) -> ExplainRe
     return _reply(call, request, report, "build_log") if log.is_recognised else None
 
 
-def _reply(call: Call, request: Explain, report: Report, kind: str) -> ExplainReply:
+def _reply(call: Call, request: Explain, report: BuildReport, kind: str) -> ExplainReply:
     subject = "The test run" if report.tests else "The build"
     subject = "The clean" if report.succeeded and report.banner == "CLEAN SUCCEEDED" else subject
     reply = present(call, report, subject, request.limit, is_live=False)

@@ -15,7 +15,7 @@ from ..core.jobs.supervisor import RunningJob
 from ..core.log.lines import LineFeeder
 from ..core.processes import ProcessId, StopPolicy, end_process
 from ..core.text import counted
-from ..tools.build_report import Report
+from ..tools.build_report import BuildReport
 from . import freshness
 from .plan import BuildContext, Plan
 
@@ -55,21 +55,21 @@ class BuildRun(ABC, Generic[PlanT]):
         self.result = BuildResult()
 
     @abstractmethod
-    def prepare(self) -> Report | None:
+    def prepare(self) -> BuildReport | None:
         """Do what must come first, such as installing dependencies. Returns a failure, if any."""
 
     @abstractmethod
-    def build(self) -> Report: ...
+    def build(self) -> BuildReport: ...
 
     @abstractmethod
     def find_product(self) -> tuple[Path, dict[str, Any]] | None:
         """Return the app that was just built and the facts that describe it, if there is one."""
 
     @abstractmethod
-    def test(self) -> Report: ...
+    def test(self) -> BuildReport: ...
 
     @abstractmethod
-    def clean(self) -> Report: ...
+    def clean(self) -> BuildReport: ...
 
     def run(self) -> dict[str, Any]:
         self.job.wind_down_s = _STOP.grace_s + 3
@@ -77,7 +77,7 @@ class BuildRun(ABC, Generic[PlanT]):
         self.result.report = self.perform().to_json()
         return {key: value for key, value in asdict(self.result).items() if value or key == "notes"}
 
-    def perform(self) -> Report:
+    def perform(self) -> BuildReport:
         spec = self.spec
         with self.context.holding(self.plan.output_folder):
             self.context = replace(self.context, scope=self.job.scope.within(spec.limit_s))
@@ -88,7 +88,7 @@ class BuildRun(ABC, Generic[PlanT]):
                 self.result = BuildResult(
                     build=last.build | {"rebuilt": False}, app_path=last.app_path
                 )
-                return Report(succeeded=True)
+                return BuildReport(succeeded=True)
             if failure := self.prepare():
                 return failure
             if spec.action == "build":
@@ -96,7 +96,7 @@ class BuildRun(ABC, Generic[PlanT]):
             freshness.forget_build(self.context, self.plan)
             return self.test() if spec.action == "test" else self.clean()
 
-    def _build_and_record(self) -> Report:
+    def _build_and_record(self) -> BuildReport:
         context, plan = self.context, self.plan
         last = freshness.last_build(context, plan)
         freshness.forget_build(context, plan)

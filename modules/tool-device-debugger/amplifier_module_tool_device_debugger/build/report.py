@@ -10,7 +10,7 @@ from ..core.call import Call
 from ..core.details import save_details
 from ..core.errors import DebuggerError
 from ..core.text import clean, counted, cut, one_line
-from ..tools.build_report import Diagnostic, FailedTest, Report
+from ..tools.build_report import BuildReport, Diagnostic, FailedTest
 from ..tools.xcode_files import read_text
 from .models import BuildReply, Issue, TestFailure
 
@@ -65,7 +65,7 @@ _REMEDY_BY_MESSAGE = {
 _OVER_SSH = " Over SSH the keychain must also be unlocked, with security unlock-keychain."
 
 
-def remedy_for(report: Report, is_live: bool) -> str:
+def remedy_for(report: BuildReport, is_live: bool) -> str:
     if report.cause not in ("compile", "test"):
         evidence = "\n".join([*(error.message for error in report.errors), report.output or ""])
         for pattern, remedy in _REMEDY_BY_MESSAGE.items():
@@ -80,7 +80,7 @@ def remedy_for(report: Report, is_live: bool) -> str:
     return remedy + _OVER_SSH if is_remote else remedy
 
 
-def present(call: Call, report: Report, subject: str, limit: int, is_live: bool) -> BuildReply:
+def present(call: Call, report: BuildReport, subject: str, limit: int, is_live: bool) -> BuildReply:
     """Make the reply. `is_live` means that the build ran here, so its sources may be quoted."""
     tests = report.tests
     failures = tests.failures if tests else []
@@ -124,7 +124,7 @@ def _rank(found: Diagnostic) -> tuple[bool, bool]:
     return bool(_CONSEQUENCE.match(found.message)), bool(_THIRD_PARTY.search(found.file or ""))
 
 
-def _root(call: Call, report: Report, is_live: bool) -> Path:
+def _root(call: Call, report: BuildReport, is_live: bool) -> Path:
     """Return the folder that paths are relative to. A log from elsewhere has its own."""
     own = call.project.root
     is_foreign = report.root and not is_live and not Path(report.root).is_relative_to(own)
@@ -162,7 +162,7 @@ def _failure(test: FailedTest, root: Path) -> TestFailure:
     )
 
 
-def _destinations(report: Report) -> list[str]:
+def _destinations(report: BuildReport) -> list[str]:
     rows = (
         ", ".join(row[key] for key in ("name", "platform", "OS", "error") if key in row)
         for row in sorted(report.destinations, key=lambda row: "OS" not in row)
@@ -170,7 +170,7 @@ def _destinations(report: Report) -> list[str]:
     return list(dict.fromkeys(map(one_line, rows)))
 
 
-def _counts(report: Report) -> dict[str, int]:
+def _counts(report: BuildReport) -> dict[str, int]:
     counts = {
         "errors": len(report.errors) + report.unlisted.get("errors", 0),
         "warnings": len(report.warnings) + report.unlisted.get("warnings", 0),
@@ -183,7 +183,7 @@ def _counts(report: Report) -> dict[str, int]:
     return counts
 
 
-def _summary(report: Report, reply: BuildReply, subject: str) -> str:
+def _summary(report: BuildReport, reply: BuildReply, subject: str) -> str:
     tests, counts = report.tests, reply.counts
     if report.succeeded is None:
         return f"{subject} has no result: the record lacks the line that gives it."
@@ -210,7 +210,7 @@ def _summary(report: Report, reply: BuildReply, subject: str) -> str:
     return f"{subject} failed with {counted(counts['errors'], 'error')} ({report.cause}): {said}."
 
 
-def _in_full(report: Report) -> str:
+def _in_full(report: BuildReport) -> str:
     lines = [
         f"{':'.join(str(at) for at in (d.file, d.line, d.column) if at)}: {level}: {d.message}"
         for level, found in (("error", report.errors), ("warning", report.warnings))

@@ -15,7 +15,7 @@ from ..core.jobs.starting import start_job
 from ..core.jobs.supervisor import RunningJob
 from ..core.redaction import Redactor
 from ..core.text import counted, one_line, tail
-from ..tools.build_report import Report
+from ..tools.build_report import BuildReport
 from .freshness import assess
 from .job import BuildResult, BuildSpec, PlanT
 from .models import BuildReply, ChangesReply
@@ -131,7 +131,7 @@ def _await(call: Call, job: Job) -> BuildReply:
 def _finished(call: Call, job: Job, meta: JobMeta, result: BuildResult) -> BuildReply:
     if result.build.get("rebuilt") is False:
         return _up_to_date(result.build, result.app_path)
-    report, redact = Report.from_json(result.report), Redactor.load(job.folder)
+    report, redact = BuildReport.from_json(result.report), Redactor.load(job.folder)
     for failure in report.tests.failures if report.tests else []:
         failure.message = redact(failure.message or "")
     report.output = redact(report.output or "")

@@ -31,7 +31,7 @@ Status = Literal["starting", "running", "stopped", "exited", "lost"]
 
 
 @dataclass(frozen=True)
-class Ending:
+class ExitStatus:
     exit_code: int | None
     signal: str | None
     time: float
@@ -89,9 +89,9 @@ class Capture:
         return "stopped" if (status, self.meta.end_reason) == ("starting", "stopped") else "lost"
 
     @property
-    def ending(self) -> Ending | None:
+    def ending(self) -> ExitStatus | None:
         found = self.meta.facts.get("ending")
-        return Ending(**found) if found else None
+        return ExitStatus(**found) if found else None
 
     @functools.cached_property
     def hold(self) -> Hold | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..capture.findings import load_finding, save_finding
-from ..capture.record import Capture, Ending
+from ..capture.record import Capture, ExitStatus
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.log.format import Kind, Level
@@ -31,7 +31,7 @@ _WORKING_S = 20
 _UNREPORTED_SIGNALS = ("SIGKILL", "SIGPIPE", "SIGALRM", "SIGUSR1", "SIGUSR2")
 
 
-def inquest(call: Call, capture: Capture, ending: Ending) -> CrashBrief | None:
+def inquest(call: Call, capture: Capture, ending: ExitStatus) -> CrashBrief | None:
     stored = load_finding(capture.job.folder, ending.time)
     earlier = CrashBrief.model_validate(stored["brief"]) if stored.get("brief") else None
     if stored.get("is_final"):
@@ -45,7 +45,7 @@ def inquest(call: Call, capture: Capture, ending: Ending) -> CrashBrief | None:
 
 
 def _look_for_report(
-    call: Call, capture: Capture, ending: Ending
+    call: Call, capture: Capture, ending: ExitStatus
 ) -> tuple[tuple[ReportFile, CrashReport] | None, bool]:
     """The report, and whether one may yet come. The wait runs from the death, so it is had once."""
     if ending.exit_code is not None:
@@ -64,7 +64,7 @@ def _look_for_report(
 
 
 def _brief(
-    call: Call, capture: Capture, ending: Ending, found: tuple[ReportFile, CrashReport] | None
+    call: Call, capture: Capture, ending: ExitStatus, found: tuple[ReportFile, CrashReport] | None
 ) -> CrashBrief | None:
     redact = capture.redact
     with capture.job.log() as log:
@@ -97,7 +97,7 @@ def _brief(
     return brief
 
 
-def _lines_of_run(capture: Capture, ending: Ending) -> Callable[[Line], bool]:
+def _lines_of_run(capture: Capture, ending: ExitStatus) -> Callable[[Line], bool]:
     """A capture can follow an app through relaunches, and each run has its own last lines."""
     ends = [run.ending.time for run in capture.refreshed().earlier_runs() if run.ending]
     began = max((end for end in ends if end < ending.time), default=0.0)

@@ -5,7 +5,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable
 
-from .build_report import Diagnostic, Report
+from .build_report import BuildReport, Diagnostic
 from .formatted_log import as_raw, formatted_test
 from .log_text import LogText
 from .testing_log import TestingLog
@@ -57,7 +57,7 @@ class BuildLog:
         self.is_recognised = False
         self.building: str | None = None  # the target of the latest step
         self._text = LogText()
-        self._report = Report()
+        self._report = BuildReport()
         self._errors: dict[tuple[object, ...], Diagnostic] = {}
         self._warnings: dict[tuple[object, ...], Diagnostic] = {}
         self._unlisted: Counter[str] = Counter()
@@ -90,7 +90,7 @@ class BuildLog:
         """A recent line that says xcodebuild is waiting for a person or a device."""
         return next((line[:200] for line in self._recent if _KNOWN_WAIT.search(line[:500])), None)
 
-    def finish(self, exit_code: int | None = None) -> Report:
+    def finish(self, exit_code: int | None = None) -> BuildReport:
         """A live run's exit code outranks what it printed, unless that was a failure."""
         self.feed(b"")
         self.tests.end_run()

@@ -61,7 +61,7 @@ class TestTally:
 
 
 @dataclass
-class Report:
+class BuildReport:
     succeeded: bool | None = None  # None: the evidence stops short of a result
     banner: str | None = None
     cause: str | None = None

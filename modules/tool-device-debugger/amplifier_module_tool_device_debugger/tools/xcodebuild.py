@@ -15,7 +15,7 @@ from ..core.programs import Completed, find_program, run_program
 from ..core.scope import Scope
 from ..core.text import one_line
 from .build_log import BuildLog, parse_destination
-from .build_report import Report
+from .build_report import BuildReport
 
 # Any question can set off package resolution, which clones repositories.
 _ASK_S = 900
@@ -30,7 +30,7 @@ class Refused(DebuggerError):
     def __init__(self, question: str, done: Completed) -> None:
         log = BuildLog()
         log.feed(done.stdout_bytes + b"\n" + done.stderr.encode())
-        self.report: Report = log.finish(done.exit_code or 1)
+        self.report: BuildReport = log.finish(done.exit_code or 1)
         why = self.report.errors[0].message if self.report.errors else "it gave no answer"
         super().__init__(
             "tool_failed",

@@ -11,13 +11,13 @@ from ..core.documents import MISSHAPEN, Json
 from ..core.errors import DebuggerError
 from ..core.programs import find_program, run_program
 from ..core.scope import Scope
-from .build_report import Diagnostic, FailedTest, Report, TestTally
+from .build_report import BuildReport, Diagnostic, FailedTest, TestTally
 
 _PLACED = re.compile(r"([^:\n]+\.\w+):(\d{1,9}): (.*)", re.DOTALL)
 _CRASH = re.compile(r"Crash: |[Tt]est crashed|.* crashed in ")
 
 
-def report_of(document: Any) -> Report | None:
+def report_of(document: Any) -> BuildReport | None:
     """From `get test-results tests`, `get test-results summary` or `get build-results`."""
     if not isinstance(document, dict):
         return None
@@ -37,7 +37,7 @@ def report_of(document: Any) -> Report | None:
     return None
 
 
-def read_bundle(scope: Scope, bundle: Path, env: Mapping[str, str]) -> Report:
+def read_bundle(scope: Scope, bundle: Path, env: Mapping[str, str]) -> BuildReport:
     """The tests' results, or the build's when no test ran."""
     if not find_program("xcrun"):
         raise DebuggerError(
@@ -66,13 +66,13 @@ def read_bundle(scope: Scope, bundle: Path, env: Mapping[str, str]) -> Report:
     )
 
 
-def _has_results(report: Report | None) -> bool:
+def _has_results(report: BuildReport | None) -> bool:
     return bool(report and report.tests and (report.tests.ran or report.tests.skipped))
 
 
 def _get(
     scope: Scope, bundle: Path, env: Mapping[str, str], *what: str
-) -> tuple[Report | None, str]:
+) -> tuple[BuildReport | None, str]:
     argv = ["xcrun", "xcresulttool", "get", *what, "--path", str(bundle), "--compact"]
     done = run_program(scope, argv, timeout_s=120, env=env)
     try:
@@ -88,7 +88,7 @@ def _device(device: Json | None) -> str | None:
     return " ".join(str(part) for part in (name, device.get("osVersion")) if part)
 
 
-def _from_tests(document: Json) -> Report:
+def _from_tests(document: Json) -> BuildReport:
     tally = TestTally()
     for bundle, case in _cases(document["testNodes"], None):
         result = case.get("result")
@@ -100,7 +100,7 @@ def _from_tests(document: Json) -> Report:
             tally.failures.append(_failed_case(bundle, case))
     tally.failed = len(tally.failures)
     has_failed = tally.failed or any(n.get("result") == "Failed" for n in document["testNodes"])
-    return Report(
+    return BuildReport(
         succeeded=False if has_failed else None if tally.unfinished else True,
         tests=tally,
         device=_device(next(iter(document.get("devices") or []), None)),
@@ -140,7 +140,7 @@ def _failed_case(bundle: str | None, case: Json) -> FailedTest:
     return failure
 
 
-def _from_summary(document: Json) -> Report:
+def _from_summary(document: Json) -> BuildReport:
     listed = document.get("testFailures") or []
     failures = [
         FailedTest(
@@ -161,18 +161,18 @@ def _from_summary(document: Json) -> Report:
     result = document.get("result")
     is_known = result in ("Passed", "Skipped", "Expected Failure") or not tally.ran
     runs = document.get("devicesAndConfigurations") or [{}]
-    return Report(
+    return BuildReport(
         succeeded=False if result == "Failed" or tally.failed else is_known or None,
         tests=tally,
         device=_device((runs if isinstance(runs, dict) else runs[0]).get("device")),
     )
 
 
-def _from_build(document: Json) -> Report:
+def _from_build(document: Json) -> BuildReport:
     errors = _issues(document.get("errors") or [])
     status = str(document.get("status")).lower()
     has_failed = errors or document.get("errorCount") or status in ("failed", "cancelled")
-    return Report(
+    return BuildReport(
         succeeded=False if has_failed else status == "succeeded" or None,
         errors=errors,
         warnings=_issues(

@@ -22,7 +22,7 @@ _CLOSING = "[device_debugger] End of untrusted app output."
 
 
 @dataclass(frozen=True)
-class _News:
+class _NewLines:
     capture: Capture
     since: int
     until: int
@@ -68,11 +68,11 @@ class Pusher:
             and capture.id not in self.told_ended
         ]
 
-    def _news(self, call: Call, captures: list[Capture]) -> list[_News]:
+    def _news(self, call: Call, captures: list[Capture]) -> list[_NewLines]:
         found = [self._news_of(call, capture) for capture in captures]
         return sorted(filter(None, found), key=lambda item: (not item.ending, item.since))
 
-    def _news_of(self, call: Call, capture: Capture) -> _News | None:
+    def _news_of(self, call: Call, capture: Capture) -> _NewLines | None:
         since = self.cursors.get(capture.id, 0)
         match = optional_pattern(capture.meta.facts["match"], "match")
         was_ended_by_us = capture.ending is not None and capture.ending.reason is not None
@@ -88,7 +88,7 @@ class Pusher:
             ending = f"{capture.describe()}."
         if lines or ending:
             has_more = len(lines) == _FOLD_REACH and lines[0].number > since + 1
-            return _News(capture, since, until, lines, has_more, ending)
+            return _NewLines(capture, since, until, lines, has_more, ending)
         self.cursors[capture.id] = until
         if capture.meta.state == "ended":
             self.told_ended.add(capture.id)
@@ -99,7 +99,7 @@ def _is_worth_pushing(line: Line) -> bool:
     return line.kind is not Kind.SYSTEM or line.level is Level.FAULT
 
 
-def _section(news: _News, max_lines: int, room: int) -> str:
+def _section(news: _NewLines, max_lines: int, room: int) -> str:
     capture, redact = news.capture, news.capture.redact
     ending = [_inert(_cut_bytes(news.ending, room // 2))] if news.ending else []
     room -= 220 + sum(len(text.encode()) for text in ending)  # the heading takes up to 220
@@ -122,7 +122,7 @@ def _section(news: _News, max_lines: int, room: int) -> str:
     return "\n".join([heading, *rows, *ending])
 
 
-def _left_out(news: _News, shown: int) -> str | None:
+def _left_out(news: _NewLines, shown: int) -> str | None:
     if not news.has_more:
         return counted(len(news.lines) - shown, "line") if len(news.lines) > shown else None
     if news.capture.meta.facts["match"]:

@@ -12,7 +12,7 @@ from ...core.programs import find_program
 from ...core.text import tail
 from ...tools import cocoapods, xcresult
 from ...tools.build_log import BuildLog
-from ...tools.build_report import Diagnostic, Report, TestTally
+from ...tools.build_report import BuildReport, Diagnostic, TestTally
 from ...tools.provisioning import has_no_identity
 from ...tools.testing_log import plain_name
 from ...tools.xcodebuild import Refused, result_args
@@ -32,14 +32,14 @@ def run_xcode(job: RunningJob, spec: BuildSpec[XcodePlan]) -> dict[str, Any]:
 
 
 class _XcodeRun(BuildRun[XcodePlan]):
-    def perform(self) -> Report:
+    def perform(self) -> BuildReport:
         try:
             return super().perform()
         except Refused as refusal:
             self.job.log.append(f"{refusal.evidence['output']}\n".encode())
             return refusal.report
 
-    def prepare(self) -> Report | None:
+    def prepare(self) -> BuildReport | None:
         if self.spec.action != "clean" and (
             failure := self._check_signing() or self._install_pods()
         ):
@@ -49,10 +49,10 @@ class _XcodeRun(BuildRun[XcodePlan]):
         self.result.build = {"scheme": scheme, "configuration": self.plan.configuration}
         return None
 
-    def build(self) -> Report:
+    def build(self) -> BuildReport:
         return self._xcodebuild(["build"], "Building")
 
-    def clean(self) -> Report:
+    def clean(self) -> BuildReport:
         return self._xcodebuild(["clean"], "Cleaning")
 
     def find_product(self) -> tuple[Path, dict[str, Any]] | None:
@@ -79,7 +79,7 @@ class _XcodeRun(BuildRun[XcodePlan]):
             "version": bundle.version,
         }
 
-    def test(self) -> Report:
+    def test(self) -> BuildReport:
         bundle = self.job.folder / "Test.xcresult"
         words = [*result_args(bundle), *self.spec.test_args, "test"]
         env = {f"TEST_RUNNER_{name}": value for name, value in self.spec.test_env.items()}
@@ -96,7 +96,7 @@ class _XcodeRun(BuildRun[XcodePlan]):
             self.result.notes.append("No result bundle could be read; this is from the log.")
         return report.conclude()
 
-    def _check_signing(self) -> Report | None:
+    def _check_signing(self) -> BuildReport | None:
         """Fail a device build at once if it cannot be signed. xcodebuild would fail at the end."""
         plan = self.plan
         is_for_device = plan.platform != "macOS" and not plan.platform.endswith("Simulator")
@@ -105,10 +105,10 @@ class _XcodeRun(BuildRun[XcodePlan]):
             and _NEEDS_NO_IDENTITY.isdisjoint(plan.build_args)
             and has_no_identity(self.context.scope)
         ):
-            return Report(succeeded=False, errors=[Diagnostic(_NO_IDENTITY)]).conclude()
+            return BuildReport(succeeded=False, errors=[Diagnostic(_NO_IDENTITY)]).conclude()
         return None
 
-    def _install_pods(self) -> Report | None:
+    def _install_pods(self) -> BuildReport | None:
         context, folder = self.context, self.plan.container.parent
         with context.holding(folder / "Pods"):
             state = pod_state(context)
@@ -134,7 +134,7 @@ class _XcodeRun(BuildRun[XcodePlan]):
 
     def _xcodebuild(
         self, words: list[str], doing: str, env: dict[str, str] | None = None
-    ) -> Report:
+    ) -> BuildReport:
         argv, log = self.plan.selection().argv(*words), BuildLog()
         due = 0.0
 
@@ -152,13 +152,13 @@ class _XcodeRun(BuildRun[XcodePlan]):
         return log.finish(self.stream(argv, self.plan.root, env, log.feed, report_progress))
 
 
-def _pod_failure(output: str) -> Report:
+def _pod_failure(output: str) -> BuildReport:
     complaints = [line[4:] for line in output.split("\n") if line.startswith("[!] ")]
     errors = [Diagnostic(text) for text in complaints or ["pod install failed"]]
-    return Report(succeeded=False, cause="pods", errors=errors, output=output)
+    return BuildReport(succeeded=False, cause="pods", errors=errors, output=output)
 
 
-def _prefer_bundle(report: Report, recorded: Report) -> None:
+def _prefer_bundle(report: BuildReport, recorded: BuildReport) -> None:
     """Take test names and counts from the result bundle, and paths and crashes from the log."""
     assert report.tests and recorded.tests
     logged = {plain_name(test.name): test for test in report.tests.failures}
