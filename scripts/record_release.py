@@ -1,4 +1,4 @@
-"""Freeze this checkout's interface for the compatibility tests: `record_release.py VERSION`."""
+"""Freeze this checkout's interface and store for the tests: `record_release.py VERSION`."""
 
 import os
 import sys
@@ -9,14 +9,19 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support import releases
 from support.agent import Agent
-from support.releases import interface
+from support.releases import interface, store
 
 
 def record(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
+        for name in [name for name in os.environ if name.startswith("DEVICE_DEBUGGER_")]:
+            del os.environ[name]
+        os.environ["HOME"] = scratch
         os.environ["DEVICE_DEBUGGER_HOME"] = f"{scratch}/store"
+        os.environ["USBMUXD_SOCKET_ADDRESS"] = f"{scratch}/no-usbmuxd"  # so no phone is reached
         interface.save_schemas(folder)
         interface.save_names(folder, Agent(Path(scratch)))
+        store.save_store(folder, os.environ.__setitem__)
 
 
 if __name__ == "__main__":

@@ -167,9 +167,10 @@ class _Comparison:
         if not self._is_input:
             optional = was_required - set.intersection(*required)
             return found + [f"{where}.{name} can now be missing" for name in sorted(optional)]
-        # Each member of a union may require an old field that tells it from the others.
+        # Each member of a union may require one old field, which tells it from the others.
         telling = old["properties"].keys() - set.intersection(*required)
-        added = [names - was_required - telling for names in required]
+        added = [names - was_required for names in required]
+        added = [names - telling if len(names & telling) == 1 else names for names in added]
         for name in old["properties"]:
             pairs = zip(news, added, strict=True)
             needs = [names for new, names in pairs if name in new.get("properties", {})]
