@@ -1,4 +1,4 @@
-"""When the list of values to hide is damaged, nothing that the app printed is shown."""
+"""When the list of values to redact is damaged, nothing that the app printed is shown."""
 
 import json
 
