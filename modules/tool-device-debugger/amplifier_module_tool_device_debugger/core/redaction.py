@@ -8,14 +8,15 @@ Supervisors import this module, so it must not import pydantic.
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
 from .documents import Json
 from .errors import DebuggerError
 from .files import read_record, write_record
-from .json_texts import Place
+from .json_texts import Place, texts_in
 from .roles import CallFields, Role, map_by_role, roles_in, texts_by_role
 from .trail import Trail
 
@@ -25,6 +26,8 @@ MIN_SECRET_CHARS = 3
 _MIN_PLAIN_CHARS = 6
 # The same for a variable of our own environment, which the call may never have used.
 _MIN_INHERITED_CHARS = 8
+# The pattern for every encoding of a longer value would be slow to compile.
+_MAX_ENCODED_CHARS = 1000
 _NOT_SECRETS = {"true", "false", "null", "none", "yes", "no", "0", "1", ""}
 
 _FILE = "masks.json"
@@ -52,9 +55,14 @@ _INLINE_SECRETS = (
     rf"""(?P<name>{_LONG_WORDS})\\?["']?(?:=|\s?:\s?)(?!bearer |basic ){_VALUE}""",
     rf"--[\w-]{{0,30}}?(?P<name>{_LONG_WORDS}) +{_VALUE}",
     r"://[^\s/:@]{0,200}:(?P<bare>[^\s/@$][^\s/@]{0,200})@",
-    r"""\bcurl\b[^\n;|&]{0,500}? (?:-u|--user) ['"]?[^\s:]{1,200}:(?P<bare>[^\s$'"][^\s'"]*)""",
+    # curl's -u, and not that of a later command in the line, such as docker's.
+    r"""\bcurl\b(?:[^\n;|&]{0,500}?|(?:"[^"]*"|'[^']*'|(?<=\\)\n|[^\n;|&"']){0,2000}?)"""
+    r"""\s(?:-[a-z]{0,5}u\s*|--(?:proxy-)?user[\s=]+)"""
+    r"""(?:"[^\s:"]{0,200}:(?P<double>[^"$\\]+)"|'[^\s:']{0,200}:(?P<single>[^']+)'"""
+    r"""|['"]?[^\s:'"]{0,200}:(?!//)(?P<bare>[^\s$'"][^\s'";|&]*))""",
     r"\b(?P<bare>(?:sk|gh[pousr]|github_pat|xox[abp])[-_][\w-]{16,}|eyJ[\w-]{8,}\.[\w.-]{16,})",
 )
+_COOKIES = r"""(?:cookie\\?["']?\s?[:=]\s?|\s(?:-b|--cookie)\s+)\\?["']?([\w.-]+=[^"'\\\n]*)"""
 _PATTERN_SYNTAX = re.compile(r"[\\^$.|?*+()\[\]{}]")
 
 # In a stored step, this key holds the id under which `_typed_texts` has the step's text.
@@ -90,9 +98,34 @@ def pattern_spellings(value: str) -> set[str]:
     return {value, as_pattern(value), re.escape(value)}
 
 
-def _encodings(value: str) -> set[str]:
-    """Return a value, and the ways to write it inside a JSON string."""
-    return {value, json.dumps(value, ensure_ascii=False)[1:-1], json.dumps(value)[1:-1]}
+def _encoded(value: str) -> str:
+    """Return a pattern for a value as it is, JSON-escaped or URL-encoded.
+
+    Encoders disagree on which characters to escape, so each character may be in any of its forms.
+    """
+
+    def forms(character: str) -> str:
+        if character.isascii() and character.isalnum():
+            return character
+        percent = "%" + character.encode(errors="surrogatepass").hex("%")
+        units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+        escaped = {"/": r"\/", " ": "+"}.get(character, json.dumps(character)[1:-1])
+        # Accepting a bare backslash too would make a run of them take exponential time.
+        plain = dict.fromkeys([escaped] if character == "\\" else [escaped, character])
+        coded = percent + "|" + "".join(rf"\\u{unit}" for unit in units)
+        return f"(?:(?i:{coded})|{'|'.join(map(re.escape, plain))})"
+
+    if len(value) > _MAX_ENCODED_CHARS:
+        return f"{re.escape(json.dumps(value)[1:-1])}|{re.escape(value)}"
+    return f"{''.join(map(forms, value))}|{re.escape(value)}"
+
+
+def _replacer(labels: Mapping[str, str]) -> Callable[[str], str]:
+    """Return a function that replaces each value, in any encoding, with its label."""
+    values = sorted(labels, key=len, reverse=True)
+    # An empty group after each value tells which one matched, and does not slow the search.
+    pattern = re.compile("|".join(f"(?:{_encoded(value)})()" for value in values) or "(?!)")
+    return lambda text: pattern.sub(lambda found: labels[values[(found.lastindex or 1) - 1]], text)
 
 
 def any_of(values: Iterable[str]) -> re.Pattern[str]:
@@ -105,22 +138,23 @@ class Redactor:
 
     def __init__(self, env: Mapping[str, str] | None = None) -> None:
         self.env = dict(env or {})
-        self._names = {
-            line: name
+        self._labels = {
+            line: f"<env:{name}>"
             for name, value in self.env.items()
             for line in map(str.strip, value.splitlines())
             if len(line) >= (MIN_SECRET_CHARS if is_secret_name(name) else _MIN_PLAIN_CHARS)
         }
-        self._values = any_of(self._names)
+
+    @cached_property
+    def _replace(self) -> Callable[[str], str]:
+        return _replacer(self._labels)
 
     def __call__(self, text: str) -> str:
-        if not self._names:
-            return text
-        return self._values.sub(lambda found: f"<env:{self._names[found[0]]}>", text)
+        return self._replace(text) if self._labels else text
 
     def save(self, folder: Path) -> None:
         """Store the values in a job's folder, so that any later reader of its log redacts them."""
-        if self._names:
+        if self._labels:
             write_record(folder / _FILE, _VERSION, {"env": self.env})
 
     @staticmethod
@@ -160,21 +194,21 @@ def redact_json(value: Any, annotation: Any, secrets: Mapping[str, str]) -> Any:
     """
     if not secrets:
         return value
-    names = {
-        form: name
-        for secret, name in secrets.items()
-        for plain in (*pattern_spellings(secret), *secret.splitlines())
-        for form in _encodings(plain)
-        if len(form) >= MIN_SECRET_CHARS
-    }
-    pattern = any_of(names)
+    replace = _replacer(
+        {
+            form: f"<{name}>"
+            for secret, name in secrets.items()
+            for form in (*pattern_spellings(secret), *secret.splitlines())
+            if len(form) >= MIN_SECRET_CHARS
+        }
+    )
 
     def redact(text: str, role: Role, place: Place) -> str:
         if role & (Role.VERBATIM | Role.PATH):
             return text
         if text in secrets and Role.SECRET in role:
             return f"<{secrets[text]}>"
-        return pattern.sub(lambda found: f"<{names[found[0]]}>", text)
+        return replace(text)
 
     return map_by_role(value, annotation, redact)
 
@@ -195,6 +229,12 @@ def secrets_of(trail: Trail, app_env: Mapping[str, str]) -> dict[str, str]:
         for value, name in _secrets_in({"operation": each.operation, **each.parameters}, shown):
             if value not in found:
                 found[value] = _unused(name, set(found.values()) - set(inherited.values()))
+    # An encoded secret gets its own variable, since a replay must send it encoded again.
+    written = "\n".join(text for each in calls for text, _ in texts_in(each.parameters))
+    for value, name in list(found.items()):
+        if len(value) >= MIN_SECRET_CHARS and not (value.isascii() and value.isalnum()):
+            for form in re.findall(_encoded(value), written):
+                found.setdefault(form, _unused(f"{name}_ENCODED", set(found.values())))
     return found
 
 
@@ -227,7 +267,7 @@ def _secrets_in(call: Json, shown: set[str]) -> Iterator[tuple[str, str]]:
             yield from secrets_in_env(value)
         # Arguments are joined, since `--token` and its value are two of them.
         is_arguments = Role.MAY_HOLD_PATH in role and isinstance(value, list)
-        own[key] = " ".join(map(str, value)) if is_arguments else value
+        own[key] = " ".join(map(str, [call.get("program", ""), *value])) if is_arguments else value
     for text, role, _ in texts_by_role(own, CallFields):
         if not role & (Role.PROSE | Role.PATTERN | Role.SELECTOR):
             yield from _inline_secrets(text)
@@ -254,6 +294,11 @@ def _inline_secrets(text: str) -> Iterator[tuple[str, str]]:
             if len(value) >= MIN_SECRET_CHARS and value.lower() not in _NOT_SECRETS:
                 name = _variable_name(groups.get("name") or "") or "SECRET"
                 yield value, "TOKEN" if name in ("BEARER", "BASIC") else name
+    for cookies in re.findall(_COOKIES, text, re.IGNORECASE):
+        for name, value in re.findall(r"(?:^|;\s*)([\w.-]+)=([^\s;$][^\s;]*)", cookies):
+            is_secret = is_secret_name(name) or re.search("sess|sid", name, re.IGNORECASE)
+            if len(value) >= (MIN_SECRET_CHARS if is_secret else _MIN_PLAIN_CHARS):
+                yield value, _variable_name(f"{name} cookie")
 
 
 class TypingResult(Protocol):
