@@ -3,16 +3,17 @@
 import json
 import shlex
 import time
-from dataclasses import asdict
 
 import pytest
 
+from amplifier_module_tool_device_debugger.capture.record import start_capture
 from amplifier_module_tool_device_debugger.core.contract import Request
-from amplifier_module_tool_device_debugger.core.jobs.starting import start_job
+from amplifier_module_tool_device_debugger.core.redaction import Redactor
 from amplifier_module_tool_device_debugger.operations.dispatch import open_call
-from amplifier_module_tool_device_debugger.targets.abilities.launching import App
+from amplifier_module_tool_device_debugger.targets.abilities.launching import App, SourcePlan
 from amplifier_module_tool_device_debugger.targets.host.listing import list_targets
 from support.agent import ROOT, eventually, texts
+from support.file_source import FileSource
 
 
 @pytest.fixture
@@ -20,15 +21,14 @@ def feed(agent, project, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"))
     for name in ("plain", "events"):
         (project / name).touch()
+    agent.configure(quiet_s=600)
     call = open_call(agent.caller, Request(), 60)
-    source = {"source": "support.file_source:FileSource", "source_spec": {"folder": str(project)}}
-    facts = {
-        "app": asdict(App("files", "files")),
-        "target": asdict(list_targets(call)[0]),
-        "goal": None,
-    }
-    spec = {**source, "quiet_s": 600}
-    start_job(call, "capture", "files", "capture.recorder:work", spec, prefix="c", facts=facts)
+    target, app, plan = (
+        list_targets(call)[0],
+        App("files", "files"),
+        SourcePlan(FileSource, project),
+    )
+    start_capture(call, target, app, plan, redact=Redactor(), goal=None, push="off", match=None)
 
     def feed(name, text):
         with (project / name).open("a") as file:

@@ -13,6 +13,7 @@ import pytest
 from amplifier_module_tool_device_debugger.core.contract import Request
 from amplifier_module_tool_device_debugger.core.jobs.starting import start_job
 from amplifier_module_tool_device_debugger.core.processes import ProcessId
+from amplifier_module_tool_device_debugger.debug.supervising import DebuggerSpec, run_debugger
 from amplifier_module_tool_device_debugger.operations.dispatch import open_call
 from amplifier_module_tool_device_debugger.tools import lldb_dap
 from amplifier_module_tool_device_debugger.tools.llvm import require_llvm
@@ -148,8 +149,8 @@ def test_no_end_of_the_job_leaves_the_app_frozen(agent, orders, project, victim)
 def test_a_program_that_no_capture_has_taken_over_ends_with_its_debugger(agent, orders, project):
     call = open_call(agent.caller, Request(), 60)
     adapter = require_llvm(call.scope, "lldb-dap", {})
-    spec = {"adapter": adapter, "root": str(project)}
-    job = start_job(call, "debugger", "orders", "debug.supervising:work", spec)
+    spec = DebuggerSpec(adapter, str(project))
+    job = start_job(call, "debugger", "orders", run_debugger, spec)
     launching = lldb_dap.launching([str(project / "orders"), "serve"], {}, str(project), os.devnull)
     pid = job.ask(call.scope, "connect", **asdict(launching), is_local=True, capture="c000")["pid"]
     job.stop()

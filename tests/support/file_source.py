@@ -1,7 +1,6 @@
 """A capture source that a test drives through files in a folder."""
 
 import json
-from pathlib import Path
 
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError
 from amplifier_module_tool_device_debugger.targets.source import Channel, Entry, Probe, Source
@@ -34,10 +33,12 @@ class Events(Plain):
 
 
 class FileSource(Source):
+    """Its spec is the folder."""
+
     def start(self):
-        folder = Path(self.spec["folder"])
+        folder = self.spec
         return [Plain(folder), Events(folder)]
 
     def probe(self):
-        file = Path(self.spec["folder"]) / "probe"
+        file = self.spec / "probe"
         return Probe(file.read_text() if file.exists() else "running")

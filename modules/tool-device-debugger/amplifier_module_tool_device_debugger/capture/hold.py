@@ -1,7 +1,7 @@
 """Whether a debugger is keeping an app from running."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +9,26 @@ from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
 from ..core.jobs import control
 from ..core.jobs.job import Job, find_job
+from ..core.jobs.meta import ONCE_SET, Facts
 from ..core.scope import Scope
 from ..core.text import one_line
 
 _FILE = "debugger.json"
 _VERSION = 1
 _ANSWER_S = 5.0
+
+
+@dataclass(frozen=True)
+class DebuggerFacts(Facts):
+    """What a debugger's job stores. It is defined here because a capture reads it too."""
+
+    control: bool = False  # whether callers may steer the process without asking each time
+    target: str | None = field(default=None, metadata=ONCE_SET)  # its id
+    socket: str | None = field(default=None, metadata=ONCE_SET)  # lldb's, once it has attached
+    capture: str | None = field(default=None, metadata=ONCE_SET)  # its id
+    pid: int | None = field(default=None, metadata=ONCE_SET)
+    is_borrowed: bool = field(default=False, metadata=ONCE_SET)  # the lldb is a person's
+    is_served: bool = field(default=False, metadata=ONCE_SET)  # they share it with every project
 
 
 @dataclass(frozen=True)
@@ -56,8 +70,8 @@ def debugger_of(capture: Job, even_ended: bool = False) -> Job | None:
 
 
 def hold_by(debugger: Job | None) -> Hold | None:
-    """Asked of lldb itself, so it is never behind."""
-    if debugger and (socket := debugger.meta().facts.get("socket")):
+    """Ask lldb whether it has the app stopped. A stored answer could be out of date."""
+    if debugger and (socket := DebuggerFacts.of(debugger.meta()).socket):
         with contextlib.suppress(DebuggerError):
             message = {"request": "state", "arguments": {}}
             state = control.ask(socket, message, Scope().within(_ANSWER_S), "asking lldb")

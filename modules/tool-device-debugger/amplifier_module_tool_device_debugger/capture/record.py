@@ -3,14 +3,14 @@
 import contextlib
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Literal, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from ..core.call import Call
 from ..core.jobs.control import NoAnswer
 from ..core.jobs.job import Job
-from ..core.jobs.meta import JobMeta
-from ..core.jobs.starting import PACKAGE, start_job
+from ..core.jobs.meta import JobMeta, known_fields
+from ..core.jobs.starting import start_job
 from ..core.processes import ProcessId
 from ..core.redaction import Redactor
 from ..core.scope import Scope
@@ -18,45 +18,30 @@ from ..targets.abilities.launching import App, SourcePlan
 from ..targets.target import Target
 from .findings import found_reason
 from .hold import Hold, debugger_of, hold_by
+from .recorder import CaptureSpec, run_capture
+from .state import CaptureState, ExitStatus, Status
 
 PREFIX = "c"
 _MUTED_FILE = "muted"
 _ANSWER_S = 20.0
-_EXITED = {"status": "exited", "earlier": []}
-_TERMINATION_SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP")
-_TERMINATION_CODES = (129, 130, 143)  # how a wrapper script reports those signals
-
-# running: recording. stopped: not recording, and the app may live on. exited: the app has ended.
-Status = Literal["starting", "running", "stopped", "exited", "lost"]
 
 
-@dataclass(frozen=True)
-class ExitStatus:
-    exit_code: int | None
-    signal: str | None
-    time: float
-    reason: str | None  # set when we ended it
+@dataclass(frozen=True, kw_only=True)
+class CaptureFacts(CaptureState):
+    """Everything stored about a capture: what its caller asked for, and its current state."""
 
-    @property
-    def is_termination(self) -> bool:
-        asked = self.signal in _TERMINATION_SIGNALS or self.exit_code in _TERMINATION_CODES
-        return asked or self.reason is not None
+    app: App
+    target: Target
+    goal: str | None
+    push: str
+    match: str | None
+    notes: Sequence[str] = ()
 
-    @property
-    def is_abnormal(self) -> bool:
-        return not self.is_termination and bool(self.signal or self.exit_code)
-
-    def describe(self) -> str:
-        """Completes "The app ..."."""
-        if self.reason:
-            return f"was terminated ({self.reason})"
-        if self.signal == "SIGKILL":
-            return "was killed (SIGKILL)"
-        if self.signal:
-            return f"{'was terminated' if self.is_termination else 'crashed'} ({self.signal})"
-        if self.exit_code is None:
-            return "ended, for a reason that was not observed"
-        return f"exited with code {self.exit_code}"
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        app = App(**known_fields(App, data["app"]))
+        target = Target(**known_fields(Target, data["target"]))
+        return super().from_json(data | {"app": app, "target": target})
 
 
 @dataclass(frozen=True)
@@ -68,30 +53,32 @@ class Capture:
     def id(self) -> str:
         return self.job.id
 
+    @functools.cached_property
+    def facts(self) -> CaptureFacts:
+        return CaptureFacts.of(self.meta)
+
     @property
     def app(self) -> App:
-        return App(**self.meta.facts["app"])
+        return self.facts.app
 
     @property
     def target(self) -> Target:
-        return Target(**self.meta.facts["target"])
+        return self.facts.target
 
     @property
     def process(self) -> ProcessId | None:
-        found = self.meta.facts.get("process")
-        return ProcessId(**found) if found else None
+        return self.facts.process
 
     @property
     def status(self) -> Status:
-        status: Status = self.meta.facts.get("status", "starting")
+        status = self.facts.status
         if self.meta.state != "ended" or status not in ("starting", "running"):
             return status
         return "stopped" if (status, self.meta.end_reason) == ("starting", "stopped") else "lost"
 
     @property
     def ending(self) -> ExitStatus | None:
-        found = self.meta.facts.get("ending")
-        return ExitStatus(**found) if found else None
+        return self.facts.ending
 
     @functools.cached_property
     def hold(self) -> Hold | None:
@@ -110,17 +97,17 @@ class Capture:
     @property
     def degraded(self) -> str | None:
         """Why some of the app's output cannot be seen now, if so."""
-        return self.meta.facts.get("degraded")
+        return self.facts.degraded
 
     @property
     def notes(self) -> list[str]:
         """What its launch did or left undone that the caller did not ask for."""
-        return list(self.meta.facts.get("notes", []))
+        return list(self.facts.notes)
 
     @property
     def is_out_of_sight(self) -> bool:
         """The capture goes on, but its app cannot be probed now, as on an unplugged phone."""
-        return self.status == "running" and bool(self.meta.facts.get("is_out_of_sight"))
+        return self.status == "running" and self.facts.is_out_of_sight
 
     @property
     def redact(self) -> Redactor:
@@ -151,11 +138,10 @@ class Capture:
         }[self.status]
 
     def earlier_runs(self) -> list[Self]:
-        """The capture as it stood at the end of each process that it has followed the app from."""
-        return [
-            replace(self, meta=replace(self.meta, facts=self.meta.facts | run | _EXITED))
-            for run in self.meta.facts.get("earlier", [])
-        ]
+        """Return the capture as it stood when each earlier process of the app ended."""
+        exited = replace(self.facts, status="exited", earlier=())
+        runs = (replace(exited, **vars(run)) for run in self.facts.earlier)
+        return [replace(self, meta=replace(self.meta, facts=run.to_json())) for run in runs]
 
     @contextlib.contextmanager
     def following(self, seconds: float) -> Iterator[None]:
@@ -213,21 +199,10 @@ def start_capture(
         call,
         "capture",
         app.name,
-        "capture.recorder:work",
-        {
-            "source": f"{PACKAGE}.{plan.source}",
-            "source_spec": plan.spec,
-            "quiet_s": call.settings.quiet_s,
-        },
+        run_capture,
+        CaptureSpec(plan.source, plan.spec, call.settings.quiet_s),
         prefix=PREFIX,
-        facts={
-            "app": asdict(app),
-            "target": asdict(target),
-            "goal": goal,
-            "push": push,
-            "match": match,
-            "notes": list(notes),
-        },
+        facts=CaptureFacts(app=app, target=target, goal=goal, push=push, match=match, notes=notes),
         redact=redact,
     )
     return Capture(job, job.meta())

@@ -1,16 +1,17 @@
 """A capture's supervisor: it pumps the channels and watches the app."""
 
 import contextlib
-import pkgutil
 import shutil
 import threading
 import time
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..core.jobs.supervisor import RunningJob
 from ..core.log.format import Kind
 from ..targets.source import Probe, Source
 from .pump import Pump
+from .state import AppRun, CaptureState, ExitStatus
 
 _TICK_S = 0.02
 _FOLLOW_INTERVAL_S = 1.0
@@ -19,22 +20,30 @@ _FULL_DISK_BYTES = 64 * 1024
 _FULL_DISK = "the disk is full, so the app's output may be lost"
 
 
+@dataclass(frozen=True)
+class CaptureSpec:
+    source: type[Source[Any]]
+    source_spec: object  # `SourcePlan` has checked that it is what this source takes
+    quiet_s: float  # a silence this long is mentioned in the log
+
+
 class Recorder:
-    def __init__(self, job: RunningJob, source: Source) -> None:
+    def __init__(self, job: RunningJob, spec: CaptureSpec) -> None:
         self._job = job
-        self._source = source
+        self._source = source = spec.source(job, spec.source_spec)
+        self._quiet_s = spec.quiet_s
         self._lock = threading.RLock()
-        self._facts: dict[str, Any] = {}
+        self._state = CaptureState()
         self._end_reason: str | None = None
         self._is_over = False
-        self._ending: dict[str, Any] | None = None  # set while the app is down and may come back
+        self._ending: ExitStatus | None = None  # set while the app is down and may come back
         self._follow_until = 0.0
         self._command_until = 0.0
         self._quiet_since = time.monotonic()
         self._seen_count = 0
         self._is_disk_full = False
         self._pumps = [Pump(channel, job.log) for channel in source.start()]
-        self._publish(status="running")
+        self._publish(replace(self._state, status="running"))
 
     def run(self) -> None:
         probe_at = 0.0
@@ -57,7 +66,7 @@ class Recorder:
                     if finish_lines:
                         pump.finish_line()
                 self._watch()
-            return {"facts": self._facts, "count": self._job.log.count}
+            return {"facts": self._state.to_json(), "count": self._job.log.count}
 
     def stop_recording(self) -> None:
         with self._lock:
@@ -70,7 +79,7 @@ class Recorder:
             for pump in self._pumps:
                 pump.stop_recording()
             self._job.log.finish()
-            self._publish(status="stopped")
+            self._publish(replace(self._state, status="stopped"))
 
     def expect_end(self, reason: str | None) -> None:
         """We are about to end the app, so its end is no crash. None takes that back."""
@@ -102,8 +111,9 @@ class Recorder:
             if self._ending:
                 self._follow_or_finish()
                 return
-            self._publish(is_out_of_sight=probe.status == "unknown" and bool(self._source.process))
-            if self._facts["status"] == "running":
+            is_out_of_sight = probe.status == "unknown" and bool(self._source.process)
+            self._publish(replace(self._state, is_out_of_sight=is_out_of_sight))
+            if self._state.status == "running":
                 self._mention_silence()
 
     def _drain(self) -> None:
@@ -124,22 +134,21 @@ class Recorder:
             self._is_disk_full = is_full
 
     def _follow_or_finish(self) -> None:
-        source, ended = self._source, self._facts["process"]
+        source, ended = self._source, self._state.process
         if not source.follow_s or time.monotonic() >= max(self._follow_until, self._command_until):
             source.close()
             self._finish()
             return
         self._drain()
         if not source.follow():
-            self._publish(status="exited", ending=self._ending)
+            self._publish(replace(self._state, status="exited", ending=self._ending))
             return
-        run = {"process": ended, "ending": self._ending}
-        run["is_relaunched_by_command"] = time.monotonic() < self._command_until
-        earlier = [*self._facts.get("earlier", []), run]
+        run = AppRun(ended, self._ending, time.monotonic() < self._command_until)
+        earlier = (*self._state.earlier, run)[-_EARLIER_KEPT:]
         self._ending = self._end_reason = None
         now = f" as pid {source.process.pid}" if source.process else ""
         self._job.log.mark(f"the app ended and was started again{now}; following it")
-        self._publish(status="running", ending=None, earlier=earlier[-_EARLIER_KEPT:])
+        self._publish(replace(self._state, status="running", ending=None, earlier=earlier))
 
     def _leave(self) -> None:
         """End the capture while the app may still be running."""
@@ -154,43 +163,42 @@ class Recorder:
         for pump in self._pumps:
             pump.end()
         self._job.log.finish()
-        self._publish(status="exited" if self._ending else "stopped", ending=self._ending)
+        self._publish(
+            replace(
+                self._state, status="exited" if self._ending else "stopped", ending=self._ending
+            )
+        )
 
-    def _ending_from(self, probe: Probe) -> dict[str, Any]:
-        return {
-            "exit_code": probe.exit_code,
-            "signal": probe.signal,
-            "time": time.time(),
-            "reason": self._end_reason,
-        }
+    def _ending_from(self, probe: Probe) -> ExitStatus:
+        return ExitStatus(probe.exit_code, probe.signal, time.time(), self._end_reason)
 
     def _mention_silence(self) -> None:
-        log, quiet_s = self._job.log, self._job.spec["quiet_s"]
+        log, quiet_s = self._job.log, self._quiet_s
         if log.count != self._seen_count:
             self._seen_count, self._quiet_since = log.count, time.monotonic()
-        elif time.monotonic() - self._quiet_since >= quiet_s and not self._facts["degraded"]:
+        elif time.monotonic() - self._quiet_since >= quiet_s and not self._state.degraded:
             log.mark(f"no output for {quiet_s:g} s; still listening")
             self._seen_count += 1
             self._quiet_since = float("inf")
 
-    def _publish(self, **facts: Any) -> None:
-        source = self._source
-        facts["process"] = source.process and source.process.to_json()
+    def _publish(self, state: CaptureState) -> None:
+        """Add what the source and the log know to this state, and store it if it has changed."""
+        source, degraded = self._source, state.degraded
         losing = self._job.log.losing or (_FULL_DISK if self._is_disk_full else None)
         if not self._is_over:
             reasons = (source.degraded, losing, *(p.down for p in self._pumps))
-            facts["degraded"] = next(filter(None, reasons), None)
+            degraded = next(filter(None, reasons), None)
         elif losing:  # the log may have had no room to say so
-            facts["degraded"] = losing
-        if self._facts | facts != self._facts:
-            self._facts = self._facts | facts
-            self._job.note(**facts)
+            degraded = losing
+        state = replace(state, process=source.process, terminal=source.terminal, degraded=degraded)
+        if state != self._state:
+            self._state = state
+            self._job.publish(state)
 
 
-def work(job: RunningJob) -> dict[str, Any]:
+def run_capture(job: RunningJob, spec: CaptureSpec) -> dict[str, Any]:
     job.wind_down_s = 3.5
-    source = pkgutil.resolve_name(job.spec["source"])(job, job.spec["source_spec"])
-    recorder = Recorder(job, source)
+    recorder = Recorder(job, spec)
     job.on("sync", recorder.sync)
     job.on("stop_recording", recorder.stop_recording)
     job.on("expect_end", recorder.expect_end)

@@ -23,7 +23,7 @@ def row_of(call: Call, capture: Capture) -> CaptureRow:
 
 
 def synced_row(call: Call, capture: Capture, cursor: int) -> CaptureRow:
-    ending, goal = capture.ending, capture.meta.facts["goal"]
+    ending, goal = capture.ending, capture.facts.goal
     return CaptureRow(
         capture=capture.id,
         app=capture.app.name,

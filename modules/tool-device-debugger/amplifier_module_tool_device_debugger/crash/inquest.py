@@ -6,7 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..capture.findings import load_finding, save_finding
-from ..capture.record import Capture, ExitStatus
+from ..capture.record import Capture
+from ..capture.state import ExitStatus
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.log.format import Kind, Level

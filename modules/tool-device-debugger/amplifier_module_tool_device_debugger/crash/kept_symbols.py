@@ -12,6 +12,7 @@ from ..core.jobs.starting import start_job
 from ..core.store import Store
 from ..tools.llvm import find_llvm
 from ..tools.macho import Slice, slices_of
+from .linking_job import LinkOrder, SymbolsSpec, link_symbols
 
 AREA = "symbols"
 MAX_BYTES = 2 * 2**30
@@ -74,9 +75,8 @@ def _copy(source: Path, place: Path) -> None:
 def _link_later(call: Call, slices: list[Slice]) -> None:
     """In a job, because dsymutil takes many seconds over a large app."""
     if slices and (dsymutil := find_llvm(call.scope, "dsymutil", call.tool_env)):
-        files = [[str(s.path), s.arch, str(_new_place(call.store, s))] for s in slices]
-        spec = {"dsymutil": dsymutil, "files": files}
-        start_job(call, "symbols", "keeping symbols", "crash.linking_job:work", spec)
+        files = [LinkOrder(s.path, s.arch, _new_place(call.store, s)) for s in slices]
+        start_job(call, "symbols", "keeping symbols", link_symbols, SymbolsSpec(dsymutil, files))
 
 
 def _make_room(store: Store) -> None:

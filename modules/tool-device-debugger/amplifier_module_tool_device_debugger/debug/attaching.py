@@ -39,7 +39,7 @@ def attach(
     if target.traits.has_local_pids:
         name = _local_name(capture.process if capture and capture.process else ProcessId.of(pid))
     for other in live_sessions(call):
-        if (other.meta.facts.get("pid"), other.meta.facts.get("target")) == (pid, target.id):
+        if (other.facts.pid, other.facts.target) == (pid, target.id):
             raise DebuggerError(
                 "busy",
                 f"{name} is under debugger {other.job.id} already.",

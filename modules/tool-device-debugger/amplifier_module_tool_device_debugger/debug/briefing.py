@@ -57,7 +57,7 @@ def stopped_reply(call: Call, session: DebugSession, answer: Json) -> DebugInspe
         job=session.job.id,
         state="stopped",
         stop=answer["stop"],
-        capture=session.meta.facts.get("capture"),
+        capture=session.facts.capture,
         thread=thread,
         frame=place["index"],
         frames=[frame_of(call, row) for row in answer.get("frames", [])],

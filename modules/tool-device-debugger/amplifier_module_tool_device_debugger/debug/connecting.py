@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 
-from ..capture.hold import end_debugger, note_debugger
+from ..capture.hold import DebuggerFacts, end_debugger, note_debugger
 from ..capture.record import Capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
@@ -19,6 +19,7 @@ from ..targets.tiers import ability_of
 from ..tools.lldb_dap import Connection
 from ..tools.llvm import require_llvm
 from .session import KIND, PREFIX, DebugSession
+from .supervising import DebuggerSpec, run_debugger
 
 _ABANDON_S = 20.0
 
@@ -52,7 +53,7 @@ class Connector:
         with self._job(app.name, Redactor(env)) as job:  # first, so that lldb loads meanwhile
             capture = start_capture(plan)
             try:
-                connection = self._attacher.take_held(plan, capture.meta.facts)
+                connection = self._attacher.take_held(plan, capture.process, capture.facts.terminal)
                 self._run(self._connect(job, connection, capture))
             except BaseException:
                 self._abandon(job, capture)
@@ -74,10 +75,10 @@ class Connector:
             call,
             KIND,
             title,
-            "debug.supervising:work",
-            {"adapter": self._adapter, "root": str(call.project.root)},
+            run_debugger,
+            DebuggerSpec(self._adapter, str(call.project.root)),
             prefix=PREFIX,
-            facts={"control": self._wanted.control, "target": self._attacher.target.id},
+            facts=DebuggerFacts(self._wanted.control, self._attacher.target.id),
             redact=redact,
         )
         try:

@@ -33,7 +33,7 @@ def held_crash(call: Call, capture: Capture, hold: Hold) -> CrashBrief:
 def refuse_if_stopped(call: Call, target_id: str) -> None:
     """A stopped app answers no question about its screen, so asking would only time out."""
     for session in live_sessions(call):
-        if session.meta.facts.get("target") == target_id and (hold := hold_by(session.job)):
+        if session.facts.target == target_id and (hold := hold_by(session.job)):
             raise DebuggerError(
                 "not_ready",
                 f"{session.meta.title} {hold.description}, so its screen does not respond.",

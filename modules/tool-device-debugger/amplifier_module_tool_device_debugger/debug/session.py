@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ..capture.hold import DebuggerFacts
 from ..capture.record import Capture
 from ..core.call import Call
 from ..core.documents import Json
@@ -31,12 +32,16 @@ class DebugSession:
         return cls(job, job.meta())
 
     @property
+    def facts(self) -> DebuggerFacts:
+        return DebuggerFacts.of(self.meta)
+
+    @property
     def is_borrowed(self) -> bool:
-        return bool(self.meta.facts.get("is_borrowed"))
+        return self.facts.is_borrowed
 
     @property
     def capture(self) -> Capture | None:
-        capture_id = self.meta.facts.get("capture")
+        capture_id = self.facts.capture
         job = Job(self.job.store, self.job.folder.with_name(capture_id)) if capture_id else None
         return Capture(job, job.meta()) if job and job.folder.is_dir() else None
 
@@ -70,11 +75,11 @@ class DebugSession:
 
     def require_control(self, is_granted: bool, doing: str) -> None:
         # Control would not help a debugger that has ended, and the request will say so.
-        if not is_granted and not self.meta.facts["control"] and self.meta.state != "ended":
+        if not is_granted and not self.facts.control and self.meta.state != "ended":
             raise needs_control(doing)
 
     def _ask(self, scope: Scope, request: str, arguments: Json) -> Json:
-        socket = self.meta.facts.get("socket")
+        socket = self.facts.socket
         if self.meta.state == "ended":
             raise control.NoAnswer("not_found", "", "")
         if not socket:
@@ -172,7 +177,7 @@ def _all(call: Call) -> list[DebugSession]:
 def _closeness(call: Call, session: DebugSession) -> tuple[bool, bool, bool]:
     # Xcode's lldb has no working folder to tell its project by, so what it serves is near to all.
     meta = session.meta
-    is_served = bool(meta.facts.get("is_served"))
+    is_served = session.facts.is_served
     return call.is_kin(meta.owner), meta.project == str(call.project.root), is_served
 
 

@@ -3,6 +3,7 @@
 import contextlib
 from pathlib import Path
 
+from ..capture.hold import DebuggerFacts
 from ..core.call import Call
 from ..core.documents import Json
 from ..core.errors import DebuggerError
@@ -10,13 +11,14 @@ from ..core.jobs import control
 from ..core.jobs.job import Job
 from ..core.jobs.starting import start_job
 from .session import KIND, PREFIX, find_session
+from .supervising import BorrowSpec, borrow
 
 
 def share(call: Call, socket: str, is_served: bool) -> Job:
     """Make a job of the plugin's socket. The plugin itself decides who may steer."""
-    facts = {"socket": socket, "is_borrowed": True, "is_served": is_served, "control": True}
-    work, spec = "debug.supervising:borrow", {"socket": socket}
-    return start_job(call, KIND, "a process in lldb", work, spec, prefix=PREFIX, facts=facts)
+    facts = DebuggerFacts(control=True, socket=socket, is_borrowed=True, is_served=is_served)
+    spec = BorrowSpec(Path(socket))
+    return start_job(call, KIND, "a process in lldb", borrow, spec, prefix=PREFIX, facts=facts)
 
 
 def stopped_brief(call: Call, job: Job) -> Json:

@@ -5,9 +5,11 @@ import signal
 import subprocess
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ..capture.hold import DebuggerFacts
 from ..core.documents import Json
 from ..core.errors import DebuggerError
 from ..core.jobs import control
@@ -45,13 +47,24 @@ def _request(name: str) -> Json:
     return {"request": name, "arguments": {}}
 
 
+@dataclass(frozen=True)
+class DebuggerSpec:
+    adapter: str  # the path of lldb-dap
+    root: str  # the project's folder
+
+
+@dataclass(frozen=True)
+class BorrowSpec:
+    socket: Path  # the lldb plugin's
+
+
 class Supervision:
-    def __init__(self, job: RunningJob) -> None:
-        self._job = job
+    def __init__(self, job: RunningJob, spec: DebuggerSpec) -> None:
+        self._job, self._spec = job, spec
         self._socket = str(job.store.socket_path(f"{job.id}.lldb"))
         with (job.folder / _ERRORS_FILE).open("wb") as errors:
             child = job.spawn(
-                [job.spec["adapter"]],
+                [spec.adapter],
                 StopPolicy(grace_s=0.5),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -74,7 +87,7 @@ class Supervision:
         if reason := adapter.failure("initialize"):
             message = f"lldb-dap refused to start: {one_line(reason, 300).rstrip('.')}."
             raise DebuggerError("tool_failed", message, "Please report it, with lldb's version.")
-        commands = [*_SETTINGS, _loading_command(self._socket, self._job.spec["root"])]
+        commands = [*_SETTINGS, _loading_command(self._socket, self._spec.root)]
         commands += arguments.get("initCommands", [])
         adapter.send(request, **arguments | {"initCommands": commands, "stopOnEntry": True})
         self._until(lambda: "initialized" in adapter.events, request)
@@ -93,8 +106,9 @@ class Supervision:
         if is_local and self._state.get("pid"):
             self._process = ProcessId.of(self._state["pid"])
             self._job.adopt(self._process, _THAW)
-        self._job.note(socket=self._socket, capture=capture, pid=self._state.get("pid"))
-        if self._tell_capture("app_started", pid=self._state.get("pid")):
+        facts, pid = DebuggerFacts.of(self._job.meta), self._state.get("pid")
+        self._job.publish(replace(facts, socket=self._socket, capture=capture, pid=pid))
+        if self._tell_capture("app_started", pid=pid):
             self._is_unclaimed = False
         self._has_connected.set()
         return self._state
@@ -215,18 +229,18 @@ def _refused(request: str, reason: str) -> DebuggerError:
     )
 
 
-def work(job: RunningJob) -> Json:
+def run_debugger(job: RunningJob, spec: DebuggerSpec) -> Json:
     job.wind_down_s = _LETTING_GO_S + 3
-    supervision = Supervision(job)
+    supervision = Supervision(job, spec)
     job.on("connect", supervision.connect)
     job.on("finish", supervision.finish)
     job.started()
     return supervision.run()
 
 
-def borrow(job: RunningJob) -> Json:
+def borrow(job: RunningJob, spec: BorrowSpec) -> Json:
     """Stand for a process in someone else's lldb, for as long as they share it."""
     job.started()
-    while not job.scope.is_cancelled() and Path(job.spec["socket"]).exists():
+    while not job.scope.is_cancelled() and spec.socket.exists():
         Scope().pause(0.05)
     return {"state": "detached"}

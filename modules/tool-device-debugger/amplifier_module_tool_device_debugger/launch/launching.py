@@ -197,7 +197,7 @@ def _retire(call: Call, target: Target, app: App, replaces: Sequence[str]) -> No
 
 
 def _push_warnings(call: Call, request: Watch, capture: Capture) -> list[str]:
-    push = capture.meta.facts["push"]
+    push = capture.facts.push
     if push == "wake" and push in call.caller.pushes:
         return [
             "push=wake steers a turn that is running, but nothing can start a new one. "

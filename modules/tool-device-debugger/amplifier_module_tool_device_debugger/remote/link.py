@@ -20,6 +20,7 @@ from ..core.scope import Scope
 from ..core.store import short_hash
 from ..tools.ssh import Ssh
 from .layout import code_stamp
+from .link_job import LinkFacts, LinkSpec, run_link
 
 PREFIX = "m"
 _VERSION = 1
@@ -51,7 +52,7 @@ class Link:
         return cls(call, Ssh(host, config and str(absolute(config, call.caller.working_dir))))
 
     def sharing_argv(self) -> list[str]:
-        return self.ssh.argv(self._found().meta().facts["control_path"], is_master=False)
+        return self.ssh.argv(LinkFacts.of(self._found().meta()).control_path, is_master=False)
 
     def exchange(self, message: Json) -> Json:
         """After a drop the same message goes again. The server knows it by its id."""
@@ -133,27 +134,27 @@ class Link:
         call = self.call
         holder = call.caller.lease_holder
         session = call.caller.owner.partition("/")[0] if holder and call.caller.owner else None
-        spec = {"host": self.ssh.host, "config": self.ssh.config, "session": session}
-        spec["python"] = call.settings.ssh_python
-        key = short_hash(json.dumps([spec, holder and holder.pid, code_stamp()]))
+        login = [self.ssh.host, self.ssh.config, call.settings.ssh_python]
+        key = short_hash(json.dumps([login, session, holder and holder.pid, code_stamp()]))
         pointer = call.store.area("links") / key
         if not (found := self._running(pointer)):
             scope = call.scope.renewed(_ASK_S)
             with call.store.lock(f"link {key}", scope, f"connecting to {self.ssh.host}"):
-                found = self._running(pointer) or self._started(scope, spec)
+                found = self._running(pointer) or self._started(scope, session)
                 write_record(pointer, _VERSION, {"job": found[0].id})
         self._job, self._socket = found
         return self._job
 
-    def _started(self, scope: Scope, spec: Json) -> tuple[Job, str]:
+    def _started(self, scope: Scope, session: str | None) -> tuple[Job, str]:
+        settings = self.call.settings
         job = start_job(
             self.call.with_scope(scope),
             "ssh",
             f"the link to {self.ssh.host}",
-            "remote.link_job:work",
-            {**spec, "renew_s": min(60, self.call.settings.idle_lease_s / 3)},
+            run_link,
+            LinkSpec(self.ssh, settings.ssh_python, session, min(60, settings.idle_lease_s / 3)),
             prefix=PREFIX,
-            facts={"session": spec["session"]},
+            facts=LinkFacts(session),
         )
         return job, job.meta().socket
 

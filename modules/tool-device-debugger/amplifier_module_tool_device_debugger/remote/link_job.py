@@ -5,9 +5,11 @@ import queue
 import threading
 import time
 from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.documents import Json
+from ..core.jobs.meta import ONCE_SET, Facts
 from ..core.jobs.supervisor import RunningJob
 from ..tools.ssh import Ssh
 from .connection import SshConnection, control_path
@@ -18,12 +20,26 @@ _LEAVING_S = 4
 _RETRY_S = 15  # between logins that no call is waiting for
 
 
+@dataclass(frozen=True)
+class LinkSpec:
+    ssh: Ssh
+    python: str | None  # the interpreter to use on the Mac
+    session: str | None  # None for the link that all terminals share
+    renew_s: float  # how often the session's leases on the Mac are renewed
+
+
+@dataclass(frozen=True)
+class LinkFacts(Facts):
+    session: str | None = None
+    control_path: str = field(default="", metadata=ONCE_SET)  # ssh's socket for sharing the login
+
+
 class LinkServer:
     """Answers are events: `connecting` (nothing was sent), `progress`, `dropped`, or the end."""
 
-    def __init__(self, job: RunningJob) -> None:
-        self._job = job
-        self._ssh = Ssh(job.spec["host"], job.spec["config"])
+    def __init__(self, job: RunningJob, spec: LinkSpec) -> None:
+        self._job, self._spec = job, spec
+        self._ssh = spec.ssh
         self._lock = threading.Lock()
         self._connection: SshConnection | None = None
         self._attempt: Future[None] | None = None
@@ -67,8 +83,8 @@ class LinkServer:
             connection.send(message)
 
     def run(self) -> None:
-        """While a session holds us, its jobs on the Mac live; when it ends, they end."""
-        session, renew_at = self._job.spec["session"], 0.0
+        """Keep the session's jobs on the Mac alive until this job stops, and then end them."""
+        session, renew_at = self._spec.session, 0.0
         while not self._job.scope.is_cancelled():
             time.sleep(_POLL_S)
             if not (connection := self._connection):
@@ -76,7 +92,7 @@ class LinkServer:
             if time.monotonic() - connection.heard_at > _SILENCE_S:
                 connection.close()
             elif session and time.monotonic() >= renew_at:
-                renew_at = time.monotonic() + self._job.spec["renew_s"]
+                renew_at = time.monotonic() + self._spec.renew_s
                 connection.send({"id": "", "kind": "renew"})
         if session and (connection := self._connection):
             events = self._waiting["leave"] = queue.SimpleQueue()
@@ -89,7 +105,7 @@ class LinkServer:
         try:
             self._job.scope.progress(f"Connecting to {self._ssh.host}")
             opened = connection = SshConnection(self._job, self._ssh, env)
-            opened.start(self._job.spec["python"], lambda event: self._deliver(opened, event))
+            opened.start(self._spec.python, lambda event: self._deliver(opened, event))
         except Exception as error:
             if connection:
                 connection.close()
@@ -115,13 +131,13 @@ class LinkServer:
         self._connection, self._waiting = None, {}
 
 
-def work(job: RunningJob) -> dict[str, Any]:
+def run_link(job: RunningJob, spec: LinkSpec) -> dict[str, Any]:
     job.wind_down_s = _LEAVING_S + 1
-    board = LinkServer(job)
+    board = LinkServer(job, spec)
     job.on("send", board.send)
     job.on("receive", board.receive)
     job.on("tell", board.tell)
-    job.started(control_path=str(control_path(job)))
+    job.started(LinkFacts(spec.session, str(control_path(job))))
     board.run()
     control_path(job).unlink(missing_ok=True)
     return {}

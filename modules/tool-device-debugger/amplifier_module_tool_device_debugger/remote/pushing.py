@@ -9,6 +9,7 @@ from ..core.errors import DebuggerError
 from ..core.jobs.job import list_jobs
 from ..watch.pushing import Pusher
 from .link import PREFIX, agent_env, new_message
+from .link_job import LinkFacts
 
 _ANSWER_S = 3.0
 
@@ -27,7 +28,7 @@ def waking(pusher: Pusher, call: Call) -> list[str] | None:
 def _ask_each(pusher: Pusher, call: Call, look: str) -> Iterator[Any]:
     """A Mac that cannot be asked now has no news yet. A model waits on this, so it is brief."""
     for job, meta in list_jobs(call.store, PREFIX):
-        if meta.state != "running" or not call.is_kin(meta.facts.get("session") or ""):
+        if meta.state != "running" or not call.is_kin(LinkFacts.of(meta).session or ""):
             continue
         state = {"cursors": pusher.cursors, "told_ended": sorted(pusher.told_ended)}
         message = new_message("push", look=look, owner=call.owner, **state)

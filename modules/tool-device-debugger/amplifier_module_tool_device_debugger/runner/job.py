@@ -6,13 +6,14 @@ import re
 import subprocess
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from ..core.errors import DebuggerError
 from ..core.jobs.supervisor import RunningJob
 from ..core.processes import StopPolicy
+from ..targets.runner_spec import RunnerCommand, RunnerFacts, RunnerSpec, WorkerRun
 from ..tools.pymobiledevice.client import Worker
-from ..tools.pymobiledevice.hosting import WorkerPlan
 from ..tools.wda.forwarding import LOOPBACK, forward, holding
 
 # XCTest narrates each step, and quotes what is typed.
@@ -22,15 +23,15 @@ _LEAVING_S = 10.0
 _POLL_S = 0.1
 
 
-def work(job: RunningJob) -> dict[str, Any]:
-    spec = job.spec
-    command = spec.get("command", {})
-    port = forward(spec["udid"], spec["port"]) if spec.get("is_forwarded") else spec.get("port")
-    with holding(spec["held_port"]) if "held_port" in spec else contextlib.nullcontext():
-        exit_code = _spawn(job, **command) if "argv" in command else lambda: None
-        job.started(url=spec.get("url") or f"http://{LOOPBACK}:{port}")
-        if "worker" in command:
-            _run_by_worker(job, **command)
+def run_runner(job: RunningJob, spec: RunnerSpec) -> dict[str, Any]:
+    command, port = spec.command, spec.port
+    if spec.forwarded_udid and port:
+        port = forward(spec.forwarded_udid, port)
+    with holding(spec.held_port) if spec.held_port else contextlib.nullcontext():
+        exit_code = _spawn(job, command) if isinstance(command, RunnerCommand) else lambda: None
+        job.started(replace(RunnerFacts.of(job.meta), url=spec.url or f"http://{LOOPBACK}:{port}"))
+        if isinstance(command, WorkerRun):
+            _run_by_worker(job, command)
             return {}
         with contextlib.suppress(DebuggerError):  # cancellation
             for _ in job.scope.polls(_POLL_S):
@@ -39,10 +40,12 @@ def work(job: RunningJob) -> dict[str, Any]:
     return {}
 
 
-def _spawn(job: RunningJob, argv: list[str], env: dict[str, str]) -> Callable[[], int | None]:
-    """Returns what gives its exit code, once it has one and its log is whole."""
+def _spawn(job: RunningJob, command: RunnerCommand) -> Callable[[], int | None]:
+    """Start the command. The function returned gives its exit code, once its log is complete."""
     stop = StopPolicy(grace_s=_LEAVING_S)
-    child = job.spawn(argv, stop, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    child = job.spawn(
+        command.argv, stop, env=command.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
     output = child.stdout
     assert output
     lines = iter(lambda: output.readline(_MAX_LINE_BYTES), b"")
@@ -57,11 +60,14 @@ def _spawn(job: RunningJob, argv: list[str], env: dict[str, str]) -> Callable[[]
     return exit_code
 
 
-def _run_by_worker(job: RunningJob, worker: dict[str, Any], **run: Any) -> None:
-    """Hanging up is what has the worker end the runner."""
-    asked = Worker.within(job, WorkerPlan(**worker))
+def _run_by_worker(job: RunningJob, run: WorkerRun) -> None:
+    """Have the phone's worker start the runner. Closing the stream makes it end the runner."""
+    asked = Worker.within(job, run.worker)
     try:
-        with contextlib.closing(asked.stream("ui_test", "starting the runner", **run)) as stream:
+        stream = asked.stream(
+            "ui_test", "starting the runner", bundle_id=run.bundle_id, env=run.env
+        )
+        with contextlib.closing(stream):
             _keep_log(job, _said(job, stream.read))
     except DebuggerError:
         if not job.scope.is_cancelled():

@@ -1,8 +1,7 @@
 """Which runner start_wda means, and the command that starts it."""
 
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ..build.plan import DERIVED_DATA_AREA
 from ..build.products import platform_of
@@ -10,7 +9,8 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.store import short_hash
 from ..targets.abilities.installing import Installer
-from ..targets.abilities.runner_host import Command, RunnerHost, WorkerRun
+from ..targets.abilities.runner_host import RunnerHost
+from ..targets.runner_spec import RunnerCommand, RunnerSpec, WorkerRun
 from ..targets.tiers import ability_of
 from ..tools.wda.client import USUAL_PORT
 from ..tools.wda.forwarding import LOOPBACK, free_port
@@ -23,20 +23,21 @@ _APPIUMS = ".appium/node_modules/appium-xcuitest-driver/node_modules/appium-webd
 _GET_IT = "Clone github.com/appium/WebDriverAgent and pass its folder as path, or set wda_project."
 
 
-def plan_runner(call: Call, request: StartWda, host: RunnerHost) -> dict[str, Any]:
-    """The job's spec. The call's word comes first, then the settings, then what can be found."""
+def plan_runner(call: Call, request: StartWda, host: RunnerHost) -> RunnerSpec:
+    """Choose a runner: the one that the call names, else the settings', else one that is found."""
     settings = call.settings
     if url := request.wda_url or (None if request.names_a_runner else settings.wda_url):
-        return {"url": url}
-    spec: dict[str, Any] = {"udid": host.target.id, "is_forwarded": host.is_forwarded}
+        return RunnerSpec(url=url)
+    spec = RunnerSpec(forwarded_udid=host.target.id if host.is_forwarded else None)
     if not (request.force or request.names_a_runner) and host.listens_on(USUAL_PORT):
-        return spec | {"port": USUAL_PORT}
-    spec["port"] = host.free_port()
+        return replace(spec, port=USUAL_PORT)
+    port = host.free_port()
     # It asks for no password, and without USE_IP it would listen on the network. Its video stream
     # always would, and has no switch, but is given up when its port is taken.
-    video_port = host.taken_port or spec.setdefault("held_port", free_port(spec["port"]))
-    env = {"USE_PORT": str(spec["port"]), "USE_IP": LOOPBACK, "MJPEG_SERVER_PORT": str(video_port)}
-    command: Command | WorkerRun
+    video_port = host.taken_port or free_port(port)
+    held_port = None if host.taken_port else video_port
+    env = {"USE_PORT": str(port), "USE_IP": LOOPBACK, "MJPEG_SERVER_PORT": str(video_port)}
+    command: RunnerCommand | WorkerRun
     bundle_id = request.bundle_id or settings.wda_bundle_id
     bundle_id = bundle_id and bundle_id.removesuffix(_SUFFIX)
     if path := request.path or (None if request.bundle_id else settings.wda_project):
@@ -50,7 +51,7 @@ def plan_runner(call: Call, request: StartWda, host: RunnerHost) -> dict[str, An
         raise DebuggerError(
             "not_found", f"{host.target.label} has no {which}, and none is set to build.", _GET_IT
         )
-    return spec | {"command": asdict(command)}
+    return replace(spec, port=port, held_port=held_port, command=command)
 
 
 def _installed(call: Call, host: RunnerHost, bundle_id: str | None) -> str | None:
@@ -73,7 +74,7 @@ def _installed(call: Call, host: RunnerHost, bundle_id: str | None) -> str | Non
 
 def _building(
     call: Call, host: RunnerHost, path: Path, bundle_id: str | None, env: dict[str, str]
-) -> Command:
+) -> RunnerCommand:
     project = path if path.suffix == ".xcodeproj" else path / _PROJECT
     if not project.is_dir():
         raise DebuggerError("not_found", f"There is no {project}.", _GET_IT)
@@ -93,4 +94,4 @@ def _building(
             *host.signing(bundle_id),
         ],
     )
-    return Command(selection.argv("build-for-testing", "test-without-building"), env)
+    return RunnerCommand(selection.argv("build-for-testing", "test-without-building"), env)

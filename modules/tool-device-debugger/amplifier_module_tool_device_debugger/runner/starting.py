@@ -13,11 +13,13 @@ from ..core.jobs.job import Job
 from ..core.jobs.starting import start_job
 from ..targets import runners
 from ..targets.abilities.runner_host import RunnerHost
+from ..targets.runner_spec import RunnerFacts, RunnerSpec
 from ..targets.target import Target
 from ..tools.wda.client import WdaError, WdaNoAnswer
 from ..tools.wda.driver import Wda
 from .contract import StartWda, WdaReply
 from .failures import lock_wait, why_it_ended
+from .job import run_runner
 from .planning import plan_runner
 
 _POLL_S = 0.3
@@ -35,19 +37,19 @@ def start_wda(call: Call, request: StartWda, host: RunnerHost) -> WdaReply:
         named = request.model_dump(include={"path", "bundle_id", "wda_url"})
         named["path"] = request.path and str(call.project.path(request.path))
         if found and not request.names_a_runner and found[1].end_reason != "stopped":
-            named = found[1].facts["named"]  # a restart is of the same runner
+            named = RunnerFacts.of(found[1]).named  # a restart is of the same runner
             request = request.model_copy(update=named)
-        facts = found[1].facts if found else {}
-        is_another = request.names_a_runner and named != facts.get("named")
+        facts = RunnerFacts.of(found[1]) if found else None
+        is_another = request.names_a_runner and not (facts and named == facts.named)
         # A runner that is not ours will not come up by itself, so it is not waited for.
-        is_lost = bool(live) and not facts["is_ours"] and not _answers(call, facts["url"])
+        is_lost = live and facts and not facts.is_ours and not _answers(call, facts.url)
         if live and not (request.force or is_another or is_lost):
             job, is_new = live, False
         else:
             spec = plan_runner(call, request, host)  # first, so that a bad call ends nothing
             job, is_new = _replace(call, host, live, spec, named), True
     driver, has_waited = _await_answer(call, host, job)
-    is_ours = job.meta().facts["is_ours"]
+    is_ours = RunnerFacts.of(job.meta()).is_ours
     warnings = _exposure(driver, is_ours)
     if is_ours and (is_new or has_waited):
         warnings += _return_to_app(call, target, driver)
@@ -77,12 +79,12 @@ def _stop(call: Call, host: RunnerHost, live: Job | None) -> WdaReply:
 
 
 def _end(call: Call, host: RunnerHost, job: Job) -> bool:
-    """Whether the runner was ours, in which case it is seen to go."""
-    facts = job.stop().facts
-    if not facts["is_ours"]:
+    """Stop the job, and wait for a runner that we started to go. Return whether we started it."""
+    facts = RunnerFacts.of(job.stop())
+    if not facts.is_ours:
         return False
     for _ in call.scope.within(_GONE_S).polls(_POLL_S):
-        if not (host.listens_on(facts["port"]) or _answers(call, facts["url"])):
+        if not ((facts.port and host.listens_on(facts.port)) or _answers(call, facts.url)):
             return True
     raise DebuggerError(
         "tool_failed",
@@ -92,26 +94,21 @@ def _end(call: Call, host: RunnerHost, job: Job) -> bool:
 
 
 def _replace(
-    call: Call, host: RunnerHost, old: Job | None, spec: dict[str, Any], named: dict[str, Any]
+    call: Call, host: RunnerHost, old: Job | None, spec: RunnerSpec, named: dict[str, Any]
 ) -> Job:
     target = host.target
-    if "url" in spec:
-        runners.require_same(target, runners.connect(call, spec["url"]))
+    if spec.url:
+        runners.require_same(target, runners.connect(call, spec.url))
     if old:
         _end(call, host, old)
     return start_job(
         call,
         runners.KIND,
         f"WebDriverAgent on {target.name}",
-        "runner.job:work",
+        run_runner,
         spec,
         prefix=runners.PREFIX,
-        facts={
-            "target": target.id,
-            "named": named,
-            "is_ours": "command" in spec,
-            "port": spec.get("port"),
-        },
+        facts=RunnerFacts(target.id, named, is_ours=spec.command is not None, port=spec.port),
     )
 
 
@@ -132,9 +129,9 @@ def _await_answer(call: Call, host: RunnerHost, job: Job) -> tuple[Wda, bool]:
             raise why_it_ended(job, meta, target)
         if not call.scope.remaining_s:
             break
-        if driver := _answers(call, meta.facts["url"]):
+        if driver := _answers(call, RunnerFacts.of(meta).url):
             return driver, polls > 0
-        if not meta.facts["is_ours"]:
+        if not RunnerFacts.of(meta).is_ours:
             job.stop()
             raise DebuggerError(
                 "not_ready",

@@ -7,6 +7,7 @@ from ..core.jobs.meta import JobMeta
 from ..core.text import tail
 from ..tools.wda.client import WdaClient, WdaStatus
 from ..tools.wda.driver import Wda
+from .runner_spec import RunnerFacts
 from .target import Target
 from .tiers import list_tier
 
@@ -16,9 +17,9 @@ _TAIL_LINES = 12
 
 
 def latest_runner(call: Call, target: Target) -> tuple[Job, JobMeta] | None:
-    """Alive or not."""
+    """Find the newest runner's job for this target, even if it has ended."""
     jobs = (pair for pair in list_jobs(call.store, PREFIX) if pair[1].kind == KIND)
-    return next((pair for pair in jobs if pair[1].facts["target"] == target.id), None)
+    return next((pair for pair in jobs if RunnerFacts.of(pair[1]).target == target.id), None)
 
 
 def last_output(job: Job, since: int = 0) -> str:
@@ -31,7 +32,8 @@ def started_driver(call: Call, target: Target) -> Wda | None:
     if not (found := latest_runner(call, target)):
         return None
     job, meta = found
-    if meta.end_reason in ("stopped", "lease_lapsed") or "url" not in meta.facts:
+    url = RunnerFacts.of(meta).url
+    if meta.end_reason in ("stopped", "lease_lapsed") or not url:
         return None
     if meta.state == "ended" and call.settings.wda_url:
         return None
@@ -39,7 +41,7 @@ def started_driver(call: Call, target: Target) -> Wda | None:
         if meta.state == "ended":
             message = f"WebDriverAgent has ended on {target.label}."
             raise DebuggerError("not_ready", message, "Its log is in output. Call start_wda.")
-        return connect(call, meta.facts["url"])
+        return connect(call, url)
     except DebuggerError as error:
         raise error.with_evidence(output=last_output(job), details=job.id) from None
 

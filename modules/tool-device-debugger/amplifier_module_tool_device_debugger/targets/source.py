@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from ..core.jobs.supervisor import RunningJob
 from ..core.log.format import Kind, Level
 from ..core.processes import ProcessId
+
+Spec = TypeVar("Spec")
 
 
 class Entry(NamedTuple):
@@ -49,7 +51,19 @@ class Probe:
     signal: str | None = None
 
 
-class Source(ABC):
+@dataclass(frozen=True)
+class AppStart:
+    """How a source gets hold of an installed app: it launches it, or joins the process `pid`."""
+
+    args: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    waits_for_debugger: bool = False
+    pid: int | None = None
+
+
+class Source(ABC, Generic[Spec]):
+    """Starts an app and supplies its output. `Spec` is the dataclass that tells it what to do."""
+
     # True when the app is our child: it ends with the job, and is drained after `stop`.
     owns_app = False
     probe_interval_s = 0.25
@@ -58,13 +72,15 @@ class Source(ABC):
     # How long to look for the app's next process after it has ended. 0: there is no `follow`.
     follow_s = 0.0
 
-    def __init__(self, job: RunningJob, spec: dict[str, Any]) -> None:
+    def __init__(self, job: RunningJob, spec: Spec) -> None:
         self.job = job
         self.spec = spec
         # Set by `start`, and again by `follow`.
         self.process: ProcessId | None = None
         # Why some output can no longer be seen, if so.
         self.degraded: str | None = None
+        # The path of the pty that `start` opened, if lldb is to start the program on it.
+        self.terminal: str | None = None
         job.on("vouch", self.vouch)
 
     @abstractmethod
@@ -87,5 +103,5 @@ class Source(ABC):
         """For channels that can stall without dropping. It runs beside `probe`, and may wait."""
         return None
 
-    def close(self) -> None:  # noqa: B027 (children from `job.spawn` end without it)
+    def close(self) -> None:
         """Release what `start` took. The channels are read once more after this."""

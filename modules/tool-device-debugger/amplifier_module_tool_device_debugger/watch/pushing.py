@@ -64,7 +64,7 @@ class Pusher:
             capture
             for capture in all_captures(call)
             if call.is_kin(capture.meta.owner)
-            and capture.meta.facts["push"] in modes
+            and capture.facts.push in modes
             and capture.id not in self.told_ended
         ]
 
@@ -74,7 +74,7 @@ class Pusher:
 
     def _news_of(self, call: Call, capture: Capture) -> _NewLines | None:
         since = self.cursors.get(capture.id, 0)
-        match = optional_pattern(capture.meta.facts["match"], "match")
+        match = optional_pattern(capture.facts.match, "match")
         was_ended_by_us = capture.ending is not None and capture.ending.reason is not None
         is_silenced = capture.is_muted or capture.status == "stopped" or was_ended_by_us
         with capture.job.log(call.scope) as log:
@@ -125,7 +125,7 @@ def _section(news: _NewLines, max_lines: int, room: int) -> str:
 def _left_out(news: _NewLines, shown: int) -> str | None:
     if not news.has_more:
         return counted(len(news.lines) - shown, "line") if len(news.lines) > shown else None
-    if news.capture.meta.facts["match"]:
+    if news.capture.facts.match:
         return f"at least {len(news.lines) - shown} matching lines"
     return counted(news.until - news.since - shown, "line")
 

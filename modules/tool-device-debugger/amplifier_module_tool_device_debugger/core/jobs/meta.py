@@ -71,6 +71,11 @@ class JobMeta:
             return None
 
 
+def known_fields(shape: type[Any], data: dict[str, Any]) -> dict[str, Any]:
+    """Pick the keys that are fields of a dataclass. A later release may have stored others."""
+    return {each.name: data[each.name] for each in fields(shape) if each.name in data}
+
+
 @dataclass(frozen=True)
 class Facts:
     """What one kind of job keeps in `JobMeta.facts`. The field names are a stored format."""
@@ -82,7 +87,7 @@ class Facts:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         """Read this class's fields and ignore other keys. Override it to read nested values."""
-        return cls(**{each.name: data[each.name] for each in fields(cls) if each.name in data})
+        return cls(**known_fields(cls, data))
 
     def to_json(self) -> dict[str, Any]:
         sparse = {each.name for each in fields(self) if each.metadata == ONCE_SET}

@@ -28,12 +28,12 @@ def start_job(
     call: Call,
     kind: str,
     title: str,
-    work: Callable[[supervisor.RunningJob, Spec], dict[str, Any]] | str,
+    work: Callable[[supervisor.RunningJob, Spec], dict[str, Any]],
     spec: Spec,
     *,
     prefix: str = "j",
     lease: Lease | None = None,
-    facts: Facts | dict[str, Any] | None = None,
+    facts: Facts | None = None,
     redact: Redactor | None = None,
 ) -> Job:
     """Run `work(job, spec)` in a supervisor of its own.
@@ -76,7 +76,7 @@ def start_job(
             lease=lease or call.lease,
             supervisor=process,
             socket=str(socket),
-            facts=facts.to_json() if isinstance(facts, Facts) else facts or {},
+            facts=facts.to_json() if facts else {},
         ).save(folder)
         enrol(job)
         feed(child.stdin, order)

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import pickle
-import pkgutil
 import signal
 import subprocess
 import sys
@@ -42,7 +41,6 @@ class RunningJob:
         self.id = folder.name
         self.folder = folder
         self.store = Store(folder.parent.parent)
-        self.spec: dict[str, Any] = {}
         self.log = LogWriter(folder, limit)
         self.wind_down_s = 1.0
         self.meta = meta
@@ -58,23 +56,17 @@ class RunningJob:
         """Answer `Job.ask(request, **arguments)`. Handlers run on threads of their own."""
         self._handlers[request] = handler
 
-    def started(self, known: Facts | None = None, **facts: Any) -> None:
+    def started(self, facts: Facts | None = None) -> None:
         """Let `start_job` return. An error before this point is raised in its caller."""
         with self._lock:
             self.meta.state = "running"
-            self.meta.facts.update(known.to_json() if known else facts)
+            self.meta.facts.update(facts.to_json() if facts else {})
             self._write()  # if the caller cannot be told, the job must not go on
 
     def publish(self, facts: Facts) -> None:
         """Write these facts to meta.json, beside any others that it holds."""
         with self._lock:
             self.meta.facts.update(facts.to_json())
-            self._save()
-
-    def note(self, **facts: Any) -> None:
-        """Publish facts in meta.json."""
-        with self._lock:
-            self.meta.facts.update(facts)
             self._save()
 
     def spawn(
@@ -162,12 +154,6 @@ class RunningJob:
             if self._is_stopping():
                 return
             work, spec = pickle.loads(order)  # from our parent, through a pipe
-            if isinstance(work, str):
-                self.spec = spec
-                self.meta.result = pkgutil.resolve_name(f"{__name__.partition('.')[0]}.{work}")(
-                    self
-                )
-                return
             self.meta.result = work(self, spec)
         except Exception as error:
             failure = as_debugger_error(error)

@@ -7,6 +7,7 @@ from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.jobs.job import list_jobs
 from ...targets import runners
+from ...targets.runner_spec import RunnerFacts
 from ...tools import usbmux
 from ..contract import HealthCheck
 
@@ -15,7 +16,7 @@ _NAME = "webdriveragent"
 
 def check_wda(call: Call) -> Iterator[HealthCheck]:
     jobs = (meta for _, meta in list_jobs(call.store, runners.PREFIX) if meta.state == "running")
-    places = {meta.facts["url"]: meta.title for meta in jobs if meta.kind == runners.KIND}
+    places = {RunnerFacts.of(meta).url: meta.title for meta in jobs if meta.kind == runners.KIND}
     if call.settings.wda_url:
         places.setdefault(call.settings.wda_url, "WebDriverAgent from wda_url")
     for url, title in places.items():

@@ -1,9 +1,8 @@
 """How lldb gets hold of an app on a target."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any
 
+from ...core.processes import ProcessId
 from ...tools.lldb_dap import Connection
 from .ability import Ability
 from .launching import App, SourcePlan
@@ -20,6 +19,9 @@ class DebugAttacher(Ability, ABC):
     def prepare_held(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
         """As `Launcher.prepare`, but the app runs none of its code until lldb resumes it."""
 
-    def take_held(self, plan: SourcePlan, facts: Mapping[str, Any]) -> Connection:
-        """For the app of that plan. `facts` are those of its capture, which has started."""
-        return self.attach(facts["process"]["pid"])
+    def take_held(
+        self, plan: SourcePlan, process: ProcessId | None, terminal: str | None
+    ) -> Connection:
+        """Say how lldb takes the plan's app, given the process or pty that its source reported."""
+        assert process
+        return self.attach(process.pid)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...core.processes import ProcessId
+from ..source import Source, Spec
 from ..target import Target
 from .ability import Ability
 
@@ -21,12 +22,12 @@ class App:
     is_log_only: bool = False  # a part of a target's log, with no one process behind it
 
 
-@dataclass(frozen=True)
 class SourcePlan:
-    """Which `Source` the capture's supervisor builds, and the JSON that it is given."""
+    """A source's class and its spec, from which the capture's supervisor builds the source."""
 
-    source: str  # "package.module:Class", below our package
-    spec: dict[str, Any]
+    def __init__(self, source: type[Source[Spec]], spec: Spec) -> None:
+        self.source: type[Source[Any]] = source
+        self.spec: object = spec
 
 
 class Launcher(Ability, ABC):

@@ -1,13 +1,21 @@
 """Recording a target's screen."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from pathlib import Path
 
 from ...core.jobs.job import Job
+from ...core.jobs.meta import Facts
 from .ability import Ability
 
 KIND = "recording"
 PREFIX = "v"
+
+
+@dataclass(frozen=True)
+class RecordingFacts(Facts):
+    target: str  # its id
+    path: str
 
 
 class VideoRecorder(Ability, ABC):
@@ -15,7 +23,7 @@ class VideoRecorder(Ability, ABC):
 
     @abstractmethod
     def start(self, file: Path, limit_s: float) -> Job:
-        """A job of `KIND`, with the facts `target` and `path`, returned once frames are taken.
+        """Start a job of `KIND` with `RecordingFacts`, and return once it is recording.
 
         When it is stopped, or after `limit_s`, it finishes the file and ends.
         """

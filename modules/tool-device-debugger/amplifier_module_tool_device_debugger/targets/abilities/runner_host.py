@@ -1,28 +1,10 @@
 """What it takes to run WebDriverAgent on a target."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import Any
 
 from ...core.errors import DebuggerError
+from ..runner_spec import RunnerCommand, WorkerRun
 from .ability import Ability
-
-
-@dataclass(frozen=True)
-class Command:
-    """It lasts as long as the runner, prints its log, and ends it when it is told to end."""
-
-    argv: list[str]
-    env: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class WorkerRun:
-    """The same, done by a phone's worker."""
-
-    worker: dict[str, Any]  # its plan
-    bundle_id: str
-    env: dict[str, str]
 
 
 class RunnerHost(Ability, ABC):
@@ -37,7 +19,7 @@ class RunnerHost(Ability, ABC):
         """A port for a new runner. Raises if this machine could not reach it there."""
 
     @abstractmethod
-    def launching(self, bundle_id: str, env: dict[str, str]) -> Command | WorkerRun:
+    def launching(self, bundle_id: str, env: dict[str, str]) -> RunnerCommand | WorkerRun:
         """For a runner that is installed."""
 
     def signing(self, bundle_id: str | None) -> list[str]:

@@ -5,6 +5,7 @@ from ...core.store import short_hash
 from ...core.text import one_line
 from ..abilities.attaching import LogAttacher
 from ..abilities.launching import App, SourcePlan
+from ..source import AppStart
 from .phone_apps import app_on_phone
 from .worker_apps import WorkerApps
 
@@ -19,7 +20,7 @@ class DeviceLogAttacher(LogAttacher):
                 f"{bundle_id} is not running on {self.target.label}.",
                 f"Open it on the phone, or call launch bundle_id={bundle_id} to see print too.",
             )
-        return app_on_phone(bundle), apps.app_plan(bundle, pid=pid)
+        return app_on_phone(bundle), apps.app_plan(bundle, AppStart(pid=pid))
 
     def to_process(self, name: str) -> tuple[App, SourcePlan]:
         apps = WorkerApps(self.call, self.target)

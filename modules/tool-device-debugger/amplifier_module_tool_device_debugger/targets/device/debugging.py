@@ -1,14 +1,12 @@
 """Debugging an app on a phone, through the `device` commands of Xcode's lldb."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
-
 from ...core.call import Call
 from ...core.errors import DebuggerError
+from ...core.processes import ProcessId
 from ...tools import lldb_dap
 from ..abilities.debugging import DebugAttacher
 from ..abilities.launching import App, SourcePlan
+from ..source import AppStart
 from ..target import Target
 from .launching import DeviceLauncher
 from .routes import has_route
@@ -33,14 +31,16 @@ class DeviceDebugAttacher(DebugAttacher):
         return lldb_dap.attaching_by(commands, _ATTACH_S)
 
     def prepare_held(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
-        plan = DeviceLauncher(self.call, self.target).prepare(app, args, env)
-        return replace(plan, spec={**plan.spec, "waits_for_debugger": True})
+        start = AppStart(args, env, waits_for_debugger=True)
+        return DeviceLauncher(self.call, self.target).prepare_start(app, start)
 
-    def take_held(self, plan: SourcePlan, facts: Mapping[str, Any]) -> lldb_dap.Connection:
-        if not facts.get("process"):
+    def take_held(
+        self, plan: SourcePlan, process: ProcessId | None, terminal: str | None
+    ) -> lldb_dap.Connection:
+        if not process:
             raise DebuggerError(
                 "tool_failed",
                 f"The app ended on {self.target.name} before lldb could attach.",
                 "logs and crashes may say why.",
             )
-        return super().take_held(plan, facts)
+        return super().take_held(plan, process, terminal)

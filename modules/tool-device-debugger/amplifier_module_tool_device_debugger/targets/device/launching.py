@@ -5,6 +5,7 @@ from pathlib import Path
 from ...core.errors import DebuggerError
 from ...core.processes import ProcessId
 from ..abilities.launching import App, Launcher, SourcePlan
+from ..source import AppStart
 from .choosing import apps_on
 from .phone_apps import app_on_phone
 
@@ -18,10 +19,13 @@ class DeviceLauncher(Launcher):
         return app_on_phone(apps_on(self.call, self.target).require(bundle_id))
 
     def prepare(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
+        return self.prepare_start(app, AppStart(args, env))
+
+    def prepare_start(self, app: App, start: AppStart) -> SourcePlan:
         assert app.bundle_id
         apps = apps_on(self.call, self.target)
         bundle = apps.install(Path(app.path), app.bundle_id) if app.path else None
-        return apps.app_plan(bundle or apps.require(app.bundle_id), args=args, env=env)
+        return apps.app_plan(bundle or apps.require(app.bundle_id), start)
 
     def terminate(self, app: App, process: ProcessId | None) -> bool:
         return bool(app.bundle_id and apps_on(self.call, self.target).terminate(app.bundle_id))

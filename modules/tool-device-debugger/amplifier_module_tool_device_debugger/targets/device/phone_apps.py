@@ -10,6 +10,7 @@ from ...tools.phone_faults import PhoneFault
 from ...tools.simctl.apps import Bundle, read_bundle
 from ..abilities.launching import App, SourcePlan
 from ..bundles import app_of
+from ..source import AppStart
 from ..target import Target
 
 INSTALL_S = 600.0
@@ -45,7 +46,7 @@ class PhoneApps(ABC):
     def pid_of(self, bundle: Bundle) -> int | None: ...
 
     @abstractmethod
-    def app_plan(self, bundle: Bundle, **spec: object) -> SourcePlan: ...
+    def app_plan(self, bundle: Bundle, start: AppStart) -> SourcePlan: ...
 
     @abstractmethod
     def _send(self, path: Path) -> None: ...

@@ -2,14 +2,14 @@
 
 import contextlib
 import itertools
-from dataclasses import asdict
 
 from ...core.errors import DebuggerError
 from ...tools import usbmux
 from ...tools.devicectl.console import console_argv, for_app
 from ...tools.wda.client import USUAL_PORT
 from ...tools.xcodebuild import signing_args
-from ..abilities.runner_host import Command, RunnerHost, WorkerRun
+from ..abilities.runner_host import RunnerHost
+from ..runner_spec import RunnerCommand, WorkerRun
 from .routes import devicectl_for, has_route
 from .worker import worker_for
 
@@ -39,12 +39,12 @@ class DeviceRunnerHost(RunnerHost):
             return True
         return False
 
-    def launching(self, bundle_id: str, env: dict[str, str]) -> Command | WorkerRun:
+    def launching(self, bundle_id: str, env: dict[str, str]) -> RunnerCommand | WorkerRun:
         if not has_route(self.target, "devicectl"):
-            return WorkerRun(asdict(worker_for(self.call, self.target).plan), bundle_id, env)
+            return WorkerRun(worker_for(self.call, self.target).plan, bundle_id, env)
         # Brought to the front, a runner may fail to put itself in the background.
         argv = console_argv(devicectl_for(self.call, self.target), bundle_id, [], "--no-activate")
-        return Command(argv, for_app(env))
+        return RunnerCommand(argv, for_app(env))
 
     def signing(self, bundle_id: str | None) -> list[str]:
         team = self.call.settings.signing_team

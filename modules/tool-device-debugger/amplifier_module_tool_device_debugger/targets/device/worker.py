@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 from ...core.call import Call
@@ -13,7 +12,7 @@ from ...core.programs import find_program
 from ...core.store import Store, short_hash
 from ...tools import usbmux
 from ...tools.pymobiledevice.client import Worker
-from ...tools.pymobiledevice.hosting import WorkerPlan
+from ...tools.pymobiledevice.hosting import WorkerFacts, WorkerPlan, run_worker
 from ..target import Target
 from .routes import has_route
 
@@ -48,7 +47,6 @@ def worker_for(call: Call, target: Target) -> Worker:
 
     def start() -> None:
         title = f"the worker of {target.name}"
-        work = "tools.pymobiledevice.hosting:work"
-        start_job(call, "phone", title, work, asdict(plan), facts={"udid": target.id})
+        start_job(call, "phone", title, run_worker, plan, facts=WorkerFacts(target.id))
 
     return Worker(plan, call.store, call.scope, start)

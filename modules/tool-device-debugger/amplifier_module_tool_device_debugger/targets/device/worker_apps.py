@@ -1,16 +1,17 @@
 """Apps through the worker."""
 
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
 
 from ...core.call import Call
 from ...tools.simctl.apps import Bundle, bundle_from
 from ..abilities.launching import SourcePlan
+from ..source import AppStart
 from ..target import Target
 from .phone_apps import INSTALL_S, UNINSTALL_S, PhoneApps
 from .worker import worker_for
 from .worker_processes import pid_of, pids_named
+from .worker_sources import WorkerAppSource, WorkerAppSpec, WorkerLogSource, WorkerLogSpec
 
 
 class WorkerApps(PhoneApps):
@@ -37,17 +38,15 @@ class WorkerApps(PhoneApps):
     def pid_of(self, bundle: Bundle) -> int | None:
         return pid_of(self._worker, bundle.bundle_id, _executable(bundle))
 
-    def app_plan(self, bundle: Bundle, **spec: object) -> SourcePlan:
+    def app_plan(self, bundle: Bundle, start: AppStart) -> SourcePlan:
         # The container's id tells two apps named Runner apart; /private comes and goes.
         path = "/".join([*bundle.path.parts[1:][-2:], _executable(bundle)])
-        return self._plan("AppSource", path=path, bundle_id=bundle.bundle_id, **spec)
+        spec = WorkerAppSpec(self._worker.plan, path, self._silent_s, bundle.bundle_id, start)
+        return SourcePlan(WorkerAppSource, spec)
 
     def log_plan(self, process: str) -> SourcePlan:
-        return self._plan("LogSource", path=process)
-
-    def _plan(self, source: str, **spec: object) -> SourcePlan:
-        spec |= {"worker": asdict(self._worker.plan), "silent_s": self._silent_s}
-        return SourcePlan(f"targets.device.worker_sources:{source}", spec)
+        spec = WorkerLogSpec(self._worker.plan, process, self._silent_s)
+        return SourcePlan(WorkerLogSource, spec)
 
     def _send(self, path: Path) -> None:
         self._worker.ask("install", f"installing {path.name}", INSTALL_S, path=str(path))

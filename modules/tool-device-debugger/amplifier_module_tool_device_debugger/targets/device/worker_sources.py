@@ -1,12 +1,15 @@
 """A phone's side of a capture, through the worker alone."""
 
+from dataclasses import dataclass
+from typing import TypeVar
+
 from ...core.errors import DebuggerError
 from ...core.log.format import Kind
 from ...tools.pymobiledevice.client import Worker
 from ...tools.pymobiledevice.hosting import WorkerPlan
 from ...tools.unified_log import Record
 from ..echoes import Echoes
-from ..source import Channel, Probe, Source
+from ..source import AppStart, Channel, Probe, Source
 from .device_log import DeviceLog
 from .worker_console import WorkerConsole
 from .worker_processes import on_phone, pid_of, pids_named
@@ -17,7 +20,23 @@ _ENDING_S = 1.0
 _ECHO_DELAY_S = 0.3
 
 
-class LogSource(Source):
+@dataclass(frozen=True)
+class WorkerLogSpec:
+    worker: WorkerPlan
+    path: str  # the end of the executable's path, or only its name
+    silent_s: float  # after a silence this long, the log is checked for a stall
+
+
+@dataclass(frozen=True)
+class WorkerAppSpec(WorkerLogSpec):
+    bundle_id: str
+    start: AppStart
+
+
+_Spec = TypeVar("_Spec", bound=WorkerLogSpec)
+
+
+class WorkerLogSource(Source[_Spec]):
     """The log of every process with a name. There is no one process to watch."""
 
     def start(self) -> list[Channel]:
@@ -29,11 +48,11 @@ class LogSource(Source):
 
     @property
     def _worker(self) -> Worker:
-        return Worker.within(self.job, WorkerPlan(**self.spec["worker"]))
+        return Worker.within(self.job, self.spec.worker)
 
     def _open_log(self) -> DeviceLog:
         spec = self.spec
-        self._log = DeviceLog(self._worker, spec["path"], spec["silent_s"], self._classify)
+        self._log = DeviceLog(self._worker, spec.path, spec.silent_s, self._classify)
         self._log.reconnect()
         return self._log
 
@@ -44,8 +63,8 @@ class LogSource(Source):
         return record.kind
 
 
-class AppSource(LogSource):
-    """Launches an app, or with `spec["pid"]` attaches to it. Nothing here ever ends it."""
+class WorkerAppSource(WorkerLogSource[WorkerAppSpec]):
+    """Launches an app, or attaches to one that is running. It never ends the app."""
 
     probe_interval_s = 1.0
     linger_s = 0.5
@@ -56,12 +75,12 @@ class AppSource(LogSource):
 
     def start(self) -> list[Channel]:
         spec = self.spec
-        if pid := spec.get("pid"):
+        if pid := spec.start.pid:
             self.process = on_phone(pid)
             return super().start()
         self._replaced = tuple(pids_named(self._worker, self._name))
         log = self._open_log()  # first, or the app's earliest lines would be missed
-        self._console = WorkerConsole(self._worker, spec["bundle_id"], spec["args"], spec["env"])
+        self._console = WorkerConsole(self._worker, spec.bundle_id, spec.start.args, spec.start.env)
         self._echoes = Echoes(self._console.read_again, _ECHO_DELAY_S)
         self.process = on_phone(self._console.pid)
         return [self._console, log]
@@ -82,7 +101,7 @@ class AppSource(LogSource):
 
     def follow(self) -> bool:
         try:
-            pid = pid_of(self._quick_worker(), self.spec["bundle_id"], self._name)
+            pid = pid_of(self._quick_worker(), self.spec.bundle_id, self._name)
         except DebuggerError:
             return False
         if pid is None or on_phone(pid) == self.process:
@@ -93,7 +112,7 @@ class AppSource(LogSource):
 
     @property
     def _name(self) -> str:
-        return str(self.spec["path"]).rpartition("/")[2]
+        return self.spec.path.rpartition("/")[2]
 
     def _quick_worker(self) -> Worker:
         """Others wait while we probe, so starting a new worker is left to the log's pump."""

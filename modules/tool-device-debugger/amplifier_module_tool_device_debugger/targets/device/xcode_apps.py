@@ -1,7 +1,6 @@
 """Apps through devicectl."""
 
 import contextlib
-from dataclasses import asdict
 from pathlib import Path
 
 from ...core.call import Call
@@ -10,10 +9,12 @@ from ...tools.devicectl.apps import list_apps, list_processes, process_of
 from ...tools.phone_faults import PhoneFault
 from ...tools.simctl.apps import Bundle
 from ..abilities.launching import SourcePlan
+from ..source import AppStart
 from ..target import Target
 from .phone_apps import INSTALL_S, UNINSTALL_S, PhoneApps
 from .routes import devicectl_for
 from .worker import worker_for
+from .xcode_source import ConsoleSource, ConsoleSpec
 
 
 class XcodeApps(PhoneApps):
@@ -34,21 +35,22 @@ class XcodeApps(PhoneApps):
     def pid_of(self, bundle: Bundle) -> int | None:
         return self.evident_pids([bundle]).get(bundle.bundle_id)
 
-    def app_plan(self, bundle: Bundle, **spec: object) -> SourcePlan:
+    def app_plan(self, bundle: Bundle, start: AppStart) -> SourcePlan:
         worker = None  # planned, not started: only the device log needs it
         with contextlib.suppress(DebuggerError):
-            worker = asdict(worker_for(self._call, self._target).plan)
-        spec |= {
-            "udid": self._target.id,
-            "phone": self._target.name,
-            "bundle_id": bundle.bundle_id,
-            "folder": str(bundle.path),
-            "executable": bundle.executable or bundle.path.stem,
-            "worker": worker,
-            "device_log": self._call.settings.device_log,
-            "silent_s": self._silent_s,
-        }
-        return SourcePlan("targets.device.xcode_source:ConsoleSource", spec)
+            worker = worker_for(self._call, self._target).plan
+        spec = ConsoleSpec(
+            udid=self._target.id,
+            phone=self._target.name,
+            bundle_id=bundle.bundle_id,
+            folder=bundle.path,
+            executable=bundle.executable or bundle.path.stem,
+            start=start,
+            worker=worker,
+            device_log=self._call.settings.device_log,
+            silent_s=self._silent_s,
+        )
+        return SourcePlan(ConsoleSource, spec)
 
     def _send(self, path: Path) -> None:
         self._devicectl.run("device install app", operands=[str(path)], timeout_s=INSTALL_S)

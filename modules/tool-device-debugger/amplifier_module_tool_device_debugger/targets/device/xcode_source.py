@@ -1,6 +1,7 @@
 """A phone's side of a capture through Xcode: one launch, and nothing that ends or repeats it."""
 
 import time
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...core.errors import DebuggerError
@@ -14,7 +15,7 @@ from ...tools.pymobiledevice.client import Worker
 from ...tools.pymobiledevice.hosting import WorkerPlan
 from ...tools.unified_log import Record
 from ..echoes import Echoes
-from ..source import Channel, Probe, Source
+from ..source import AppStart, Channel, Probe, Source
 from .bridge import Bridge, Handover
 from .device_log import DeviceLog
 from .worker_processes import on_phone
@@ -32,7 +33,20 @@ _UNANSWERED_LIMIT = 2
 _GULP_BYTES = 2**18
 
 
-class ConsoleSource(Source):
+@dataclass(frozen=True)
+class ConsoleSpec:
+    udid: str
+    phone: str  # its name, for messages
+    bundle_id: str
+    folder: Path  # the app's bundle, on the phone
+    executable: str
+    start: AppStart
+    worker: WorkerPlan | None  # None when usbmux does not reach the phone
+    device_log: bool  # whether to read the device log beside the console
+    silent_s: float  # after a silence this long, the console is checked for a stall
+
+
+class ConsoleSource(Source[ConsoleSpec]):
     linger_s = 0.3
     follow_s = 2.0
     _bridge: Bridge
@@ -44,19 +58,19 @@ class ConsoleSource(Source):
     _is_suspect = False
 
     def start(self) -> list[Channel]:
-        spec = self.spec
+        spec, start = self.spec, self.spec.start
         self._replaced = self._find()
-        log = self._second_channel() if spec["device_log"] else None
+        log = self._second_channel() if spec.device_log else None
         # os_log goes one way only, so that each line comes once.
         env = {"NSUnbufferedIO": "YES", **({} if log else {_COPIES_OS_LOG: "enable"})}
-        is_held = bool(spec.get("waits_for_debugger"))
+        is_held = start.waits_for_debugger
         self._bridge = bridge = Bridge(
-            self.job, self._devicectl(), spec["bundle_id"], spec["args"], env | spec["env"], is_held
+            self.job, self._devicectl(), spec.bundle_id, start.args, env | start.env, is_held
         )
         if found := self._await_launch():
             self.process = on_phone(found.pid)
-            if found.executable.name not in ("", spec["executable"]):
-                spec["executable"] = found.executable.name
+            if found.executable.name not in ("", spec.executable):
+                self.spec = replace(spec, executable=found.executable.name)
                 if log:
                     log = self._open_log()
                     self.job.log.mark("gap: the device log missed the app's start", Kind.GAP)
@@ -64,7 +78,7 @@ class ConsoleSource(Source):
             self._log = log
             self._echoes = Echoes(lambda: bridge.copy.read(_GULP_BYTES), _ECHO_DELAY_S)
             return [bridge, log]
-        return [Handover(bridge, self._open_log) if spec["worker"] else bridge]
+        return [Handover(bridge, self._open_log) if spec.worker else bridge]
 
     def probe(self) -> Probe:
         bridge = self._bridge
@@ -136,13 +150,13 @@ class ConsoleSource(Source):
     def _check_silence(self) -> Probe:
         """A console may outlive its app or its phone without a word, so a silent one is checked."""
         bridge, now = self._bridge, time.monotonic()
-        is_due = now >= max(self._next_look, bridge.heard_at + self.spec["silent_s"])
+        is_due = now >= max(self._next_look, bridge.heard_at + self.spec.silent_s)
         if not (is_due or self._is_suspect):
             return Probe("running")
         self._is_suspect = False
         is_running = self._is_running()
         if is_running:
-            self._next_look = now + self.spec["silent_s"]
+            self._next_look = now + self.spec.silent_s
         elif is_running is False:
             for _ in self.job.scope.shielded(_LEAVING_S).polls():
                 if bridge.has_left:  # and it says how the app ended
@@ -174,11 +188,11 @@ class ConsoleSource(Source):
 
     def _find(self) -> Process | None:
         patience_s = _ASK_S if self.process else _FIRST_ASK_S
-        return process_of(Path(self.spec["folder"]), list_processes(self._devicectl(patience_s)))
+        return process_of(self.spec.folder, list_processes(self._devicectl(patience_s)))
 
     def _devicectl(self, patience_s: float = _ASK_S) -> Devicectl:
         scope = self.job.scope.within(patience_s)
-        return Devicectl(scope, {}, self.spec["udid"], self.spec["phone"])
+        return Devicectl(scope, {}, self.spec.udid, self.spec.phone)
 
     def _second_channel(self) -> DeviceLog | None:
         try:
@@ -190,18 +204,18 @@ class ConsoleSource(Source):
 
     def _open_log(self) -> DeviceLog:
         spec = self.spec
-        if not spec["worker"]:
-            raise PhoneFault("absent", spec["phone"], "the device log needs a cable")
-        worker = Worker.within(self.job, WorkerPlan(**spec["worker"]))
-        path = "/".join([*Path(spec["folder"]).parts[-2:], spec["executable"]])
-        log = DeviceLog(worker, path, spec["silent_s"], self._classify)
+        if not spec.worker:
+            raise PhoneFault("absent", spec.phone, "the device log needs a cable")
+        worker = Worker.within(self.job, spec.worker)
+        path = "/".join([*spec.folder.parts[-2:], spec.executable])
+        log = DeviceLog(worker, path, spec.silent_s, self._classify)
         log.reconnect()
         return log
 
     def _classify(self, record: Record) -> Kind | None:
         if self._replaced and record.pid == self._replaced.pid:
             return None  # the last words of the instance that this launch replaced
-        is_copied = record.is_nslog or _COPIES_OS_LOG in self.spec["env"]
+        is_copied = record.is_nslog or _COPIES_OS_LOG in self.spec.start.env
         if self._echoes and self._echoes.has(record, is_copied):
             return None
         return record.kind

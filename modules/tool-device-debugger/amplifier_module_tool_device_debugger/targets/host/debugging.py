@@ -1,13 +1,12 @@
 """Debugging a program on this machine."""
 
-from collections.abc import Mapping
-from typing import Any
-
+from ...core.processes import ProcessId
 from ...tools import lldb_dap
 from ..abilities.debugging import DebugAttacher
 from ..abilities.launching import App, SourcePlan
 from .launching import HostLauncher
-from .terminal import UNATTENDED
+from .lent_terminal import LentTerminalSource
+from .terminal import UNATTENDED, ProgramSpec
 
 
 class HostDebugAttacher(DebugAttacher):
@@ -17,10 +16,13 @@ class HostDebugAttacher(DebugAttacher):
         return lldb_dap.attaching(pid)
 
     def prepare_held(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
-        plan = HostLauncher(self.call, self.target).prepare(app, args, env)
-        return SourcePlan("targets.host.lent_terminal:LentTerminalSource", plan.spec)
+        spec = HostLauncher(self.call, self.target).program_spec(app, args, env)
+        return SourcePlan(LentTerminalSource, spec)
 
-    def take_held(self, plan: SourcePlan, facts: Mapping[str, Any]) -> lldb_dap.Connection:
+    def take_held(
+        self, plan: SourcePlan, process: ProcessId | None, terminal: str | None
+    ) -> lldb_dap.Connection:
         spec = plan.spec
-        env = UNATTENDED | spec["env"]
-        return lldb_dap.launching(spec["argv"], env, spec["cwd"], facts["terminal"])
+        assert isinstance(spec, ProgramSpec)
+        assert terminal
+        return lldb_dap.launching(spec.argv, UNATTENDED | spec.env, spec.cwd, terminal)

@@ -3,12 +3,16 @@
 from ...core.errors import DebuggerError
 from ...core.processes import ProcessId, end_process
 from ..abilities.launching import App, Launcher, SourcePlan
+from .terminal import ProgramSpec, TerminalSource
 
 
 class HostLauncher(Launcher):
     def prepare(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
-        spec = {"argv": [app.path, *args], "env": env, "cwd": str(self.call.project.root)}
-        return SourcePlan("targets.host.terminal:TerminalSource", spec)
+        return SourcePlan(TerminalSource, self.program_spec(app, args, env))
+
+    def program_spec(self, app: App, args: list[str], env: dict[str, str]) -> ProgramSpec:
+        assert app.path
+        return ProgramSpec([app.path, *args], env, str(self.call.project.root))
 
     def terminate(self, app: App, process: ProcessId | None) -> bool:
         if process is None or not process.is_alive():

@@ -5,12 +5,12 @@ import time
 
 from ...core.processes import ProcessId, end_group
 from ..source import Channel, Probe, Source
-from .terminal import Terminal
+from .terminal import ProgramSpec, Terminal
 
 _WORD_S = 1.0  # how long that job has to say how the program ended
 
 
-class LentTerminalSource(Source):
+class LentTerminalSource(Source[ProgramSpec]):
     owns_app = True
     probe_interval_s = 0.02
     _ending: Probe | None = None
@@ -20,7 +20,7 @@ class LentTerminalSource(Source):
         terminal = Terminal()
         self.job.on("app_started", self._started)
         self.job.on("app_ended", self._ended)
-        self.job.note(terminal=os.ttyname(terminal.theirs))
+        self.terminal = os.ttyname(terminal.theirs)
         return [terminal]
 
     def probe(self) -> Probe:

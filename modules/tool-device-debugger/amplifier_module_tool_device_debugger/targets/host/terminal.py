@@ -4,6 +4,7 @@ import fcntl
 import os
 import subprocess
 import termios
+from dataclasses import dataclass
 
 import psutil
 
@@ -50,7 +51,14 @@ def _take_terminal() -> None:
     fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 
 
-class TerminalSource(Source):
+@dataclass(frozen=True)
+class ProgramSpec:
+    argv: list[str]
+    env: dict[str, str]
+    cwd: str
+
+
+class TerminalSource(Source[ProgramSpec]):
     owns_app = True
     probe_interval_s = 0.02
     _child: "subprocess.Popen[bytes]"
@@ -58,10 +66,10 @@ class TerminalSource(Source):
     def start(self) -> list[Channel]:
         terminal = Terminal()
         self._child = self.job.spawn(
-            self.spec["argv"],
+            self.spec.argv,
             _STOP,
-            env=UNATTENDED | self.spec["env"],
-            cwd=self.spec["cwd"],
+            env=UNATTENDED | self.spec.env,
+            cwd=self.spec.cwd,
             stdin=terminal.theirs,
             stdout=terminal.theirs,
             stderr=terminal.theirs,

@@ -10,8 +10,10 @@ from ...tools.unified_log import quoted
 from ..abilities.attaching import LogAttacher
 from ..abilities.launching import App, SourcePlan
 from ..bundles import app_of
+from ..source import AppStart
 from .launching import app_plan
 from .lookup import require_bundle
+from .sources import LogSource, LogSpec
 
 
 class SimulatorLogAttacher(LogAttacher):
@@ -24,7 +26,7 @@ class SimulatorLogAttacher(LogAttacher):
                 f"{bundle_id} is not running on {self.target.label}.",
                 f"launch bundle_id={bundle_id} starts it, and captures print as well.",
             )
-        return app_of(bundle), app_plan(self.target, bundle, pid=pid)
+        return app_of(bundle), app_plan(self.target, bundle, AppStart(pid=pid))
 
     def to_process(self, name: str) -> tuple[App, SourcePlan]:
         simctl, udid = Simctl.of(self.call), self.target.id
@@ -41,5 +43,4 @@ class SimulatorLogAttacher(LogAttacher):
 
     def _log(self, subject: str, predicate: str, by_process: bool) -> tuple[App, SourcePlan]:
         app = App(f"the log of {one_line(subject, 60)}", short_hash(predicate), is_log_only=True)
-        spec = {"udid": self.target.id, "predicate": predicate, "by_process": by_process}
-        return app, SourcePlan("targets.simulator.sources:LogSource", spec)
+        return app, SourcePlan(LogSource, LogSpec(self.target.id, predicate, by_process))

@@ -7,19 +7,19 @@ from ...tools.simctl.processes import pid_of
 from ...tools.simctl.runner import Simctl
 from ..abilities.launching import App, Launcher, SourcePlan
 from ..bundles import app_of
+from ..source import AppStart
 from ..target import Target
 from .listing import data_folder
 from .lookup import booted, install_checked, require_bundle
+from .sources import AppSource, AppSpec
 
 _GONE_S = 10.0
 _IS_OFF = ("not_ready", "not_found")  # shut down, or deleted
 
 
-def app_plan(target: Target, bundle: apps.Bundle, **spec: object) -> SourcePlan:
-    place = {"udid": target.id, "disk": str(data_folder(target)), "folder": bundle.path.name}
-    return SourcePlan(
-        "targets.simulator.sources:AppSource", {**place, "bundle_id": bundle.bundle_id, **spec}
-    )
+def app_plan(target: Target, bundle: apps.Bundle, start: AppStart) -> SourcePlan:
+    spec = AppSpec(target.id, data_folder(target), bundle.path.name, bundle.bundle_id, start)
+    return SourcePlan(AppSource, spec)
 
 
 class SimulatorLauncher(Launcher):
@@ -34,8 +34,11 @@ class SimulatorLauncher(Launcher):
         return app_of(require_bundle(self.call, self.target, bundle_id))
 
     def prepare(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
+        return self.prepare_start(app, AppStart(args, env))
+
+    def prepare_start(self, app: App, start: AppStart) -> SourcePlan:
         bundle = install_checked(self.call, self.target, app)
-        return app_plan(self.target, bundle, args=args, env=env)
+        return app_plan(self.target, bundle, start)
 
     def terminate(self, app: App, process: ProcessId | None) -> bool:
         running = process if process and process.is_alive() else self._process_of(app)

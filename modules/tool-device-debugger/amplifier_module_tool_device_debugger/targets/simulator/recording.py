@@ -5,8 +5,9 @@ from pathlib import Path
 from ...core.jobs.job import Job
 from ...core.jobs.starting import start_job
 from ...tools.simctl.display import record_argv
-from ..abilities.recording import KIND, PREFIX, VideoRecorder
+from ..abilities.recording import KIND, PREFIX, RecordingFacts, VideoRecorder
 from .display import require_booted
+from .recording_job import RecordingSpec, run_recording
 
 
 class SimulatorVideoRecorder(VideoRecorder):
@@ -18,13 +19,8 @@ class SimulatorVideoRecorder(VideoRecorder):
             self.call,
             KIND,
             f"recording {self.target.name}",
-            "targets.simulator.recording_job:work",
-            {
-                "argv": record_argv(self.target.id, unfinished),
-                "unfinished": str(unfinished),
-                "path": str(file),
-                "limit_s": limit_s,
-            },
+            run_recording,
+            RecordingSpec(record_argv(self.target.id, unfinished), unfinished, file, limit_s),
             prefix=PREFIX,
-            facts={"target": self.target.id, "path": str(file)},
+            facts=RecordingFacts(self.target.id, str(file)),
         )

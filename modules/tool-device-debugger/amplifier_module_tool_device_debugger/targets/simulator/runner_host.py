@@ -2,7 +2,8 @@
 
 from ...tools.simctl.runner import simctl_argv
 from ...tools.wda.forwarding import free_port
-from ..abilities.runner_host import Command, RunnerHost
+from ..abilities.runner_host import RunnerHost
+from ..runner_spec import RunnerCommand
 from .display import require_booted
 
 
@@ -11,7 +12,7 @@ class SimulatorRunnerHost(RunnerHost):
         require_booted(self.target)
         return free_port()
 
-    def launching(self, bundle_id: str, env: dict[str, str]) -> Command:
+    def launching(self, bundle_id: str, env: dict[str, str]) -> RunnerCommand:
         options = ("--console-pty", "--terminate-running-process")
         argv = simctl_argv("launch", self.target.id, bundle_id, options=options)
-        return Command(argv, {f"SIMCTL_CHILD_{name}": value for name, value in env.items()})
+        return RunnerCommand(argv, {f"SIMCTL_CHILD_{name}": value for name, value in env.items()})

@@ -1,6 +1,7 @@
 """The simulator's side of a capture: of an app, or of a part of the log."""
 
 import functools
+from dataclasses import dataclass
 from pathlib import Path
 
 from ...core.errors import DebuggerError
@@ -11,7 +12,7 @@ from ...tools.simctl.processes import pid_of
 from ...tools.simctl.runner import Simctl
 from ...tools.unified_log import Record, app_predicate
 from ..echoes import Echoes
-from ..source import Channel, Probe, Source
+from ..source import AppStart, Channel, Probe, Source, Spec
 from .console import OutputFile
 from .log_stream import LogStream
 
@@ -20,15 +21,31 @@ _BY_NAME = "only the unified log is seen, and not whether a process of that name
 _STREAMS = {"stdout": "print", "stderr": "stderr"}
 
 
-class _Streaming(Source):
+@dataclass(frozen=True)
+class AppSpec:
+    udid: str
+    disk: Path  # the simulator's data folder
+    folder: str  # the name of the app's bundle, such as Runner.app
+    bundle_id: str
+    start: AppStart
+
+
+@dataclass(frozen=True)
+class LogSpec:
+    udid: str
+    predicate: str
+    by_process: bool  # the predicate selects a process by its name
+
+
+class _Streaming(Source[Spec]):
     _stream: LogStream
 
     def _doubt(self, since: float) -> str | None:
         return self._stream.doubt(since)
 
 
-class AppSource(_Streaming):
-    """Launches an app, or with `spec["pid"]` attaches to it.
+class AppSource(_Streaming[AppSpec]):
+    """Launches an app, or attaches to one that is running.
 
     The app is launchd's child, so how it ended cannot be seen from here; a crash report tells.
     """
@@ -41,9 +58,9 @@ class AppSource(_Streaming):
     _echoes: Echoes | None = None
 
     def start(self) -> list[Channel]:
-        predicate = app_predicate(self.spec["folder"])
-        self._stream = stream = LogStream(self.job, self.spec["udid"], predicate, self._classify)
-        if pid := self.spec.get("pid"):
+        predicate = app_predicate(self.spec.folder)
+        self._stream = stream = LogStream(self.job, self.spec.udid, predicate, self._classify)
+        if pid := self.spec.start.pid:
             stream.reconnect()
             self.process, self.degraded = ProcessId.of(pid), _NOT_OUR_LAUNCH
             return [stream]
@@ -70,9 +87,7 @@ class AppSource(_Streaming):
 
     def follow(self) -> bool:
         try:
-            pid = pid_of(
-                Simctl(self.job.scope.within(5)), self.spec["udid"], self.spec["bundle_id"]
-            )
+            pid = pid_of(Simctl(self.job.scope.within(5)), self.spec.udid, self.spec.bundle_id)
         except DebuggerError:
             return False
         if not pid or not (process := ProcessId.of(pid)).is_alive():
@@ -85,8 +100,8 @@ class AppSource(_Streaming):
             file.discard()
 
     def _launch(self) -> None:
-        simctl, udid, bundle_id = Simctl(self.job.scope), self.spec["udid"], self.spec["bundle_id"]
-        places = (self.job.folder, Path(self.spec["disk"]))
+        simctl, udid, bundle_id = Simctl(self.job.scope), self.spec.udid, self.spec.bundle_id
+        places = (self.job.folder, self.spec.disk)
         log = self.job.log
         self._files = tuple(
             OutputFile(name, *places, lambda: log.losing) for name in ("stdout", "stderr")
@@ -95,8 +110,9 @@ class AppSource(_Streaming):
         for file in self._files:
             file.prepare()
         options = [f"--{file.name}={file.path}" for file in self._files]
-        options += ["-w"] if self.spec.get("waits_for_debugger") else []
-        pid = apps.launch(simctl, udid, bundle_id, self.spec["args"], self.spec["env"], options)
+        start = self.spec.start
+        options += ["-w"] if start.waits_for_debugger else []
+        pid = apps.launch(simctl, udid, bundle_id, start.args, start.env, options)
         pid = pid or pid_of(simctl, udid, bundle_id)
         if not pid:
             raise DebuggerError(
@@ -108,10 +124,10 @@ class AppSource(_Streaming):
         self.probe()
 
     def _classify(self, record: Record) -> Kind | None:
-        folder = self.spec["folder"]
+        folder = self.spec.folder
         bundle = record.process_path.partition(f"/{folder}/")[0] + f"/{folder}"
         # Two apps can share a folder name: every Flutter app is Runner.app.
-        if _bundle_id_at(bundle) not in (None, self.spec["bundle_id"]):
+        if _bundle_id_at(bundle) not in (None, self.spec.bundle_id):
             return None
         if self._echoes and self._echoes.has(record, record.is_nslog):
             return None
@@ -130,16 +146,16 @@ def _bundle_id_at(path: str) -> str | None:
     return bundle.bundle_id if bundle else None
 
 
-class LogSource(_Streaming):
+class LogSource(_Streaming[LogSpec]):
     """Whatever a predicate selects. There is no one process to watch."""
 
     def start(self) -> list[Channel]:
-        by_process = self.spec["by_process"]
+        by_process = self.spec.by_process
 
         def classify(record: Record) -> Kind | None:
             return record.kind if by_process else Kind.APP
 
-        self._stream = LogStream(self.job, self.spec["udid"], self.spec["predicate"], classify)
+        self._stream = LogStream(self.job, self.spec.udid, self.spec.predicate, classify)
         self._stream.reconnect()
         self.degraded = _BY_NAME if by_process else None
         return [self._stream]

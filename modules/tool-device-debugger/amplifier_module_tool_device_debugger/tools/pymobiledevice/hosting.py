@@ -8,6 +8,7 @@ from typing import Any
 
 from ...core.errors import DebuggerError
 from ...core.files import read_record, write_record
+from ...core.jobs.meta import Facts
 from ...core.jobs.supervisor import RunningJob
 from ...core.processes import ProcessId, StopPolicy, end_process
 from ...core.text import one_line, tail
@@ -18,7 +19,7 @@ _RECORD_VERSION = 1
 
 @dataclass(frozen=True)
 class WorkerPlan:
-    """How to reach a phone's worker, and to start one. As a dict it can go in a job's spec."""
+    """How to reach a phone's worker, and to start one. It is the spec of the worker's job."""
 
     udid: str
     name: str
@@ -45,6 +46,11 @@ class WorkerPlan:
             Path(self.socket).unlink(missing_ok=True)  # it accepts until its last thread has gone
 
 
+@dataclass(frozen=True)
+class WorkerFacts(Facts):
+    udid: str
+
+
 def spawn_worker(job: RunningJob, plan: WorkerPlan, output: int) -> "subprocess.Popen[bytes]":
     """Call this with the phone's lock held. The pipe on stdin ties the worker to this process."""
     child = job.spawn(
@@ -60,9 +66,9 @@ def spawn_worker(job: RunningJob, plan: WorkerPlan, output: int) -> "subprocess.
     return child
 
 
-def work(job: RunningJob) -> dict[str, Any]:
+def run_worker(job: RunningJob, plan: WorkerPlan) -> dict[str, Any]:
     job.wind_down_s = 0.0
-    child = spawn_worker(job, WorkerPlan(**job.spec), subprocess.PIPE)
+    child = spawn_worker(job, plan, subprocess.PIPE)
     assert child.stdout
     # Not once it answers: a first download may outlast the call, and should then go on.
     job.started()

@@ -6,7 +6,7 @@ from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.jobs.job import Job, list_jobs, result_of
 from ...core.jobs.meta import JobMeta
-from ...targets.abilities.recording import PREFIX, VideoRecorder
+from ...targets.abilities.recording import PREFIX, RecordingFacts, VideoRecorder
 from .contract import MAX_VIDEO_S, RecordVideo, VideoReply
 from .files import destination, new_media_file
 
@@ -44,7 +44,9 @@ def record_video(call: Call, request: RecordVideo, recorder: VideoRecorder) -> V
 
 def _recordings(call: Call, recorder: VideoRecorder) -> list[tuple[Job, JobMeta]]:
     every = list_jobs(call.store, PREFIX)
-    return [(job, meta) for job, meta in every if meta.facts.get("target") == recorder.target.id]
+    return [
+        (job, meta) for job, meta in every if RecordingFacts.of(meta).target == recorder.target.id
+    ]
 
 
 def _stop(call: Call, recorder: VideoRecorder) -> VideoReply:
@@ -67,7 +69,7 @@ def _finished(job: Job, meta: JobMeta) -> VideoReply:
     return VideoReply(
         summary=f"Recorded {result['duration_s']} s ({why}).",
         job=job.id,
-        target=meta.facts["target"],
+        target=RecordingFacts.of(meta).target,
         path=result["path"],
         duration_s=result["duration_s"],
         size_bytes=Path(result["path"]).stat().st_size,
