@@ -22,7 +22,7 @@ _VICTIMS = {
     "other-supervisor": r"\.supervisor import .*/jobs/[^c]\w+$",
     # A live agent's own call would clean up after a supervisor. Here only the guards can.
     "all": r"\.supervisor import ",
-    "guard": r"\.guard import ",
+    "guard": r"\.watchdog import clean_up_job ",
     "app": r"^\S+ (-\w )*(\S*/)?Weather$",
     "bridge": r" log stream | --console ",
     "worker": r"/script\.py ",

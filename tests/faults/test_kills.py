@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from amplifier_module_tool_device_debugger.core.jobs import guard
+from amplifier_module_tool_device_debugger.core import watchdog
 from amplifier_module_tool_device_debugger.core.jobs.job import Job, list_jobs
 from amplifier_module_tool_device_debugger.core.jobs.meta import Child
 from amplifier_module_tool_device_debugger.core.processes import ProcessId, StopPolicy
@@ -44,10 +44,10 @@ def test_a_program_ends_though_its_caller_is_killed_before_naming_it(project):
 import os
 from amplifier_module_tool_device_debugger.core.processes import StopPolicy
 from amplifier_module_tool_device_debugger.core.programs import spawn
-from amplifier_module_tool_device_debugger.core.tether import tether
-with tether(StopPolicy()) as line:
+from amplifier_module_tool_device_debugger.core.watchdog import program_watchdog
+with program_watchdog(StopPolicy()) as watchdog:
     with open("pids", "w") as pids:
-        print(spawn(["sleep", "60"], env=line.env).pid, file=pids)
+        print(spawn(["sleep", "60"], env=watchdog.env).pid, file=pids)
     os.kill(os.getpid(), 9)
 """
     with subprocess.Popen(["sleep", "60"], start_new_session=True) as bystander:
@@ -66,17 +66,17 @@ def launch_family(agent, wrapper=""):
     return launched, psutil.Process(launched["pid"]).parent(), child
 
 
-def guards_of(supervisor):
+def watchdogs_of(supervisor):
     with contextlib.suppress(psutil.Error):
-        return [child for child in supervisor.children() if guard.NAME in child.cmdline()]
+        return [child for child in supervisor.children() if watchdog.NAME in child.cmdline()]
     return []
 
 
 def test_a_killed_supervisors_family_ends_with_no_call(agent):
     launched, supervisor, child = launch_family(agent, "env -i")
-    (first,) = guards_of(supervisor)
+    (first,) = watchdogs_of(supervisor)
     first.kill()
-    (second,) = eventually(lambda: set(guards_of(supervisor)) - {first})
+    (second,) = eventually(lambda: set(watchdogs_of(supervisor)) - {first})
     supervisor.kill()
     eventually(lambda: not any(map(is_alive, [launched["pid"], child, second.pid])))
     assert "supervisor was killed" in Path(launched["log_path"]).read_text()
@@ -84,7 +84,7 @@ def test_a_killed_supervisors_family_ends_with_no_call(agent):
 
 def test_it_ends_even_if_the_store_is_gone(agent):
     _, supervisor, child = launch_family(agent)
-    (watching,) = guards_of(supervisor)
+    (watching,) = watchdogs_of(supervisor)
     supervisor.suspend()
     shutil.rmtree(store_root())
     supervisor.kill()
@@ -92,10 +92,10 @@ def test_it_ends_even_if_the_store_is_gone(agent):
     assert not store_root().exists()
 
 
-def test_with_the_guard_killed_too_the_next_call_cleans_up(agent):
+def test_with_the_watchdog_killed_too_the_next_call_cleans_up(agent):
     launched, supervisor, child = launch_family(agent)
     supervisor.suspend()
-    guards_of(supervisor)[0].kill()
+    watchdogs_of(supervisor)[0].kill()
     supervisor.kill()
     eventually(lambda: not is_alive(launched["pid"]))
     assert is_alive(child)

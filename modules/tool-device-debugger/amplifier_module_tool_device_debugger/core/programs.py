@@ -14,8 +14,8 @@ from typing import IO, Any
 from .errors import DebuggerError
 from .processes import ProcessId, StopPolicy, end_process
 from .scope import Scope, timed_out
-from .tether import tether
 from .text import one_line, tail
+from .watchdog import program_watchdog
 
 Argv = Sequence[str | Path]
 MAX_OUTPUT_BYTES = 256 * 2**20
@@ -117,17 +117,17 @@ def run_program(
         tempfile.TemporaryFile() as err,
         contextlib.ExitStack() as running,
     ):
-        line = running.enter_context(tether(stop or StopPolicy()))
+        watchdog = running.enter_context(program_watchdog(stop or StopPolicy()))
         child = spawn(
             argv,
             cwd=cwd,
-            env={**(env or {}), **line.env},
+            env={**(env or {}), **watchdog.env},
             stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
             stdout=out,
             stderr=err,
         )
-        line.tie(child.pid)
         process = ProcessId.of(child.pid)
+        watchdog.watch(process)
         ended = reap_in_background(child)
         if child.stdin:
             threading.Thread(target=feed, args=(child.stdin, stdin), daemon=True).start()

@@ -20,8 +20,8 @@ from ..processes import ProcessId, StopPolicy, end_process
 from ..programs import Argv, spawn
 from ..scope import Scope
 from ..store import Store
+from ..watchdog import JobWatchdog
 from .control import serve
-from .guard import Guard
 from .leases import LeaseWatch
 from .meta import FILE, RESERVE_FILE, Child, EndReason, Facts, JobMeta
 
@@ -45,7 +45,7 @@ class RunningJob:
         self.wind_down_s = 1.0
         self.meta = meta
         self._lock = threading.RLock()
-        self._guard = Guard(folder)
+        self._watchdog = JobWatchdog(folder)
         self._stop_reason: EndReason | None = None
         self._handlers: dict[str, Callable[..., Json | None]] = {}
         self._answering = 0
@@ -81,7 +81,7 @@ class RunningJob:
         """Start a child that is recorded on disk and ends with the job."""
         with self._lock:
             self.scope.check_cancelled()
-            enlist = self._guard.enlisting(stop or StopPolicy(), preexec_fn)
+            enlist = self._watchdog.enlisting(stop or StopPolicy(), preexec_fn)
             child = spawn(argv, env=env, preexec_fn=enlist, **popen)
             self.adopt(ProcessId.of(child.pid), stop)
         return child
@@ -90,14 +90,14 @@ class RunningJob:
         """Record a process that must end with the job."""
         adopted = Child(process, stop or StopPolicy())
         with self._lock:
-            self._guard.add(adopted)
+            self._watchdog.add(adopted)
             alive = [child for child in self.meta.children if child.process.is_alive()]
             self.meta.children = [*alive, adopted]
             self._save()
 
     def end_child(self, pid: int) -> None:
         """End a child now, and whatever it has left behind, however long ago it died."""
-        self._guard.end(pid)
+        self._watchdog.end(pid)
 
     def stop(self, reason: EndReason = "stopped") -> None:
         self._stop_reason = self._stop_reason or reason
@@ -176,7 +176,7 @@ class RunningJob:
                 self.stop("lease_lapsed")
             self._repair_record()
             with self._lock:
-                self._guard.review()
+                self._watchdog.review()
         worker.join(self.wind_down_s)
         self.stop("finished")
         self._wind_up()
@@ -199,7 +199,7 @@ class RunningJob:
             self.meta.state, self.meta.ended = "ended", time.time()
             self.meta.end_reason = self._stop_reason
             self._save()
-            self._guard.dismiss()
+            self._watchdog.dismiss()
         # The request that ended the work still deserves its answer.
         if self._answering:
             for _ in Scope().within(_ANSWER_S).polls():
