@@ -5,7 +5,7 @@ import plistlib
 
 import pytest
 
-from amplifier_module_tool_device_debugger.targets.echoes import Echoes
+from amplifier_module_tool_device_debugger.targets.echoes import NSLogDeduplicator
 from amplifier_module_tool_device_debugger.targets.simulator.console import OutputFile
 from amplifier_module_tool_device_debugger.tools.device_syslog import read_record
 from amplifier_module_tool_device_debugger.tools.devicectl.apps import (
@@ -111,7 +111,7 @@ def test_the_syslog_style_keeps_continuation_lines():
 
 def test_a_line_mirrored_to_stderr_answers_for_one_record(tmp_path):
     (tmp_path / "err").write_text("2026-03-04 09:10:11.120000+0100 Ferry[412:6699] cast off\n")
-    echoes = Echoes(OutputFile("err", tmp_path, tmp_path).read)
+    echoes = NSLogDeduplicator(OutputFile("err", tmp_path, tmp_path).read)
     [record] = records_in('{"eventMessage": "cast off"}')
     assert [echoes.has(record, is_nslog=False) for _ in range(2)] == [True, False]
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from amplifier_module_tool_device_debugger.targets.echoes import Echoes
+from amplifier_module_tool_device_debugger.targets.echoes import NSLogDeduplicator
 from amplifier_module_tool_device_debugger.targets.simulator.console import OutputFile
 from amplifier_module_tool_device_debugger.tools.simctl.apps import parse_apps
 from amplifier_module_tool_device_debugger.tools.simctl.inventory import parse_inventory
@@ -108,7 +108,7 @@ def test_unified_log(path, entry):
 
 @cases("logs", "app-console")
 def test_a_line_mirrored_to_stderr_answers_for_one_record(path, entry, tmp_path):
-    echoes = Echoes(OutputFile(path.name, path.parent, tmp_path).read)
+    echoes = NSLogDeduplicator(OutputFile(path.name, path.parent, tmp_path).read)
     record = LogParser().parse(
         b'{"eventMessage": "%s"}' % entry["expect"]["samples"][0]["message"].encode()
     )

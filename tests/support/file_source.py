@@ -3,7 +3,12 @@
 import json
 
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError
-from amplifier_module_tool_device_debugger.targets.source import Channel, Entry, Probe, Source
+from amplifier_module_tool_device_debugger.targets.source import (
+    CaptureSource,
+    Channel,
+    Entry,
+    Probe,
+)
 
 
 class Plain(Channel):
@@ -32,7 +37,7 @@ class Events(Plain):
             raise DebuggerError("not_found", "Unplugged.", "Plug it in.")
 
 
-class FileSource(Source):
+class FileSource(CaptureSource):
     """Its spec is the folder."""
 
     def start(self):

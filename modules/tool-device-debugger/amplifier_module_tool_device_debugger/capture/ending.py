@@ -130,7 +130,11 @@ def _terminate_named(call: Call, request: Terminate, bundle_id: str) -> StopRepl
 
 
 def _terminate_captured(call: Call, request: Terminate, capture: Capture) -> StopReply:
-    if not request.capture and not call.is_kin(capture.meta.owner) and capture.status != "exited":
+    if (
+        not request.capture
+        and not call.is_same_session(capture.meta.owner)
+        and capture.status != "exited"
+    ):
         raise DebuggerError(
             "denied",
             f"{capture.app.name} was launched by someone else.",

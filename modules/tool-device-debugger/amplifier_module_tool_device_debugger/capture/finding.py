@@ -95,7 +95,7 @@ def _named(call: Call, capture_id: str, target: str | None) -> Capture:
 
 
 def _closeness(call: Call, capture: Capture) -> tuple[bool, bool]:
-    return call.is_kin(capture.meta.owner), capture.meta.project == str(call.project.root)
+    return call.is_same_session(capture.meta.owner), capture.meta.project == str(call.project.root)
 
 
 def _closest(call: Call, captures: list[Capture]) -> list[Capture]:

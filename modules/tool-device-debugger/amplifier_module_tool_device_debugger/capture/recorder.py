@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.jobs.supervisor import RunningJob
 from ..core.log.format import Kind
-from ..targets.source import Probe, Source
+from ..targets.source import CaptureSource, Probe
 from .pump import Pump
 from .state import AppRun, CaptureState, ExitStatus
 
@@ -22,12 +22,12 @@ _FULL_DISK = "the disk is full, so the app's output may be lost"
 
 @dataclass(frozen=True)
 class CaptureSpec:
-    source: type[Source[Any]]
+    source: type[CaptureSource[Any]]
     source_spec: object  # `SourcePlan` has checked that it is what this source takes
     quiet_s: float  # a silence this long is mentioned in the log
 
 
-class Recorder:
+class LogRecorder:
     def __init__(self, job: RunningJob, spec: CaptureSpec) -> None:
         self._job = job
         self._source = source = spec.source(job, spec.source_spec)
@@ -198,7 +198,7 @@ class Recorder:
 
 def run_capture(job: RunningJob, spec: CaptureSpec) -> dict[str, Any]:
     job.wind_down_s = 3.5
-    recorder = Recorder(job, spec)
+    recorder = LogRecorder(job, spec)
     job.on("sync", recorder.sync)
     job.on("stop_recording", recorder.stop_recording)
     job.on("expect_end", recorder.expect_end)

@@ -76,7 +76,7 @@ class Call:
     def owns(self, owner: str) -> bool:
         return is_owned(owner, self.owner)
 
-    def is_kin(self, owner: str) -> bool:
+    def is_same_session(self, owner: str) -> bool:
         """Whether something belongs to the same root session."""
         return owner.partition("/")[0] == self.owner.partition("/")[0]
 

@@ -16,7 +16,7 @@ from ..targets.abilities.debugging import DebugAttacher
 from ..targets.abilities.launching import App, Launcher, SourcePlan
 from ..targets.target import Target
 from ..targets.tiers import ability_of
-from ..tools.lldb_dap import Connection
+from ..tools.lldb_dap import AttachPlan
 from ..tools.llvm import require_llvm
 from .session import KIND, PREFIX, DebugSession
 from .supervising import DebuggerSpec, run_debugger
@@ -87,7 +87,7 @@ class Connector:
             job.stop()
             raise
 
-    def _connect(self, job: Job, connection: Connection, capture: Capture | None) -> DebugSession:
+    def _connect(self, job: Job, connection: AttachPlan, capture: Capture | None) -> DebugSession:
         scope = self._call.scope
         scope.progress("Attaching lldb")
         job.ask(

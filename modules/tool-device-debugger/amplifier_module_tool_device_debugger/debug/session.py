@@ -178,7 +178,7 @@ def _closeness(call: Call, session: DebugSession) -> tuple[bool, bool, bool]:
     # Xcode's lldb has no working folder to tell its project by, so what it serves is near to all.
     meta = session.meta
     is_served = session.facts.is_served
-    return call.is_kin(meta.owner), meta.project == str(call.project.root), is_served
+    return call.is_same_session(meta.owner), meta.project == str(call.project.root), is_served
 
 
 def _has_process(call: Call, session: DebugSession) -> bool:

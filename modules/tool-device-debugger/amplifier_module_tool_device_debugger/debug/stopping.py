@@ -13,7 +13,7 @@ def stop(call: Call, request: DebugStop) -> StopBrief:
     session = find_session(call, request.job)
     if session.meta.state == "ended" or _has_outlived_its_app(call, session):
         return StopBrief(summary="That debugger had ended already.", job=session.job.id)
-    if not request.job and not session.is_borrowed and not call.is_kin(session.meta.owner):
+    if not request.job and not session.is_borrowed and not call.is_same_session(session.meta.owner):
         raise DebuggerError(
             "denied",
             f"The debugger on {session.meta.title} was started by someone else.",

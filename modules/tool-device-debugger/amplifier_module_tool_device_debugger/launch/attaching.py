@@ -29,7 +29,7 @@ def attach(call: Call, request: Attach) -> LaunchReply:
     with call.turn(target.id):
         # A second capture would make every later call ambiguous, and would see less.
         same = (c for c in running_captures(call, target.id) if c.app.key == app.key)
-        existing = next((c for c in same if call.is_kin(c.meta.owner)), None)
+        existing = next((c for c in same if call.is_same_session(c.meta.owner)), None)
         capture = existing or start_capture(
             call,
             target,

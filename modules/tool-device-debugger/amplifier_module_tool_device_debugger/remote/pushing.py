@@ -28,7 +28,7 @@ def waking(pusher: Pusher, call: Call) -> list[str] | None:
 def _ask_each(pusher: Pusher, call: Call, look: str) -> Iterator[Any]:
     """A Mac that cannot be asked now has no news yet. A model waits on this, so it is brief."""
     for job, meta in list_jobs(call.store, PREFIX):
-        if meta.state != "running" or not call.is_kin(LinkFacts.of(meta).session or ""):
+        if meta.state != "running" or not call.is_same_session(LinkFacts.of(meta).session or ""):
             continue
         state = {"cursors": pusher.cursors, "told_ended": sorted(pusher.told_ended)}
         message = new_message("push", look=look, owner=call.owner, **state)

@@ -16,7 +16,7 @@ _KEY_CHARS = 200  # the unified log cuts long messages
 _REMEMBERED = 20_000
 
 
-class Echoes:
+class NSLogDeduplicator:
     """NSLog writes to both stderr and the unified log. Stderr's copy is whole, so it is kept."""
 
     def __init__(self, read_stderr: Callable[[], bytes], delay_s: float = 0.02) -> None:

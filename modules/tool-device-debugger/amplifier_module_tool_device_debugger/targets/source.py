@@ -61,7 +61,7 @@ class AppStart:
     pid: int | None = None
 
 
-class Source(ABC, Generic[Spec]):
+class CaptureSource(ABC, Generic[Spec]):
     """Starts an app and supplies its output. `Spec` is the dataclass that tells it what to do."""
 
     # True when the app is our child: it ends with the job, and is drained after `stop`.
@@ -81,7 +81,7 @@ class Source(ABC, Generic[Spec]):
         self.degraded: str | None = None
         # The path of the pty that `start` opened, if lldb is to start the program on it.
         self.terminal: str | None = None
-        job.on("vouch", self.vouch)
+        job.on("vouch", self.confirm_complete)  # the name that every release sends
 
     @abstractmethod
     def start(self) -> list[Channel]:
@@ -94,7 +94,7 @@ class Source(ABC, Generic[Spec]):
         """If something has started the ended app again, switch to that process."""
         return False
 
-    def vouch(self, since: float) -> None:
+    def confirm_complete(self, since: float) -> None:
         """Silence since then is about to count as evidence. Mark a gap if it may be a stall."""
         if doubt := self._doubt(since):
             self.job.log.mark(f"gap: {doubt}", Kind.GAP)

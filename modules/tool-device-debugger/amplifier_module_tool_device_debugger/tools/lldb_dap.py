@@ -22,18 +22,18 @@ INITIALIZE: Json = {
 
 
 @dataclass(frozen=True)
-class Connection:
+class AttachPlan:
     """How lldb gets hold of a process. It must leave the process stopped."""
 
     request: Literal["launch", "attach"]
     arguments: Json
 
 
-def launching(argv: list[str], env: dict[str, str], cwd: str, terminal: str) -> Connection:
+def launching(argv: list[str], env: dict[str, str], cwd: str, terminal: str) -> AttachPlan:
     streams = [
         f"settings set target.{name}-path {terminal}" for name in ("input", "output", "error")
     ]
-    return Connection(
+    return AttachPlan(
         "launch",
         {
             "program": argv[0],
@@ -47,13 +47,13 @@ def launching(argv: list[str], env: dict[str, str], cwd: str, terminal: str) -> 
     )
 
 
-def attaching(pid: int) -> Connection:
-    return Connection("attach", {"pid": pid})
+def attaching(pid: int) -> AttachPlan:
+    return AttachPlan("attach", {"pid": pid})
 
 
-def attaching_by(commands: list[str], timeout_s: float) -> Connection:
+def attaching_by(commands: list[str], timeout_s: float) -> AttachPlan:
     """For a process that lldb reaches through commands of its own, such as one on a phone."""
-    return Connection("attach", {"attachCommands": commands, "timeout": int(timeout_s)})
+    return AttachPlan("attach", {"attachCommands": commands, "timeout": int(timeout_s)})
 
 
 class Adapter:

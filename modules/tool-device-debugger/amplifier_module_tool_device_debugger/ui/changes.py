@@ -80,13 +80,13 @@ def counterpart(before: Scene, element: Element, after: Scene) -> Element | None
     family = FIELDS if element.type in FIELDS else {element.type}
     old, new = ([e for e in scene.items if e.type in family] for scene in (before, after))
     name = _identity(element)[1]
-    old_alike, new_alike = ([e for e in kin if _identity(e)[1] == name] for kin in (old, new))
+    old_alike, new_alike = ([e for e in items if _identity(e)[1] == name] for items in (old, new))
     if len(old_alike) == len(new_alike) and element in old_alike:
         return new_alike[old_alike.index(element)]
     if new_alike:
         return min(new_alike, key=lambda e: math.dist(e.frame.center, element.frame.center))
     # Its label may follow its value. Then it is the one newcomer, if only it has gone.
-    old_names, new_names = ({_identity(e)[1] for e in kin} for kin in (old, new))
+    old_names, new_names = ({_identity(e)[1] for e in items} for items in (old, new))
     newcomers = [e for e in new if _identity(e)[1] not in old_names]
     is_alone = len(newcomers) == 1 and len(old_names - new_names) == 1
     is_same_place = is_alone and (family is FIELDS or newcomers[0].frame == element.frame)

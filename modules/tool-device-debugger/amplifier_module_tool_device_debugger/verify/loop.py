@@ -87,7 +87,7 @@ def run(call: Call, request: Run) -> VerifyReply:
 
 def _passed_over(call: Call, chosen: Capture) -> list[str]:
     """The caller may have meant the app that it launched last, not knowing that it has died."""
-    latest = next((c for c in nearby_captures(call) if call.is_kin(c.meta.owner)), chosen)
+    latest = next((c for c in nearby_captures(call) if call.is_same_session(c.meta.owner)), chosen)
     if latest.id == chosen.id or not (latest.ending and latest.ending.is_abnormal):
         return []
     return [

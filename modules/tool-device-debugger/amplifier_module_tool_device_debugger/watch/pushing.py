@@ -63,7 +63,7 @@ class Pusher:
         return [
             capture
             for capture in all_captures(call)
-            if call.is_kin(capture.meta.owner)
+            if call.is_same_session(capture.meta.owner)
             and capture.facts.push in modes
             and capture.id not in self.told_ended
         ]

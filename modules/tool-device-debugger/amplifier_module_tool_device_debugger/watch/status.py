@@ -48,5 +48,5 @@ def _other_jobs(call: Call) -> list[JobRow]:
         for job, meta in list_jobs(call.store)
         if meta.kind != "capture"
         and meta.state != "ended"
-        and (call.is_kin(meta.owner) or meta.project == str(call.project.root))
+        and (call.is_same_session(meta.owner) or meta.project == str(call.project.root))
     ]

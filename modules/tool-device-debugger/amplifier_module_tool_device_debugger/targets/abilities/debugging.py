@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from ...core.processes import ProcessId
-from ...tools.lldb_dap import Connection
+from ...tools.lldb_dap import AttachPlan
 from .ability import Ability
 from .launching import App, SourcePlan
 
@@ -12,7 +12,7 @@ class DebugAttacher(Ability, ABC):
     does = "debug apps"
 
     @abstractmethod
-    def attach(self, pid: int) -> Connection:
+    def attach(self, pid: int) -> AttachPlan:
         """For a process that is running already."""
 
     @abstractmethod
@@ -21,7 +21,7 @@ class DebugAttacher(Ability, ABC):
 
     def take_held(
         self, plan: SourcePlan, process: ProcessId | None, terminal: str | None
-    ) -> Connection:
+    ) -> AttachPlan:
         """Say how lldb takes the plan's app, given the process or pty that its source reported."""
         assert process
         return self.attach(process.pid)

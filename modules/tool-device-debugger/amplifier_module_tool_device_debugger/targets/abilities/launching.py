@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...core.processes import ProcessId
-from ..source import Source, Spec
+from ..source import CaptureSource, Spec
 from ..target import Target
 from .ability import Ability
 
@@ -25,8 +25,8 @@ class App:
 class SourcePlan:
     """A source's class and its spec, from which the capture's supervisor builds the source."""
 
-    def __init__(self, source: type[Source[Spec]], spec: Spec) -> None:
-        self.source: type[Source[Any]] = source
+    def __init__(self, source: type[CaptureSource[Spec]], spec: Spec) -> None:
+        self.source: type[CaptureSource[Any]] = source
         self.spec: object = spec
 
 

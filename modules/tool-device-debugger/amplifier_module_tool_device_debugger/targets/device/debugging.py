@@ -26,7 +26,7 @@ class DeviceDebugAttacher(DebugAttacher):
                 "launch and crashes work without it.",
             )
 
-    def attach(self, pid: int) -> lldb_dap.Connection:
+    def attach(self, pid: int) -> lldb_dap.AttachPlan:
         commands = [f"device select {self.target.id}", f"device process attach --pid {pid}"]
         return lldb_dap.attaching_by(commands, _ATTACH_S)
 
@@ -36,7 +36,7 @@ class DeviceDebugAttacher(DebugAttacher):
 
     def take_held(
         self, plan: SourcePlan, process: ProcessId | None, terminal: str | None
-    ) -> lldb_dap.Connection:
+    ) -> lldb_dap.AttachPlan:
         if not process:
             raise DebuggerError(
                 "tool_failed",

@@ -8,8 +8,8 @@ from ...core.log.format import Kind
 from ...tools.pymobiledevice.client import Worker
 from ...tools.pymobiledevice.hosting import WorkerPlan
 from ...tools.unified_log import Record
-from ..echoes import Echoes
-from ..source import AppStart, Channel, Probe, Source
+from ..echoes import NSLogDeduplicator
+from ..source import AppStart, CaptureSource, Channel, Probe
 from .device_log import DeviceLog
 from .worker_console import WorkerConsole
 from .worker_processes import on_phone, pid_of, pids_named
@@ -36,7 +36,7 @@ class WorkerAppSpec(WorkerLogSpec):
 _Spec = TypeVar("_Spec", bound=WorkerLogSpec)
 
 
-class WorkerLogSource(Source[_Spec]):
+class WorkerLogSource(CaptureSource[_Spec]):
     """The log of every process with a name. There is no one process to watch."""
 
     def start(self) -> list[Channel]:
@@ -70,7 +70,7 @@ class WorkerAppSource(WorkerLogSource[WorkerAppSpec]):
     linger_s = 0.5
     follow_s = 2.0
     _console: WorkerConsole | None = None
-    _echoes: Echoes | None = None
+    _echoes: NSLogDeduplicator | None = None
     _replaced: tuple[int, ...] = ()
 
     def start(self) -> list[Channel]:
@@ -81,7 +81,7 @@ class WorkerAppSource(WorkerLogSource[WorkerAppSpec]):
         self._replaced = tuple(pids_named(self._worker, self._name))
         log = self._open_log()  # first, or the app's earliest lines would be missed
         self._console = WorkerConsole(self._worker, spec.bundle_id, spec.start.args, spec.start.env)
-        self._echoes = Echoes(self._console.read_again, _ECHO_DELAY_S)
+        self._echoes = NSLogDeduplicator(self._console.read_again, _ECHO_DELAY_S)
         self.process = on_phone(self._console.pid)
         return [self._console, log]
 

@@ -14,8 +14,8 @@ from ...tools.phone_faults import PhoneFault
 from ...tools.pymobiledevice.client import Worker
 from ...tools.pymobiledevice.hosting import WorkerPlan
 from ...tools.unified_log import Record
-from ..echoes import Echoes
-from ..source import AppStart, Channel, Probe, Source
+from ..echoes import NSLogDeduplicator
+from ..source import AppStart, CaptureSource, Channel, Probe
 from .bridge import Bridge, Handover
 from .device_log import DeviceLog
 from .worker_processes import on_phone
@@ -46,12 +46,12 @@ class ConsoleSpec:
     silent_s: float  # after a silence this long, the console is checked for a stall
 
 
-class ConsoleSource(Source[ConsoleSpec]):
+class ConsoleSource(CaptureSource[ConsoleSpec]):
     linger_s = 0.3
     follow_s = 2.0
     _bridge: Bridge
     _log: DeviceLog | None = None  # as a second channel
-    _echoes: Echoes | None = None
+    _echoes: NSLogDeduplicator | None = None
     _replaced: Process | None = None
     _next_look = 0.0
     _unanswered = 0
@@ -76,7 +76,7 @@ class ConsoleSource(Source[ConsoleSpec]):
                     self.job.log.mark("gap: the device log missed the app's start", Kind.GAP)
         if log:
             self._log = log
-            self._echoes = Echoes(lambda: bridge.copy.read(_GULP_BYTES), _ECHO_DELAY_S)
+            self._echoes = NSLogDeduplicator(lambda: bridge.copy.read(_GULP_BYTES), _ECHO_DELAY_S)
             return [bridge, log]
         return [Handover(bridge, self._open_log) if spec.worker else bridge]
 

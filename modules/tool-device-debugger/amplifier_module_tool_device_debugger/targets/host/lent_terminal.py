@@ -4,13 +4,13 @@ import os
 import time
 
 from ...core.processes import ProcessId, end_group
-from ..source import Channel, Probe, Source
+from ..source import CaptureSource, Channel, Probe
 from .terminal import ProgramSpec, Terminal
 
 _WORD_S = 1.0  # how long that job has to say how the program ended
 
 
-class LentTerminalSource(Source[ProgramSpec]):
+class DebuggerPtySource(CaptureSource[ProgramSpec]):
     owns_app = True
     probe_interval_s = 0.02
     _ending: Probe | None = None

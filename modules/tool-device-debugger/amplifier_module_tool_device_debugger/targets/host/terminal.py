@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import psutil
 
 from ...core.processes import ProcessId, StopPolicy, end_group, signal_name
-from ..source import Channel, Probe, Source
+from ..source import CaptureSource, Channel, Probe
 
 _STOP = StopPolicy(grace_s=2.0, whole_session=True)
 # Nobody is at this terminal to page through anything.
@@ -58,7 +58,7 @@ class ProgramSpec:
     cwd: str
 
 
-class TerminalSource(Source[ProgramSpec]):
+class TerminalSource(CaptureSource[ProgramSpec]):
     owns_app = True
     probe_interval_s = 0.02
     _child: "subprocess.Popen[bytes]"

@@ -8,7 +8,7 @@ from .launching import SimulatorLauncher
 
 
 class SimulatorDebugAttacher(DebugAttacher):
-    def attach(self, pid: int) -> lldb_dap.Connection:
+    def attach(self, pid: int) -> lldb_dap.AttachPlan:
         return lldb_dap.attaching(pid)
 
     def prepare_held(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:

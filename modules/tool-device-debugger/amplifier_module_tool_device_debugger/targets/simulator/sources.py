@@ -11,8 +11,8 @@ from ...tools.simctl import apps
 from ...tools.simctl.processes import pid_of
 from ...tools.simctl.runner import Simctl
 from ...tools.unified_log import Record, app_predicate
-from ..echoes import Echoes
-from ..source import AppStart, Channel, Probe, Source, Spec
+from ..echoes import NSLogDeduplicator
+from ..source import AppStart, CaptureSource, Channel, Probe, Spec
 from .console import OutputFile
 from .log_stream import LogStream
 
@@ -37,7 +37,7 @@ class LogSpec:
     by_process: bool  # the predicate selects a process by its name
 
 
-class _Streaming(Source[Spec]):
+class _Streaming(CaptureSource[Spec]):
     _stream: LogStream
 
     def _doubt(self, since: float) -> str | None:
@@ -55,7 +55,7 @@ class AppSource(_Streaming[AppSpec]):
     follow_s = 2.0
     _files: tuple[OutputFile, ...] = ()
     _unproven: tuple[OutputFile, ...] = ()  # those that the app is not yet known to write to
-    _echoes: Echoes | None = None
+    _echoes: NSLogDeduplicator | None = None
 
     def start(self) -> list[Channel]:
         predicate = app_predicate(self.spec.folder)
@@ -106,7 +106,7 @@ class AppSource(_Streaming[AppSpec]):
         self._files = tuple(
             OutputFile(name, *places, lambda: log.losing) for name in ("stdout", "stderr")
         )
-        self._echoes = Echoes(OutputFile("stderr", *places).read)
+        self._echoes = NSLogDeduplicator(OutputFile("stderr", *places).read)
         for file in self._files:
             file.prepare()
         options = [f"--{file.name}={file.path}" for file in self._files]

@@ -51,7 +51,7 @@ def _recordings(call: Call, recorder: VideoRecorder) -> list[tuple[Job, JobMeta]
 
 def _stop(call: Call, recorder: VideoRecorder) -> VideoReply:
     for job, meta in _recordings(call, recorder):
-        if call.is_kin(meta.owner) or meta.project == str(call.project.root):
+        if call.is_same_session(meta.owner) or meta.project == str(call.project.root):
             reply = _finished(job, job.stop())
             if meta.state == "ended":
                 reply.summary = f"Nothing was recording. The last video lasts {reply.duration_s} s."
