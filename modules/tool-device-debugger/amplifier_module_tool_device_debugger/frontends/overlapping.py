@@ -1,16 +1,19 @@
 """Running calls that overlap, for the front ends that live on an event loop."""
 
+from __future__ import annotations
+
 import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from ..core.documents import Json
+if TYPE_CHECKING:  # Amplifier loads this module at start-up, before anything needs core
+    from ..core.documents import Json
 
 T = TypeVar("T")
 # Given a way to learn that nobody waits any more, admits a call and returns what runs it.
-Admit = Callable[[Callable[[], bool]], Callable[[], Json]]
+Admit = Callable[[Callable[[], bool]], Callable[[], "Json"]]
 
 
 class OverlappingCalls:
