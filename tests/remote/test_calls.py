@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psutil
 
+from amplifier_module_tool_device_debugger.remote.layout import code_stamp
 from support.agent import CLI, Agent, eventually, is_alive, python, texts
 from support.kernel import Kernel
 
@@ -106,6 +107,8 @@ def test_a_flow_is_saved_here_and_replays_with_this_ends_secret(agent, project, 
 
 
 def test_the_human_is_asked_on_this_side_and_terminals_share_a_connection(project, mac):
+    # Changed code gets a new connection, and a file may have been saved since pytest started.
+    code_stamp.cache_clear()
     refusing = Agent(project, ask_human=lambda question: False)
     refusing.fails("denied", "prune", older_than_days=0, confirm=True)
     assert mac.logins == 0
