@@ -20,9 +20,9 @@ _VICTIMS = {
     "agent": r"-c import json, pathlib",
     "supervisor": r"\.supervisor import .*/jobs/c\w+$",
     "other-supervisor": r"\.supervisor import .*/jobs/[^c]\w+$",
-    # A live agent's own call would clean up after a supervisor. Here only the guards can.
+    # A live agent's own call would clean up after a supervisor. Here only the watchdogs can.
     "all": r"\.supervisor import ",
-    "guard": r"\.watchdog import clean_up_job ",
+    "watchdog": r"\.watchdog import clean_up_job ",
     "app": r"^\S+ (-\w )*(\S*/)?Weather$",
     "bridge": r" log stream | --console ",
     "worker": r"/script\.py ",
@@ -30,7 +30,7 @@ _VICTIMS = {
 }
 CASES = [
     *(("host", each) for each in ("nobody", "agent", "supervisor", "other-supervisor", "app")),
-    ("host", "guard"),
+    ("host", "watchdog"),
     *((each, "all") for each in ("host", "simulator", "xcode", "phone", "debugged")),
     *(("simulator", each) for each in ("agent", "supervisor", "app", "bridge")),
     *(("xcode", each) for each in ("agent", "supervisor", "bridge")),
@@ -99,7 +99,7 @@ def _check_reply(world, victim, output):
         return
     reply = json.loads(output)
     had_cause = victim == "app" or (world.project / "said").exists()
-    is_harmless = victim in ("nobody", "guard")
+    is_harmless = victim in ("nobody", "watchdog")
     if (reply["ok"] and had_cause) or (is_harmless and reply.get("verdict") != "failed"):
         yield f"a false verdict: {reply['summary']}"
     # With its only channel gone, the ready line is awaited in vain, and the reply must say why.

@@ -164,7 +164,7 @@ def _with_relaunches(call: Call, window: Window, reply: VerifyReply, seen: Obser
     ]
     if not unexplained:
         return replace(seen, clean_exit=note)
-    if all(run.meta.facts.get("is_relaunched_by_command") for run in unexplained):
+    if all(run.facts.is_relaunched_by_command for run in unexplained):
         how = "how it ended was not observed, and no crash report or fatal message was found"
         return replace(seen, clean_exit=f"{note} during the command ({how})")
     # Running out of memory, or calling exit, leaves no report either.
