@@ -171,7 +171,9 @@ def test_a_flow_belongs_to_the_nearest_settings(shop):
 
 
 def test_flows_on_one_target_take_turns(agent, flow):
-    name = flow(IDLE + "command: mkdir held && sleep 0.3 && rmdir held")
+    name = flow(
+        IDLE + "command: mkdir held && sleep 0.3 && rmdir held\nexpect: [{no_log: x}]\nsettle_s: 0"
+    )
     with ThreadPoolExecutor(2) as pool:
         assert all(pool.map(lambda _: agent.ok("run_flow", path=name), range(2)))
 

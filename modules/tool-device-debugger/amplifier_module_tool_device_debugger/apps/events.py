@@ -157,6 +157,8 @@ def _effects(call: Call, window: Window, done: str) -> EffectReply:
         reply.summary = f"{done}, and {capture.describe()}."
     hold, ending = capture.hold, capture.ending
     if reply.crash or (hold and hold.is_fault) or (ending and not ending.is_termination):
-        hint = hold.hint if hold else "Its last lines are in this reply. Fix it, then call restart."
+        hint = (
+            hold.hint if hold else f"Its last lines are in this reply. Fix it, then {call.retry}."
+        )
         reply.error = Failure(code="tool_failed", message=reply.summary, hint=hint)
     return reply

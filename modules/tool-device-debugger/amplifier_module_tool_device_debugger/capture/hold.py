@@ -40,7 +40,7 @@ class Hold:
     @property
     def hint(self) -> str:
         if self.is_fault:
-            return "debug_inspect looks around the fault. Then fix it and call restart."
+            return "debug_inspect looks around the fault. Then fix it, and start the app again."
         return "debug_inspect shows where; debug_step action=continue or debug_stop lets it go on."
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .contract import Request
+from .documents import Json
 from .jobs.job import is_owned
 from .jobs.leases import Lease
 from .processes import ProcessId
@@ -41,6 +42,21 @@ class Caller:
     project: Project | None = None
     # For a `wait` among steps: the Unix time before which no line counts.
     hears_from: float = 0.0
+    is_step: bool = False  # the call is a step of another, which gives the verdict
+    retry: str = "call restart"  # how this caller starts the app again, for hints
+
+
+@dataclass(frozen=True)
+class AsStep:
+    """How an operation behaves as a step of `verify`, `run` or a flow."""
+
+    is_allowed: bool = True
+    # Given its parameters and its reply: whether this success shows anything about the app.
+    proves: Callable[[Json, Json], bool] = lambda step, reply: bool(reply.get("changed"))
+    # Given its parameters: whether it works on files, and so needs no target.
+    reads_files: Callable[[Json], bool] = lambda step: False
+    takes_capture: bool = False  # it is given the capture of the app under test
+    waits_for_line: bool = False  # it must not be satisfied by a line from before the steps
 
 
 @dataclass(frozen=True)
@@ -56,6 +72,12 @@ class Call:
     dispatch: Callable[[Any, Caller], dict[str, Any]]
     # Validates another call without running it.
     parse: Callable[[Any], Request]
+    # Looks up what an operation declares about itself as a step.
+    as_step: Callable[[str], AsStep]
+
+    @property
+    def retry(self) -> str:
+        return self.caller.retry
 
     @property
     def owner(self) -> str:
@@ -85,9 +107,6 @@ class Call:
 
     def with_timeout(self, timeout_s: float) -> "Call":
         return replace(self, scope=self.scope.renewed(timeout_s), timeout_s=timeout_s)
-
-    def hearing_from(self, moment: float) -> "Call":
-        return replace(self, caller=replace(self.caller, hears_from=moment))
 
     def invoke(self, raw: Mapping[str, Any]) -> dict[str, Any]:
         """Run another operation as part of this one, in the same project."""

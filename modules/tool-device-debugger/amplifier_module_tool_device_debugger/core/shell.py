@@ -117,7 +117,7 @@ def run_build_step(call: Call, line: str, name: str, redact: Redactor | None = N
         raise DebuggerError(
             "build_failed",
             f"The {name} exited with {result.exit_code}.",
-            "Fix what its output shows, then call restart.",
+            f"Fix what its output shows, then {call.retry}.",
             exit_code=result.exit_code,
             output=result.output,
             details=result.details,

@@ -4,7 +4,8 @@ from pydantic import Field
 
 from ..core.contract import Reply, Request, TargetRequest, Variables
 from ..core.roles import PathText, Prose, ReplyFields, Verbatim
-from ..verify.contract import Verdict, VerifyReply
+from ..verify.models import VerifyReply
+from ..verify.verdict import Verdict
 
 LAUNCHES = frozenset({"launch", "verify", "restart"})
 RUNS = frozenset({"verify", "run", "restart", "run_flow"})

@@ -18,7 +18,7 @@ from ..core.roles import CallFields, Prose, Role, ShellLine, field_role, roles_i
 from ..core.text import one_line, snake_case
 from ..core.trail import InFlows
 from ..core.validation import first_problem
-from ..verify.contract import Expectation
+from ..verify.expectations import AnyExpectation
 from .document import Document
 from .variables import NAME, expanded
 
@@ -73,7 +73,7 @@ class FlowDocument(Input):
     )
     steps: list[Any] = Field([], max_length=MAX_STEPS, description="Operations, in order.")
     command: ShellLine | None = Field(None, description="A shell line to run after the steps.")
-    expect: list[Expectation] = Field(
+    expect: list[AnyExpectation] = Field(
         [], max_length=100, description="Checks on all that followed the launch."
     )
     settle_s: Seconds | None = Field(None, description="How long to watch after the last step.")

@@ -135,7 +135,7 @@ def launch_reply(call: Call, request: Launch, launched: Launched) -> LaunchReply
     reply.cursor = line.number if line else 0
     reply.lines = fit_lines([line], capture.redact, call.max_bytes // 4, 1).lines if line else []
     reply.crash = brief_for(call, capture)
-    reply.error = _launch_failure(launched, reply.crash)
+    reply.error = _launch_failure(launched, reply.crash, call.retry)
     if reply.error:
         reply.summary = reply.error.message
         reply.lines = [] if reply.crash else last_lines(call, capture)
@@ -148,7 +148,7 @@ def launch_reply(call: Call, request: Launch, launched: Launched) -> LaunchReply
     return reply
 
 
-def _launch_failure(launched: Launched, crash: CrashBrief | None) -> Failure | None:
+def _launch_failure(launched: Launched, crash: CrashBrief | None, retry: str) -> Failure | None:
     capture = launched.capture
     ending = capture.ending
     if hold := capture.hold:
@@ -158,7 +158,7 @@ def _launch_failure(launched: Launched, crash: CrashBrief | None) -> Failure | N
             code="timeout",
             message=f"{capture.app.name} is running, but its ready line "
             f"{one_line(launched.ready or '', 80)} was not seen, and {capture.degraded}.",
-            hint="The line may have been missed. Call restart, or raise timeout_s.",
+            hint=f"The line may have been missed. Raise timeout_s, or {retry}.",
         )
     if capture.status == "running" and launched.missed_ready:
         return Failure(
@@ -175,8 +175,8 @@ def _launch_failure(launched: Launched, crash: CrashBrief | None) -> Failure | N
     return Failure(
         code="tool_failed",
         message=f"{capture.describe()}{comma} {when}.",
-        hint=hint_to_locate(crash)
-        or "Its last lines are in this reply, and logs has the rest. Fix it, then call restart.",
+        hint=hint_to_locate(crash, retry)
+        or f"Its last lines are in this reply, and logs has the rest. Fix it, then {retry}.",
     )
 
 

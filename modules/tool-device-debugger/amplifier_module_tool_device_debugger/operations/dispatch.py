@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from ..core.call import Call, Caller
+from ..core.call import AsStep, Call, Caller
 from ..core.contract import Confirmable, Reply, Request, TargetRequest
 from ..core.details import save_details
 from ..core.errors import DebuggerError, as_debugger_error
@@ -159,12 +159,25 @@ def open_call(
     store = Store.at(settings.home)
     scope = Scope(time.monotonic() + timeout_s, _renewing(caller, store), caller.progress)
     return Call(
-        caller, project, settings, store, scope, timeout_s, request.max_bytes, dispatch, _parse
+        caller,
+        project,
+        settings,
+        store,
+        scope,
+        timeout_s,
+        request.max_bytes,
+        dispatch,
+        _parse,
+        _as_step,
     )
 
 
 def _parse(raw: Any) -> Request:
     return parse_call(raw)[1]
+
+
+def _as_step(name: str) -> AsStep:
+    return operations()[name].as_step
 
 
 def _renewing(caller: Caller, store: Store) -> Callable[[], bool]:

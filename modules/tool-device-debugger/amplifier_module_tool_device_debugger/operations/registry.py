@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, TypeVar
 
+from ..core.call import AsStep
 from ..core.contract import Confirmable, Reply, Request, TargetRequest
 from ..core.roles import declare_models
 from ..core.trail import InFlows
@@ -41,6 +42,7 @@ class Operation:
     positional: str | None
     needs_settings: bool
     in_flows: InFlows
+    as_step: AsStep
     destroys_with: str | None
 
     @property
@@ -69,6 +71,7 @@ def operation(
     positional: str | None = None,
     needs_settings: bool = True,
     in_flows: InFlows = InFlows.NOT_A_STEP,
+    as_step: AsStep | None = None,
     destroys_with: str | None = None,
 ) -> Callable[[Handler], Handler]:
     """Declare `def name(call, request[, ability]) -> Reply`. Its docstring is its help.
@@ -79,6 +82,7 @@ def operation(
     flag. Without `needs_settings`, broken settings give way to the defaults. `in_flows` says
     whether it can be a flow's step, and whether `save_flow` writes it down. `destroys_with`
     names a flag that makes it destructive: that flag stands for `confirm`, and needs approval.
+    `as_step` says whether `verify` takes it as a step, and whether its success proves anything.
     """
 
     def declare(handler: Handler) -> Handler:
@@ -105,6 +109,7 @@ def operation(
             positional=positional,
             needs_settings=needs_settings,
             in_flows=in_flows,
+            as_step=as_step or AsStep(),
             destroys_with=destroys_with,
         )
         return handler

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ..verify.expectations import USAGE
 from .describing import fields_of
 from .registry import Operation, Risk, operations
 
@@ -33,7 +34,7 @@ _DESCRIBED = {
     "program": "Host executable; its arguments go in args",
     "command": "Shell line that triggers the app",
     "steps": "Calls to make in order: {operation, ...}",
-    "expect": "{log:RE,count?,schema?}, {no_log:RE}, {visible:selector} or {not_visible:selector}",
+    "expect": USAGE,
     "ready": "RE of the line that says the app is up",
     "push": "context (default), wake or off: how new log lines reach you",
     "match": "RE to wait for, or to push",

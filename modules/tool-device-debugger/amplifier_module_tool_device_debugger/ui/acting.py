@@ -206,7 +206,7 @@ class Action:
         if dead and dead.ending and (reply.crash or not dead.ending.is_termination):
             how = f"{reply.crash.process} {reply.crash.reason}" if reply.crash else dead.describe()
             reply.summary = f"{did}; then {how}."
-            hint = "Its last lines are in this reply. Fix the cause, then call restart."
+            hint = f"Its last lines are in this reply. Fix it, then {self.viewer.call.retry}."
             reply.error = Failure(code="tool_failed", message=reply.summary, hint=hint)
         elif after is None and (hold := self.viewer.hold()):
             reply.summary = f"{did}; the app {hold.description}."

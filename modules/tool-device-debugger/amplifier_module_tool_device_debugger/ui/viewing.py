@@ -100,7 +100,7 @@ class Viewer:
         """Add why the screen may not be the expected one, starting with a crash."""
         if dead := self.death(scene):
             error.message += f" {dead.describe()}."
-            error.hint = "Call restart."
+            error.hint = f"{self.call.retry.capitalize()}."
             error.with_evidence(crash=brief_for(self.call, dead))
         return error.with_evidence(target=self.screen.target.id, warnings=self.warnings(scene))
 

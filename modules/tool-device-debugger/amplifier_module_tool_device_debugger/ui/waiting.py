@@ -35,7 +35,9 @@ def wait_for(call: Call, request: WaitFor, screen: Screen) -> WaitForReply:
             scene, unreadable = None, error
         # An app that has died shows nothing, which must not pass for an element that has gone.
         if dead := viewer.death(scene):
-            reply = _failed(viewer, scene, "not_found", f"{dead.describe()}", "Call restart.")
+            reply = _failed(
+                viewer, scene, "not_found", f"{dead.describe()}", f"{call.retry.capitalize()}."
+            )
             reply.crash = brief_for(call, dead)
             return reply
         if scene:

@@ -1,1 +1,1 @@
-"""The loop: provoke the app, then judge what it did."""
+"""Exercising an app, and judging what it did."""

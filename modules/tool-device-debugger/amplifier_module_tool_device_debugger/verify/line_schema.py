@@ -41,7 +41,7 @@ def _validator_class(schema: dict[str, Any]) -> Any:
 
 
 def _vetted(node: Any, keywords: set[str], holds_names: bool = False) -> Any:
-    """A copy with no `$schema`, which would bring the backtracking engine back."""
+    """Check the keywords, and return a copy without `$schema`, which would undo our `pattern`."""
     if isinstance(node, list):
         return [_vetted(item, keywords) for item in node]
     if not isinstance(node, dict):
@@ -94,7 +94,7 @@ def check_schema(schema: dict[str, Any]) -> None:
 
 
 def _closing(text: str, start: int) -> int:
-    """Just past the bracket that closes the one at `start`."""
+    """Return the position just past the bracket that closes the one at `start`."""
     depth = 0
     for bracket in _BRACKET.finditer(text, start):
         depth += 1 if bracket[0] in "[{" else -1
@@ -104,7 +104,7 @@ def _closing(text: str, start: int) -> int:
 
 
 def json_in(text: str) -> list[Any]:
-    """The longest JSON object or array in a line, in a list; or an empty list."""
+    """Return a list that holds the line's longest JSON object or array, or nothing."""
     constants: list[str] = []
     decoder = json.JSONDecoder(parse_constant=constants.append)
     best: list[Any] = []

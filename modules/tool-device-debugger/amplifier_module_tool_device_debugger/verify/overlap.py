@@ -1,4 +1,4 @@
-"""Noticing when two calls provoke one app at once, so that neither takes the other's lines."""
+"""Noticing when two calls exercise one app at once, so that neither passes on the other's lines."""
 
 import contextlib
 import os
@@ -23,10 +23,10 @@ Entry = dict[str, Any]
 
 
 @contextlib.contextmanager
-def provoking(capture: Capture, shell: Job | None) -> Iterator[Callable[[], bool]]:
-    """Around the window of steps or a command. Yields a way to ask whether it was overlapped.
+def exercising(capture: Capture, shell: Job | None) -> Iterator[Callable[[], bool]]:
+    """Register an open window, and yield a function that says whether another call overlapped it.
 
-    Each signs in before it looks for the others, so of any two, at least one sees the other.
+    Each call registers before it looks for others, so of any two, at least one sees the other.
     """
     store = capture.job.store
     mine = store.area(_AREA) / secrets.token_hex(8)
@@ -39,25 +39,28 @@ def provoking(capture: Capture, shell: Job | None) -> Iterator[Callable[[], bool
     }
     write_record(mine, _VERSION, entry)
     try:
-        if _tell_rivals(store, "capture", capture.id):
+        if _mark_overlapped(store, "capture", capture.id):
             mine.with_suffix(_SHARED).touch()
         yield mine.with_suffix(_SHARED).exists
     finally:
-        _sign_out(mine)
+        _remove(mine)
 
 
 @contextlib.contextmanager
 def acting_on(store: Store, target_id: str) -> Iterator[None]:
-    """Around an action, such as a tap, whose lines would fall into any window that is open."""
-    _tell_rivals(store, "target", target_id)
+    """Mark other calls' open windows as overlapped by an action, such as a tap, on their target."""
+    _mark_overlapped(store, "target", target_id)
     try:
         yield
     finally:
-        _tell_rivals(store, "target", target_id)
+        _mark_overlapped(store, "target", target_id)
 
 
-def _tell_rivals(store: Store, key: str, value: str) -> bool:
-    """A window of which this call is a part, as a step or under its command, is no rival."""
+def _mark_overlapped(store: Store, key: str, value: str) -> bool:
+    """Mark the matching windows as overlapped, and return whether there were any.
+
+    A window is left out if this call is one of its steps, or was started by its command.
+    """
     entries = _live_entries(store)
     others = {
         file: e for file, e in entries.items() if e[key] == value and e["family"] != _family()
@@ -65,33 +68,33 @@ def _tell_rivals(store: Store, key: str, value: str) -> bool:
     if not others:
         return False
     ancestors = {parent.pid for parent in psutil.Process().parents()}
-    kin = {entry["family"] for entry in entries.values() if entry["shell"] in ancestors}
-    rivals = [file for file, entry in others.items() if entry["family"] not in kin]
-    for file in rivals:
+    own = {entry["family"] for entry in entries.values() if entry["shell"] in ancestors}
+    overlapped = [file for file, entry in others.items() if entry["family"] not in own]
+    for file in overlapped:
         file.with_suffix(_SHARED).touch()
-    return bool(rivals)
+    return bool(overlapped)
 
 
 def _live_entries(store: Store) -> dict[Path, Entry]:
-    """What a killed caller left is removed."""
+    """List the open windows, removing those whose caller has died."""
     folder, entries = store.root / _AREA, {}
     for file in list(folder.iterdir()) if folder.is_dir() else ():
         if "." not in file.name and (entry := read_record(file, _VERSION)):
             if ProcessId(**entry["holder"]).is_alive():
                 entries[file] = entry
             else:
-                _sign_out(file)
+                _remove(file)
     return entries
 
 
 def _family() -> str:
-    """The same for a call and for all the calls that it makes."""
+    """Return an id that a call shares with all the calls that it makes."""
     trail = current_trail()
     while trail.parent:
         trail = trail.parent
     return f"{os.getpid()}:{id(trail)}"
 
 
-def _sign_out(file: Path) -> None:
+def _remove(file: Path) -> None:
     file.unlink(missing_ok=True)
     file.with_suffix(_SHARED).unlink(missing_ok=True)

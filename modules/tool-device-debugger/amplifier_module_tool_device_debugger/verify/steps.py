@@ -1,119 +1,131 @@
-"""Steps: calls that provoke the app one after another, and stop at the first that fails."""
+"""The one step runner, for `verify`, `run` and flows. Steps stop at the first that fails."""
 
 import os
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 from ..capture.record import Capture
 from ..core.call import Call
+from ..core.documents import Json
 from ..core.errors import DebuggerError
-from ..core.redaction import redact_json
 from ..core.text import one_line
-from .contract import Step, StepResult, VerifyReply
+from .models import Step, StepResult
+from .verdict import Findings, Reason
 
-Json = dict[str, Any]
-# These fail unless something holds, so a journey with one of them has checked something.
-_ASSERTING = ("wait", "wait_for", "find", "run", "run_flow")
 _KEPT_OF_FAILURE = ("closest", "candidates", "readback", "buttons", "details")
-
-
-@dataclass
-class Journey:
-    results: list[StepResult] = field(default_factory=list)
-    failure: str | None = None  # a clause on the step that failed
-    is_undecided: bool = False  # that step was itself inconclusive
-    hint: str | None = None
-    secrets: dict[str, str] = field(default_factory=dict)  # what to call each, by value
-    proves_something: bool = False  # a tap that changed nothing is no evidence
-
-    def add(self, step: Step, reply: Json) -> None:
-        operation = step["operation"]
-        self.results.append(_step_result(operation, reply))
-        if operation == "visual_diff":  # without a limit, it succeeds whatever changed
-            self.proves_something |= step.get("max_percent") is not None
-        else:
-            self.proves_something |= operation in _ASSERTING or bool(reply.get("changed"))
-
-    def without_secrets(self, reply: VerifyReply) -> VerifyReply:
-        """The app may have logged or shown what a step typed."""
-        if not self.secrets:
-            return reply
-        return VerifyReply.model_validate(
-            redact_json(reply.model_dump(mode="json"), type(reply), self.secrets)
-        )
+# These errors say what the app did. Any other, such as a missing tool, says nothing about it.
+_FAULTS_OF_THE_APP = {"verification_failed", "not_found", "not_hittable", "mismatch", "ambiguous"}
+_FAULTS_OF_THE_APP |= {"build_failed", "tests_failed", "timeout"}
+_OUT_OF_TIME = {"code": "timeout", "message": "it ran out of time", "hint": "Raise timeout_s."}
 
 
 def check_steps(call: Call, steps: Sequence[Step]) -> None:
-    """Refuse a journey with a bad step before anything is launched."""
+    """Refuse a bad step before anything is launched."""
     for number, step in enumerate(steps, 1):
         try:
             request = call.parse(step)
         except DebuggerError as error:
             message = f"Step {number}: {error.message}"
             raise DebuggerError(error.code, message, error.hint) from None
-        if step["operation"] == "restart" or getattr(request, "steps", None):
-            raise DebuggerError(
-                "invalid_input",
-                f"Step {number} would run steps of its own.",
-                "List them all in one steps. restart cannot be a step.",
-            )
+        name = step["operation"]
+        if not call.as_step(name).is_allowed:
+            message = f"Step {number} is {name}, which would run steps of its own."
+            raise DebuggerError("invalid_input", message, f"Call {name} by itself.")
+        if getattr(request, "steps", None):
+            message = f"Step {number} would run steps of its own."
+            raise DebuggerError("invalid_input", message, "List them all in one steps.")
 
 
-def take_steps(
-    call: Call, steps: Sequence[Step], capture: Capture | None, since: int, target: str | None
-) -> Journey:
-    journey, began = Journey(), time.time()
-    for number, step in enumerate(steps, 1):
-        call.scope.check(f"taking step {number}")
-        call.scope.progress(f"Step {number} of {len(steps)}: {step['operation']}")
-        raw = _in_context(call, step, capture, since, target)
-        reply = in_journey(call, step, began).invoke(raw)
-        call.scope.check_cancelled()
-        journey.add(step, reply)
+@dataclass(frozen=True)
+class FailedStep:
+    name: str | None  # what the summary calls it
+    reply: Json
+    error: Json
+    is_about_app: bool
+
+    @property
+    def is_fault(self) -> bool:
+        return self.is_about_app and self.reply.get("verdict") != "inconclusive"
+
+    @property
+    def reason(self) -> Reason:
+        verdict = self.reply.get("verdict", "")
+        why = self.error["message"].removeprefix(f"{verdict.title()}: ")
+        why = one_line(why, 300).removesuffix(".")
+        how = "failed" if self.is_fault else "was inconclusive" if verdict else "could not run"
+        return Reason(f"{self.name} {how}: {why}" if self.name else why, self.error["hint"])
+
+
+@dataclass
+class StepRunner:
+    """Takes steps against one app, and remembers what they came to."""
+
+    call: Call
+    target: str | None
+    capture: Capture | None = None
+    # A `wait` sees the lines after this cursor that were logged after this time. A cursor alone
+    # would let in a line that arrived late, or that is in another capture.
+    since: int = 0
+    began: float = field(default_factory=time.time)
+    waits_follow_last_step: bool = False  # each other step moves those two forward
+    results: list[StepResult] = field(default_factory=list)
+    failure: FailedStep | None = None
+    has_proof: bool = False
+    secrets: dict[str, str] = field(default_factory=dict)  # what to call each, by value
+
+    def take(self, step: Step, name: str | None = None) -> bool:
+        """Take a step that counts towards the verdict, and return whether it succeeded."""
+        reply = self.perform(step, name)
+        self.results.append(_result_of(step["operation"], reply))
+        if reply["ok"]:
+            self.has_proof |= self.call.as_step(step["operation"]).proves(step, reply)
+        return self.failure is None
+
+    def perform(self, step: Step, name: str | None = None) -> Json:
+        """Make a step's call, and return its reply. Alone, this is for set-up and the launch."""
+        call, hears_from = self.call, 0.0
+        if call.as_step(step["operation"]).waits_for_line:
+            hears_from = self.began if step.get("since") is None else 0.0
+        elif self.waits_follow_last_step:
+            self.began = time.time()
+            self.since = self.capture.synced(call.scope)[1] if self.capture else 0
+        caller = replace(call.caller, is_step=True, hears_from=hears_from)
+        reply = replace(call, caller=caller).invoke(self._aimed(step))
         typed = step.get("text") or os.environ.get(step.get("text_env") or "")
         if reply.get("secure") and typed:
-            journey.secrets[str(typed)] = "secret"
-        if not reply["ok"]:
-            why = one_line(reply["summary"], 300).removesuffix(".")
-            journey.is_undecided = reply.get("verdict") == "inconclusive"
-            how = "proved nothing" if journey.is_undecided else "failed"
-            journey.failure = f"step {number} ({step['operation']}) {how}: {why}"
-            journey.hint = reply["error"]["hint"]
-            break
-    return journey
+            self.secrets[str(typed)] = "secret"
+        if error := reply.get("error"):
+            is_about_app = error["code"] in _FAULTS_OF_THE_APP or bool(reply.get("crash"))
+            if error["code"] == "cancelled" and not call.scope.remaining_s:
+                error = _OUT_OF_TIME
+            self.failure = FailedStep(name, reply, error, is_about_app)
+        return reply
 
+    def report(self, found: Findings) -> None:
+        found.steps = sum(result.ok for result in self.results)
+        found.has_proving_step = self.has_proof
+        if self.failure:
+            (found.faults if self.failure.is_fault else found.doubts).append(self.failure.reason)
 
-def in_journey(call: Call, step: Step, began: float) -> Call:
-    """A cursor alone would let a wait take a line that arrives late, or is in another capture."""
-    is_plain_wait = step["operation"] == "wait" and step.get("since") is None
-    return call.hearing_from(began) if is_plain_wait else call
-
-
-def _in_context(
-    call: Call, step: Step, capture: Capture | None, since: int, target: str | None
-) -> Json:
-    """A step is about the app under test, unless it names something else."""
-    request = call.parse(step)
-    takes, given = type(request).model_fields, request.model_fields_set
-    raw = {name: value for name, value in step.items() if value is not None}
-    reads_a_file = "path" in given and step["operation"] in ("ui_dump", "find", "audit", "crashes")
-    if given & {"target", "capture", "job"} or reads_a_file:
+    def _aimed(self, step: Step) -> Json:
+        """Point a step at the app under test, unless it names something else."""
+        request, declared = self.call.parse(step), self.call.as_step(step["operation"])
+        takes, given = type(request).model_fields, request.model_fields_set
+        raw = {name: value for name, value in step.items() if value is not None}
+        if given & {"target", "capture", "job"} or declared.reads_files(raw):
+            return raw
+        if self.capture and declared.takes_capture and "bundle_id" not in given:
+            raw["capture"] = self.capture.id
+            if "since" in takes:
+                raw.setdefault("since", self.since)
+        elif self.target and "target" in takes:
+            raw["target"] = self.target
         return raw
-    if capture and step["operation"] in ("wait", "logs", "run"):
-        raw["capture"] = capture.id
-        if "since" in takes and "since" not in given:
-            raw["since"] = since  # so that a line from before the journey satisfies no wait
-    elif target and "target" in takes:
-        raw["target"] = target
-    return raw
 
 
-def _step_result(operation: str, reply: Json) -> StepResult:
-    evidence = (
-        {} if reply["ok"] else {name: reply[name] for name in _KEPT_OF_FAILURE if name in reply}
-    )
+def _result_of(operation: str, reply: Json) -> StepResult:
+    kept = () if reply["ok"] else _KEPT_OF_FAILURE
     return StepResult(
         operation=operation,
         ok=reply["ok"],
@@ -124,5 +136,5 @@ def _step_result(operation: str, reply: Json) -> StepResult:
         secure=reply.get("secure"),
         path=reply.get("path"),
         preview_path=reply.get("preview_path"),
-        evidence=evidence,
+        evidence={name: reply[name] for name in kept if name in reply},
     )

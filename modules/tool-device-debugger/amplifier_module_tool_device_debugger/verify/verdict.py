@@ -1,25 +1,48 @@
-"""From what was observed to a verdict and its reason."""
+"""The one rule that turns checks, faults and doubts into a verdict. It reads nothing itself."""
 
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
-from ..core.contract import Failure
+from pydantic import Field
+
+from ..core.contract import Failure, NumberedLine, Output
 from ..core.text import counted, one_line
-from .contract import Check, Verdict
+
+Verdict = Literal["passed", "failed", "inconclusive"]
 
 
-@dataclass(frozen=True)
-class Observed:
-    checks: list[Check]
-    exit_code: int | None = None  # None: there was no command
+class Check(Output):
+    expect: dict[str, Any]
+    status: Verdict
+    detail: str
+    hint: str | None = Field(None, description="What to do about it, where that is not obvious.")
+    lines: list[NumberedLine] = Field([], description="The lines that decided it.")
+    nearest: list[NumberedLine] = Field([], description="The closest lines, when none matched.")
+
+
+class Reason(NamedTuple):
+    """Why a verdict is not `passed`: a clause for the summary, and perhaps the next step."""
+
+    text: str
+    hint: str | None = None
+
+
+@dataclass
+class Findings:
+    """Everything that the rule decides on. Each source of evidence adds to it."""
+
+    checks: list[Check] = field(default_factory=list)
+    faults: list[Reason] = field(default_factory=list)  # any of these fails the verdict
+    doubts: list[Reason] = field(default_factory=list)  # any of these prevents a pass
+    notes: list[str] = field(default_factory=list)  # clauses for the summary of a pass
+    first_hint: str | None = None  # what must be done before any other hint can be followed
+    exit_code: int | None = None  # None: no command ran to its end
     new_lines: int = 0
-    death: str | None = None  # the app died in the window
-    doubt: str | None = None  # why even met expectations would prove nothing
-    doubt_hint: str = "Call restart, so that the app is observed."
-    unexplained_end: str | None = None  # the app came back from an end that nobody saw the cause of
-    clean_exit: str | None = None
-    steps: int = 0  # how many succeeded, each of which could have failed
-    failed_step: str | None = None
+    steps: int = 0  # how many succeeded
+    has_proving_step: bool = False  # one of them checked something, or changed the screen
+    is_bare_step: bool = False  # this is a command with no expectation, run as another call's step
 
 
 @dataclass(frozen=True)
@@ -39,48 +62,53 @@ class Ruling:
         return Failure(code="verification_failed", message=self.summary, hint=self.hint)
 
 
-def rule(seen: Observed) -> Ruling:
-    unmet = [check for check in seen.checks if check.status == "failed"]
-    faults = [seen.death] if seen.death else []
-    faults += [seen.failed_step] if seen.failed_step else []
-    faults += [f"the command exited with {seen.exit_code}"] if seen.exit_code else []
-    faults += [_describe(unmet, "not met")] if unmet else []
-    if faults:
-        return Ruling("failed", "; ".join(faults), "Fix the cause, then call restart.")
-    if seen.unexplained_end:
-        hint = "No command of this call relaunched it. Look at crashes, then call restart."
-        return Ruling("inconclusive", seen.unexplained_end, hint)
-    if seen.doubt:
-        return Ruling("inconclusive", seen.doubt, seen.doubt_hint)
-    if undecided := [check for check in seen.checks if check.status == "inconclusive"]:
-        hint = "Run it again with the app under a whole capture: restart or verify starts one."
-        if undecided[0].expect.keys() & {"visible", "not_visible"}:
-            hint = "Check the outline and the screenshot for what stood in the way."
-        return Ruling("inconclusive", _describe(undecided, "undecided"), hint)
-    if not seen.checks and not seen.new_lines and not seen.steps:
-        return Ruling(
-            "inconclusive",
-            "nothing could have failed, since there was no expectation and no line was logged",
-            'Add expect, such as [{"log": "saved"}], and check that the command reaches the app.',
+def rule(found: Findings, retry: str) -> Ruling:
+    """Decide the verdict. `retry` says how the caller tries again, as in "call restart"."""
+
+    def against(verdict: Verdict, reasons: Sequence[Reason], usual_hint: str) -> Ruling:
+        texts = list(dict.fromkeys(reason.text for reason in reasons))
+        # A failed step may already have reported the crash that another source saw.
+        texts = [text for text in texts if sum(text in other for other in texts) == 1]
+        return Ruling(verdict, "; ".join(texts), found.first_hint or reasons[0].hint or usual_hint)
+
+    if faults := found.faults + _checks_with(found.checks, "failed", "was not met"):
+        return against("failed", faults, f"Fix the cause, then {retry}.")
+    if found.is_bare_step and found.exit_code == 0:
+        # The call that takes this step watches the app, and has the same doubts if any apply.
+        return Ruling("passed", "the command exited with 0")
+    if doubts := found.doubts or _checks_with(found.checks, "inconclusive", "is undecided"):
+        return against("inconclusive", doubts, f"To capture the app from its launch, {retry}.")
+    if not (found.checks or found.has_proving_step or found.new_lines):
+        nothing = Reason(
+            "nothing could have failed: there was no expectation, and no line was logged"
         )
-    return Ruling("passed", _grounds(seen) + (f"; {seen.clean_exit}" if seen.clean_exit else ""))
+        hint = 'Add expect, such as [{"log": "saved"}], and check that the command reaches the app.'
+        return against("inconclusive", [nothing], hint)
+    return Ruling("passed", "; ".join([_grounds(found), *found.notes]))
 
 
-def _grounds(seen: Observed) -> str:
-    if seen.steps:
-        rest = _grounds(replace(seen, steps=0)) if seen.checks else "there was no final expectation"
-        return f"{counted(seen.steps, 'step')} succeeded, and {rest}"
-    if seen.checks:
-        met = f"{counted(len(seen.checks), 'expectation')} met"
-        return met if seen.exit_code is None else f"the command exited with 0, and {met}"
-    checked = "the launch" if seen.exit_code is None else "the exit code"
-    logged = counted(seen.new_lines, "line")
-    return f"only {checked} was checked, since there was no expectation; the app logged {logged}"
-
-
-def _describe(checks: list[Check], state: str) -> str:
-    first = checks[0]
+def _checks_with(checks: Sequence[Check], status: Verdict, outcome: str) -> list[Reason]:
+    """Describe the first check that has this status, and count the rest."""
+    matching = [check for check in checks if check.status == status]
+    if not matching:
+        return []
+    first, others = matching[0], len(matching) - 1
     wanted = {key: value for key, value in first.expect.items() if key != "schema"}
-    others = f" (and {len(checks) - 1} more)" if len(checks) > 1 else ""
     shown = one_line(json.dumps(wanted, ensure_ascii=False), 100)
-    return f"{shown} {state}, as {first.detail}{others}"
+    more = f" (and {counted(others, 'other check')})" if others else ""
+    return [Reason(f"{shown} {outcome}: {first.detail}{more}", first.hint)]
+
+
+def _grounds(found: Findings) -> str:
+    """Say what a pass rests on, and so how much it proves."""
+    done = [f"{counted(found.steps, 'step')} succeeded"] if found.steps else []
+    if found.checks:
+        done += ["the command exited with 0"] if found.exit_code == 0 else []
+        return ", and ".join([*done, f"{counted(len(found.checks), 'expectation')} met"])
+    if found.has_proving_step:
+        return f"{done[0]}, and there was no final expectation"
+    logged = f"the app logged {counted(found.new_lines, 'line')}"
+    if done:
+        return f"{done[0]} and {logged}, but there was no expectation to check them against"
+    checked = "the launch" if found.exit_code is None else "the exit code"
+    return f"only {checked} was checked, since there was no expectation; {logged}"

@@ -26,8 +26,8 @@ def brief_for(call: Call, capture: Capture) -> CrashBrief | None:
     return inquest(call, capture, ending)
 
 
-def hint_to_locate(crash: CrashBrief | None) -> str | None:
+def hint_to_locate(crash: CrashBrief | None, retry: str) -> str | None:
     """How to find a fault that left neither a stack nor a source line."""
     if crash and crash.signal in _FAULTS and not (crash.frames or crash.source or crash.debugger):
-        return "For its stack and variables, call restart with debug=true. Then fix the cause."
+        return f"For its stack and variables, {retry} with debug=true. Then fix the cause."
     return None

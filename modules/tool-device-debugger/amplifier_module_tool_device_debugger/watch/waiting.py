@@ -46,6 +46,6 @@ def wait(call: Call, request: Wait) -> WaitReply:
         reply.error = Failure(code="timeout", message=reply.summary, hint=hint)
     else:
         reply.summary = f"{missed}, and none can now: {capture.describe()}."
-        hint = capture.hold.hint if capture.hold else "Call restart."
+        hint = capture.hold.hint if capture.hold else f"{call.retry.capitalize()}."
         reply.error = Failure(code="not_found", message=reply.summary, hint=hint)
     return reply

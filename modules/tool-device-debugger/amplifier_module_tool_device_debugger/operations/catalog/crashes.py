@@ -1,11 +1,17 @@
 """Crashes, hangs and resource use."""
 
-from ...core.call import Call
+from ...core.call import AsStep, Call
 from ...crash import contract
 from ..registry import Risk, operation
 
 
-@operation(Risk.READ_ONLY, example={"process": "Weather"}, timeout_s=180, positional="path")
+@operation(
+    Risk.READ_ONLY,
+    example={"process": "Weather"},
+    timeout_s=180,
+    positional="path",
+    as_step=AsStep(reads_files=lambda step: "path" in step),
+)
 def crashes(call: Call, request: contract.Crashes) -> contract.CrashesReply:
     """List a target's crash reports with repeats grouped, or summarise one.
 

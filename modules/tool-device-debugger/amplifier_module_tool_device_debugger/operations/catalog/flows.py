@@ -1,6 +1,6 @@
 """Flows and reports."""
 
-from ...core.call import Call
+from ...core.call import AsStep, Call
 from ...flows import contract as flows
 from ..registry import Risk, operation, operations
 from .loop import LONG_S
@@ -27,15 +27,16 @@ def save_flow(call: Call, request: flows.SaveFlow) -> flows.SavedFlow:
     example={"path": "flows/sign-in.flow.yaml"},
     timeout_s=LONG_S,
     positional="path",
+    as_step=AsStep(proves=lambda step, reply: True),
 )
 def run_flow(call: Call, request: flows.RunFlow) -> flows.FlowReply:
     """Replay a flow, with no model, and reply as verify does.
 
     It stops at the first step that fails, and names its line. See topic=flow_files.
     """
-    from ...flows import replaying
+    from ...flows import run
 
-    return replaying.run_flow(call, request, operations())
+    return run.run_flow(call, request, operations())
 
 
 @operation(Risk.READ_ONLY, example={"path": "report.html"}, positional="id")

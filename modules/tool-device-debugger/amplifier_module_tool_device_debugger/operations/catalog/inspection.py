@@ -1,7 +1,7 @@
 """Screenshots, videos, comparisons and audits."""
 
 from ...audit.contract import Audit, AuditReply
-from ...core.call import Call
+from ...core.call import AsStep, Call
 from ...core.trail import InFlows
 from ...targets.abilities.display import Display
 from ...targets.abilities.recording import VideoRecorder
@@ -47,6 +47,10 @@ def record_video(
     example={"baseline": "before.png", "ignore": ["status_bar"]},
     positional="baseline",
     in_flows=InFlows.SAVED,
+    as_step=AsStep(
+        proves=lambda step, reply: step.get("max_percent") is not None,
+        reads_files=lambda step: "path" in step,
+    ),
 )
 def visual_diff(call: Call, request: images.VisualDiff) -> images.DiffReply:
     """Compare the screen, or a saved image on any OS, with a baseline, and say what changed.
@@ -59,7 +63,11 @@ def visual_diff(call: Call, request: images.VisualDiff) -> images.DiffReply:
 
 
 @operation(
-    Risk.READ_ONLY, example={"what": "accessibility"}, positional="what", in_flows=InFlows.STEP
+    Risk.READ_ONLY,
+    example={"what": "accessibility"},
+    positional="what",
+    in_flows=InFlows.STEP,
+    as_step=AsStep(reads_files=lambda step: "path" in step or step.get("what") == "localization"),
 )
 def audit(call: Call, request: Audit) -> AuditReply:
     """Check a screen's accessibility or layout, or a project's localization.

@@ -2,19 +2,25 @@
 
 from ...build.models import AwaitedReply
 from ...capture import contract as captures
-from ...core.call import Call
+from ...core.call import AsStep, Call
 from ...core.contract import Request
+from ...core.documents import Json
 from ...core.trail import InFlows
 from ...doctor.contract import DoctorReply
 from ...launch.contract import Attach, Launch, LaunchReply
 from ...targets.contract import ListTargets, TargetsReply
 from ...upkeep.contract import Prune, PruneReply
-from ...verify.contract import Run, Verify, VerifyReply
+from ...verify.models import Run, Verify, VerifyReply
 from ...watch.contract import Status, StatusReply, Wait
 from ..helping import Help, HelpReply, help_on
 from ..registry import Risk, operation
 
 LONG_S = 1800
+
+
+def _has_checked(step: Json, reply: Json) -> bool:
+    """Whether a step had checks or steps of its own. A bare command only has to succeed."""
+    return bool(reply.get("checks") or reply.get("steps"))
 
 
 @operation(Risk.READ_ONLY, example={"topic": "verify"}, positional="topic", needs_settings=False)
@@ -51,9 +57,9 @@ def launch(call: Call, request: Launch) -> LaunchReply:
     In an Xcode project it needs no parameter: it builds if anything changed, installs, and boots
     the project's last simulator if none is booted.
     """
-    from ...verify import replay
+    from ...verify import operations
 
-    return replay.launch(call, request)
+    return operations.launch(call, request)
 
 
 @operation(Risk.CHANGES_STATE, example={"bundle_id": "com.example.Weather"}, positional="bundle_id")
@@ -79,6 +85,7 @@ def attach(call: Call, request: Attach) -> LaunchReply:
         "expect": [{"log": "GET / .* 200"}, {"no_log": "Traceback"}],
     },
     timeout_s=LONG_S,
+    as_step=AsStep(proves=_has_checked),
 )
 def verify(call: Call, request: Verify) -> VerifyReply:
     """Launch an app, trigger it with steps or a command, and judge what they caused.
@@ -88,9 +95,9 @@ def verify(call: Call, request: Verify) -> VerifyReply:
     limits the launch and the command separately. steps are calls, such as tap, that run in order
     before the command and stop at the first failure. See topic=expect.
     """
-    from ...verify import replay
+    from ...verify import operations
 
-    return replay.verify(call, request)
+    return operations.launch_and_judge(call, request)
 
 
 @operation(
@@ -99,30 +106,36 @@ def verify(call: Call, request: Verify) -> VerifyReply:
     timeout_s=LONG_S,
     positional="command",
     in_flows=InFlows.SAVED,
+    as_step=AsStep(proves=_has_checked, takes_capture=True),
 )
 def run(call: Call, request: Run) -> VerifyReply:
     """Trigger and judge an app that is already running, as verify does.
 
     With no capture the command still runs, but log checks are inconclusive.
     """
-    from ...verify import loop
+    from ...verify import operations
 
-    return loop.run(call, request)
+    return operations.run(call, request)
 
 
-@operation(Risk.CHANGES_STATE, example={}, timeout_s=LONG_S)
+@operation(Risk.CHANGES_STATE, example={}, timeout_s=LONG_S, as_step=AsStep(is_allowed=False))
 def restart(call: Call, request: Verify) -> VerifyReply:
     """Rebuild, then repeat this project's last launch or verify.
 
     Any parameter overrides the remembered one. command="" clears the command and its
     expectations, so that only the launch is repeated.
     """
-    from ...verify import replay
+    from ...verify import operations
 
-    return replay.restart(call, request)
+    return operations.restart(call, request)
 
 
-@operation(Risk.READ_ONLY, example={"since": 120, "grep": "Weather"}, positional="capture")
+@operation(
+    Risk.READ_ONLY,
+    example={"since": 120, "grep": "Weather"},
+    positional="capture",
+    as_step=AsStep(takes_capture=True),
+)
 def logs(call: Call, request: captures.Logs) -> captures.LogsReply:
     """Read the lines of a running or finished capture.
 
@@ -139,6 +152,7 @@ def logs(call: Call, request: captures.Logs) -> captures.LogsReply:
     example={"match": "Signed in", "since": 120},
     positional="match",
     in_flows=InFlows.SAVED,
+    as_step=AsStep(proves=lambda step, reply: True, takes_capture=True, waits_for_line=True),
 )
 def wait(call: Call, request: Wait) -> AwaitedReply:
     """Block until a line matches, the app ends, or timeout_s passes.
@@ -177,7 +191,12 @@ def stop(call: Call, request: captures.Stop) -> captures.StopReply:
 
 
 @operation(
-    Risk.CHANGES_STATE, example={}, idempotent=True, positional="capture", in_flows=InFlows.STEP
+    Risk.CHANGES_STATE,
+    example={},
+    idempotent=True,
+    positional="capture",
+    in_flows=InFlows.STEP,
+    as_step=AsStep(takes_capture=True),
 )
 def terminate(call: Call, request: captures.Terminate) -> captures.StopReply:
     """End an app, and its capture with it."""

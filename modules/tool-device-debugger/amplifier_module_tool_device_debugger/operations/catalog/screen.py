@@ -1,13 +1,18 @@
 """Reading and driving the screen."""
 
-from ...core.call import Call
+from ...core.call import AsStep, Call
 from ...core.trail import InFlows
 from ...targets.abilities.screen import Screen
 from ...ui import contract as ui
 from ..registry import Risk, operation
 
 
-@operation(Risk.READ_ONLY, example={}, positional="path")
+@operation(
+    Risk.READ_ONLY,
+    example={},
+    positional="path",
+    as_step=AsStep(reads_files=lambda step: "path" in step),
+)
 def ui_dump(call: Call, request: ui.UiDump) -> ui.OutlineReply:
     """Outline the screen: one element per line, each with a ref to use as a selector.
 
@@ -23,6 +28,7 @@ def ui_dump(call: Call, request: ui.UiDump) -> ui.OutlineReply:
     example={"selector": {"label": "Save"}},
     positional="selector",
     in_flows=InFlows.STEP,
+    as_step=AsStep(proves=lambda step, reply: True, reads_files=lambda step: "path" in step),
 )
 def find(call: Call, request: ui.Find) -> ui.FindReply:
     """List the elements that match a selector, with frames in points and in pixels."""
@@ -132,6 +138,7 @@ def alert(call: Call, request: ui.Alert, screen: Screen) -> ui.AlertReply:
     timeout_s=10,
     positional="selector",
     in_flows=InFlows.SAVED,
+    as_step=AsStep(proves=lambda step, reply: True),
 )
 def wait_for(call: Call, request: ui.WaitFor, screen: Screen) -> ui.WaitForReply:
     """Wait until an element is visible, or gone. It ends early if the app dies."""

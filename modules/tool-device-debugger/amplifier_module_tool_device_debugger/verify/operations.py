@@ -1,4 +1,4 @@
-"""Launching and verifying in a way that `restart` can repeat, from any process."""
+"""`launch`, `verify`, `run` and `restart`, and the record that lets any process restart."""
 
 import os
 from collections.abc import Sequence
@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..capture.ending import end_app
+from ..capture.finding import find_capture, nearby_captures
 from ..capture.record import Capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
@@ -13,11 +15,15 @@ from ..core.files import read_record, write_record
 from ..core.project import Project, find_project
 from ..core.redaction import redact_typed_text, restore_typed_text
 from ..core.settings.layers import load_settings
+from ..core.shell import require_shell
 from ..core.trail import current_trail
 from ..launch.contract import BUILD_PARAMETERS, IOS_PARAMETERS, Launch, LaunchReply
-from ..launch.launching import await_ready, launch_reply, start_app
-from . import loop
-from .contract import Step, Verify, VerifyReply
+from ..launch.launching import await_ready, launch_reply, running_build, start_app
+from ..watch.brief import brief_for
+from .evidence import CLEAN_UP_S, require_screen
+from .models import CheckRequest, Run, Step, Verify, VerifyReply
+from .steps import check_steps
+from .verification import exercise_and_judge, judge_failed_launch
 
 _VERSION = 1
 _NOT_REPLAYED = ("project", "max_bytes", "force")
@@ -46,23 +52,85 @@ def launch(call: Call, request: Launch, replaces: tuple[str, ...] = ()) -> Launc
     return launch_reply(call, request, await_ready(call, request, capture))
 
 
-def verify(
+def launch_and_judge(
     call: Call, request: Verify, replaces: tuple[str, ...] = (), stored: Sequence[Step] = ()
 ) -> VerifyReply:
-    """`stored` are the steps that the store already holds, when this is a restart."""
-    loop.check_provocation(call, request)
+    """Carry out `verify`. In a restart, `stored` are the steps that the store already holds."""
+    _check_request(call, request)
+    if request.program or request.target == "host":
+        require_screen("host", request.expect)
     steps = redact_typed_text(request.steps, known=stored)
     capture = _start_and_remember(call, "verify", request, replaces, steps)
-    reply = loop.verify(call, request, capture)
-    if any(step["operation"] == "type_text" for step in steps):
-        _remember(
-            call,
-            "verify",
-            request,
-            capture.id,
-            redact_typed_text(request.steps, reply.steps, stored),
-        )
+    reply = _judge_new_app(call, request, capture)
+    if any(step.get("text") for step in request.steps):  # now we know which fields are secure
+        steps = redact_typed_text(request.steps, reply.steps, stored)
+        _remember(call, "verify", request, capture.id, steps)
     return reply
+
+
+def _judge_new_app(call: Call, request: Verify, capture: Capture) -> VerifyReply:
+    capture.mute()
+    try:
+        launched = await_ready(call, request, capture)
+        came_up = launch_reply(call, request, launched)
+        if came_up.error and launched.capture.is_going:
+            return VerifyReply(**dict(came_up))
+        if came_up.error:
+            skipped = ", so the command was not run" if request.command else ""
+            reply = judge_failed_launch(call, capture, came_up.summary.removesuffix(".") + skipped)
+        else:
+            reply = exercise_and_judge(call, request, launched.capture, None, is_new=True)
+    finally:
+        if not request.keep_app:
+            ending = call.with_scope(call.scope.shielded(CLEAN_UP_S))
+            end_app(ending, capture.refreshed(), "keep_app=false")
+    reply.goal, reply.pid, reply.target = request.goal, came_up.pid, came_up.target
+    reply.state, reply.app = capture.refreshed().shown_state, came_up.app
+    reply.warnings += launched.capture.notes
+    if request.push not in (None, "off") or request.match:
+        reply.warnings.append("verify stops pushing lines, so push and match cover only a crash.")
+    return reply
+
+
+def run(call: Call, request: Run) -> VerifyReply:
+    if not (request.steps or request.command or request.expect):
+        raise DebuggerError(
+            "invalid_input", "run has nothing to do.", "Pass steps, command or expect."
+        )
+    _check_request(call, request)
+    if request.target == "host":
+        require_screen("host", request.expect)
+    capture = find_capture(call, request.capture, request.target)
+    if capture and not request.capture and capture.status != "running":
+        # A finished capture matters only if the caller has yet to learn that its app crashed.
+        capture = capture if brief_for(call, capture) else None
+    if capture:
+        capture.mute()
+    reply = exercise_and_judge(call, request, capture, request.target, is_new=False)
+    reply.goal = request.goal
+    if capture and not request.capture:
+        reply.warnings += _warn_of_dead_app(call, capture)
+    if capture and capture.app.bundle_id:
+        reply.target, reply.app = capture.target.id, running_build(capture)
+    return reply
+
+
+def _check_request(call: Call, request: CheckRequest) -> None:
+    """Refuse a request that cannot run, before anything is built or launched."""
+    if request.command:
+        require_shell(call, "command")
+    check_steps(call, request.steps)
+
+
+def _warn_of_dead_app(call: Call, chosen: Capture) -> list[str]:
+    """Warn a caller who may have meant the app that it launched last, which has since died."""
+    latest = next((c for c in nearby_captures(call) if call.is_same_session(c.meta.owner)), chosen)
+    if latest.id == chosen.id or not (latest.ending and latest.ending.is_abnormal):
+        return []
+    return [
+        f"This judged {chosen.app.name} (capture {chosen.id}). "
+        f"In the latest capture, {latest.id}, {latest.describe()}."
+    ]
 
 
 def restart(call: Call, overrides: Verify) -> VerifyReply:
@@ -89,7 +157,7 @@ def restart(call: Call, overrides: Verify) -> VerifyReply:
         stored = kept.get("steps", [])
         if stored and "steps" not in given:
             merged["steps"] = restore_typed_text(stored)
-        return verify(call, Verify.model_validate(merged), replaces, stored)
+        return launch_and_judge(call, Verify.model_validate(merged), replaces, stored)
     if stray := sorted(given.keys() - Launch.model_fields.keys() - set(_JUDGED)):
         raise DebuggerError(
             "invalid_input",
@@ -101,7 +169,7 @@ def restart(call: Call, overrides: Verify) -> VerifyReply:
 
 
 def _in_container(call: Call, container: str | None) -> Call:
-    """The call as if it had named the workspace or project that the last launch did."""
+    """Return the call as if it had named the workspace or project that the last launch did."""
     if not container or call.project.container:
         return call
     project = find_project(call.project.start, container)
@@ -129,7 +197,7 @@ def _start_and_remember(
 def _remember(
     call: Call, operation: str, request: Launch, capture_id: str | None, steps: Sequence[Step]
 ) -> None:
-    """`steps` are the request's, in the form that may be stored."""
+    """Record a launch for `restart`. `steps` are the request's, in a form that may be stored."""
     parameters: dict[str, Any] = {
         name: value for name, value in request.given().items() if name not in _NOT_REPLAYED
     }
@@ -139,6 +207,8 @@ def _remember(
         parameters[name] = str(call.project.path(parameters[name]))
     trail = current_trail()  # a flow needs what a restart stood for
     trail.operation, trail.parameters = operation, parameters
+    if call.caller.is_step:  # a flow's launch must not replace the check that restart repeats
+        return
     parameters = parameters | ({"steps": list(steps)} if steps else {})
     record = {"operation": operation, "parameters": parameters, "capture": capture_id}
     projects = [call.project]

@@ -1,0 +1,173 @@
+"""Evidence of how the app itself fared: whether it crashed, ended, stopped or went unobserved."""
+
+import re
+from collections.abc import Iterator
+
+from ..capture.hold import debugger_of
+from ..capture.window import CLOCK_SET_BACK, Window
+from ..core.log.format import Kind
+from ..core.log.reader import Line
+from ..core.patterns import Pattern
+from ..core.scope import Scope
+from ..core.text import counted, one_line
+from ..crash.last_words import last_words
+from ..watch.brief import brief_for, hint_to_locate
+from .evidence import FATAL_WAIT_S, TRACEBACK_WAIT_S, Evidence
+from .models import VerifyReply
+from .verdict import Findings, Reason
+
+_TRACEBACK_LINES = 200
+_ROW_CHARS = 1000
+_SIGNALS = "Segmentation fault|Bus error|Illegal instruction|Abort trap|Trace/BPT trap"
+_CANDIDATES = (
+    "Sanitizer: |Fatal (Python )?error|Assertion .*failed|Precondition failed|uncaught exception"
+    f"|terminate called|Library not loaded|Symbol not found|Aborted|{_SIGNALS}"
+)
+# How bash, and then other shells, report a child that a signal killed.
+_FROM_A_SHELL = re.compile(
+    rf".*: line \d+: +\d+ ({_SIGNALS}|Aborted)\b.*"
+    rf"|({_SIGNALS})(: \d+)?|({_SIGNALS}|Aborted) \(core dumped\)"
+)
+
+
+class AppEvidence(Evidence):
+    """The app's process. While this source has a gap, no expectation is judged."""
+
+    @property
+    def gap(self) -> str | None:
+        window = self.seen.window
+        if self.seen.is_app_stopped:
+            return "the app is stopped"
+        if window is None or window.capture.is_going or window.capture.hold:
+            return None
+        ending = window.capture.ending
+        ended_before = ending is None or ending.time < window.opened_at
+        return "the app was not observed" if window.blind_from_start and ended_before else None
+
+    def report(self, found: Findings, reply: VerifyReply) -> None:
+        seen, window = self.seen, self.seen.window
+        if window is None:
+            return
+        capture = window.capture
+        reply.crash = brief_for(seen.call, capture)
+        if capture.hold:
+            found.first_hint = capture.hold.hint
+        if death := seen.launch_failure or self._death(window, found, reply):
+            found.faults.append(Reason(death, hint_to_locate(reply.crash, seen.call.retry)))
+        else:
+            found.doubts += self._doubts(window, found)
+
+    def _death(self, window: Window, found: Findings, reply: VerifyReply) -> str | None:
+        """Say how the app died in the window, if it did. Any other end is a note or a doubt."""
+        capture, ending = window.capture, window.capture.ending
+        if crash := self._crash_before_relaunch(window, found, reply):
+            return crash
+        if capture.is_going:
+            return None
+        if capture.hold and capture.hold.is_fault:
+            return capture.describe()
+        if capture.hold:
+            found.doubts.append(Reason(capture.describe()))
+        elif self.gap:
+            found.doubts.append(Reason(f"{capture.describe()} before the command"))
+        elif reply.crash:
+            return f"{reply.crash.process} {reply.crash.reason}"
+        elif ending and (ending.exit_code == 0 or ending.is_termination):
+            found.notes.append(capture.describe())
+        else:  # nobody saw what it did next, so a crash cannot be ruled out
+            found.doubts.append(Reason(capture.describe()))
+        return None
+
+    def _crash_before_relaunch(
+        self, window: Window, found: Findings, reply: VerifyReply
+    ) -> str | None:
+        """Look at the app's earlier runs in the window: starting it again does not undo a crash."""
+        call = self.seen.call
+        runs = window.capture.earlier_runs()
+        runs = [run for run in runs if run.ending and run.ending.time >= window.opened_at]
+        if not runs:
+            return None
+        if crash := next(filter(None, (brief_for(call, run) for run in runs)), None):
+            reply.crash = crash
+            return f"{crash.process} {crash.reason}, and was started again"
+        note = f"{window.capture.app.name} ended and was started again {counted(len(runs), 'time')}"
+        unexplained = [
+            run
+            for run in runs
+            if run.ending and not run.ending.is_termination and run.ending.exit_code != 0
+        ]
+        if not unexplained:
+            found.notes.append(note)
+        elif all(run.facts.is_relaunched_by_command for run in unexplained):
+            how = "its exit was not observed, and no crash report or fatal message was found"
+            found.notes.append(f"{note} during the command ({how})")
+        else:  # running out of memory, or calling exit, leaves no report either
+            why = "its exit was not observed, so it may have crashed"
+            hint = f"This call's command did not relaunch it. Look at crashes, then {call.retry}."
+            found.doubts.append(Reason(f"{note}; {why}", hint))
+        return None
+
+    def _doubts(self, window: Window, found: Findings) -> Iterator[Reason]:
+        capture, process = window.capture, window.capture.process
+        if window.was_clock_set_back:
+            yield Reason(CLOCK_SET_BACK)
+        if capture.is_out_of_sight and all(check.status == "passed" for check in found.checks):
+            doubt = f"{capture.describe()}, and the app may have crashed since then"
+            yield Reason(doubt, "Reconnect the phone, and run it again.")
+        if process and process.is_suspended() and not debugger_of(capture.job):
+            hint = f"Resume it with kill -CONT {process.pid}, or {self.seen.call.retry}."
+            yield Reason(f"{capture.app.name} is suspended", hint)
+
+
+class FatalLineEvidence(Evidence):
+    """Lines that announce a crash which the app's exit has not shown, or not yet.
+
+    A sanitizer, Swift's backtracer or a large interpreter takes a while to die after saying so.
+    And a wrapper script can outlive the program that it runs.
+    """
+
+    @property
+    def gap(self) -> str | None:
+        return self.seen.log.gap
+
+    def settle(self, patience: Scope) -> None:
+        """Keep the window open a little longer for an app that seems about to die."""
+        window, scope = self.seen.window, self.seen.call.scope
+        if window is None or not window.capture.is_going:
+            return
+        if any(self._fatal_lines()):
+            wait_s = FATAL_WAIT_S
+        elif self._ends_in_traceback(window):
+            wait_s = TRACEBACK_WAIT_S
+        else:
+            return
+        for _ in scope.renewed(wait_s).polls(0.05):
+            if not window.capture.refreshed().is_going:
+                break
+        self.seen.window = window.extended(scope)
+
+    def report(self, found: Findings, reply: VerifyReply) -> None:
+        seen = self.seen
+        for line in () if found.faults else self._fatal_lines():
+            if not any(each.expects_line(line.text) for each in seen.expectations):
+                text = one_line(seen.log.redact(line.text), 160).removesuffix(".")
+                hint = (
+                    "A process that the app started may have crashed. "
+                    "If the line is intended, add a log expectation for it."
+                )
+                found.doubts.append(Reason(f"line {line.number} reports a crash: {text}", hint))
+                return
+
+    def _fatal_lines(self) -> Iterator[Line]:
+        for line in self.seen.log.lines(Pattern(_CANDIDATES)):
+            row = line.text[:_ROW_CHARS]
+            if line.kind is not Kind.APP or "WARNING: " in row:  # a sanitizer goes on after these
+                continue
+            if _FROM_A_SHELL.fullmatch(row) or last_words([row], has_signal=True):
+                yield line
+
+    def _ends_in_traceback(self, window: Window) -> bool:
+        with window.capture.job.log(self.seen.call.scope) as log:
+            rows = [line.text[:_ROW_CHARS] for line in window.last_app_lines(log, _TRACEBACK_LINES)]
+        words = last_words(rows, has_signal=False)
+        return bool(words and words.frames)

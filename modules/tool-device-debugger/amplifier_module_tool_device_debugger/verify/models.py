@@ -1,0 +1,60 @@
+"""Inputs and outputs of `verify`, `run` and `restart`."""
+
+from typing import Any
+
+from pydantic import Field
+
+from ..capture.contract import CaptureRequest
+from ..core.contract import Output, Request, Seconds
+from ..core.roles import CallFields, PathText, Prose, ReplyFields, ShellLine, Verbatim
+from ..launch.contract import Launch, LaunchReply
+from .expectations import USAGE, AnyExpectation
+from .verdict import Check, Verdict
+
+Step = CallFields
+
+
+class CheckRequest(Request):
+    steps: list[Step] = Field(
+        [], max_length=200, description="Calls to make in order, before any command."
+    )
+    command: ShellLine | None = Field(None, description="A shell line that exercises the app.")
+    expect: list[AnyExpectation] = Field([], max_length=100, description=f"{USAGE}.")
+    settle_s: Seconds | None = Field(None, description="How long to watch after the command.")
+
+
+class Verify(CheckRequest, Launch):
+    keep_app: bool = Field(True, description="False ends the app after the verdict.")
+
+
+class Run(CheckRequest, CaptureRequest):
+    goal: Prose | None = Field(None, description="What you mean to prove.")
+
+
+class StepResult(Output):
+    operation: Verbatim
+    ok: bool
+    summary: str
+    code: Verbatim | None = None
+    selector: dict[str, Any] | None = None
+    changed: bool | None = None
+    secure: bool | None = None
+    path: PathText | None = None
+    preview_path: PathText | None = None
+    evidence: ReplyFields = Field({}, description="What a failed step's own reply added.")
+
+
+class VerifyReply(LaunchReply):
+    verdict: Verdict | None = None
+    run: Verbatim | None = Field(None, description="The id that report takes.")
+    exit_code: int | None = None
+    duration_s: float | None = None
+    output: str | None = Field(None, description="The tail of the command's output.")
+    steps: list[StepResult] = Field([], description="The steps that were taken.")
+    checks: list[Check] = []
+    outline: str | None = Field(None, description="The screen, when a step or a look at it failed.")
+    screenshot: PathText | None = None
+    since: int | None = None
+    until: int | None = None
+    new_lines: int | None = Field(None, description="How many lines the app logged in the window.")
+    more: bool | None = Field(None, description="True when `lines` holds only the last of them.")
