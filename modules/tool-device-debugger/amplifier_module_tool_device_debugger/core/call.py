@@ -8,6 +8,7 @@ from typing import Any
 
 from .contract import Request
 from .documents import Json
+from .history import CallHistory
 from .jobs.job import is_owned
 from .jobs.leases import Lease
 from .processes import ProcessId
@@ -42,6 +43,8 @@ class Caller:
     project: Project | None = None
     # For a `wait` among steps: the Unix time before which no line counts.
     hears_from: float = 0.0
+    # Set when the caller is another operation: that call's history.
+    parent: CallHistory | None = None
     is_step: bool = False  # the call is a step of another, which gives the verdict
     retry: str = "call restart"  # how this caller starts the app again, for hints
 
@@ -79,6 +82,9 @@ class Call:
     def retry(self) -> str:
         return self.caller.retry
 
+    # Copies of this call, such as one with another timeout, share its history.
+    history: CallHistory = field(default_factory=CallHistory)
+
     @property
     def owner(self) -> str:
         return self.caller.owner or "project:" + str(self.project.root).replace("/", "|")
@@ -111,7 +117,9 @@ class Call:
     def invoke(self, raw: Mapping[str, Any]) -> dict[str, Any]:
         """Run another operation as part of this one, in the same project."""
         project = str(self.project.container or self.project.start)
-        return self.dispatch({"project": project, **raw}, self.caller)
+        # A front end may open a call that is no operation. What it invokes stands alone.
+        parent = self.history if self.history.operation else None
+        return self.dispatch({"project": project, **raw}, replace(self.caller, parent=parent))
 
     @contextlib.contextmanager
     def turn(self, target_id: str) -> Iterator[None]:

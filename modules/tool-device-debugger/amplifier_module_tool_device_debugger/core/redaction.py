@@ -16,9 +16,9 @@ from typing import Any, Protocol
 from .documents import Json
 from .errors import DebuggerError
 from .files import read_record, write_record
+from .history import CallHistory
 from .json_texts import Place, texts_in
 from .roles import CallFields, Role, map_by_role, roles_in, texts_by_role
-from .trail import Trail
 
 # A shorter value occurs all over any text, and redacting it there would give it away.
 MIN_SECRET_CHARS = 3
@@ -213,7 +213,7 @@ def redact_json(value: Any, annotation: Any, secrets: Mapping[str, str]) -> Any:
     return map_by_role(value, annotation, redact)
 
 
-def secrets_of(trail: Trail, app_env: Mapping[str, str]) -> dict[str, str]:
+def secrets_of(history: CallHistory, app_env: Mapping[str, str]) -> dict[str, str]:
     """Find the secrets in a call and in the calls that it made. Maps each to a variable's name."""
     inherited = {
         value: name
@@ -221,7 +221,7 @@ def secrets_of(trail: Trail, app_env: Mapping[str, str]) -> dict[str, str]:
         if len(value) >= _MIN_INHERITED_CHARS and value[0] != "/" and is_secret_name(name)
     }
     found = inherited | dict(secrets_in_env(app_env))
-    calls = list(trail.walk())
+    calls = list(history.walk())
     for each in calls:
         found |= each.secrets
     shown = {each.reply.get("readback", "") for each in calls if not each.reply.get("secure")}

@@ -11,12 +11,12 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ..core.contract import Input, Request, Seconds
 from ..core.errors import did_you_mean
+from ..core.history import InFlows
 from ..core.json_texts import Place, map_text
 from ..core.project import Project
 from ..core.redaction import is_secret_name
 from ..core.roles import CallFields, Prose, Role, ShellLine, field_role, roles_in
 from ..core.text import one_line, snake_case
-from ..core.trail import InFlows
 from ..core.validation import first_problem
 from ..verify.expectations import AnyExpectation
 from .document import Document

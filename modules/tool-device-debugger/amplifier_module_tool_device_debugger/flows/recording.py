@@ -3,11 +3,11 @@
 from typing import Any
 
 from ..core.call import Call
+from ..core.history import CallHistory, InFlows
 from ..core.jobs.job import AREA as JOBS
 from ..core.json_texts import Place
 from ..core.redaction import MIN_SECRET_CHARS, BlanketRedactor, Redactor, secrets_of
 from ..core.roles import Role, map_by_role, request_of, roles_in
-from ..core.trail import InFlows, Trail, new_trail
 from .contract import LAUNCHES, RUNS
 from .journal import write_entry
 from .variables import references, with_names
@@ -15,43 +15,48 @@ from .variables import references, with_names
 _ONLY_FOR_THIS_CALL = ("project", "max_bytes", "target", "capture", "force", "keep_app", "push")
 
 
-def record(call: Call, trail: Trail) -> None:
-    if trail.parent:
-        trail.parent.nested.append(trail)
-        is_shown = trail.in_flows is InFlows.PICTURED or trail.operation in LAUNCHES
-        if trail.take_picture and is_shown and "screenshot" not in trail.reply:
-            with new_trail():  # so that the screenshot is no step of the run
-                trail.picture = trail.take_picture()
+def record(call: Call) -> None:
+    """Add a finished call to its parent's history, or else to the journal and the runs."""
+    history = call.history
+    if history.parent:
+        history.parent.nested.append(history)
+        is_shown = history.in_flows is InFlows.PICTURED or history.operation in LAUNCHES
+        if history.take_picture and is_shown and "screenshot" not in history.reply:
+            count = len(history.parent.nested)
+            history.picture = history.take_picture()
+            del history.parent.nested[count:]  # the screenshot is not a step of the run
         return
-    selectors = {ref: keys for each in trail.walk() for ref, keys in each.selectors.items()}
-    for each in trail.walk():
+    selectors = {ref: keys for each in history.walk() for ref, keys in each.selectors.items()}
+    for each in history.walk():
         each.parameters = _without_refs(each, selectors)
-    secrets = secrets_of(trail, call.settings.env | _app_env(call, trail))
-    reply = trail.reply
-    if trail.operation in RUNS and reply.keys() & {"verdict", "capture"}:
+    secrets = secrets_of(history, call.settings.env | _app_env(call, history))
+    reply = history.reply
+    if history.operation in RUNS and reply.keys() & {"verdict", "capture"}:
         from .runs import save_run
 
-        reply["run"] = save_run(call, trail, secrets)
-    if trail.operation == "run_flow":
-        if trail.parameters.get("keep_app"):  # what is done next starts from the flow's end
-            write_entry(call, _entry(trail, {}) | {"parameters": {}}, starts_afresh=True)
-    elif reply["ok"] or "verdict" in reply or (trail.operation in LAUNCHES and "capture" in reply):
-        write_entry(call, _entry(trail, secrets), trail.operation in (*LAUNCHES, "attach"))
+        reply["run"] = save_run(call, history, secrets)
+    if history.operation == "run_flow":
+        if history.parameters.get("keep_app"):  # what is done next starts from the flow's end
+            write_entry(call, _entry(history, {}) | {"parameters": {}}, starts_afresh=True)
+    elif (
+        reply["ok"] or "verdict" in reply or (history.operation in LAUNCHES and "capture" in reply)
+    ):
+        write_entry(call, _entry(history, secrets), history.operation in (*LAUNCHES, "attach"))
 
 
-def _app_env(call: Call, trail: Trail) -> dict[str, str]:
+def _app_env(call: Call, history: CallHistory) -> dict[str, str]:
     """Return the app's `env` from its launch, since a later command may repeat a token in it."""
-    capture = trail.reply.get("capture")
+    capture = history.reply.get("capture")
     redact = Redactor.load(call.store.entry(JOBS, capture)) if capture else Redactor()
     if isinstance(redact, BlanketRedactor):  # any word of a command may be that token
-        commands = filter(None, (each.parameters.get("command") for each in trail.walk()))
+        commands = filter(None, (each.parameters.get("command") for each in history.walk()))
         return {f"SECRET_COMMAND_{number}": line for number, line in enumerate(commands, 1)}
     return redact.env
 
 
-def _without_refs(trail: Trail, selectors: dict[str, Any]) -> Any:
+def _without_refs(history: CallHistory, selectors: dict[str, Any]) -> Any:
     """Return a call's parameters with each ref replaced by a selector that holds in any run."""
-    roles = roles_in(trail.parameters, request_of(trail.operation))
+    roles = roles_in(history.parameters, request_of(history.operation))
 
     def replaced(value: Any, place: Place) -> Any:
         ref = value.get("ref") if isinstance(value, dict) else value
@@ -66,10 +71,10 @@ def _without_refs(trail: Trail, selectors: dict[str, Any]) -> Any:
             return [replaced(item, (*place, index)) for index, item in enumerate(value)]
         return value
 
-    return replaced(trail.parameters, ())
+    return replaced(history.parameters, ())
 
 
-def _entry(trail: Trail, secrets: dict[str, str]) -> dict[str, Any]:
+def _entry(history: CallHistory, secrets: dict[str, str]) -> dict[str, Any]:
     telling = {value: name for value, name in secrets.items() if len(value) >= MIN_SECRET_CHARS}
     used: set[str] = set()
 
@@ -82,14 +87,14 @@ def _entry(trail: Trail, secrets: dict[str, str]) -> dict[str, Any]:
         return redacted
 
     stated = {
-        key: value for key, value in trail.parameters.items() if key not in _ONLY_FOR_THIS_CALL
+        key: value for key, value in history.parameters.items() if key not in _ONLY_FOR_THIS_CALL
     }
     return {
-        "operation": trail.operation,
-        "parameters": map_by_role(stated, request_of(trail.operation), redact),
+        "operation": history.operation,
+        "parameters": map_by_role(stated, request_of(history.operation), redact),
         "variables": sorted(used),
-        "ok": trail.reply["ok"],
-        "target": trail.reply.get("target"),
-        "started": trail.started,
-        "ended": trail.ended,
+        "ok": history.reply["ok"],
+        "target": history.reply.get("target"),
+        "started": history.started,
+        "ended": history.ended,
     }

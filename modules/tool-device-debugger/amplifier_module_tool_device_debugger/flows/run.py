@@ -11,12 +11,12 @@ from ..core.call import Call
 from ..core.contract import Failure
 from ..core.documents import Json
 from ..core.errors import DebuggerError
+from ..core.history import InFlows
 from ..core.json_texts import Place
 from ..core.project import find_project
 from ..core.redaction import redact_json, secrets_in_env
 from ..core.settings.layers import load_settings
 from ..core.shell import require_shell
-from ..core.trail import InFlows, current_trail
 from ..launch.choosing import launch_target
 from ..launch.contract import Launch
 from ..launch.launching import running_build
@@ -46,7 +46,7 @@ def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
     document = Document(file, call.project.relative(file))
     call = _in_project_of(call, file, is_named=request.project is not None)
     flow = read_flow(document, vocabulary, request.variables)
-    secrets = current_trail().secrets
+    secrets = call.history.secrets
     secrets |= flow.secrets | dict(secrets_in_env(call.settings.env))
     for step in (*flow.setup, *flow.steps):
         try:
@@ -126,7 +126,7 @@ class _FlowRun:
     def run(self) -> FlowReply:
         target, steps = self._target, self._steps
         if self._request.screenshots and target and implementation(target.tier, Display):
-            current_trail().take_picture = self._take_picture
+            self._call.history.take_picture = self._take_picture
         try:
             reply = self._play()
         finally:
@@ -134,7 +134,7 @@ class _FlowRun:
                 call = self._call.with_scope(self._call.scope.shielded(CLEAN_UP_S))
                 end_app(call, steps.capture.refreshed(), "the flow ended")
             for value, name in steps.secrets.items():
-                current_trail().secrets.setdefault(value, name)
+                call.history.secrets.setdefault(value, name)
         if capture := steps.capture:
             reply.capture, reply.state = capture.id, capture.refreshed().shown_state
             reply.app = running_build(capture)

@@ -11,10 +11,10 @@ from ..capture.finding import find_capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
+from ..core.history import CallHistory
 from ..core.programs import run_program
 from ..core.redaction import redact_json
 from ..core.roles import reply_of, request_of
-from ..core.trail import Trail
 
 AREA = "runs"
 VERSION = 1
@@ -25,9 +25,9 @@ _GIT_S = 3.0
 Record = dict[str, Any]
 
 
-def save_run(call: Call, trail: Trail, secrets: dict[str, str]) -> str:
+def save_run(call: Call, history: CallHistory, secrets: dict[str, str]) -> str:
     folder = call.store.new_entry(AREA, "r")
-    record = _described(trail, folder, secrets) | {"identity": _identity(call, trail)}
+    record = _described(history, folder, secrets) | {"identity": _identity(call, history)}
     write_record(folder / _FILE, VERSION, record)
     write_record(
         call.store.project_folder(call.project.root) / _LATEST, VERSION, {"run": folder.name}
@@ -48,30 +48,32 @@ def load_run(call: Call, run_id: str | None) -> tuple[Path, Record]:
     )
 
 
-def _described(trail: Trail, folder: Path, secrets: dict[str, str]) -> Record:
-    calls = trail.nested
-    if "outline" in trail.reply or "screenshot" in trail.reply:  # taken as evidence, not as steps
+def _described(history: CallHistory, folder: Path, secrets: dict[str, str]) -> Record:
+    calls = history.nested
+    if (
+        "outline" in history.reply or "screenshot" in history.reply
+    ):  # taken as evidence, not as steps
         is_evidence = [inner.operation for inner in calls[-2:]] == ["ui_dump", "screenshot"]
         calls = calls[:-2] if is_evidence else calls
     steps = [_described(inner, folder, secrets) for inner in calls]
     return {
-        "operation": trail.operation,
-        "parameters": redact_json(trail.parameters, request_of(trail.operation), secrets),
-        "reply": redact_json(trail.reply, reply_of(trail.operation), secrets),
-        "started": trail.started,
-        "duration_s": round(trail.ended - trail.started, 2),
-        "images": _kept_images(trail, folder),
+        "operation": history.operation,
+        "parameters": redact_json(history.parameters, request_of(history.operation), secrets),
+        "reply": redact_json(history.reply, reply_of(history.operation), secrets),
+        "started": history.started,
+        "duration_s": round(history.ended - history.started, 2),
+        "images": _kept_images(history, folder),
         "steps": steps,
     }
 
 
-def _kept_images(trail: Trail, folder: Path) -> dict[str, str]:
+def _kept_images(history: CallHistory, folder: Path) -> dict[str, str]:
     """Copies, by caption, since the caller's files may be replaced before a report is asked for."""
-    reply = trail.reply
-    sources = {"Screen": trail.picture or reply.get("screenshot")}
-    if trail.operation == "screenshot":
+    reply = history.reply
+    sources = {"Screen": history.picture or reply.get("screenshot")}
+    if history.operation == "screenshot":
         sources["Screen"] = reply.get("path")
-    elif trail.operation == "visual_diff":
+    elif history.operation == "visual_diff":
         sources["Difference"] = reply.get("path")
     kept = {}
     for caption, source in sources.items():
@@ -83,11 +85,11 @@ def _kept_images(trail: Trail, folder: Path) -> dict[str, str]:
     return kept
 
 
-def _identity(call: Call, trail: Trail) -> dict[str, str]:
+def _identity(call: Call, history: CallHistory) -> dict[str, str]:
     """What was run, and where, as lines for people."""
     identity = {"Project": call.project.root.name}
     with contextlib.suppress(DebuggerError, OSError):
-        if (named := trail.reply.get("capture")) and (capture := find_capture(call, named)):
+        if (named := history.reply.get("capture")) and (capture := find_capture(call, named)):
             app, target = capture.app, capture.target
             identity["App"] = app.name + (f" ({app.bundle_id})" if app.bundle_id else "")
             identity["Target"] = f"{target.label}, {target.os}"

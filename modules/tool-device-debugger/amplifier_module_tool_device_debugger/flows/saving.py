@@ -6,10 +6,10 @@ from typing import Any
 
 from ..core.call import Call
 from ..core.errors import DebuggerError
+from ..core.history import InFlows
 from ..core.json_texts import map_text, texts_in
 from ..core.roles import Role
 from ..core.text import counted, one_line
-from ..core.trail import InFlows
 from .contract import LAUNCHES, SavedFlow, SaveFlow
 from .flow import (
     MAX_STEPS,

@@ -12,6 +12,7 @@ from ..core.call import AsStep, Call, Caller
 from ..core.contract import Confirmable, Reply, Request, TargetRequest
 from ..core.details import save_details
 from ..core.errors import DebuggerError, as_debugger_error
+from ..core.history import CallHistory, InFlows
 from ..core.jobs.leases import renew_idle_leases
 from ..core.project import find_project
 from ..core.scope import Scope
@@ -19,7 +20,6 @@ from ..core.settings.layers import VARIABLE_PREFIX, load_settings
 from ..core.settings.model import Settings
 from ..core.store import Store
 from ..core.text import one_line
-from ..core.trail import InFlows, Trail, new_trail
 from ..core.turns import Ticket
 from ..flows.contract import RECORDED
 from ..targets.target import Target
@@ -60,26 +60,27 @@ class Admission:
 
     def run(self) -> replies.Json:
         call = self.call
-        with new_trail() as trail:
-            try:
-                if self._refusal:
-                    raise self._refusal
-                assert call
-                if call.settings.ssh_host:  # the Mac keeps the trail
-                    reply = self._perform_remotely(call)
-                else:
-                    trail.operation, trail.parameters = self._operation.name, self._request.given()
-                    trail.in_flows = self._operation.in_flows
-                    reply = replies.success_or_failure(self._perform(call))
-            except Exception as error:
-                reply = replies.failure(_explained(error, call))
-            finally:
-                if self._ticket:
-                    self._ticket.discard()
+        try:
+            if self._refusal:
+                raise self._refusal
+            assert call
+            history = call.history
+            history.started = time.time()
+            if call.settings.ssh_host:  # the Mac keeps the history
+                reply = self._perform_remotely(call)
+            else:
+                history.operation, history.parameters = self._operation.name, self._request.given()
+                history.in_flows = self._operation.in_flows
+                reply = replies.success_or_failure(self._perform(call))
+        except Exception as error:
+            reply = replies.failure(_explained(error, call))
+        finally:
+            if self._ticket:
+                self._ticket.discard()
         if call is None:
             return replies.fitted(reply, reply_limit(self._raw), None)
-        trail.reply = reply
-        _record(call, trail)
+        call.history.reply, call.history.ended = reply, time.time()
+        _record(call)
         renew_idle_leases(call.store)
         return replies.fitted(reply, call.max_bytes, call.store)
 
@@ -124,21 +125,22 @@ class Admission:
                     (self._ticket or Ticket(call.store)).turn(target.id, call.scope)
                 )
                 if operation.risk is not Risk.READ_ONLY:
-                    stack.enter_context(acting_on(call.store, target.id))
+                    stack.enter_context(acting_on(call, target.id))
             return operation.handler(call, request, ability)
 
 
-def _record(call: Call, trail: Trail) -> None:
+def _record(call: Call) -> None:
     """Keep what was done, for flows and reports. The call's own outcome stands if that fails."""
-    if not (trail.parent or trail.in_flows >= InFlows.SAVED or trail.operation in RECORDED):
+    history = call.history
+    if not (history.parent or history.in_flows >= InFlows.SAVED or history.operation in RECORDED):
         return
     from ..flows.recording import record
 
     try:
-        record(call, trail)
+        record(call)
     except Exception as error:
         cause = as_debugger_error(error).message
-        trail.reply.setdefault("warnings", []).append(f"This call was not recorded. {cause}")
+        history.reply.setdefault("warnings", []).append(f"This call was not recorded. {cause}")
 
 
 def open_call(
@@ -158,6 +160,7 @@ def open_call(
             settings = load_settings(caller.config, None, os.environ)
     store = Store.at(settings.home)
     scope = Scope(time.monotonic() + timeout_s, _renewing(caller, store), caller.progress)
+    history = caller.parent.begin_nested() if caller.parent else CallHistory()
     return Call(
         caller,
         project,
@@ -169,6 +172,7 @@ def open_call(
         dispatch,
         _parse,
         _as_step,
+        history=history,
     )
 
 

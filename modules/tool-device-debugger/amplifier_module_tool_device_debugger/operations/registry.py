@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from ..core.call import AsStep
 from ..core.contract import Confirmable, Reply, Request, TargetRequest
+from ..core.history import InFlows
 from ..core.roles import declare_models
-from ..core.trail import InFlows
 from ..targets.abilities.ability import Ability
 from . import catalog
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..core.errors import DebuggerError, did_you_mean
-from ..core.trail import current_trail
 from ..tools.accessibility.element import Element
 from ..tools.accessibility.kinds import TYPES, known_type, spelling
 from .lines import layer_name, line_for
@@ -99,7 +98,7 @@ def _with_ref(scene: Scene, ref: str) -> list[Element]:
         return []
     found = [element for element, own in scene.refs.items() if own == ref]
     if found:  # a flow is saved with what the ref meant
-        current_trail().selectors[ref] = stable_selector(scene, found[0])
+        scene.used_refs[ref] = stable_selector(scene, found[0])
     return found
 
 

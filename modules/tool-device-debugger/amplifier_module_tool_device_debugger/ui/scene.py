@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections import Counter
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from ..tools.accessibility.element import Element, Rect, Tree
 from ..tools.accessibility.kinds import BARS, CONTROLS, MODALS, SCROLLERS
@@ -27,8 +27,10 @@ _LISTED = CONTROLS | MODALS | BARS | {"web_view"}
 class Scene:
     """Everything is worked out on demand, once, in time that is linear in the tree."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, used_refs: dict[str, Any] | None = None) -> None:
         self.tree = tree
+        # Matching adds a selector here for each ref that it resolves, for saved flows.
+        self.used_refs = {} if used_refs is None else used_refs
         self.bounds = tree.bounds
         self._bottom = tree.bounds.bottom
         self._places: dict[Element, Place] = {}

@@ -9,7 +9,6 @@ from ..core.call import Call
 from ..core.contract import Failure
 from ..core.errors import DebuggerError
 from ..core.text import counted, one_line
-from ..core.trail import current_trail
 from ..targets.abilities.screen import Screen
 from ..tools.accessibility.element import Element
 from ..tools.accessibility.kinds import FIELDS
@@ -28,7 +27,7 @@ _MIN_SCRUBBED_CHARS = 3
 
 
 def type_text(call: Call, request: TypeText, screen: Screen) -> TypeReply:
-    text = re.sub(r"\r\n?", "\n", _text_of(request))
+    text = re.sub(r"\r\n?", "\n", _text_of(call, request))
     action = Action(call, request, screen)
     reached = action.reach(request.selector, request.wait_s, _choose_field)
     is_secret = request.secure or bool(request.text_env) or reached.element.type == "secure_field"
@@ -63,11 +62,11 @@ def type_text(call: Call, request: TypeText, screen: Screen) -> TypeReply:
     return TypeReply.model_validate(reply.model_dump() | _scrubbed(said, text))
 
 
-def _text_of(request: TypeText) -> str:
+def _text_of(call: Call, request: TypeText) -> str:
     if request.text_env is None:
         return request.text or ""
     if text := os.environ.get(request.text_env):
-        current_trail().secrets[text] = request.text_env
+        call.history.secrets[text] = request.text_env
         return text
     raise DebuggerError(
         "not_found",

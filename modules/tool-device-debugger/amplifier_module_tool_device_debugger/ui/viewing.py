@@ -10,7 +10,6 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import clean, decode_saved
-from ..core.trail import current_trail
 from ..debug.holding import refuse_if_stopped
 from ..targets.abilities.screen import Screen
 from ..targets.tiers import ability_of
@@ -77,14 +76,14 @@ class Viewer:
         if not tree.is_usable:
             raise _empty_tree("The accessibility tree").with_evidence(is_passing=True)
         if self._last is None or self._last.tree is not tree:
-            self._last = Scene(tree)
-            current_trail().scenes.append((self.screen.target.id, self._last))
+            self._last = Scene(tree, self.call.history.selectors)
+            self.call.history.scenes.append((self.screen.target.id, self._last))
         return self._last
 
     def earlier_views(self, scene: Scene) -> list[Scene]:
         """The same screen of the same app, as this call and its steps have seen it."""
         place = (self.screen.target.id, scene.app, scene.title)
-        return [old for on, old in current_trail().scenes if (on, old.app, old.title) == place]
+        return [old for on, old in self.call.history.scenes if (on, old.app, old.title) == place]
 
     def warnings(self, scene: Scene) -> list[str]:
         """What makes this scene less than the whole truth about the app."""
@@ -143,7 +142,7 @@ def saved_scene(call: Call, path: str) -> Scene:
     tree = read_tree(text)
     if not tree.is_usable:
         raise _empty_tree(f"The tree in {file.name}")
-    return Scene(tree)
+    return Scene(tree, call.history.selectors)
 
 
 def saved_warnings(scene: Scene) -> list[str]:

@@ -16,7 +16,6 @@ from ..core.project import Project, find_project
 from ..core.redaction import redact_typed_text, restore_typed_text
 from ..core.settings.layers import load_settings
 from ..core.shell import require_shell
-from ..core.trail import current_trail
 from ..launch.contract import BUILD_PARAMETERS, IOS_PARAMETERS, Launch, LaunchReply
 from ..launch.launching import await_ready, launch_reply, running_build, start_app
 from ..watch.brief import brief_for
@@ -205,8 +204,8 @@ def _remember(
         parameters["program"] = str(call.project.path(request.program))
     for name in parameters.keys() & {"app_path", "derived_data"}:
         parameters[name] = str(call.project.path(parameters[name]))
-    trail = current_trail()  # a flow needs what a restart stood for
-    trail.operation, trail.parameters = operation, parameters
+    history = call.history  # a flow needs what a restart stood for
+    history.operation, history.parameters = operation, parameters
     if call.caller.is_step:  # a flow's launch must not replace the check that restart repeats
         return
     parameters = parameters | ({"steps": list(steps)} if steps else {})

@@ -10,11 +10,11 @@ from typing import Any
 import psutil
 
 from ..capture.record import Capture
+from ..core.call import Call
 from ..core.files import read_record, write_record
 from ..core.jobs.job import Job
 from ..core.processes import ProcessId
 from ..core.store import Store
-from ..core.trail import current_trail
 
 _AREA = "provoking"
 _VERSION = 1
@@ -23,7 +23,7 @@ Entry = dict[str, Any]
 
 
 @contextlib.contextmanager
-def exercising(capture: Capture, shell: Job | None) -> Iterator[Callable[[], bool]]:
+def exercising(call: Call, capture: Capture, shell: Job | None) -> Iterator[Callable[[], bool]]:
     """Register an open window, and yield a function that says whether another call overlapped it.
 
     Each call registers before it looks for others, so of any two, at least one sees the other.
@@ -33,13 +33,13 @@ def exercising(capture: Capture, shell: Job | None) -> Iterator[Callable[[], boo
     entry = {
         "capture": capture.id,
         "target": capture.target.id,
-        "family": _family(),
+        "family": _family(call),
         "holder": ProcessId.current().to_json(),
         "shell": shell.meta().supervisor.pid if shell else None,
     }
     write_record(mine, _VERSION, entry)
     try:
-        if _mark_overlapped(store, "capture", capture.id):
+        if _mark_overlapped(call, "capture", capture.id):
             mine.with_suffix(_SHARED).touch()
         yield mine.with_suffix(_SHARED).exists
     finally:
@@ -47,23 +47,23 @@ def exercising(capture: Capture, shell: Job | None) -> Iterator[Callable[[], boo
 
 
 @contextlib.contextmanager
-def acting_on(store: Store, target_id: str) -> Iterator[None]:
+def acting_on(call: Call, target_id: str) -> Iterator[None]:
     """Mark other calls' open windows as overlapped by an action, such as a tap, on their target."""
-    _mark_overlapped(store, "target", target_id)
+    _mark_overlapped(call, "target", target_id)
     try:
         yield
     finally:
-        _mark_overlapped(store, "target", target_id)
+        _mark_overlapped(call, "target", target_id)
 
 
-def _mark_overlapped(store: Store, key: str, value: str) -> bool:
+def _mark_overlapped(call: Call, key: str, value: str) -> bool:
     """Mark the matching windows as overlapped, and return whether there were any.
 
     A window is left out if this call is one of its steps, or was started by its command.
     """
-    entries = _live_entries(store)
+    entries = _live_entries(call.store)
     others = {
-        file: e for file, e in entries.items() if e[key] == value and e["family"] != _family()
+        file: e for file, e in entries.items() if e[key] == value and e["family"] != _family(call)
     }
     if not others:
         return False
@@ -87,12 +87,9 @@ def _live_entries(store: Store) -> dict[Path, Entry]:
     return entries
 
 
-def _family() -> str:
+def _family(call: Call) -> str:
     """Return an id that a call shares with all the calls that it makes."""
-    trail = current_trail()
-    while trail.parent:
-        trail = trail.parent
-    return f"{os.getpid()}:{id(trail)}"
+    return f"{os.getpid()}:{id(call.history.outermost)}"
 
 
 def _remove(file: Path) -> None:

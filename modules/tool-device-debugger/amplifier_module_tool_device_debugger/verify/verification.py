@@ -65,7 +65,8 @@ class Verification:
         seen, capture = self.seen, self.steps.capture
         with contextlib.ExitStack() as stack:
             if capture and is_exercised:
-                self._was_overlapped = stack.enter_context(exercising(capture, shell))
+                window = exercising(self.steps.call, capture, shell)
+                self._was_overlapped = stack.enter_context(window)
             if capture and from_launch:
                 seen.window = Window.from_launch(capture)
             elif capture:

@@ -4,7 +4,7 @@ from ...apps import contract
 from ...apps.configure_contract import Configure, ConfigureReply
 from ...apps.contract import AppReply, ChangeReply, EffectReply
 from ...core.call import Call
-from ...core.trail import InFlows
+from ...core.history import InFlows
 from ...targets.abilities.app_events import MemoryPressure, Notifier, UrlOpener
 from ...targets.abilities.containers import Containers
 from ...targets.abilities.installing import Installer

@@ -2,7 +2,7 @@
 
 from ...audit.contract import Audit, AuditReply
 from ...core.call import AsStep, Call
-from ...core.trail import InFlows
+from ...core.history import InFlows
 from ...targets.abilities.display import Display
 from ...targets.abilities.recording import VideoRecorder
 from ...ui.images import contract as images

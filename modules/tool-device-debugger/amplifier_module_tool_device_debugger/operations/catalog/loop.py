@@ -5,7 +5,7 @@ from ...capture import contract as captures
 from ...core.call import AsStep, Call
 from ...core.contract import Request
 from ...core.documents import Json
-from ...core.trail import InFlows
+from ...core.history import InFlows
 from ...doctor.contract import DoctorReply
 from ...launch.contract import Attach, Launch, LaunchReply
 from ...targets.contract import ListTargets, TargetsReply

@@ -1,7 +1,7 @@
 """Reading and driving the screen."""
 
 from ...core.call import AsStep, Call
-from ...core.trail import InFlows
+from ...core.history import InFlows
 from ...targets.abilities.screen import Screen
 from ...ui import contract as ui
 from ..registry import Risk, operation

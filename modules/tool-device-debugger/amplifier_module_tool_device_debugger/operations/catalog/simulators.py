@@ -2,7 +2,7 @@
 
 from ...core.call import Call
 from ...core.contract import TargetRequest
-from ...core.trail import InFlows
+from ...core.history import InFlows
 from ...simulators.contract import Boot, CreateSim, NameSim, RemoveSim, SimulatorReply
 from ...targets.abilities.management import Management
 from ..registry import Risk, operation

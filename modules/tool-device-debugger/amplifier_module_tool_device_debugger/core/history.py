@@ -1,10 +1,8 @@
-"""What a call did, beyond its reply: the material of flows and reports. It is only in memory."""
+"""What a call did besides replying, kept in memory for flows and reports."""
 
-import contextlib
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
@@ -22,15 +20,17 @@ class InFlows(IntEnum):
 
 
 @dataclass
-class Trail:
-    parent: "Trail | None" = field(default=None, repr=False)
+class CallHistory:
+    """The parameters and reply of one call, and the calls that it made."""
+
+    parent: "CallHistory | None" = field(default=None, repr=False)
     operation: str = ""
     in_flows: InFlows = InFlows.NOT_A_STEP
     parameters: dict[str, Any] = field(default_factory=dict)
     reply: dict[str, Any] = field(default_factory=dict)
     started: float = field(default_factory=time.time)
     ended: float = 0.0
-    nested: list["Trail"] = field(default_factory=list)  # the calls that it made, in order
+    nested: list["CallHistory"] = field(default_factory=list)  # the calls that it made, in order
     selectors: dict[str, Any] = field(default_factory=dict)  # what each ref turned out to mean
     secrets: dict[str, str] = field(default_factory=dict)  # variables' names, by value
     picture: str | None = None  # the screen after it
@@ -38,29 +38,16 @@ class Trail:
     # The latest screens that it has read, shared with the calls that it makes.
     scenes: deque[Any] = field(default_factory=lambda: deque(maxlen=_SCENES), repr=False)
 
-    def walk(self) -> Iterator["Trail"]:
+    def begin_nested(self) -> "CallHistory":
+        """Return the history of a call that this one is about to make."""
+        return CallHistory(self, take_picture=self.take_picture, scenes=self.scenes)
+
+    @property
+    def outermost(self) -> "CallHistory":
+        return self.parent.outermost if self.parent else self
+
+    def walk(self) -> Iterator["CallHistory"]:
+        """Yield this history and every nested one, in the order in which the calls began."""
         yield self
         for inner in self.nested:
             yield from inner.walk()
-
-
-_current: ContextVar[Trail | None] = ContextVar("trail", default=None)
-
-
-def current_trail() -> Trail:
-    """That of the call in progress. Outside a call, one that nobody reads."""
-    return _current.get() or Trail()
-
-
-@contextlib.contextmanager
-def new_trail() -> Iterator[Trail]:
-    parent = _current.get()
-    trail = Trail(parent)
-    if parent:
-        trail.take_picture, trail.scenes = parent.take_picture, parent.scenes
-    token = _current.set(trail)
-    try:
-        yield trail
-    finally:
-        _current.reset(token)
-        trail.ended = time.time()
