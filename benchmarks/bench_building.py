@@ -10,7 +10,7 @@ from harness import Figure, compare
 
 from amplifier_module_tool_device_debugger.build.builder import project_builder
 from amplifier_module_tool_device_debugger.build.models import BuildOptions
-from amplifier_module_tool_device_debugger.core.contract import Request
+from amplifier_module_tool_device_debugger.core.models import Request
 from amplifier_module_tool_device_debugger.operations.dispatch import open_call
 from amplifier_module_tool_device_debugger.targets.target import Target
 from support.agent import CLI, Agent

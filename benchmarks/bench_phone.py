@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness import Figure, seconds
 
-from amplifier_module_tool_device_debugger.core.contract import Request
+from amplifier_module_tool_device_debugger.core.models import Request
 from amplifier_module_tool_device_debugger.operations.dispatch import open_call
 from amplifier_module_tool_device_debugger.targets.choice import find_target
 from amplifier_module_tool_device_debugger.targets.device.worker import worker_for

@@ -7,7 +7,7 @@ from unittest import mock
 
 from harness import Figure
 
-from amplifier_module_tool_device_debugger.core.contract import reply_size
+from amplifier_module_tool_device_debugger.core.models import reply_size
 from support.agent import Agent
 from support.needs import CORPUS
 from support.simulator import Simulators

@@ -3,18 +3,18 @@
 import json
 from pathlib import Path
 
-from amplifier_module_tool_device_debugger.core.contract import Reply, Request
+from amplifier_module_tool_device_debugger.core.models import Reply, Request
 from amplifier_module_tool_device_debugger.core.settings.model import Settings
 from amplifier_module_tool_device_debugger.flows.schemas import flow_schema, settings_schema
-from amplifier_module_tool_device_debugger.operations import describing, registry, single_tool
-from amplifier_module_tool_device_debugger.operations.helping import groups
+from amplifier_module_tool_device_debugger.operations import help, registry, single_tool
+from amplifier_module_tool_device_debugger.operations.help import groups
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "modules/tool-device-debugger/amplifier_module_tool_device_debugger"
 TABLE_START = "<!-- The rest of this page is written by `make generate`. -->"
 
 
-def table(parameters: list[describing.Parameter], noun: str = "Parameter") -> list[str]:
+def table(parameters: list[help.Parameter], noun: str = "Parameter") -> list[str]:
     if not parameters:
         return []
     rows = [f"| `{p.name}` | {p.describe().replace('|', ', ')} |" for p in parameters]
@@ -22,17 +22,17 @@ def table(parameters: list[describing.Parameter], noun: str = "Parameter") -> li
 
 
 def operations_reference() -> list[str]:
-    lines = ["Every operation takes these:", "", *table(describing.fields_of(Request))]
+    lines = ["Every operation takes these:", "", *table(help.fields_of(Request))]
     for group, members in groups().items():
         lines += [f"## {group.capitalize()}", ""]
         for op in members:
             fields = [name for name in op.output.model_fields if name not in Reply.model_fields]
             facts = f"{op.risk.capitalize()}. Default deadline {op.timeout_s:g} s."
-            facts += f" Tiers: {', '.join(describing.tiers_of(op))}." if op.needs else ""
+            facts += f" Tiers: {', '.join(help.tiers_of(op))}." if op.needs else ""
             facts += f" Reply: {', '.join(f'`{name}`' for name in fields)}." if fields else ""
             example = json.dumps({"operation": op.name, **op.example})
             lines += [f"### {op.name}", "", " ".join(op.description.split()), "", facts, ""]
-            lines += [*table(describing.own_parameters(op)), "```json", example, "```", ""]
+            lines += [*table(help.own_parameters(op)), "```json", example, "```", ""]
     return lines
 
 
@@ -57,7 +57,7 @@ def generated_files() -> dict[Path, str]:
         },
         PACKAGE / "frontends/amplifier/tool_spec.json": json.dumps(spec, indent=1) + "\n",
         operations: page(operations, operations_reference()),
-        settings: page(settings, table(describing.fields_of(Settings), "Setting")),
+        settings: page(settings, table(help.fields_of(Settings), "Setting")),
     }
 
 

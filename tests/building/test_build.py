@@ -7,8 +7,8 @@ import pytest
 from amplifier_module_tool_device_debugger.build.builder import project_builder
 from amplifier_module_tool_device_debugger.build.models import BuildOptions
 from amplifier_module_tool_device_debugger.build.products import app_at
-from amplifier_module_tool_device_debugger.core.contract import Request
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError
+from amplifier_module_tool_device_debugger.core.models import Request
 from amplifier_module_tool_device_debugger.operations.dispatch import open_call
 from amplifier_module_tool_device_debugger.targets.target import Target
 from support import standins

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from amplifier_module_tool_device_debugger.tools import xcodebuild
-from amplifier_module_tool_device_debugger.tools.build_log import BuildLog
+from amplifier_module_tool_device_debugger.tools.xcode import xcodebuild
+from amplifier_module_tool_device_debugger.tools.xcode.build_log import BuildLog
 from support.needs import corpus_cases
 
 

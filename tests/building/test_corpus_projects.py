@@ -5,10 +5,13 @@ import pytest
 
 from amplifier_module_tool_device_debugger.build.products import read_bundle
 from amplifier_module_tool_device_debugger.build.xcode.declarations import capabilities
-from amplifier_module_tool_device_debugger.core.contract import Request
+from amplifier_module_tool_device_debugger.core.models import Request
 from amplifier_module_tool_device_debugger.operations.dispatch import open_call
-from amplifier_module_tool_device_debugger.tools.cocoapods import read_lockfile
-from amplifier_module_tool_device_debugger.tools.xcode_files import read_plist, workspace_members
+from amplifier_module_tool_device_debugger.tools.xcode.cocoapods import read_lockfile
+from amplifier_module_tool_device_debugger.tools.xcode.project_files import (
+    read_plist,
+    workspace_members,
+)
 from support.needs import corpus_cases
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amplifier_module_tool_device_debugger.tools.build_log import BuildLog
+from amplifier_module_tool_device_debugger.tools.xcode.build_log import BuildLog
 
 FAILED = """Command line invocation:
 SwiftCompile normal arm64 /ci/my\\ app/Café.swift (in target 'App' from project 'App')

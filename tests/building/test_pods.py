@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from amplifier_module_tool_device_debugger.tools.cocoapods import glob_matcher, source_globs
+from amplifier_module_tool_device_debugger.tools.xcode.cocoapods import glob_matcher, source_globs
 
 PODSPEC = """Pod::Spec.new do |s|
   # s.source_files = 'Old/*'

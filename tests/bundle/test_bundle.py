@@ -13,7 +13,7 @@ import yaml
 
 from amplifier_module_tool_device_debugger.frontends.cli.main import cli
 from amplifier_module_tool_device_debugger.operations import single_tool
-from amplifier_module_tool_device_debugger.operations.parsing import parse_call
+from amplifier_module_tool_device_debugger.operations.dispatch import parse_call
 from amplifier_module_tool_device_debugger.operations.registry import operations
 from support.agent import ROOT
 

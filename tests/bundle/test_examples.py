@@ -8,12 +8,12 @@ import pytest
 
 from amplifier_module_tool_device_debugger.flows.document import Document
 from amplifier_module_tool_device_debugger.flows.flow import read_flow
-from amplifier_module_tool_device_debugger.operations import helping, single_tool
-from amplifier_module_tool_device_debugger.operations.parsing import parse_call
+from amplifier_module_tool_device_debugger.operations import help, single_tool
+from amplifier_module_tool_device_debugger.operations.dispatch import parse_call
 from amplifier_module_tool_device_debugger.operations.registry import operations
 from support.agent import ROOT
 
-TOPICS = {page.stem: page.read_text() for page in Path(helping.__file__).parent.glob("topics/*.md")}
+TOPICS = {page.stem: page.read_text() for page in Path(help.__file__).parent.glob("topics/*.md")}
 PAGES = {
     str(page.relative_to(ROOT)): page.read_text()
     for pattern in ("README.md", "agents/*.md", "context/*.md", "docs/*.md", "modes/*.md")
@@ -61,7 +61,7 @@ def test_every_topic_that_is_referred_to_exists():
     topics = set(re.findall(r"topic=([a-z_]+)", PROSE))
     assert topics
     for topic in topics:
-        helping.help_on(topic)
+        help.help_on(topic)
 
 
 def test_a_parameter_written_after_an_operation_is_one_of_its_own():

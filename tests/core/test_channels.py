@@ -6,12 +6,12 @@ import time
 
 import pytest
 
-from amplifier_module_tool_device_debugger.capture.record import start_capture
-from amplifier_module_tool_device_debugger.core.contract import Request
+from amplifier_module_tool_device_debugger.capture.capture import start_capture
+from amplifier_module_tool_device_debugger.core.models import Request
 from amplifier_module_tool_device_debugger.core.redaction import Redactor
 from amplifier_module_tool_device_debugger.operations.dispatch import open_call
-from amplifier_module_tool_device_debugger.targets.abilities.launching import App, SourcePlan
-from amplifier_module_tool_device_debugger.targets.host.listing import list_targets
+from amplifier_module_tool_device_debugger.targets.abilities.apps import App, SourcePlan
+from amplifier_module_tool_device_debugger.targets.host.abilities import list_targets
 from support.agent import ROOT, eventually, texts
 from support.file_source import FileSource
 

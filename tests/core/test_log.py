@@ -8,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amplifier_module_tool_device_debugger.core.log.format import TEXT_FILE, Kind
-from amplifier_module_tool_device_debugger.core.log.lines import LineFeeder
 from amplifier_module_tool_device_debugger.core.log.reader import LogReader
-from amplifier_module_tool_device_debugger.core.log.writer import LogWriter
+from amplifier_module_tool_device_debugger.core.log.writer import LineFeeder, LogWriter
 from amplifier_module_tool_device_debugger.core.patterns import Pattern
 from amplifier_module_tool_device_debugger.core.text import clean
 

@@ -4,11 +4,11 @@ import threading
 import pytest
 
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError
+from amplifier_module_tool_device_debugger.core.locks import Ticket
 from amplifier_module_tool_device_debugger.core.processes import ProcessId, end_process
 from amplifier_module_tool_device_debugger.core.programs import run_program
 from amplifier_module_tool_device_debugger.core.scope import Scope
 from amplifier_module_tool_device_debugger.core.store import Store
-from amplifier_module_tool_device_debugger.core.turns import Ticket
 from support.agent import is_alive, store_root
 
 

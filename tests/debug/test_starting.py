@@ -10,10 +10,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from amplifier_module_tool_device_debugger.core.contract import Request
-from amplifier_module_tool_device_debugger.core.jobs.starting import start_job
+from amplifier_module_tool_device_debugger.core.jobs.start import start_job
+from amplifier_module_tool_device_debugger.core.models import Request
 from amplifier_module_tool_device_debugger.core.processes import ProcessId
-from amplifier_module_tool_device_debugger.debug.supervising import DebuggerSpec, run_debugger
+from amplifier_module_tool_device_debugger.debug.supervisor import DebuggerSpec, run_debugger
 from amplifier_module_tool_device_debugger.operations.dispatch import open_call
 from amplifier_module_tool_device_debugger.tools import lldb_dap
 from amplifier_module_tool_device_debugger.tools.llvm import require_llvm

@@ -6,9 +6,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amplifier_module_tool_device_debugger.flows.document import Document
+from amplifier_module_tool_device_debugger.flows.document import Document, as_yaml
 from amplifier_module_tool_device_debugger.flows.flow import read_flow
-from amplifier_module_tool_device_debugger.flows.formatting import as_yaml
 from amplifier_module_tool_device_debugger.operations.registry import operations
 from support.agent import ROOT
 

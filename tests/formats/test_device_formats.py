@@ -5,16 +5,16 @@ import plistlib
 
 import pytest
 
-from amplifier_module_tool_device_debugger.targets.echoes import NSLogDeduplicator
-from amplifier_module_tool_device_debugger.targets.simulator.console import OutputFile
-from amplifier_module_tool_device_debugger.tools.device_syslog import read_record
+from amplifier_module_tool_device_debugger.targets.simulator.capture import OutputFile
+from amplifier_module_tool_device_debugger.targets.source import NSLogDeduplicator
 from amplifier_module_tool_device_debugger.tools.devicectl.apps import (
     process_of,
     read_app,
     read_process,
 )
 from amplifier_module_tool_device_debugger.tools.devicectl.devices import read_devices
-from amplifier_module_tool_device_debugger.tools.devicectl.envelope import read_envelope
+from amplifier_module_tool_device_debugger.tools.devicectl.runner import read_envelope
+from amplifier_module_tool_device_debugger.tools.phone import read_record
 from amplifier_module_tool_device_debugger.tools.simctl.apps import parse_apps
 from amplifier_module_tool_device_debugger.tools.simctl.inventory import parse_inventory
 from amplifier_module_tool_device_debugger.tools.unified_log import LogParser

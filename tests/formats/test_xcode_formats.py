@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from amplifier_module_tool_device_debugger.tools.cocoapods import read_lockfile
-from amplifier_module_tool_device_debugger.tools.xcode_files import workspace_members
-from amplifier_module_tool_device_debugger.tools.xcodebuild import (
+from amplifier_module_tool_device_debugger.tools.xcode.cocoapods import read_lockfile
+from amplifier_module_tool_device_debugger.tools.xcode.project_files import workspace_members
+from amplifier_module_tool_device_debugger.tools.xcode.xcodebuild import (
     answer_in,
     parse_listing,
     parse_sdks,

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amplifier_module_tool_device_debugger.audit.localization.catalog import read_catalog
-from amplifier_module_tool_device_debugger.audit.localization.strings_file import read_strings
+from amplifier_module_tool_device_debugger.ui.audit.strings_files import read_catalog, read_strings
 from support.needs import corpus_cases
 
 

@@ -8,9 +8,9 @@ import pytest
 
 from amplifier_module_tool_device_debugger.core.text import decode_saved
 from amplifier_module_tool_device_debugger.tools import usb
-from amplifier_module_tool_device_debugger.tools.device_syslog import read_record
 from amplifier_module_tool_device_debugger.tools.devicectl.devices import read_device, read_devices
-from amplifier_module_tool_device_debugger.tools.devicectl.envelope import read_envelope
+from amplifier_module_tool_device_debugger.tools.devicectl.runner import read_envelope
+from amplifier_module_tool_device_debugger.tools.phone import read_record
 from support.needs import corpus_cases
 
 CAUSES = {

@@ -9,9 +9,9 @@ import os
 import shutil
 from itertools import islice
 
-from amplifier_module_tool_device_debugger.core.contract import reply_size
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError
-from amplifier_module_tool_device_debugger.operations.parsing import parse_call
+from amplifier_module_tool_device_debugger.core.models import reply_size
+from amplifier_module_tool_device_debugger.operations.dispatch import parse_call
 from support import debuggee
 from support.damage import ODD_VALUES, ROUNDS, seeded
 from support.screens import Screen, widget

@@ -9,10 +9,9 @@ from typing import Literal, get_args, get_origin
 
 import pytest
 
-from amplifier_module_tool_device_debugger.core.contract import reply_size, shapes_of
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError
-from amplifier_module_tool_device_debugger.operations.dispatch import dispatch
-from amplifier_module_tool_device_debugger.operations.parsing import parse_call
+from amplifier_module_tool_device_debugger.core.models import reply_size, shapes_of
+from amplifier_module_tool_device_debugger.operations.dispatch import dispatch, parse_call
 from amplifier_module_tool_device_debugger.operations.registry import operations
 from support.agent import python
 from support.damage import ODD_TEXTS, ODD_VALUES, ROUNDS, places, replaced, seeded

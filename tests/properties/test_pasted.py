@@ -3,8 +3,7 @@
 import pytest
 
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError
-from amplifier_module_tool_device_debugger.flows.document import Document
-from amplifier_module_tool_device_debugger.flows.formatting import as_yaml
+from amplifier_module_tool_device_debugger.flows.document import Document, as_yaml
 from support import specimens as s
 from support.readers import READERS
 

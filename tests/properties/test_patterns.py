@@ -7,15 +7,15 @@ import contextlib
 
 import pytest
 
-from amplifier_module_tool_device_debugger.audit import constraints
 from amplifier_module_tool_device_debugger.build import explain
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError
 from amplifier_module_tool_device_debugger.crash.last_words import last_words
 from amplifier_module_tool_device_debugger.crash.meanings import _CONTEXT
-from amplifier_module_tool_device_debugger.tools import build_log, formatted_log
-from amplifier_module_tool_device_debugger.tools.cocoapods import glob_matcher
 from amplifier_module_tool_device_debugger.tools.reports.samples import parse_sample
-from amplifier_module_tool_device_debugger.ui import captions
+from amplifier_module_tool_device_debugger.tools.xcode import build_log, log_text
+from amplifier_module_tool_device_debugger.tools.xcode.cocoapods import glob_matcher
+from amplifier_module_tool_device_debugger.ui import selectors
+from amplifier_module_tool_device_debugger.ui.audit import rules
 from support.readers import READERS
 
 pytestmark = pytest.mark.timeout(30)
@@ -29,13 +29,13 @@ def dying(text):
 
 # What reads it, how the text starts, and what is then repeated.
 ROWS = {
-    "constraint": (constraints._CONSTRAINT.search, "", "<Constraint:" + "a" * 9),
+    "constraint": (rules._CONSTRAINT.search, "", "<Constraint:" + "a" * 9),
     "JSON's start": (explain._JSON_START.search, "", "\n"),
     "termination": (_CONTEXT.search, "", "<RBSTerminateContext|"),
-    "identifier": (lambda text: captions._IDENTIFIER.fullmatch(f"{text} "), "", "A_"),
+    "identifier": (lambda text: selectors._IDENTIFIER.fullmatch(f"{text} "), "", "A_"),
     "locked phone": (build_log._KNOWN_WAIT.search, "", "Unlock "),
-    "formatted test": (formatted_log._TEST.fullmatch, '✔ "a', "\" on 'a"),
-    "annotated test": (formatted_log._ANNOTATED_FAILURE.match, '::error::"a', "\" on 'a"),
+    "formatted test": (log_text._TEST.fullmatch, '✔ "a', "\" on 'a"),
+    "annotated test": (log_text._ANNOTATED_FAILURE.match, '::error::"a', "\" on 'a"),
     "Swift's check": (dying, "Fatal error", ": file a"),
     "Darwin's assert": (dying, "Assertion failed: a", ", function f, file a"),
     "glibc's assert": (dying, "a: a.c:1: f", ": Assertion a"),

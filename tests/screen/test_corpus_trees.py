@@ -5,11 +5,11 @@ import json
 import pytest
 
 from amplifier_module_tool_device_debugger.tools.accessibility.readers import read_tree
-from amplifier_module_tool_device_debugger.ui.aiming import Obstacle, aim
-from amplifier_module_tool_device_debugger.ui.matching import resolve, stable_selector
+from amplifier_module_tool_device_debugger.ui.aim import Obstacle, aim
+from amplifier_module_tool_device_debugger.ui.models import Selector
 from amplifier_module_tool_device_debugger.ui.scene import Scene
-from amplifier_module_tool_device_debugger.ui.selector import Selector
-from amplifier_module_tool_device_debugger.ui.words import quoted
+from amplifier_module_tool_device_debugger.ui.selectors import resolve, stable_selector
+from amplifier_module_tool_device_debugger.ui.text import quoted
 from support.needs import corpus_cases
 
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from amplifier_module_tool_device_debugger.tools.accessibility.element import Element, Point, Tree
 from amplifier_module_tool_device_debugger.tools.accessibility.readers import tree_from_json
-from amplifier_module_tool_device_debugger.ui.aiming import aim
-from amplifier_module_tool_device_debugger.ui.matching import resolve
+from amplifier_module_tool_device_debugger.ui.aim import aim
+from amplifier_module_tool_device_debugger.ui.models import Selector
 from amplifier_module_tool_device_debugger.ui.outline import outline
 from amplifier_module_tool_device_debugger.ui.scene import Scene
-from amplifier_module_tool_device_debugger.ui.selector import Selector
+from amplifier_module_tool_device_debugger.ui.selectors import resolve
 from support.standins.ax_tree import node
 
 SCREEN = [0, 0, 402, 874]

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from amplifier_module_tool_device_debugger.selftest.groups import BEYOND_REACH, GROUPS
+from amplifier_module_tool_device_debugger.manage.selftest.groups import BEYOND_REACH, GROUPS
 from support import standins
 from support.agent import ROOT
 from support.needs import need_program

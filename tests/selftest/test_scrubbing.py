@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from amplifier_module_tool_device_debugger.core.programs import Completed
-from amplifier_module_tool_device_debugger.selftest.scrubbing import Scrubber
-from amplifier_module_tool_device_debugger.selftest.transcript import Transcript
+from amplifier_module_tool_device_debugger.manage.selftest.transcript import Scrubber, Transcript
 
 
 @pytest.mark.parametrize(

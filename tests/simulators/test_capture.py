@@ -55,9 +55,9 @@ def test_print_stderr_and_os_log_arrive_once_each(agent, simulator, output_files
 
 
 def test_the_apps_lines_and_faults_are_pushed_but_not_chatter(agent, simulator):
-    from amplifier_module_tool_device_debugger.core.contract import Request
+    from amplifier_module_tool_device_debugger.core.models import Request
+    from amplifier_module_tool_device_debugger.manage.push import Pusher
     from amplifier_module_tool_device_debugger.operations.dispatch import open_call
-    from amplifier_module_tool_device_debugger.watch.pushing import Pusher
 
     simulator.launch(agent, CHATTY)
     note = Pusher().take(open_call(agent.caller, Request(), 60))

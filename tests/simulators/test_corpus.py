@@ -6,8 +6,8 @@ from datetime import datetime
 
 import pytest
 
-from amplifier_module_tool_device_debugger.targets.echoes import NSLogDeduplicator
-from amplifier_module_tool_device_debugger.targets.simulator.console import OutputFile
+from amplifier_module_tool_device_debugger.targets.simulator.capture import OutputFile
+from amplifier_module_tool_device_debugger.targets.source import NSLogDeduplicator
 from amplifier_module_tool_device_debugger.tools.simctl.apps import parse_apps
 from amplifier_module_tool_device_debugger.tools.simctl.inventory import parse_inventory
 from amplifier_module_tool_device_debugger.tools.unified_log import DroppedMessages, LogParser

@@ -4,7 +4,7 @@ import os
 
 import psutil
 
-from amplifier_module_tool_device_debugger.targets.simulator.console import OutputFile
+from amplifier_module_tool_device_debugger.targets.simulator.capture import OutputFile
 from support.agent import texts
 from support.standins.simctl import world
 

@@ -6,36 +6,31 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from amplifier_module_tool_device_debugger.apps import defaults
 from amplifier_module_tool_device_debugger.build import products
 from amplifier_module_tool_device_debugger.build.xcode import declarations
-from amplifier_module_tool_device_debugger.core.contract import reply_size
-from amplifier_module_tool_device_debugger.core.movie import movie_duration_s
+from amplifier_module_tool_device_debugger.core.files import movie_duration_s
+from amplifier_module_tool_device_debugger.core.models import reply_size
 from amplifier_module_tool_device_debugger.core.programs import Completed
 from amplifier_module_tool_device_debugger.core.settings.layers import load_settings
 from amplifier_module_tool_device_debugger.crash.last_words import last_words
 from amplifier_module_tool_device_debugger.flows.document import Document
 from amplifier_module_tool_device_debugger.flows.flow import read_flow
+from amplifier_module_tool_device_debugger.manage.apps import containers
 from amplifier_module_tool_device_debugger.operations.registry import operations
-from amplifier_module_tool_device_debugger.tools import (
+from amplifier_module_tool_device_debugger.tools import llvm, phone, sampler, unified_log, usb
+from amplifier_module_tool_device_debugger.tools.accessibility.element import Caption, caption_tree
+from amplifier_module_tool_device_debugger.tools.devicectl import apps as phone_apps
+from amplifier_module_tool_device_debugger.tools.devicectl import devices, runner
+from amplifier_module_tool_device_debugger.tools.devicectl.files import files_by_folder
+from amplifier_module_tool_device_debugger.tools.simctl import apps, inventory
+from amplifier_module_tool_device_debugger.tools.simctl import apps as processes
+from amplifier_module_tool_device_debugger.tools.simctl.runner import failure_of
+from amplifier_module_tool_device_debugger.tools.xcode import (
     cocoapods,
-    device_syslog,
-    macho,
-    provisioning,
-    sampling,
-    symbolizer,
-    unified_log,
-    usb,
-    xcode_files,
-    xcode_setup,
+    project_files,
+    signing,
     xcodebuild,
 )
-from amplifier_module_tool_device_debugger.tools.accessibility.captions import Caption, caption_tree
-from amplifier_module_tool_device_debugger.tools.devicectl import apps as phone_apps
-from amplifier_module_tool_device_debugger.tools.devicectl import console, devices, envelope
-from amplifier_module_tool_device_debugger.tools.devicectl.files import files_by_folder
-from amplifier_module_tool_device_debugger.tools.simctl import apps, inventory, processes
-from amplifier_module_tool_device_debugger.tools.simctl.failures import failure_of
 from amplifier_module_tool_device_debugger.ui.images.files import read_image
 from amplifier_module_tool_device_debugger.verify.line_schema import json_in
 from support import specimens as s
@@ -94,11 +89,11 @@ def _xcodebuild(text):
 
 
 def _devicectl(_, file):
-    if not (found := envelope.read_envelope(file.read_bytes())):
+    if not (found := runner.read_envelope(file.read_bytes())):
         return None
     process = phone_apps.read_process(found.result.get("process"))
     listed = devices.read_devices(found.result)
-    return found, found.fault("Phone"), listed, process, console.termination_in(found)
+    return found, found.fault("Phone"), listed, process, phone_apps.termination_in(found)
 
 
 def _devicectl_lists(text):
@@ -109,7 +104,7 @@ def _devicectl_lists(text):
 
 
 def _defaults(data):
-    return json.dumps(defaults.as_json(defaults.parse_defaults(data, "it")), allow_nan=False)
+    return json.dumps(containers.as_json(containers.parse_defaults(data, "it")), allow_nan=False)
 
 
 def _swift_data(_, file):
@@ -117,7 +112,7 @@ def _swift_data(_, file):
 
 
 def _console(_, file):
-    text = console.ConsoleText("com.example.weather")
+    text = phone_apps.ConsoleText("com.example.weather")
     return [text.feed(file.read_bytes()), text.termination]
 
 
@@ -169,23 +164,23 @@ READERS = {
         lambda _, file: (apps.read_bundle(file.parent), products.read_bundle(file.parent)),
         [s.XML_PLIST, s.BINARY_PLIST],
     ),
-    "profile": Reader("p", lambda _, f: provisioning.read_profile(f.read_bytes()), [s.PROFILE]),
+    "profile": Reader("p", lambda _, f: signing.read_profile(f.read_bytes()), [s.PROFILE]),
     "usb": Reader("usb.plist", _usb, [s.USB]),
     "lock file": Reader("Podfile.lock", _lock_file, [s.LOCK_FILE]),
     "podspec": Reader("Rain.podspec", _podspec, [s.PODSPEC]),
     "workspace": Reader(
         "W.xcworkspace/contents.xcworkspacedata",
-        lambda _, file: xcode_files.workspace_members(file.parent),
+        lambda _, file: project_files.workspace_members(file.parent),
         [s.WORKSPACE],
     ),
     "project": Reader(
         "W.xcodeproj/project.pbxproj",
-        lambda _, file: xcode_files.read_project(file.parent),
+        lambda _, file: project_files.read_project(file.parent),
         [_PROJECT.format(ids="T, ", objects=_TARGET)],
     ),
     "scheme": Reader(
         "W.xcscheme",
-        lambda _, file: xcode_files.read_scheme(file),
+        lambda _, file: project_files.read_scheme(file),
         [_SCHEME.format(product="", target="Weather")],
     ),
     "data model": Reader(
@@ -198,7 +193,7 @@ READERS = {
     "devicectl": Reader("out", _devicectl, [s.DEVICECTL]),
     "console": Reader("out", _console, [s.CONSOLE]),
     "unified log": Reader("out", _unified_log, [s.LOG_JSON, s.LOG_TEXT]),
-    "syslog": Reader("out", of_rows(device_syslog.read_record, "\0"), [s.SYSLOG]),
+    "syslog": Reader("out", of_rows(phone.read_record, "\0"), [s.SYSLOG]),
     "settings": Reader(
         "settings.json", lambda _, f: load_settings({}, f, {}), [s.SETTINGS, s.PLAIN_SETTINGS]
     ),
@@ -206,9 +201,9 @@ READERS = {
     "devicectl lists": Reader("out", of_text(_devicectl_lists), [s.DEVICECTL_LISTS]),
     "defaults": Reader("out", of_bytes(_defaults), [s.DEFAULTS, s.XML_PLIST]),
     "SwiftData": Reader("City.swift", _swift_data, [s.SWIFT_MODEL]),
-    "atos": Reader("out", of_rows(symbolizer.read_atos_row), [s.ATOS]),
-    "llvm-symbolizer": Reader("out", of_rows(symbolizer.read_llvm_row), [s.SYMBOLIZER]),
-    "backtrace": Reader("out", of_text(sampling.read_backtrace), [s.BACKTRACE]),
+    "atos": Reader("out", of_rows(llvm.read_atos_row), [s.ATOS]),
+    "llvm-symbolizer": Reader("out", of_rows(llvm.read_llvm_row), [s.SYMBOLIZER]),
+    "backtrace": Reader("out", of_text(sampler.read_backtrace), [s.BACKTRACE]),
     "last words": Reader("out", of_text(lambda t: last_words(t.split("\n"), False)), s.LAST_WORDS),
     "JSON in a line": Reader(
         "out", of_text(lambda t: len(json_in(t))), [f"[info] sent {s.LOG_JSON} [1]"]
@@ -222,9 +217,9 @@ READERS = {
         "out", of_text(lambda text: failure_of("boot", Completed(0, b"", text))), [s.SIMCTL_FAILURE]
     ),
     "Xcode version": Reader(
-        "out", of_text(xcode_setup.parse_version), ["Xcode 26.5\nBuild version 17F42\n"]
+        "out", of_text(xcodebuild.parse_version), ["Xcode 26.5\nBuild version 17F42\n"]
     ),
-    "Mach-O": Reader("app", lambda _, file: macho.slices_of(file), [w.THIN_MACHO, w.FAT_MACHO]),
+    "Mach-O": Reader("app", lambda _, file: llvm.slices_of(file), [w.THIN_MACHO, w.FAT_MACHO]),
     "movie": Reader("a.mp4", lambda _, file: movie_duration_s(file), w.MOVIES),
     "image": Reader("a.png", lambda _, file: read_image(file).size, w.IMAGES),
     "usbmux frames": Reader("out", of_bytes(wire.usbmux_stream), [w.usbmux_message(w.USBMUX_LIST)]),

@@ -9,11 +9,11 @@ from unittest import mock
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError
 from amplifier_module_tool_device_debugger.core.scope import Scope
 from amplifier_module_tool_device_debugger.remote.connection import read_event
-from amplifier_module_tool_device_debugger.targets.device.device_log import DeviceLog
-from amplifier_module_tool_device_debugger.tools import usbmux
+from amplifier_module_tool_device_debugger.targets.device.worker_capture import DeviceLog
+from amplifier_module_tool_device_debugger.tools import usb
 from amplifier_module_tool_device_debugger.tools.lldb_dap import Adapter
 from amplifier_module_tool_device_debugger.tools.pymobiledevice.client import Worker
-from amplifier_module_tool_device_debugger.tools.pymobiledevice.hosting import WorkerPlan
+from amplifier_module_tool_device_debugger.tools.pymobiledevice.supervisor import WorkerPlan
 from amplifier_module_tool_device_debugger.tools.wda.client import WdaClient, WdaStatus
 from amplifier_module_tool_device_debugger.tools.wda.driver import Wda
 from support import wire_specimens as w
@@ -39,7 +39,7 @@ def _of_usbmuxd(answer, ask):
 
 
 def usbmux_stream(data):
-    return _of_usbmuxd(data, usbmux.attached)
+    return _of_usbmuxd(data, usb.attached)
 
 
 def usbmux_list(data):
@@ -47,8 +47,8 @@ def usbmux_list(data):
 
 
 def lockdown_values(data):
-    phone = usbmux.Attachment(3, "udid", True)
-    return _of_usbmuxd(w.lockdown_answer(data), lambda scope: usbmux.public_values(scope, phone))
+    phone = usb.Attachment(3, "udid", True)
+    return _of_usbmuxd(w.lockdown_answer(data), lambda scope: usb.public_values(scope, phone))
 
 
 def dap_stream(data):

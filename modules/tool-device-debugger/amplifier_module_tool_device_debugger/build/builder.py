@@ -11,7 +11,7 @@ from typing import Protocol
 from ..core.call import Call
 from ..core.redaction import Redactor
 from ..core.shell import run_build_step
-from ..targets.abilities.launching import App
+from ..targets.abilities.apps import App
 from ..targets.target import Target
 from . import models
 from .xcode.builder import XcodeBuilder

@@ -10,10 +10,10 @@ from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import decode_saved
 from ..crash.summary import explain_reports, read_reports
-from ..tools import xcresult
-from ..tools.build_log import BuildLog
-from ..tools.build_report import BuildReport
-from ..tools.reports.reading import looks_like_report
+from ..tools.reports.reader import looks_like_report
+from ..tools.xcode import xcresult
+from ..tools.xcode.build_log import BuildLog
+from ..tools.xcode.build_report import BuildReport
 from .models import Explain, ExplainReply
 from .report import present, remedy_for
 

@@ -12,10 +12,10 @@ from typing import Any, Generic, Literal, TypeVar
 
 from ..core.errors import DebuggerError
 from ..core.jobs.supervisor import RunningJob
-from ..core.log.lines import LineFeeder
+from ..core.log.writer import LineFeeder
 from ..core.processes import ProcessId, StopPolicy, end_process
 from ..core.text import counted
-from ..tools.build_report import BuildReport
+from ..tools.xcode.build_report import BuildReport
 from . import freshness
 from .plan import BuildContext, Plan
 

@@ -4,19 +4,19 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from ..core.contract import (
+from ..core.models import (
     Arguments,
     Environment,
     Input,
     Limit,
+    NumberedLine,
     Output,
     Reply,
     Request,
     TargetRequest,
 )
 from ..core.roles import MayHoldPath, PathText, ReplyFields, Verbatim
-from ..crash.contract import CrashesReply
-from ..watch.contract import WaitReply
+from ..crash.models import CrashBrief, CrashesReply
 
 TestNames = Annotated[
     list[Annotated[str, Field(min_length=1)]],
@@ -125,6 +125,14 @@ class BuildReply(Reply):
     notes: list[str] = []
     job: Verbatim | None = None
     progress: str | None = None
+
+
+class WaitReply(Reply):
+    capture: Verbatim | None = None
+    line: NumberedLine | None = None
+    cursor: int | None = None
+    lines: list[NumberedLine] = Field([], description="The last lines, when none matched.")
+    crash: CrashBrief | None = None
 
 
 class AwaitedReply(WaitReply, BuildReply):

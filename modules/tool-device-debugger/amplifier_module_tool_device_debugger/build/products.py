@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 from ..core.errors import DebuggerError
 from ..core.text import one_line
 from ..targets.target import Target
-from ..tools.xcode_files import APPLICATION, read_plist
-from ..tools.xcodebuild import TargetSettings
+from ..tools.xcode.project_files import APPLICATION, read_plist
+from ..tools.xcode.xcodebuild import TargetSettings
 from .freshness import product_stamp
 
 if TYPE_CHECKING:
-    from ..targets.abilities.launching import App
+    from ..targets.abilities.apps import App
     from .models import BuildReply
 
 _SYSTEMS = ("watchOS", "tvOS", "visionOS")
@@ -161,7 +161,7 @@ def _runnable(path: Path, target: Target) -> BuiltApp:
 
 
 def _app(bundle: BuiltApp, build: dict[str, Any]) -> "App":
-    from ..targets.abilities.launching import App
+    from ..targets.abilities.apps import App
 
     name = one_line(bundle.path.stem, 60)
     return App(name, bundle.bundle_id, str(bundle.path), bundle.bundle_id, build)

@@ -7,11 +7,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ..core.call import Call
-from ..core.details import save_details
 from ..core.errors import DebuggerError
+from ..core.store import save_details
 from ..core.text import clean, counted, cut, one_line
-from ..tools.build_report import BuildReport, Diagnostic, FailedTest
-from ..tools.xcode_files import read_text
+from ..tools.xcode.build_report import BuildReport, Diagnostic, FailedTest
+from ..tools.xcode.project_files import read_text
 from .models import BuildReply, Issue, TestFailure
 
 _MESSAGE_CHARS = 400

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from ..core.call import Call
-from ..core.contract import Failure
 from ..core.errors import DebuggerError
 from ..core.jobs.job import Job, find_job, result_of
 from ..core.jobs.meta import Facts, JobMeta
-from ..core.jobs.starting import start_job
+from ..core.jobs.start import start_job
 from ..core.jobs.supervisor import RunningJob
+from ..core.models import Failure
 from ..core.redaction import Redactor
 from ..core.text import counted, one_line, tail
-from ..tools.build_report import BuildReport
+from ..tools.xcode.build_report import BuildReport
 from .freshness import assess
 from .job import BuildResult, BuildSpec, PlanT
 from .models import BuildReply, ChangesReply

@@ -9,7 +9,7 @@ from ..core.log.format import Kind
 from ..core.log.reader import Line, LogReader
 from ..core.patterns import Pattern
 from ..core.scope import Scope
-from .record import Capture
+from .capture import Capture
 
 _CLOCK_SLACK_S = 0.25
 CLOCK_SET_BACK = "the clock was set back meanwhile, so what happened cannot be put in order"

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from .contract import Request
 from .documents import Json
 from .history import CallHistory
 from .jobs.job import is_owned
-from .jobs.leases import Lease
+from .jobs.meta import Lease
+from .locks import Ticket
+from .models import Request
 from .processes import ProcessId
 from .project import Project, absolute
 from .scope import Scope
 from .settings.model import Settings
 from .store import Store
-from .turns import Ticket
 
 OWNER_VARIABLE = "DEVICE_DEBUGGER_OWNER"
 

@@ -1,7 +1,9 @@
-"""Structured text from outside, which may have any shape and any depth."""
+"""Reading and walking structured text from outside, which may have any shape and depth."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
+
+# Structured text from outside, which may have any shape and any depth.
 
 T = TypeVar("T")
 Json = dict[str, Any]  # a JSON object
@@ -84,3 +86,23 @@ def _excess(events: Iterable[Any], max_depth: int, max_values: int) -> int | Non
         if depth > max_depth or values > max_values:
             return event.start_mark.line + 1 if event.start_mark else 1
     return None
+
+
+# The strings inside some JSON, and where each one is.
+
+Place = tuple[str | int, ...]
+
+
+def map_text(value: Any, change: Callable[[str, Place], Any], place: Place = ()) -> Any:
+    """A copy of some JSON with each of its strings changed."""
+    if isinstance(value, dict):
+        return {key: map_text(item, change, (*place, key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_text(item, change, (*place, index)) for index, item in enumerate(value)]
+    return change(value, place) if isinstance(value, str) else value
+
+
+def texts_in(value: Any) -> list[tuple[str, Place]]:
+    found: list[tuple[str, Place]] = []
+    map_text(value, lambda text, place: found.append((text, place)))
+    return found

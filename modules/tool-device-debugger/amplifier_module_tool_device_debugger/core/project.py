@@ -8,6 +8,8 @@ from pathlib import Path
 from .errors import DebuggerError
 from .text import one_line
 
+# Which project a call is about.
+
 SETTINGS_FILES = (".device-debugger.json", ".xcodebug.json")
 CONTAINER_SUFFIXES = (".xcworkspace", ".xcodeproj")
 
@@ -82,3 +84,8 @@ def _holds_container(folder: Path) -> bool:
 def _planted(file: Path) -> bool:
     """Settings can run commands, so someone else's file in a folder like /tmp is not ours."""
     return bool(file.parent.stat().st_mode & stat.S_IWOTH) and file.stat().st_uid != os.getuid()
+
+
+# The name under which this package is installed.
+
+DISTRIBUTION = "amplifier-module-tool-device-debugger"

@@ -13,11 +13,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
-from .documents import Json
+from .documents import Json, Place, texts_in
 from .errors import DebuggerError
 from .files import read_record, write_record
 from .history import CallHistory
-from .json_texts import Place, texts_in
 from .roles import CallFields, Role, map_by_role, roles_in, texts_by_role
 
 # A shorter value occurs all over any text, and redacting it there would give it away.

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Flag, auto
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
-from .json_texts import Place, map_text
+from .documents import Place, map_text
 
 if TYPE_CHECKING:
     from pydantic import BaseModel

@@ -10,8 +10,8 @@ from .call import Call
 from .errors import DebuggerError
 from .jobs.control import NoAnswer
 from .jobs.job import Job
-from .jobs.leases import Lease
-from .jobs.starting import start_job
+from .jobs.meta import Lease
+from .jobs.start import start_job
 from .processes import ProcessId
 from .redaction import Redactor
 from .scope import Scope

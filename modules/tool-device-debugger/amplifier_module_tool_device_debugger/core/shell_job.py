@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .jobs.supervisor import RunningJob
-from .log.lines import LineFeeder
+from .log.writer import LineFeeder
 from .processes import StopPolicy
 from .programs import reap_in_background
 

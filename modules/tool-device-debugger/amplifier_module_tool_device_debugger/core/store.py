@@ -1,4 +1,4 @@
-"""The folder that holds everything we keep. It is private to the user."""
+"""The private folder that holds everything we keep."""
 
 import contextlib
 import hashlib
@@ -11,8 +11,11 @@ from pathlib import Path
 from typing import Self
 
 from .errors import DebuggerError
+from .log.writer import LogWriter
 from .scope import Scope
 from .text import one_line
+
+# The folder that holds everything we keep. It is private to the user.
 
 _ID = re.compile(r"[a-z][0-9a-f]{3,16}")
 MAX_SOCKET_PATH_BYTES = 99
@@ -122,3 +125,23 @@ def _private_temp_folder() -> Path:
             "Remove that folder, or set DEVICE_DEBUGGER_HOME to a shorter path.",
         )
     return folder
+
+
+# The full text behind a summary, kept as a log so that `details` pages it like any other.
+
+AREA = "details"
+PREFIX = "d"
+_BATCH_LINES = 2000
+
+
+def save_details(store: Store, text: str) -> str:
+    """Store text and return its id. A job's log needs no copy: the job's id serves."""
+    folder = store.new_entry(AREA, PREFIX)
+    lines = text.removesuffix("\n").encode(errors="replace").split(b"\n")
+    writer = LogWriter(folder)
+    try:
+        for start in range(0, len(lines), _BATCH_LINES):
+            writer.append(b"\n".join(lines[start : start + _BATCH_LINES]) + b"\n")
+    finally:
+        writer.close()
+    return folder.name

@@ -1,7 +1,9 @@
-"""Making untrusted text safe to show, and reading files as people save them."""
+"""Making untrusted text safe to show or to put in a shell line, and decoding saved files."""
 
 import codecs
 import re
+
+# Making untrusted text safe to show, and reading files as people save them.
 
 # CSI, then the string commands (titles, links), then two-character escapes. None crosses a line.
 _ANSI = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
@@ -74,3 +76,19 @@ def _decode_damaged(data: bytes) -> str:
     if data.decode("utf-8", "ignore").isascii():
         return data.decode("cp1252", "replace")
     return data.decode("utf-8", "replace")
+
+
+# Putting text into a shell line that someone else wrote.
+
+
+def open_quote(line: str) -> str:
+    """The quote that the shell is inside of at the end of this much of a line."""
+    quote, is_escaped = "", False
+    for character in line:
+        if is_escaped:
+            is_escaped = False
+        elif character == "\\" and quote != "'":
+            is_escaped = True
+        elif character in "'\"" and quote in ("", character):
+            quote = "" if quote else character
+    return quote

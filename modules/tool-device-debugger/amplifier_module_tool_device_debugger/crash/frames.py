@@ -1,13 +1,86 @@
-"""Choosing which frames a reply shows, and how."""
+"""Choosing the frames and the source lines that a reply shows of a crash or a hang."""
 
+import os
+import re
 from collections.abc import Iterable
-from pathlib import PurePosixPath
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from typing import Literal
 
+from ..core.call import Call
+from ..core.errors import DebuggerError
+from ..core.files import read_user_file
 from ..core.project import Project
-from ..core.text import one_line
-from ..tools.reports.model import StackFrame
-from .contract import Frame, Source
-from .source import source_around
+from ..core.text import clean, cut, decode_saved, one_line
+from ..tools.reports.model import Sample, StackFrame
+from .models import Frame, SampledFrame, Source, StackSample
+from .symbols import Symbolicator
+
+# The source around a frame. A report can name any path, so only the project's files are read.
+
+_MAX_FILE_BYTES = 8 * 2**20
+_LINE_CHARS = 140
+_MAX_FOLDERS = 20_000
+_SKIPPED = frozenset({"node_modules", "DerivedData", "__pycache__"})
+
+
+def source_around(
+    project: Project, file: str | None, line: int | None, context: int = 2
+) -> Source | None:
+    """None when the file is not in the project, or has no such line."""
+    if not file or not line or line < 1 or not (path := locate(project, file)):
+        return None
+    try:
+        rows = decode_saved(read_user_file(path, _MAX_FILE_BYTES)).removesuffix("\n").split("\n")
+    except (DebuggerError, OSError):
+        return None
+    if line > len(rows):
+        return None
+    numbers = range(max(1, line - context), min(len(rows), line + context) + 1)
+    return Source(
+        file=project.relative(path),
+        line=line,
+        lines=[(number, cut(clean(rows[number - 1]).rstrip(), _LINE_CHARS)) for number in numbers],
+    )
+
+
+def locate(project: Project, file: str) -> Path | None:
+    """The project's file that debug information or a report means, when exactly one fits.
+
+    Reports often give a bare name, and a build from another checkout gives that checkout's path.
+    """
+    if clean(file) != file:  # a NUL or half of a surrogate pair can be in no path
+        return None
+    exact = Path(os.path.realpath(project.root / file))
+    if os.path.isfile(exact):  # noqa: PTH113 (never raises)
+        return exact if exact.is_relative_to(project.root) else None
+    wanted = PurePosixPath(file).parts
+    fitting = [
+        path
+        for path in _named(project.root, wanted[-1] if wanted else "")
+        if _ends_alike(path.relative_to(project.root).parts, wanted)
+        and path.resolve().is_relative_to(project.root)
+    ]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _ends_alike(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
+    shared = min(len(ours), len(theirs))
+    return ours[-shared:] == theirs[-shared:]
+
+
+def _named(root: Path, name: str) -> list[Path]:
+    found = []
+    for count, (folder, folders, files) in enumerate(os.walk(root)):
+        if count > _MAX_FOLDERS:
+            return []  # a namesake could be in what was not searched
+        folders[:] = [each for each in folders if each[0] != "." and each not in _SKIPPED]
+        if name in files:
+            found.append(Path(folder, name))
+    return found
+
+
+# Choosing which frames a reply shows, and how.
 
 _SOURCE_TRIES = 4
 
@@ -58,3 +131,88 @@ def first_source(
         if source := source_around(project, frame.file, frame.line):
             return frame, source
     return None, None
+
+
+# What a sampled process's main thread was doing.
+
+State = Literal["idle", "waiting", "running", "unknown"]
+_TOP_FRAMES = 6
+_WAITS = re.compile(
+    r"_*(GI_+)?(libc_)?(mach_msg|psynch_|ulock_wait|semaphore_\w*wait|semwait|kevent|workq_kern"
+    r"|futex|lll_lock_wait|(clock_)?nanosleep|sigsuspend|syscall_cancel"
+    r"|(epoll_p?wait|p?poll|p?select|read|recv\w*|accept4?|connect|flock|pause|wait4)\b)"
+)
+_DOING: dict[State, str] = {
+    "idle": "was idle in its run loop",
+    "waiting": "was waiting",
+    "running": "was running",
+    "unknown": "was in unnamed code",
+}
+
+
+@dataclass(frozen=True)
+class HangDiagnosis:
+    sentence: str
+    sample: StackSample
+    source: Source | None
+    warnings: list[str]
+
+
+def summarise_sample(
+    call: Call, sample: Sample, symbols: Path | None = None, beside: Path | None = None
+) -> HangDiagnosis:
+    naming = Symbolicator(call, sample, symbols, beside)
+    frames = naming.named_frames([frame for frame, _ in sample.heaviest], top_is_exact=True)
+    counts = [count for _, count in sample.heaviest]
+    first, state = sample.first_own(frames), _state(frames)
+    with_source, source = first_source(call.project, filter(sample.is_own, frames))
+    summary = StackSample(
+        tool=sample.tool,
+        state=state,
+        interval_ms=sample.interval_ms,
+        thread_count=sample.thread_count or None,
+        main_thread_samples=None if sample.is_of_all_threads else sample.main_samples,
+        all_thread_samples=sample.main_samples if sample.is_of_all_threads else None,
+        frames=[
+            SampledFrame(**dict(shown(call.project, frame, 80)), samples=counts[frame.index])
+            for frame in top_and(frames, _TOP_FRAMES, first, with_source, *frames[-1:])
+        ],
+        first_app_frame=first and first.index,
+        top_of_stack=[(short(symbol, 60), count) for symbol, count in sample.busiest_tops[:3]],
+    )
+    warnings = ["The sample is cut off, so its counts may be partial."] * sample.is_truncated
+    name = short(sample.process, 60)
+    sentence = f"The sample of {name} holds no stack of its main thread."
+    if frames:
+        subject = name if sample.is_of_all_threads else f"{name}'s main thread"
+        doing = _doing(state, frames[0], with_source or first, counts, sample.main_samples)
+        sentence = f"{subject} {doing}."
+    return HangDiagnosis(
+        sentence, summary, None if state == "idle" else source, warnings or naming.warnings
+    )
+
+
+def _doing(
+    state: State, top: StackFrame, own: StackFrame | None, counts: list[int], total: int
+) -> str:
+    doing = _DOING[state]
+    if state != "idle":
+        doing += f" in {short(top.symbol, 60)}" if top.symbol else ""
+        # A busy loop is in another callee at each look, so the top's share would understate it.
+        if own and counts[0] * 2 <= counts[own.index]:
+            inside = f"was inside {place_of(replace(own, line=None))} in {counts[own.index]}"
+            at = f", at {place_of(own)}" if own.line else ""
+            return f"{inside} of {total} samples, and in {counts[0]} of those {doing}{at}"
+        doing += f", at {place_of(own)}," if own else ""
+    return f"{doing} in {counts[0]} of {total} samples"
+
+
+def _state(frames: list[StackFrame]) -> State:
+    names = [frame.symbol or "" for frame in frames]
+    if not names or not names[0]:
+        return "unknown"
+    if not _WAITS.match(names[0]):
+        return "running"
+    # A second run loop is one that the app spins while it waits for something.
+    is_outermost = names.count("__CFRunLoopRun") <= 1
+    return "idle" if "__CFRunLoopServiceMachPort" in names[:6] and is_outermost else "waiting"

@@ -5,18 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..core.call import Call
-from ..core.contract import reply_size
-from ..core.details import save_details
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
+from ..core.models import reply_size
+from ..core.store import save_details
 from ..core.text import counted, decode_saved, one_line
 from ..tools.reports.model import CrashReport, Sample, StackFrame
-from ..tools.reports.reading import MAX_REPORT_BYTES, parse_reports
-from .contract import CrashesReply
-from .frames import first_source, place_of, short, shown, top_and
+from ..tools.reports.reader import MAX_REPORT_BYTES, parse_reports
+from .frames import first_source, place_of, short, shown, summarise_sample, top_and
 from .meanings import cause_of, meaning_of, reason_of
-from .stacks import summarise_sample
-from .symbolication import Symbolicator
+from .models import CrashesReply
+from .symbols import Symbolicator
 
 MAX_SUMMARY_BYTES = 1400
 _ENVELOPE_BYTES = 64  # `ok`, `kind` and the details id

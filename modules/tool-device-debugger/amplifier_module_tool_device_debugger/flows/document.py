@@ -1,17 +1,21 @@
-"""Reading YAML as plain JSON that remembers its lines, and without YAML 1.1's surprises."""
+"""Reading and writing a flow's YAML, keeping line numbers and avoiding YAML's surprises."""
 
+import io
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from ..core.documents import yaml_excess
+from ..core.documents import Place, yaml_excess
 from ..core.errors import Code, DebuggerError
 from ..core.files import read_user_file
-from ..core.json_texts import Place
+from ..core.roles import Role
 from ..core.text import decode_saved, one_line
+
+# Reading YAML as plain JSON that remembers its lines, and without YAML 1.1's surprises.
 
 MAX_FILE_BYTES = 2**20
 MAX_VALUES = 50_000
@@ -162,3 +166,45 @@ def step_name(place: Sequence[str | int]) -> str:
     if len(place) < 2 or place[0] not in ("setup", "steps") or not isinstance(place[1], int):
         return ""
     return f"{'setup ' if place[0] == 'setup' else ''}step {place[1] + 1}"
+
+
+# Writing a flow as a person would.
+
+_SHORT_MAPPING_CHARS = 70
+
+
+def as_yaml(data: dict[str, Any], roles: Mapping[Place, Role] | None = None) -> str:
+    """Format a flow. Given its `roles`, a short selector or list of arguments takes one line."""
+
+    def compact(node: yaml.Node, value: Any, place: Place) -> None:
+        if not roles or not isinstance(node, yaml.CollectionNode):
+            return
+        role, is_list = roles[place], isinstance(value, list)
+        is_part = Role.SELECTOR in role or (is_list and Role.MAY_HOLD_PATH in role)
+        if is_part and len(str(value)) < _SHORT_MAPPING_CHARS:
+            node.flow_style = True
+        for key, child in zip(range(len(value)) if is_list else value, node.value, strict=True):
+            compact(child if is_list else child[1], value[key], (*place, key))
+
+    root = _Dumper(io.StringIO(), sort_keys=False).represent_data(data)
+    compact(root, data, ())
+    return str(yaml.serialize(root, Dumper=_Dumper, allow_unicode=True, width=sys.maxsize))
+
+
+class _Dumper(yaml.SafeDumper):
+    """Indents lists, and quotes any text that would not be read back as it is."""
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_data(self, data: Any) -> yaml.Node:
+        if data is None:
+            return self.represent_scalar("tag:yaml.org,2002:null", "")
+        node = super().represent_data(data)
+        if isinstance(node, yaml.ScalarNode) and isinstance(data, str):
+            is_odd = not data.isprintable() or not is_text(data) or pasting_slip(data)
+            node.style = '"' if is_odd else None
+        return node

@@ -9,15 +9,14 @@ from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, Field, ValidationError
 
-from ..core.contract import Input, Request, Seconds
+from ..core.documents import Place, map_text
 from ..core.errors import did_you_mean
 from ..core.history import InFlows
-from ..core.json_texts import Place, map_text
+from ..core.models import Input, Request, Seconds, first_problem
 from ..core.project import Project
 from ..core.redaction import is_secret_name
 from ..core.roles import CallFields, Prose, Role, ShellLine, field_role, roles_in
 from ..core.text import one_line, snake_case
-from ..core.validation import first_problem
 from ..verify.expectations import AnyExpectation
 from .document import Document
 from .variables import NAME, expanded

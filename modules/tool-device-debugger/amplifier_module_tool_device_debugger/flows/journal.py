@@ -1,13 +1,22 @@
-"""What each session has done in a project since its last launch: one JSON line a call."""
+"""The journal of a session's calls since its last launch, from which `save_flow` writes."""
 
 import os
 from pathlib import Path
 from typing import Any
 
 from ..core.call import Call
+from ..core.documents import Place
 from ..core.errors import DebuggerError
 from ..core.files import stamped, unstamped, write_atomically
+from ..core.history import CallHistory, InFlows
+from ..core.jobs.job import AREA as JOBS
+from ..core.redaction import MIN_SECRET_CHARS, BlanketRedactor, Redactor, secrets_of
+from ..core.roles import Role, map_by_role, request_of, roles_in
 from ..core.store import short_hash
+from .models import LAUNCHES, RUNS
+from .variables import references, with_names
+
+# What each session has done in a project since its last launch: one JSON line a call.
 
 AREA = "journals"
 VERSION = 1
@@ -64,3 +73,93 @@ def read_entries(call: Call) -> list[Entry]:
             "Launch again and repeat them.",
         )
     return sorted(filter(None, entries), key=lambda entry: entry["started"])
+
+
+# What dispatch does after a call: note it for `save_flow`, and keep a run for `report`.
+
+_ONLY_FOR_THIS_CALL = ("project", "max_bytes", "target", "capture", "force", "keep_app", "push")
+
+
+def record(call: Call) -> None:
+    """Add a finished call to its parent's history, or else to the journal and the runs."""
+    history = call.history
+    if history.parent:
+        history.parent.nested.append(history)
+        is_shown = history.in_flows is InFlows.PICTURED or history.operation in LAUNCHES
+        if history.take_picture and is_shown and "screenshot" not in history.reply:
+            count = len(history.parent.nested)
+            history.picture = history.take_picture()
+            del history.parent.nested[count:]  # the screenshot is not a step of the run
+        return
+    selectors = {ref: keys for each in history.walk() for ref, keys in each.selectors.items()}
+    for each in history.walk():
+        each.parameters = _without_refs(each, selectors)
+    secrets = secrets_of(history, call.settings.env | _app_env(call, history))
+    reply = history.reply
+    if history.operation in RUNS and reply.keys() & {"verdict", "capture"}:
+        from .runs import save_run
+
+        reply["run"] = save_run(call, history, secrets)
+    if history.operation == "run_flow":
+        if history.parameters.get("keep_app"):  # what is done next starts from the flow's end
+            write_entry(call, _entry(history, {}) | {"parameters": {}}, starts_afresh=True)
+    elif (
+        reply["ok"] or "verdict" in reply or (history.operation in LAUNCHES and "capture" in reply)
+    ):
+        write_entry(call, _entry(history, secrets), history.operation in (*LAUNCHES, "attach"))
+
+
+def _app_env(call: Call, history: CallHistory) -> dict[str, str]:
+    """Return the app's `env` from its launch, since a later command may repeat a token in it."""
+    capture = history.reply.get("capture")
+    redact = Redactor.load(call.store.entry(JOBS, capture)) if capture else Redactor()
+    if isinstance(redact, BlanketRedactor):  # any word of a command may be that token
+        commands = filter(None, (each.parameters.get("command") for each in history.walk()))
+        return {f"SECRET_COMMAND_{number}": line for number, line in enumerate(commands, 1)}
+    return redact.env
+
+
+def _without_refs(history: CallHistory, selectors: dict[str, Any]) -> Any:
+    """Return a call's parameters with each ref replaced by a selector that holds in any run."""
+    roles = roles_in(history.parameters, request_of(history.operation))
+
+    def replaced(value: Any, place: Place) -> Any:
+        ref = value.get("ref") if isinstance(value, dict) else value
+        # A label inside a selector is no ref, however much it looks like one.
+        is_key_of_selector = Role.SELECTOR in roles[place[:-1]] and place[-1] != "within"
+        is_whole = not is_key_of_selector or isinstance(place[-1], int)
+        if Role.SELECTOR in roles[place] and is_whole and isinstance(ref, str):
+            return selectors.get(ref.strip().removeprefix("@"), value)
+        if isinstance(value, dict):
+            return {key: replaced(item, (*place, key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [replaced(item, (*place, index)) for index, item in enumerate(value)]
+        return value
+
+    return replaced(history.parameters, ())
+
+
+def _entry(history: CallHistory, secrets: dict[str, str]) -> dict[str, Any]:
+    telling = {value: name for value, name in secrets.items() if len(value) >= MIN_SECRET_CHARS}
+    used: set[str] = set()
+
+    def redact(text: str, role: Role, place: Place) -> str:
+        if place[-1] == "operation":
+            return text
+        is_whole_secret = text in secrets and role & (Role.SECRET | Role.VARIABLES)
+        redacted = with_names(text, role, {text: secrets[text]} if is_whole_secret else telling)
+        used.update(set(references(redacted)) & set(secrets.values()))
+        return redacted
+
+    stated = {
+        key: value for key, value in history.parameters.items() if key not in _ONLY_FOR_THIS_CALL
+    }
+    return {
+        "operation": history.operation,
+        "parameters": map_by_role(stated, request_of(history.operation), redact),
+        "variables": sorted(used),
+        "ok": history.reply["ok"],
+        "target": history.reply.get("target"),
+        "started": history.started,
+        "ended": history.ended,
+    }

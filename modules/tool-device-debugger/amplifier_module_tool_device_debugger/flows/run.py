@@ -5,33 +5,31 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from ..capture.ending import end_app
-from ..capture.finding import find_capture, require_capture, target_for
+from ..capture.lookup import find_capture, require_capture, target_for
+from ..capture.stop import end_app
 from ..core.call import Call
-from ..core.contract import Failure
-from ..core.documents import Json
+from ..core.documents import Json, Place
 from ..core.errors import DebuggerError
 from ..core.history import InFlows
-from ..core.json_texts import Place
+from ..core.models import Failure
 from ..core.project import find_project
 from ..core.redaction import redact_json, secrets_in_env
 from ..core.settings.layers import load_settings
 from ..core.shell import require_shell
-from ..launch.choosing import launch_target
-from ..launch.contract import Launch
-from ..launch.launching import running_build
-from ..targets.abilities.display import Display
-from ..targets.abilities.screen import Screen
+from ..targets.abilities.screen import Display, Screen
 from ..targets.choice import find_target
 from ..targets.target import Target
 from ..targets.tiers import implementation
 from ..verify.evidence import CLEAN_UP_S, add_screen, require_screen
+from ..verify.launch.app import launch_target
+from ..verify.launch.models import Launch
+from ..verify.launch.start import running_build
 from ..verify.steps import StepRunner, check_steps
 from ..verify.verdict import Findings, rule
 from ..verify.verification import Verification
-from .contract import FlowReply, RunFlow
 from .document import Document, step_name
 from .flow import Flow, Step, Vocabulary, flow_file, read_flow, step_names
+from .models import FlowReply, RunFlow
 
 # What a failed step's reply adds to the flow's. Where both have one of `_OURS`, the flow's is kept.
 _OURS = ("lines", "crash", "outline", "screenshot")

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from ..capture.finding import find_capture
+from ..capture.lookup import find_capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record

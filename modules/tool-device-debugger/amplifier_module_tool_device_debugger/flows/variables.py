@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Mapping
 
-from ..core.quoting import open_quote
 from ..core.redaction import any_of, as_pattern, pattern_spellings
 from ..core.roles import Role
+from ..core.text import open_quote
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _REFERENCE = re.compile(rf"\$\$\{{|\$\{{({NAME})\}}")

@@ -14,22 +14,22 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..core.call import Call, Caller
-from ..core.contract import Request
 from ..core.documents import Json
 from ..core.errors import DebuggerError, as_debugger_error
 from ..core.jobs.job import Job
+from ..core.models import Request
 from ..core.processes import ProcessId
 from ..core.text import counted
-from ..debug import sharing
-from ..handoff.audience import AnswerPrinter
-from ..handoff.records import Records
-from ..handoff.terms import OUR_COMMAND, SERVER_NAME, Terms
+from ..debug import session
+from ..debug.handoff.client import AnswerPrinter
+from ..debug.handoff.conversation import Records
+from ..debug.handoff.terms import OUR_COMMAND, SERVER_NAME, Terms
 from ..operations.dispatch import open_call
-from .cli.extras import require_extra
-from .cli.rendering import render
+from .cli.commands import require_extra
+from .cli.output import render
 
 if TYPE_CHECKING:
-    from ..handoff.conversation import Conversation, Turn
+    from ..debug.handoff.conversation import Conversation, Turn
 
 
 class LldbBridge:
@@ -67,9 +67,9 @@ class LldbBridge:
 
     def do_ask(self, question: str, settings: Json) -> str:
         call = self._call_at_stop(settings)
-        job = sharing.share(call, self._socket, is_served=False)
+        job = session.share(call, self._socket, is_served=False)
         try:
-            brief = sharing.stopped_brief(call, job)
+            brief = session.stopped_brief(call, job)
             if not settings["agent"]:
                 with contextlib.redirect_stdout(io.StringIO()) as shown:
                     render({key: value for key, value in brief.items() if key != "job"})
@@ -114,7 +114,7 @@ class LldbBridge:
     def do_serve(self, settings: Json) -> str:
         self.do_stop_serving()
         call = self._call_at_stop(settings, "served")
-        self._served = sharing.share(call, self._socket, is_served=True)
+        self._served = session.share(call, self._socket, is_served=True)
         home = os.environ.get("DEVICE_DEBUGGER_HOME")
         command = ["env", f"DEVICE_DEBUGGER_HOME={call.store.root}"] if home else []
         line = shlex.join([*command, *OUR_COMMAND, "mcp", "--only", "debugger"])
@@ -143,7 +143,7 @@ class LldbBridge:
 
     def _conversation_for(self, call: Call, settings: Json) -> "Conversation":
         require_extra("acp", "acp")
-        from ..handoff.conversation import Conversation
+        from ..debug.handoff.conversation import Conversation
 
         terms, kept = Terms.of(call, settings), self._conversation
         if settings["persist"] and kept and not kept.is_closed:
@@ -157,7 +157,7 @@ class LldbBridge:
         return conversation
 
     def _turn(self, settings: Json) -> "Turn":
-        from ..handoff.conversation import Turn
+        from ..debug.handoff.conversation import Turn
 
         return Turn.of(settings, self._is_cancelled)
 
@@ -168,7 +168,7 @@ class LldbBridge:
         if settings["project"]:
             return self._call(settings["project"], purpose)
         usual = self._conversation.terms.root if self._conversation else None
-        folder = sharing.source_folder(self._call(None, folder=usual), self._socket)
+        folder = session.source_folder(self._call(None, folder=usual), self._socket)
         return self._call(None, purpose, folder or usual)
 
     def _call(

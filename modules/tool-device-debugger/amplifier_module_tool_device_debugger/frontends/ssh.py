@@ -15,27 +15,25 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..core.call import Caller
-from ..core.contract import Request
-from ..core.documents import Json
+from ..core.documents import Json, Place
 from ..core.errors import as_debugger_error
 from ..core.files import write_atomically
 from ..core.jobs.job import end_owned_jobs
-from ..core.jobs.leases import renew_idle_leases
-from ..core.json_texts import Place
+from ..core.jobs.meta import renew_idle_leases
+from ..core.models import Request
 from ..core.processes import ProcessId
 from ..core.project import Project
 from ..core.roles import CallFields, Role, map_by_role, reply_of
 from ..core.settings.model import Settings
 from ..core.shell_job import BIN_VARIABLE
 from ..core.store import Store
+from ..manage.push import Pusher
 from ..operations.dispatch import dispatch, open_call
 from ..operations.registry import operations
-from ..remote.journal import JournalEntry, forget_old_calls
 from ..remote.layout import FOLDER, MARK, PACKAGE_FOLDER, code_version
+from ..remote.mac_side import JournalEntry, chunk_of, for_caller, forget_old_calls, with_starts
 from ..remote.mirror import Mirror, hide_outer_repository
 from ..remote.paths import with_prefix
-from ..remote.returning import chunk_of, for_caller, with_starts
-from ..watch.pushing import Pusher
 
 _BEAT_S = 5
 _BEATS_BETWEEN_TIDYING = 120

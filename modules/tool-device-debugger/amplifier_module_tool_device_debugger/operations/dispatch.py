@@ -1,31 +1,131 @@
-"""The one path of every call: validate, choose a target, approve, run, and cap the reply."""
+"""The one path of every call: validate, choose a target, approve, run, and shape the reply."""
 
 import contextlib
 import json
 import os
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from pydantic import ValidationError
+
 from ..core.call import AsStep, Call, Caller
-from ..core.contract import Confirmable, Reply, Request, TargetRequest
-from ..core.details import save_details
-from ..core.errors import DebuggerError, as_debugger_error
+from ..core.errors import DebuggerError, as_debugger_error, did_you_mean
 from ..core.history import CallHistory, InFlows
-from ..core.jobs.leases import renew_idle_leases
+from ..core.jobs.meta import renew_idle_leases
+from ..core.locks import Ticket
+from ..core.models import (
+    DEFAULT_REPLY_BYTES,
+    Confirmable,
+    Reply,
+    Request,
+    TargetRequest,
+    first_problem,
+)
 from ..core.project import find_project
 from ..core.scope import Scope
 from ..core.settings.layers import VARIABLE_PREFIX, load_settings
 from ..core.settings.model import Settings
-from ..core.store import Store
-from ..core.text import one_line
-from ..core.turns import Ticket
-from ..flows.contract import RECORDED
+from ..core.store import Store, save_details
+from ..core.text import one_line, snake_case
+from ..flows.models import RECORDED
 from ..targets.target import Target
+from ..ui.models import Selector
 from . import replies
-from .parsing import parse_call, reply_limit
 from .registry import Operation, Risk, operations
+
+# From a raw call to an operation and its validated request.
+
+MAX_CALL_BYTES = 2**20
+MAX_DEPTH = 64
+_HOST_KEYS = ("_tool_call_id",)  # added by hosts, not by the model
+
+
+def parse_call(raw: Any) -> tuple[Operation, Request]:
+    if not isinstance(raw, Mapping):
+        raise DebuggerError(
+            "invalid_input", "A call is one JSON object.", 'Send, say, {"operation": "help"}.'
+        )
+    stated = {str(key): value for key, value in raw.items() if value is not None}
+    _check_size(stated)
+    operation = _find_operation(stated.pop("operation", None))
+    for key in _HOST_KEYS:
+        stated.pop(key, None)
+    for name in stated:
+        if name not in operation.input.model_fields:
+            raise _unknown_parameter(operation, name)
+    try:
+        return operation, operation.input.model_validate(stated)
+    except ValidationError as error:
+        is_long = all(problem["type"].endswith("too_long") for problem in error.errors())
+        raise DebuggerError(
+            "too_large" if is_long else "invalid_input",
+            first_problem(error)[1],
+            f"A call that works: {json.dumps({'operation': operation.name, **operation.example})}",
+        ) from None
+
+
+def reply_limit(raw: Any) -> int:
+    """The max_bytes of a call that may be wrong in every other way."""
+    try:
+        return Request.model_validate({"max_bytes": raw["max_bytes"]}).max_bytes
+    except (LookupError, TypeError, ValueError):
+        return DEFAULT_REPLY_BYTES
+
+
+def _find_operation(name: Any) -> Operation:
+    known = operations()
+    if isinstance(name, str) and name in known:
+        return known[name]
+    if not isinstance(name, str) or not name:
+        raise DebuggerError(
+            "invalid_input", "The call names no operation.", "Pass operation; help lists them."
+        )
+    raise DebuggerError(
+        "invalid_input",
+        f"There is no operation {one_line(name, 60)}.",
+        did_you_mean(snake_case(name), known) + "help lists them all.",
+    )
+
+
+def _unknown_parameter(operation: Operation, name: str) -> DebuggerError:
+    own = [field for field in operation.input.model_fields if field not in Request.model_fields]
+    takes = f"{operation.name} takes {', '.join([*own, *Request.model_fields])}."
+    if "selector" in own and name in Selector.model_fields:
+        hint = f'Pass "selector": {{"{name}": ...}}.'
+        return DebuggerError("invalid_input", f"{name} belongs inside selector.", hint)
+    if others := [op.name for op in operations().values() if name in op.input.model_fields]:
+        users = ", ".join(others[:4]) + (f" and {len(others) - 4} more" if others[4:] else "")
+        message = f"{name} does not apply to {operation.name}; it is for {users}."
+        return DebuggerError("invalid_input", message, takes)
+    return DebuggerError(
+        "invalid_input",
+        f"{operation.name} has no parameter {one_line(name, 60)}.",
+        did_you_mean(snake_case(name), operation.input.model_fields) + takes,
+    )
+
+
+def _check_size(stated: dict[str, Any]) -> None:
+    size = 0
+    pending = [(name, value, 0) for name, value in stated.items()]
+    while pending:
+        name, value, depth = pending.pop()
+        size += len(value) if isinstance(value, str) else 8
+        if size > MAX_CALL_BYTES or depth > MAX_DEPTH:
+            raise DebuggerError(
+                "too_large",
+                f"{one_line(name, 60)} is too large: a call is limited to "
+                f"{MAX_CALL_BYTES // 2**20} MB and {MAX_DEPTH} levels.",
+                "Put long input in a file and pass its path.",
+            )
+        if isinstance(value, Mapping):
+            value = [*value, *value.values()]
+        if isinstance(value, list | tuple):
+            pending += [(name, item, depth + 1) for item in value]
+
+
+# The one path of every call: validate, choose a target, approve, run, and cap the reply.
 
 _RENEW_S = 0.25
 
@@ -85,13 +185,13 @@ class Admission:
         return replies.fitted(reply, call.max_bytes, call.store)
 
     def _perform_remotely(self, call: Call) -> replies.Json:
-        from ..remote import routing
+        from ..remote import calls
 
         operation, given = self._operation, self._request.given()
-        if routing.stays_here(call, operation.name, given):
+        if calls.stays_here(call, operation.name, given):
             return replies.success_or_failure(self._perform(call))
         if operation.name == "doctor":
-            from ..remote.doctoring import examine_both_ends
+            from ..remote.calls import examine_both_ends
 
             return replies.success_or_failure(examine_both_ends(call))
         call.scope.check_cancelled()
@@ -102,7 +202,7 @@ class Admission:
                 stack.enter_context(self._ticket.turn(place, call.scope))
             fields = operation.input.model_fields
             is_approved = operation.destroys(self._request)
-            return routing.send(
+            return calls.send(
                 call, operation.name, operation.group, fields, given, is_approved, operations()
             )
 
@@ -111,7 +211,7 @@ class Admission:
         call.scope.check_cancelled()
         if operation.needs is None:
             return operation.handler(_approved(call, operation, request, None), request)
-        from ..capture.finding import target_for
+        from ..capture.lookup import target_for
         from ..targets.tiers import ability_of
         from ..verify.overlap import acting_on
 
@@ -134,7 +234,7 @@ def _record(call: Call) -> None:
     history = call.history
     if not (history.parent or history.in_flows >= InFlows.SAVED or history.operation in RECORDED):
         return
-    from ..flows.recording import record
+    from ..flows.journal import record
 
     try:
         record(call)

@@ -10,10 +10,10 @@ from enum import StrEnum
 from typing import Any, TypeVar
 
 from ..core.call import AsStep
-from ..core.contract import Confirmable, Reply, Request, TargetRequest
 from ..core.history import InFlows
+from ..core.models import Confirmable, Reply, Request, TargetRequest
 from ..core.roles import declare_models
-from ..targets.abilities.ability import Ability
+from ..targets.abilities.base import Ability
 from . import catalog
 
 Handler = TypeVar("Handler", bound=Callable[..., Reply])

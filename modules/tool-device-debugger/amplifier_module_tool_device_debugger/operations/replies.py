@@ -7,10 +7,9 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from ..core.contract import Reply, reply_size
-from ..core.details import save_details
 from ..core.errors import DebuggerError
-from ..core.store import Store
+from ..core.models import Reply, reply_size
+from ..core.store import Store, save_details
 from ..core.text import clean
 
 Json = dict[str, Any]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..verify.expectations import USAGE
-from .describing import fields_of
+from .help import fields_of
 from .registry import Operation, Risk, operations
 
 NAME = "device_debugger"

@@ -1,24 +1,148 @@
-"""One SSH connection, from login to a server that has answered. It lives in the link's job."""
+"""One SSH connection: logging in, sending files, and starting our server on the Mac."""
 
 import contextlib
+import importlib.metadata
 import json
+import os
 import queue
+import re
+import shlex
 import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from ..core.documents import MISSHAPEN, Json, typed
 from ..core.errors import DebuggerError
 from ..core.jobs.supervisor import RunningJob
-from ..core.programs import find_program
+from ..core.programs import find_program, run_program
+from ..core.project import DISTRIBUTION
+from ..core.scope import Scope
+from ..core.store import short_hash
 from ..core.text import one_line, tail
 from ..tools.ssh import Ssh
-from .copying import copy_files
-from .installing import greeting, starting_script
 from .layout import FOLDER, MARK, PACKAGE_FOLDER, code_version, package_files
+
+# The script that readies the Mac and starts our server there. It needs no sudo.
+
+_PYTHONS = "python3 python3.14 python3.13 python3.12 python3.11"
+_IMPORTS = "filelock httpx jsonschema openstep_parser PIL platformdirs psutil pydantic re2 yaml"
+_HAS_IMPORTS = (
+    "import importlib.util as u, sys; "
+    f"sys.exit(not all(map(u.find_spec, 'click rich {_IMPORTS}'.split())))"
+)
+_BOOT = (
+    "import sys; sys.path.insert(0, sys.argv[1]); "
+    f"from {PACKAGE_FOLDER.name}.frontends.ssh import main; main()"
+)
+# One function, so that the shell has read all of it before the server takes over its input.
+_SCRIPT = """
+start() {{
+  PATH="$PATH:/opt/homebrew/bin:/usr/local/bin:$HOME/.local/bin"; export PATH
+  base="$HOME/{folder}"; python={python}; home="$base/environments/{environment}"
+  case $python in "~/"*) python="$HOME/${{python#??}}";; esac
+  usable() {{ "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' </dev/null 2>/dev/null; }}
+  fail() {{ echo; echo "{mark} failed $1"; exit 1; }}
+  install() {{
+    for each in {pythons}; do [ -z "$python" ] && usable $each && python=$each; done
+    [ -n "$python" ] || command -v uv >/dev/null || fail python
+    echo; echo "{mark} installing"
+    mkdir -p "$base/environments" && new=$(mktemp -d "$home.XXXXXX") || fail install
+    if command -v uv; then
+      uv venv -q --python "${{python:->=3.11}}" "$new" && uv pip install -q --python "$new" {needs}
+    else
+      "$python" -m venv "$new" && "$new/bin/python" -m pip install -q --no-input {needs}
+    fi >&2 || {{ rm -rf "$new"; fail install; }}
+    ln -sfn "$new" "$home"
+  }}
+  if [ -n "$python" ] && ! usable "$python"; then fail python; fi
+  if [ -z "$python" ] || ! "$python" -c {has_imports} </dev/null; then
+    usable "$home/bin/python" || install </dev/null
+    python="$home/bin/python"
+  fi
+  exec "$python" -P -c {boot} "$base/code/{version}"
+}}; start
+"""
+
+
+def greeting() -> str:
+    return f'mkdir -p -m 700 "$HOME/{FOLDER}"; echo; echo "{MARK} shell"\n'
+
+
+def starting_script(version: str, python: str | None) -> str:
+    needs = requirements()
+    return _SCRIPT.format(
+        folder=FOLDER,
+        mark=MARK,
+        version=version,
+        python=shlex.quote(python or ""),
+        pythons=_PYTHONS,
+        environment=short_hash(f"{python} {needs}"),
+        needs=shlex.join(needs),
+        has_imports=shlex.quote(_HAS_IMPORTS),
+        boot=shlex.quote(_BOOT),
+    )
+
+
+def requirements() -> list[str]:
+    """What we depend on, but for Amplifier, which stays on this side."""
+    project = PACKAGE_FOLDER.parent / "pyproject.toml"
+    stated = tomllib.loads(project.read_text()).get("project", {}) if project.exists() else {}
+    needs = (
+        stated["dependencies"]
+        if stated.get("name") == DISTRIBUTION
+        else importlib.metadata.requires(DISTRIBUTION) or []
+    )
+    return sorted(need for need in needs if not re.search(r"^amplifier|extra *==", need))
+
+
+# Sending files with rsync, over the link's connection. It is never asked to delete.
+
+_LIMIT_S = 3600
+_VANISHED = 24  # a file went while it was being sent; the next call sees to it
+# rsync's remote shell. A login shell's banner would corrupt rsync's protocol, so all that comes
+# before our mark is dropped. `read` takes a pipe byte by byte, which leaves the rest for `cat`.
+_SHELL = """shift
+{ssh} "cd && test ! -L {folder} && mkdir -p {folder} && echo {mark} && $*" | {{
+  while IFS= read -r line; do case $line in *{mark}) exec cat;; esac; done
+}}
+"""
+
+
+def copy_files(
+    scope: Scope,
+    ssh_argv: Sequence[str],
+    source: Path,
+    names: Sequence[str],
+    destination: str,
+    env: Mapping[str, str] | None = None,
+    by_content: bool = False,
+) -> None:
+    """`names` are relative to `source`; `destination`, a name of ours, is relative to our folder.
+
+    Times are not kept: the Mac's clock may differ, and its build tools go by time.
+    """
+    folder = f"{FOLDER}/{destination}"
+    with tempfile.TemporaryDirectory() as scratch:
+        script = _SHELL.format(ssh=shlex.join(ssh_argv), folder=folder, mark=MARK)
+        Path(scratch, "shell").write_text(script)
+        Path(scratch, "names").write_bytes(b"".join(os.fsencode(f"./{n}\0") for n in names))
+        argv = ["rsync", "-lp", "-c" if by_content else "-I", "--from0", "--files-from=names"]
+        argv += ["-e", "sh shell", f"{str(source).rstrip('/')}/", f"mac:{folder}/"]
+        done = run_program(scope, argv, timeout_s=_LIMIT_S, cwd=Path(scratch), env=env)
+    if done.exit_code not in (0, _VANISHED):
+        raise DebuggerError(
+            "tool_failed",
+            f"rsync could not send the files: {one_line(done.stderr, 300)}",
+            "Check that both machines have rsync, that the Mac has room, and that "
+            f"~/{folder} there is not a link. ssh_exclude leaves files out.",
+        )
+
+
+# One SSH connection, from login to a server that has answered. It lives in the link's job.
 
 _EVENTS: dict[str, type] = {"progress": str, "result": dict, "error": dict}
 _LOGIN_S = 30

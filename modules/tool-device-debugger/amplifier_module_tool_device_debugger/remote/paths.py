@@ -3,8 +3,8 @@
 import re
 import shlex
 
-from ..core.quoting import open_quote
 from ..core.roles import Role
+from ..core.text import open_quote
 
 
 def with_prefix(role: Role, text: str, folder: str, prefix: str) -> str:

@@ -1,14 +1,20 @@
-"""Choosing a target. Nothing ever falls to "the first one"."""
+"""Listing targets and choosing one. The choice never falls to "the first one"."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..core.call import Call
 from ..core.errors import DebuggerError, did_you_mean
-from ..core.text import one_line
-from .abilities.ability import Ability
+from ..core.files import read_record, write_record
+from ..core.text import counted, one_line
+from .abilities.base import Ability
+from .models import ListTargets, TargetRow, TargetsReply
 from .target import Target, Tier
 from .tiers import all_tiers, cannot, implementation, list_tiers
+
+# Choosing a target. Nothing ever falls to "the first one".
 
 _SHOWN_CANDIDATES = 8
 
@@ -96,3 +102,54 @@ def ambiguous(message: str, candidates: Sequence[Target]) -> DebuggerError:
         "Pass target as an id from candidates or list_targets.",
         candidates=[{"id": t.id, "name": t.name, "os": t.os, "state": t.state} for t in shown],
     )
+
+
+# The simulator or phone that a project used last.
+
+_FORMAT = 1
+
+
+def last_used(call: Call) -> str | None:
+    record = read_record(_file(call), _FORMAT)
+    return record.get("id") if record else None
+
+
+def remember_use(call: Call, target: Target) -> None:
+    if not target.traits.is_this_machine:
+        write_record(_file(call), _FORMAT, {"id": target.id})
+
+
+def _file(call: Call) -> Path:
+    return call.store.project_folder(call.project.root) / "last_target.json"
+
+
+# The list of targets, as a reply.
+
+
+def overview(call: Call, request: ListTargets) -> TargetsReply:
+    listed, failures = list_tiers(call, all_tiers())
+    words = fold(request.query or "").split()
+    # Unusable targets are noise, unless one is asked for.
+    found = [t for t in listed if all(w in _text(t) for w in words) and (words or not t.problem)]
+    found.sort(key=lambda target: (bool(target.problem), not target.is_running))
+    shown = found[: request.limit]
+    tiers = ", ".join(f"{count} {tier}" for tier, count in Counter(t.tier for t in found).items())
+    summary = counted(len(found), "target") + (f" ({tiers})" if found else " match")
+    if len(shown) < len(found):
+        summary += f"; showing {len(shown)}, so narrow with query or raise limit"
+    if not words and len(found) < len(listed):
+        summary += f"; {len(listed) - len(found)} more cannot be used, and a query shows why"
+    return TargetsReply(
+        summary=summary + ".",
+        targets=[
+            TargetRow(id=t.id, name=t.name, tier=t.tier, os=t.os, state=t.state, problem=t.problem)
+            for t in shown
+        ],
+        total=len(found),
+        warnings=[f"{failure.message} {failure.hint}" for failure in failures],
+    )
+
+
+def _text(target: Target) -> str:
+    parts = (target.id, target.name, target.tier, target.os, target.state, *target.aliases)
+    return fold(" ".join(parts))

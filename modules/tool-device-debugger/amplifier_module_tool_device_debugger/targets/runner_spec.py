@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ..core.documents import Json
 from ..core.jobs.meta import ONCE_SET, Facts
-from ..tools.pymobiledevice.hosting import WorkerPlan
+from ..tools.pymobiledevice.supervisor import WorkerPlan
 
 
 @dataclass(frozen=True)

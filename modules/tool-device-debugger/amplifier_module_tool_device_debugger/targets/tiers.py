@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from ..core.call import Call
 from ..core.errors import DebuggerError
-from .abilities.ability import Ability, TierTable
+from .abilities.base import Ability, TierTable
 from .target import TRAITS, Target, Tier
 
 A = TypeVar("A", bound=Ability)
@@ -14,7 +14,7 @@ def table_of(tier: Tier) -> TierTable:
     """Import a tier on first use, so that a call does not pay for the other two."""
     match tier:
         case "host":
-            from .host.table import HOST
+            from .host.abilities import HOST
 
             return HOST
         case "simulator":

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ..core.json_texts import map_text
+from ..core.documents import map_text
 
 _ESCAPE = re.compile(r"\\(?:[Uu]([0-9a-fA-F]{1,4})|([0-7]{1,3})|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v"}

@@ -1,20 +1,18 @@
 """alert: read the alert in front, or answer it."""
 
 from ..core.call import Call
-from ..core.contract import Failure
 from ..core.errors import DebuggerError
+from ..core.models import Failure
 from ..targets.abilities.screen import Screen
 from ..tools.accessibility.element import Element
-from .acting import Action, ReachedElement
-from .contract import Alert, AlertReply
-from .furniture import Layer
-from .lines import layer_name, layer_texts, named
-from .matching import stable_selector
-from .outline import outline
+from .action import Action, ReachedElement
+from .models import Alert, AlertReply, Selector
+from .outline import layer_name, layer_texts, named, outline
+from .overlays import Layer
 from .scene import Scene
-from .selector import Selector
-from .viewing import Viewer
-from .words import comparable, quoted, shown
+from .selectors import stable_selector
+from .text import comparable, quoted, shown
+from .view import Viewer
 
 _ACCEPTING = {"ok", "allow", "yes", "open", "continue", "allow while using app", "allow paste"}
 _DISMISSING = {"cancel", "no", "not now", "close", "dismiss", "later", "ask app not to track"}

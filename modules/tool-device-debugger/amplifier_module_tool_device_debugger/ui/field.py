@@ -4,13 +4,10 @@ import unicodedata
 from collections.abc import Callable
 
 from ..core.errors import DebuggerError
-from ..tools.accessibility.element import Element
-from ..tools.accessibility.kinds import FIELDS
-from .acting import Action, ReachedElement
-from .aiming import Obstacle, aim
-from .changes import counterpart
-from .lines import layer_name, named
-from .outline import outline
+from ..tools.accessibility.element import FIELDS, Element
+from .action import Action, ReachedElement
+from .aim import Obstacle, aim
+from .outline import counterpart, layer_name, named, outline
 from .scene import Scene
 
 _PROBE = "1"  # every kind of keyboard and of field takes a digit

@@ -1,13 +1,87 @@
-"""The screen as text: one element a line, and no coordinates."""
+"""The screen as text, one element a line, and the difference between two screens."""
 
+import math
+import re
+from collections import defaultdict, deque
 from typing import Literal
 
 from ..core.text import counted
-from ..tools.accessibility.element import Element
-from ..tools.accessibility.kinds import CONTROLS
-from .lines import layer_name, line_for
+from ..tools.accessibility.element import CONTROLS, FIELDS, Element
+from .overlays import Layer
 from .scene import SIDES, Scene
-from .words import quoted
+from .text import quoted
+
+# An element, or a layer, in a few words.
+
+_PLAIN_IDENTIFIER = re.compile(r"[A-Za-z0-9_.:/-]{1,100}")
+_LABEL_CHARS = 200
+
+
+def named(element: Element) -> str:
+    """Such as `button "Save"`, for a sentence."""
+    if element.label.strip():
+        return f"{element.type} {quoted(element.label, 60)}"
+    if element.identifier:
+        return f"{element.type} {_tag(element.identifier)}"
+    return element.type + (f" {quoted(element.placeholder, 60)}" if element.placeholder else "")
+
+
+def layer_name(scene: Scene, layer: Layer) -> str:
+    """Such as `the alert "Delete?"`."""
+    title = next(iter(layer_texts(scene, layer)), "") if layer.kind in ("alert", "sheet") else ""
+    is_guess = layer.kind == "alert" and layer.element is None
+    article = "what looks like an" if is_guess else "the"
+    return f"{article} {layer.name}" + (f" {quoted(title, 80)}" if title else "")
+
+
+def layer_texts(scene: Scene, layer: Layer) -> list[str]:
+    """What it says, from the top, without its buttons."""
+    members = sorted(layer.members, key=scene.reading_order.__getitem__)
+    said = (e.label for e in members if e is layer.element or e.type in ("text", "heading"))
+    return list(dict.fromkeys(filter(str.strip, said)))
+
+
+def line_for(scene: Scene, element: Element, limit: int = _LABEL_CHARS) -> str:
+    """Its line in an outline: ref, type, label, identifier, value, and then its states."""
+    words = [scene.refs[element], element.type]
+    if element.label:
+        words.append(quoted(element.label, limit))
+    if element.identifier and element.identifier != element.label:
+        words.append(_tag(element.identifier))
+    return " ".join([*words, *content_of(element, limit), *_whereabouts(scene, element)])
+
+
+def content_of(element: Element, limit: int = _LABEL_CHARS) -> list[str]:
+    """Its value and its own states."""
+    value, words = element.value, []
+    if element.type == "switch" and value in ("0", "1"):
+        words.append("on" if value == "1" else "off")
+    elif element.type == "secure_field" and value:
+        words.append(f"length={len(value)}")
+    elif element.type in ("tab", "radio_button") and value in ("0", "1"):
+        pass
+    elif value and not (element.type in ("text", "heading") and value == element.label):
+        words.append(f"value={quoted(value, limit)}")
+    if element.placeholder and not value:
+        words.append(f"placeholder={quoted(element.placeholder, limit)}")
+    words += ["selected"] if element.is_selected else []
+    return words + ([] if element.is_enabled else ["disabled"])
+
+
+def _whereabouts(scene: Scene, element: Element) -> list[str]:
+    place = scene.place(element)
+    if place in SIDES:
+        return [f"({'mostly ' if scene.is_on_screen(element) else ''}off screen {place})"]
+    if place == "covered" and (cover := scene.uncovered(element)[1]):
+        return [f"(under {cover.name})"]
+    return ["(hidden)"] if place == "hidden" else []
+
+
+def _tag(identifier: str) -> str:
+    return "#" + (identifier if _PLAIN_IDENTIFIER.fullmatch(identifier) else quoted(identifier))
+
+
+# The screen as text: one element a line, and no coordinates.
 
 Detail = Literal["compact", "full"]
 _MAX_INDENT = 6
@@ -73,3 +147,87 @@ def _some_of(scene: Scene, elements: list[Element], side: str) -> str:
     some = [quoted(label, 30) for label in labels[:_NAMED_OFF_SCREEN]]
     some += ["..."] if len(labels) > _NAMED_OFF_SCREEN else []
     return counted(len(elements), "element") + (f" ({', '.join(some)})" if some else "")
+
+
+# What differs between two looks at a screen, and which element is which across them.
+
+_MAX_LINES = 40
+_MAX_GONE = 8
+
+
+def diff(before: Scene, after: Scene) -> str:
+    """A line for each element that appeared (+), went (-) or changed (~)."""
+    unmatched: dict[tuple[str, str], deque[Element]] = defaultdict(deque)
+    for element in on_screen(before):
+        unmatched[_identity(element)].append(element)
+    news: list[tuple[Element, Element | None]] = []
+    moved = 0
+    for element in on_screen(after):
+        alike = unmatched.get(_identity(element))
+        old = alike.popleft() if alike else None
+        if old is None or _state(old) != _state(element):
+            news.append((element, old))
+        elif old.frame != element.frame:
+            moved += 1
+    gone = [element for rest in unmatched.values() for element in rest]
+    news.sort(key=lambda pair: after.reading_order[pair[0]])
+    lines = _layer_lines(before, after)
+    lines += [_news_line(after, element, old) for element, old in news[:_MAX_LINES]]
+    if len(news) > _MAX_LINES:
+        lines.append(f"+ {len(news) - _MAX_LINES} more; ui_dump lists them")
+    if len(gone) > _MAX_GONE:
+        lines.append(f"- {len(gone)} elements, such as {named(gone[0])}")
+    else:
+        lines += [f"- {named(element)}" for element in gone]
+    if moved:
+        lines.append(f"~ {counted(moved, 'element')} moved")
+    return "\n".join(lines)
+
+
+def _identity(element: Element) -> tuple[str, str]:
+    return element.type, element.identifier or element.label
+
+
+def _state(element: Element) -> tuple[str, str, bool, bool]:
+    return element.label, element.value, element.is_enabled, element.is_selected
+
+
+def _news_line(scene: Scene, element: Element, old: Element | None) -> str:
+    if old is None:
+        return f"+ {line_for(scene, element)}"
+    was = [quoted(old.label, 60)] if old.label != element.label else []
+    was += [word for word in content_of(old, 60) if word not in content_of(element, 60)]
+    return f"~ {line_for(scene, element)}" + (f" (was {' '.join(was)})" if was else "")
+
+
+def _layer_lines(before: Scene, after: Scene) -> list[str]:
+    lines = []
+    if before.app != after.app:
+        lines.append(f"~ in front: {quoted(after.app, 60) if after.app else 'the system'}")
+    for kind in ("alert", "sheet", "keyboard"):
+        old, new = before.layer(kind), after.layer(kind)
+        if new and not old:
+            lines.append(f"+ {layer_name(after, new)}")
+        elif old and not new:
+            lines.append(f"- {layer_name(before, old)}")
+    return lines
+
+
+def counterpart(before: Scene, element: Element, after: Scene) -> Element | None:
+    """The same control in a later scene, though its value or its place may have changed."""
+    if after is before:
+        return element
+    family = FIELDS if element.type in FIELDS else {element.type}
+    old, new = ([e for e in scene.items if e.type in family] for scene in (before, after))
+    name = _identity(element)[1]
+    old_alike, new_alike = ([e for e in items if _identity(e)[1] == name] for items in (old, new))
+    if len(old_alike) == len(new_alike) and element in old_alike:
+        return new_alike[old_alike.index(element)]
+    if new_alike:
+        return min(new_alike, key=lambda e: math.dist(e.frame.center, element.frame.center))
+    # Its label may follow its value. Then it is the one newcomer, if only it has gone.
+    old_names, new_names = ({_identity(e)[1] for e in items} for items in (old, new))
+    newcomers = [e for e in new if _identity(e)[1] not in old_names]
+    is_alone = len(newcomers) == 1 and len(old_names - new_names) == 1
+    is_same_place = is_alone and (family is FIELDS or newcomers[0].frame == element.frame)
+    return newcomers[0] if is_same_place else None

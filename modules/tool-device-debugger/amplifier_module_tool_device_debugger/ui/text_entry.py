@@ -6,20 +6,18 @@ import unicodedata
 from typing import Any
 
 from ..core.call import Call
-from ..core.contract import Failure
 from ..core.errors import DebuggerError
+from ..core.models import Failure
 from ..core.text import counted, one_line
 from ..targets.abilities.screen import Screen
-from ..tools.accessibility.element import Element
-from ..tools.accessibility.kinds import FIELDS
-from .acting import Action
-from .contract import TypeReply, TypeText
+from ..tools.accessibility.element import FIELDS, Element
+from .action import Action
 from .field import Field
-from .lines import named
-from .matching import ambiguous, contenders, resolve
+from .models import Selector, TypeReply, TypeText
+from .outline import named
 from .scene import Scene
-from .selector import Selector
-from .words import quoted, shown
+from .selectors import ambiguous, contenders, resolve
+from .text import quoted, shown
 
 _MAX_SLOW_CHARS = 120
 _HIDDEN = "<secret>"

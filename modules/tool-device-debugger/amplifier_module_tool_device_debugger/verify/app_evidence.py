@@ -11,7 +11,7 @@ from ..core.patterns import Pattern
 from ..core.scope import Scope
 from ..core.text import counted, one_line
 from ..crash.last_words import last_words
-from ..watch.brief import brief_for, hint_to_locate
+from ..debug.app_state import brief_for, hint_to_locate
 from .evidence import FATAL_WAIT_S, TRACEBACK_WAIT_S, Evidence
 from .models import VerifyReply
 from .verdict import Findings, Reason

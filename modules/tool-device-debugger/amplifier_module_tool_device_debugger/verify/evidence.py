@@ -18,13 +18,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from ..capture.paging import fit_last_lines
+from ..capture.logs import fit_last_lines
 from ..capture.window import Window
 from ..core.call import Call
-from ..core.contract import NumberedLine, reply_size
 from ..core.errors import DebuggerError
 from ..core.log.format import Kind
 from ..core.log.reader import Line
+from ..core.models import NumberedLine, reply_size
 from ..core.patterns import Pattern
 from ..core.scope import Scope
 from ..core.shell import ShellResult
@@ -32,14 +32,14 @@ from ..core.text import cut
 from ..targets.abilities.screen import Screen
 from ..targets.target import Tier
 from ..targets.tiers import cannot, implementation
-from ..ui.selector import Selector
+from ..ui.models import Selector
 from .expectations import Expectation
 from .models import VerifyReply
 from .pattern_lint import nearest
 from .verdict import Findings, Reason
 
 if TYPE_CHECKING:
-    from ..ui.sighting import Sighting
+    from ..ui.queries import Sighting
 
 STEPS_MIN_S = 30.0
 CRASH_GRACE_S = 0.2  # even after a pass: an app often logs a line, and dies on the next one
@@ -205,7 +205,7 @@ class ScreenEvidence(Evidence):
         return [each for each in self.seen.expectations if each.reads_screen]
 
     def find(self, selector: Selector) -> "Sighting":
-        from ..ui.sighting import Sighting, sight
+        from ..ui.queries import Sighting, sight
 
         if self._problem:
             return Sighting(self._problem)
@@ -216,7 +216,7 @@ class ScreenEvidence(Evidence):
     def settle(self, patience: Scope) -> None:
         if not self.wanted:
             return
-        from ..ui.viewing import Viewer
+        from ..ui.view import Viewer
 
         seen = self.seen
         try:

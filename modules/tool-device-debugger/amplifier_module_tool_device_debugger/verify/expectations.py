@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, Field, PlainSerializer, create_model, model_validator
 
-from ..core.contract import Input, Regex
+from ..core.models import Input, Regex
 from ..core.patterns import Pattern
 from ..core.text import counted, one_line
-from ..ui.selector import Selecting
+from ..ui.models import Selecting
 from .pattern_lint import check_can_match, check_can_miss, likely_meanings
 from .verdict import Check, Verdict
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from pydantic import Field
 
-from ..capture.contract import CaptureRequest
-from ..core.contract import Output, Request, Seconds
+from ..capture.models import CaptureRequest
+from ..core.models import Output, Request, Seconds
 from ..core.roles import CallFields, PathText, Prose, ReplyFields, ShellLine, Verbatim
-from ..launch.contract import Launch, LaunchReply
 from .expectations import USAGE, AnyExpectation
+from .launch.models import Launch, LaunchReply
 from .verdict import Check, Verdict
 
 Step = CallFields

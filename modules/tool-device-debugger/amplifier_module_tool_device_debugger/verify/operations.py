@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..capture.ending import end_app
-from ..capture.finding import find_capture, nearby_captures
-from ..capture.record import Capture
+from ..capture.capture import Capture
+from ..capture.lookup import find_capture, nearby_captures
+from ..capture.stop import end_app
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
@@ -16,10 +16,10 @@ from ..core.project import Project, find_project
 from ..core.redaction import redact_typed_text, restore_typed_text
 from ..core.settings.layers import load_settings
 from ..core.shell import require_shell
-from ..launch.contract import BUILD_PARAMETERS, IOS_PARAMETERS, Launch, LaunchReply
-from ..launch.launching import await_ready, launch_reply, running_build, start_app
-from ..watch.brief import brief_for
+from ..debug.app_state import brief_for
 from .evidence import CLEAN_UP_S, require_screen
+from .launch.models import BUILD_PARAMETERS, IOS_PARAMETERS, Launch, LaunchReply
+from .launch.start import await_ready, launch_reply, running_build, start_app
 from .models import CheckRequest, Run, Step, Verify, VerifyReply
 from .steps import check_steps
 from .verification import exercise_and_judge, judge_failed_launch

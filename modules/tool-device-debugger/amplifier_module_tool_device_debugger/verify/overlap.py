@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from ..capture.record import Capture
+from ..capture.capture import Capture
 from ..core.call import Call
 from ..core.files import read_record, write_record
 from ..core.jobs.job import Job

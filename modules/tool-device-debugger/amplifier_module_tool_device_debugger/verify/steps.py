@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ..capture.record import Capture
+from ..capture.capture import Capture
 from ..core.call import Call
 from ..core.documents import Json
 from ..core.errors import DebuggerError

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
-from ..core.contract import Failure, NumberedLine, Output
+from ..core.models import Failure, NumberedLine, Output
 from ..core.text import counted, one_line
 
 Verdict = Literal["passed", "failed", "inconclusive"]

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from ..capture.capture import Capture
 from ..capture.hold import debugger_of
-from ..capture.record import Capture
 from ..capture.window import Window
 from ..core.call import Call
 from ..core.errors import DebuggerError
@@ -14,7 +14,7 @@ from ..core.jobs.job import Job
 from ..core.redaction import redact_json
 from ..core.scope import Scope
 from ..core.shell import ShellLine, ShellResult, shell_line
-from ..watch.brief import brief_for
+from ..debug.app_state import brief_for
 from .app_evidence import AppEvidence, FatalLineEvidence
 from .evidence import (
     CRASH_GRACE_S,

@@ -6,10 +6,10 @@ from typing import Any
 
 from ...core.call import Call
 from ...core.shell import run_build_step
-from ...targets.abilities.launching import App
-from ...targets.recent import remember_use
+from ...targets.abilities.apps import App
+from ...targets.choice import remember_use
 from ...targets.target import Target
-from ...tools.xcodebuild import filter_args, require_xcodebuild
+from ...tools.xcode.xcodebuild import filter_args, require_xcodebuild
 from .. import models
 from ..job import Action, BuildSpec
 from ..products import app_from_build

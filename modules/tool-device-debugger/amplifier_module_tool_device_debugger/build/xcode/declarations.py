@@ -11,8 +11,8 @@ from pydantic_core import to_jsonable_python
 from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.text import counted
-from ...tools.xcode_files import read_plist, read_text, read_xml
-from ...tools.xcodebuild import TargetSettings
+from ...tools.xcode.project_files import read_plist, read_text, read_xml
+from ...tools.xcode.xcodebuild import TargetSettings
 from ..freshness import files_under
 from ..models import InspectReply
 from ..products import product_path, read_bundle

@@ -3,17 +3,17 @@
 import re
 from pathlib import Path
 
-from ...capture.finding import target_for
+from ...capture.lookup import target_for
 from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.project import CONTAINER_SUFFIXES, absolute
 from ...core.store import short_hash
-from ...targets.abilities.launching import Launcher
-from ...targets.recent import last_used
+from ...targets.abilities.apps import Launcher
+from ...targets.choice import last_used
 from ...targets.target import HOST_ID, Target
 from ...targets.tiers import list_tiers
 from ...tools.git import repository_of
-from ...tools.xcodebuild import signing_args
+from ...tools.xcode.xcodebuild import signing_args
 from ..models import BuildOptions, ProductOptions
 from ..plan import DERIVED_DATA_AREA
 from ..products import platform_of

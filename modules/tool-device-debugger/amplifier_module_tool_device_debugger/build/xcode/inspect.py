@@ -8,8 +8,8 @@ from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.programs import find_program
 from ...core.text import clean, counted
-from ...tools.cocoapods import read_lockfile
-from ...tools.xcode_files import (
+from ...tools.xcode.cocoapods import read_lockfile
+from ...tools.xcode.project_files import (
     APPLICATION,
     own_projects,
     read_project,
@@ -17,7 +17,7 @@ from ...tools.xcode_files import (
     readable_projects,
     scheme_files,
 )
-from ...tools.xcodebuild import Refused, TargetSettings, Xcodebuild, filter_args
+from ...tools.xcode.xcodebuild import Refused, TargetSettings, Xcodebuild, filter_args
 from ..freshness import forget_build
 from ..models import Inspect, InspectReply, ProductOptions
 from ..plan import BuildContext

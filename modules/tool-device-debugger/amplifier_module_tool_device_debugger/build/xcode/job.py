@@ -10,12 +10,12 @@ from ...core.errors import DebuggerError
 from ...core.jobs.supervisor import RunningJob
 from ...core.programs import find_program
 from ...core.text import tail
-from ...tools import cocoapods, xcresult
-from ...tools.build_log import BuildLog
-from ...tools.build_report import BuildReport, Diagnostic, TestTally
-from ...tools.provisioning import has_no_identity
-from ...tools.testing_log import plain_name
-from ...tools.xcodebuild import Refused, result_args
+from ...tools.xcode import cocoapods, xcresult
+from ...tools.xcode.build_log import BuildLog
+from ...tools.xcode.build_report import BuildReport, Diagnostic, TestTally
+from ...tools.xcode.signing import has_no_identity
+from ...tools.xcode.test_log import plain_name
+from ...tools.xcode.xcodebuild import Refused, result_args
 from ..job import BuildRun, BuildSpec
 from ..products import app_settings, product_path, read_bundle
 from .plan import XcodePlan, choose_scheme, xcodebuild

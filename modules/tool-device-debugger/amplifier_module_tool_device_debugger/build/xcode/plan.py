@@ -15,7 +15,7 @@ from ...core.errors import DebuggerError, nearest
 from ...core.programs import find_program
 from ...core.store import short_hash
 from ...core.text import one_line
-from ...tools.xcode_files import (
+from ...tools.xcode.project_files import (
     APPLICATION,
     own_projects,
     read_scheme,
@@ -23,7 +23,7 @@ from ...tools.xcode_files import (
     scheme_files,
     workspace_members,
 )
-from ...tools.xcodebuild import Listing, Selection, Xcodebuild
+from ...tools.xcode.xcodebuild import Listing, Selection, Xcodebuild
 from ..freshness import contents_of, is_covered, metadata_of
 from ..plan import UNKNOWN, BuildContext, Plan
 from .pods import local_pods, pod_state

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import DebuggerError
-from ...tools.cocoapods import glob_matcher, read_lockfile, source_globs
-from ...tools.xcode_files import read_text
+from ...tools.xcode.cocoapods import glob_matcher, read_lockfile, source_globs
+from ...tools.xcode.project_files import read_text
 from ..freshness import contents_of, files_under
 from ..plan import BuildContext
 

@@ -22,8 +22,7 @@ from ..scope import Scope
 from ..store import Store
 from ..watchdog import JobWatchdog
 from .control import serve
-from .leases import LeaseWatch
-from .meta import FILE, RESERVE_FILE, Child, EndReason, Facts, JobMeta
+from .meta import FILE, RESERVE_FILE, Child, EndReason, Facts, JobMeta, LeaseWatch
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _WATCH_S = 0.2

@@ -5,16 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from ..contract import (
-    Arguments,
-    BundleId,
-    Environment,
-    Input,
-    Regex,
-    Seconds,
-    Url,
-    Words,
-)
+from ..models import Arguments, BundleId, Environment, Input, Regex, Seconds, Url, Words
 from ..roles import MayHoldPath, PathText, ShellLine, Verbatim
 
 Push = Literal["context", "off", "wake"]

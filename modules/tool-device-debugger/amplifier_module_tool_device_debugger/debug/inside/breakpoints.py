@@ -8,7 +8,7 @@ from typing import Any
 import lldb
 
 from . import Json, values
-from .refusal import Refusal, lldb_said
+from .errors import Refusal, lldb_said
 
 
 def create(target: Any, location: str) -> Any:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from .debuggee import Debuggee
-from .refusal import Refusal
+from .errors import Refusal
 
 _MAX_REQUEST_BYTES = 2**20
 _CLIENT_S = 5.0

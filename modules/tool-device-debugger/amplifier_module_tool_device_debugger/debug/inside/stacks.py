@@ -9,7 +9,7 @@ from typing import Any
 import lldb
 
 from . import Json, values
-from .refusal import Refusal
+from .errors import Refusal
 
 SEARCHED_FRAMES = 200
 _LONGEST_CYCLE = 4

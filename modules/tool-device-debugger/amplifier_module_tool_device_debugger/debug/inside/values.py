@@ -6,7 +6,7 @@ from typing import Any
 
 import lldb
 
-from .refusal import Refusal
+from .errors import Refusal
 
 _TEXT_CHARS = 120
 _CHILDREN_PER_LEVEL = 12

@@ -6,7 +6,7 @@ from html import escape
 from importlib import resources
 from pathlib import Path
 
-from .story import CheckRow, Story, TimelineEntry
+from .timeline import CheckRow, Story, TimelineEntry
 
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _MEDIA_TYPES = {b"\x89P": "image/png", b"\xff\xd8": "image/jpeg"}

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
-from .story import CheckRow, Story
+from .timeline import CheckRow, Story
 
 
 def as_markdown(story: Story, links: Mapping[Path, str]) -> str:

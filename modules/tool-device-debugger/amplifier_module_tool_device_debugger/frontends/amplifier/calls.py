@@ -1,21 +1,77 @@
-"""An Amplifier session as a caller. Imported on the first call, and run off the event loop."""
+"""An Amplifier session as a caller: running its calls, and asking its person for approval."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 from ...core.call import Caller
-from ...core.contract import Request
 from ...core.jobs.job import end_owned_jobs
+from ...core.models import Request
 from ...core.processes import ProcessId
 from ...core.store import Store
+from ...manage.push import Pusher
 from ...operations.dispatch import Admission, open_call
-from ...remote import pushing
-from ...watch.pushing import Pusher
-from .human import ask_human, progress_teller
-from .sessions import AmplifierSession
+from ...remote import link
+from .tool import AmplifierSession
+
+# Asking the person at an Amplifier session, and telling them of progress.
+
+_ANSWER_S = 300.0
+# The CLI's mid-turn input reader needs a moment to let go of stdin.
+_HANDOVER_S = 0.3
+_PROGRESS_EVERY_S = 10.0
+
+
+async def ask_human(
+    session: AmplifierSession, question: str, is_cancelled: Callable[[], bool]
+) -> bool:
+    """Anything but a clear yes is a no: no approval system, a timeout, a closed stdin."""
+    root = session.root.coordinator
+    try:
+        approvals = session.coordinator.approval_system or root.approval_system
+        arbiter = root.get_capability("cli.stdin_arbiter")
+        if arbiter:
+            arbiter.begin_approval()
+        try:
+            await asyncio.sleep(_HANDOVER_S if arbiter else 0)
+            asking = asyncio.ensure_future(
+                approvals.request_approval(
+                    _unmarked(question), ["Allow", "Deny"], _ANSWER_S, "deny"
+                )
+            )
+            while not asking.done() and not is_cancelled():
+                await asyncio.wait([asking], timeout=0.1)
+            return not asking.cancel() and bool(asking.result() == "Allow")
+        finally:
+            if arbiter:
+                arbiter.end_approval()
+    except Exception:
+        return False
+
+
+def progress_teller(coordinator: Any, loop: asyncio.AbstractEventLoop) -> Callable[[str], None]:
+    """There is no status line, so only long work is mentioned, and only now and then."""
+    display = getattr(coordinator, "display_system", None)
+    told_at, told = time.monotonic(), ""
+
+    def tell(text: str) -> None:
+        nonlocal told_at, told
+        if display and text != told and time.monotonic() - told_at >= _PROGRESS_EVERY_S:
+            told_at, told = time.monotonic(), text
+            loop.call_soon_threadsafe(display.show_message, _unmarked(text), "info", "device")
+
+    return tell
+
+
+def _unmarked(text: str) -> str:
+    """The CLI reads messages as Rich markup."""
+    return text.replace("[", "\\[")
+
+
+# An Amplifier session as a caller. Imported on the first call, and run off the event loop.
 
 _PUSH_S = 10.0
 
@@ -72,7 +128,7 @@ def look_at_captures(
     session.pusher = session.pusher or Pusher()
     call = open_call(_caller(session, config), Request(), _PUSH_S, needs_settings=False)
     # Looking is not a call by the agent, so it renews no lease.
-    looker = pushing.take if look == "take" else pushing.waking
+    looker = link.take if look == "take" else link.waking
     return looker(session.pusher, call.with_scope(call.scope.shielded(_PUSH_S)))
 
 

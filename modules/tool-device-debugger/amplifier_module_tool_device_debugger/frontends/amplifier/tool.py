@@ -1,4 +1,4 @@
-"""The tool, its hook and its cleanup. Mounting is paid in every session, so imports wait."""
+"""The Amplifier tool, its hook and its cleanup. Every session mounts it, so imports stay light."""
 
 import asyncio
 import contextlib
@@ -6,13 +6,59 @@ import inspect
 import json
 import logging
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from amplifier_core import HookResult, ToolResult
 
-from ..overlapping import OverlappingCalls, on_own_thread
-from . import sessions
+from ..threads import OverlappingCalls, on_own_thread
+
+# Which Amplifier session delegated to which. They share a process, but not a coordinator.
+
+if TYPE_CHECKING:
+    from ...manage.push import Pusher
+
+_mounted: dict[str, "AmplifierSession"] = {}
+
+
+@dataclass(eq=False)
+class AmplifierSession:
+    id: str
+    coordinator: Any
+    owner: str
+    parent: "AmplifierSession | None"
+    # Made on first use, so that a session which never calls the tool imports nothing.
+    pusher: "Pusher | None" = None
+    # On a root: the stores that it and its delegates have used.
+    stores: set[str] = field(default_factory=set)
+
+    @property
+    def root(self) -> "AmplifierSession":
+        return self.parent.root if self.parent else self
+
+
+def enter(coordinator: Any) -> AmplifierSession:
+    session_id = str(coordinator.session_id)
+    parent_id = getattr(coordinator, "parent_id", None)
+    parent = _mounted.get(parent_id) if parent_id else None
+    # A parent that is not here lives in another process, and only the store is shared.
+    lineage = parent.owner if parent else parent_id and f"amplifier:{parent_id}"
+    owner = f"{lineage}/{session_id}" if lineage else f"amplifier:{session_id}"
+    session = AmplifierSession(session_id, coordinator, owner, parent)
+    if parent and parent.pusher:
+        session.pusher = parent.pusher.copy()
+    # The validation pass mounts under a made-up id, and must not displace a real session.
+    _mounted.setdefault(session_id, session)
+    return session
+
+
+def leave(session: AmplifierSession) -> None:
+    if _mounted.get(session.id) is session:
+        del _mounted[session.id]
+
+
+# The tool, its hook and its cleanup. Mounting is paid in every session, so imports wait.
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +73,7 @@ class DeviceDebuggerTool:
         self.name: str = spec["name"]
         self.description: str = spec["description"]
         self.input_schema: dict[str, Any] = spec["input_schema"]
-        self._session = sessions.enter(coordinator)
+        self._session = enter(coordinator)
         self._config = config
         self._calls = OverlappingCalls()
         self._push_lock = asyncio.Lock()
@@ -73,7 +119,7 @@ class DeviceDebuggerTool:
         self._calls.close()
         if self._waker:
             self._waker.cancel()
-        sessions.leave(self._session)
+        leave(self._session)
         # Only a root has stores: a delegate's jobs are held by its root, and outlive it.
         if self._session.stores:
             from .calls import end_jobs

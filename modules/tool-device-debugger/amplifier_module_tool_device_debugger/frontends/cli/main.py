@@ -1,4 +1,4 @@
-"""The `device-debugger` command: one subcommand per operation, and those in `commands/`."""
+"""The `device-debugger` command: one subcommand per operation, and a few others."""
 
 import contextlib
 import itertools
@@ -8,11 +8,11 @@ from typing import Any, Literal, get_args
 import click
 
 from ...core.errors import DebuggerError
-from ...operations.helping import groups
+from ...operations.help import groups
 from ...operations.registry import operations
 from ...operations.replies import failure
 from .flags import operation_command
-from .running import JSON_KEY, finish, run_call
+from .terminal import JSON_KEY, finish, run_call
 
 _ASKED_JSON = "device_debugger.json_among_words"
 _ExtraCommand = Literal["call", "completion", "debug", "lldbinit", "mcp", "selftest"]
@@ -21,31 +21,16 @@ _EXTRA_COMMANDS: tuple[_ExtraCommand, ...] = get_args(_ExtraCommand)
 
 def _extra_command(name: _ExtraCommand) -> click.Command:
     """Import a command on first use, so that an operation does not pay for any of them."""
-    match name:
-        case "call":
-            from .commands import call
+    from . import commands, debug
 
-            return call.command
-        case "completion":
-            from .commands import completion
-
-            return completion.command
-        case "debug":
-            from .commands import debug
-
-            return debug.command
-        case "lldbinit":
-            from .commands import lldbinit
-
-            return lldbinit.command
-        case "mcp":
-            from .commands import mcp
-
-            return mcp.command
-        case "selftest":
-            from .commands import selftest
-
-            return selftest.command
+    return {
+        "call": commands.call_command,
+        "completion": commands.completion_command,
+        "debug": debug.debug_command,
+        "lldbinit": debug.lldbinit_command,
+        "mcp": commands.mcp_command,
+        "selftest": commands.selftest_command,
+    }[name]
 
 
 @contextlib.contextmanager

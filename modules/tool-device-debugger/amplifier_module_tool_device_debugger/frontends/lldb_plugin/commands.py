@@ -10,10 +10,9 @@ from typing import Any
 
 import lldb
 
-from ...handoff.agents import KNOWN_AGENTS
-from .link import Problem
+from ...debug.handoff.agents import KNOWN_AGENTS
 from .options import OPTIONS, split_flags
-from .plugin import Plugin
+from .plugin import Plugin, Problem
 
 # Xcode runs all of its debuggers in one Python.
 _plugins: dict[int, Plugin] = {}

@@ -23,10 +23,9 @@ from ...core.store import Store
 from ...operations import replies, single_tool
 from ...operations.dispatch import Admission
 from ...operations.registry import Operation, operations
-from ..overlapping import OverlappingCalls, on_own_thread
-from . import resources
-from .results import tool_result
-from .tools import one_tool_for, tool_for
+from ..threads import OverlappingCalls, on_own_thread
+from . import tools
+from .tools import one_tool_for, tool_for, tool_result
 
 _PARENT_POLL_S = 0.5
 _HEARTBEAT_S = 5.0
@@ -52,8 +51,8 @@ class Service:
 
     async def list_tools(self, context: Context, params: object) -> types.ListToolsResult:
         offered = self._offered
-        tools = [one_tool_for(offered)] if self._is_single else list(map(tool_for, offered))
-        return types.ListToolsResult(tools=tools)
+        listed = [one_tool_for(offered)] if self._is_single else list(map(tool_for, offered))
+        return types.ListToolsResult(tools=listed)
 
     async def call_tool(
         self, context: Context, params: types.CallToolRequestParams
@@ -72,17 +71,17 @@ class Service:
 
     async def list_resources(self, context: Context, params: object) -> types.ListResourcesResult:
         status = await self._run({"operation": "status"})
-        return types.ListResourcesResult(resources=resources.listed(status))
+        return types.ListResourcesResult(resources=tools.listed(status))
 
     async def list_templates(
         self, context: Context, params: object
     ) -> types.ListResourceTemplatesResult:
-        return types.ListResourceTemplatesResult(resource_templates=resources.TEMPLATES)
+        return types.ListResourceTemplatesResult(resource_templates=tools.TEMPLATES)
 
     async def read_resource(
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        return resources.contents(params.uri, await self._run(resources.call_for(params.uri)))
+        return tools.contents(params.uri, await self._run(tools.call_for(params.uri)))
 
     def close(self) -> None:
         self._calls.close()

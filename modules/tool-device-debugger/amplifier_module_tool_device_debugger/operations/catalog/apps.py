@@ -1,14 +1,11 @@
 """Operations on apps, their files, and the target's settings."""
 
-from ...apps import contract
-from ...apps.configure_contract import Configure, ConfigureReply
-from ...apps.contract import AppReply, ChangeReply, EffectReply
 from ...core.call import Call
 from ...core.history import InFlows
-from ...targets.abilities.app_events import MemoryPressure, Notifier, UrlOpener
-from ...targets.abilities.containers import Containers
-from ...targets.abilities.installing import Installer
-from ...targets.abilities.user_data import Keychain, MediaLibrary, Pasteboard, Permissions
+from ...manage.apps import models
+from ...manage.apps.models import AppReply, ChangeReply, Configure, ConfigureReply, EffectReply
+from ...targets.abilities.apps import Containers, Installer, MemoryPressure, Notifier, UrlOpener
+from ...targets.abilities.system import Keychain, MediaLibrary, Pasteboard, Permissions
 from ..registry import Risk, operation
 
 _SLOW_S = 600
@@ -24,11 +21,11 @@ _SLOW_S = 600
     in_flows=InFlows.STEP,
     destroys_with="fresh",
 )
-def install(call: Call, request: contract.Install, installer: Installer) -> contract.InstallReply:
+def install(call: Call, request: models.Install, installer: Installer) -> models.InstallReply:
     """Install a built app without launching it. Its data is kept unless fresh=true."""
-    from ...apps import installing
+    from ...manage.apps.install import install
 
-    return installing.install(call, request, installer)
+    return install(call, request, installer)
 
 
 @operation(
@@ -40,19 +37,19 @@ def install(call: Call, request: contract.Install, installer: Installer) -> cont
     idempotent=True,
     in_flows=InFlows.STEP,
 )
-def uninstall(call: Call, request: contract.Uninstall, installer: Installer) -> AppReply:
+def uninstall(call: Call, request: models.Uninstall, installer: Installer) -> AppReply:
     """Remove an app and its data."""
-    from ...apps import installing
+    from ...manage.apps.install import uninstall
 
-    return installing.uninstall(call, request, installer)
+    return uninstall(call, request, installer)
 
 
 @operation(Risk.READ_ONLY, example={"query": "weather"}, positional="query")
-def apps(call: Call, request: contract.Apps, installer: Installer) -> contract.AppsReply:
+def apps(call: Call, request: models.Apps, installer: Installer) -> models.AppsReply:
     """List the installed apps, running ones first."""
-    from ...apps import installing
+    from ...manage.apps.install import list_apps
 
-    return installing.list_apps(request, installer)
+    return list_apps(request, installer)
 
 
 @operation(
@@ -63,13 +60,13 @@ def apps(call: Call, request: contract.Apps, installer: Installer) -> contract.A
     idempotent=True,
 )
 def container(
-    call: Call, request: contract.Container, containers: Containers
-) -> contract.ContainerReply:
+    call: Call, request: models.Container, containers: Containers
+) -> models.ContainerReply:
     """List, pull or push an app's files, or read its UserDefaults.
 
     Nothing is replaced without force. action=defaults with path reads another property list.
     """
-    from ...apps.containers import container
+    from ...manage.apps.containers import container
 
     return container(call, request, containers)
 
@@ -80,9 +77,9 @@ def container(
     positional="url",
     in_flows=InFlows.PICTURED,
 )
-def open_url(call: Call, request: contract.OpenUrl, opener: UrlOpener) -> EffectReply:
+def open_url(call: Call, request: models.OpenUrl, opener: UrlOpener) -> EffectReply:
     """Open a deep link or a web address, and report what the app did."""
-    from ...apps import events
+    from ...manage.apps import events
 
     return events.open_url(call, request, opener)
 
@@ -94,10 +91,10 @@ def open_url(call: Call, request: contract.OpenUrl, opener: UrlOpener) -> Effect
     in_flows=InFlows.SAVED,
 )
 def push_notification(
-    call: Call, request: contract.PushNotification, notifier: Notifier
+    call: Call, request: models.PushNotification, notifier: Notifier
 ) -> EffectReply:
     """Send an app a push notification, and report what it did."""
-    from ...apps import events
+    from ...manage.apps import events
 
     return events.push_notification(call, request, notifier)
 
@@ -109,11 +106,11 @@ def push_notification(
     takes_turn=True,
     in_flows=InFlows.SAVED,
 )
-def add_media(call: Call, request: contract.AddMedia, library: MediaLibrary) -> ChangeReply:
+def add_media(call: Call, request: models.AddMedia, library: MediaLibrary) -> ChangeReply:
     """Add photos, videos or contacts."""
-    from ...apps import user_data
+    from ...manage.apps.events import add_media
 
-    return user_data.add_media(call, request, library)
+    return add_media(call, request, library)
 
 
 @operation(
@@ -124,11 +121,11 @@ def add_media(call: Call, request: contract.AddMedia, library: MediaLibrary) -> 
     idempotent=True,
     in_flows=InFlows.SAVED,
 )
-def pasteboard(call: Call, request: contract.Paste, board: Pasteboard) -> contract.PasteReply:
+def pasteboard(call: Call, request: models.Paste, board: Pasteboard) -> models.PasteReply:
     """Read the pasteboard, or put text on it and check that it arrived."""
-    from ...apps import user_data
+    from ...manage.apps.events import pasteboard
 
-    return user_data.pasteboard(request, board)
+    return pasteboard(request, board)
 
 
 @operation(
@@ -140,15 +137,15 @@ def pasteboard(call: Call, request: contract.Paste, board: Pasteboard) -> contra
     in_flows=InFlows.SAVED,
 )
 def permissions(
-    call: Call, request: contract.ChangePermission, system: Permissions
-) -> contract.PermissionReply:
+    call: Call, request: models.ChangePermission, system: Permissions
+) -> models.PermissionReply:
     """Grant, revoke or reset one of an app's permissions.
 
     For every service except location, the system then ends the app. This is not a crash.
     """
-    from ...apps import user_data
+    from ...manage.apps.events import permissions
 
-    return user_data.permissions(call, request, system)
+    return permissions(call, request, system)
 
 
 @operation(
@@ -159,17 +156,17 @@ def permissions(
 )
 def configure(call: Call, request: Configure) -> ConfigureReply:
     """Change a target's settings. With none given, read them."""
-    from ...apps import configuring
+    from ...manage.apps.configure import configure
 
-    return configuring.configure(call, request)
+    return configure(call, request)
 
 
 @operation(Risk.CHANGES_STATE, example={}, in_flows=InFlows.SAVED)
 def memory_warning(
-    call: Call, request: contract.EffectRequest, pressure: MemoryPressure
+    call: Call, request: models.EffectRequest, pressure: MemoryPressure
 ) -> EffectReply:
     """Send the app in front a memory warning, and report what it did."""
-    from ...apps import events
+    from ...manage.apps import events
 
     return events.memory_warning(call, request, pressure)
 
@@ -181,8 +178,8 @@ def memory_warning(
     idempotent=True,
     in_flows=InFlows.STEP,
 )
-def reset_keychain(call: Call, request: contract.ResetKeychain, keychain: Keychain) -> ChangeReply:
+def reset_keychain(call: Call, request: models.ResetKeychain, keychain: Keychain) -> ChangeReply:
     """Empty a simulator's keychain, for all of its apps."""
-    from ...apps import user_data
+    from ...manage.apps.events import reset_keychain
 
-    return user_data.reset_keychain(keychain)
+    return reset_keychain(keychain)

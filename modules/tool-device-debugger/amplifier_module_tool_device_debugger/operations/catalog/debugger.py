@@ -1,8 +1,8 @@
 """A live debugger."""
 
 from ...core.call import Call
-from ...debug import contract as debug
-from ...launch.contract import DebugStart
+from ...debug import models as debug
+from ...verify.launch.models import DebugStart
 from ..registry import Risk, operation
 from .loop import LONG_S
 
@@ -19,9 +19,9 @@ def debug_start(call: Call, request: DebugStart) -> debug.StopBrief:
     stops the app at once, unless you give breakpoints. With ready, or duration_s=0, the call
     returns while the app is still running. See topic=debugging.
     """
-    from ...launch import under_debugger
+    from ...verify.launch import attach
 
-    return under_debugger.start(call, request)
+    return attach.start(call, request)
 
 
 @operation(Risk.READ_ONLY, example={"variable": "order->customer", "frame": 1}, positional="what")
@@ -30,9 +30,9 @@ def debug_inspect(call: Call, request: debug.DebugInspect) -> debug.DebugInspect
 
     It runs no code in the app. After the app resumes, it shows the last stop, marked stale.
     """
-    from ...debug import looking
+    from ...debug import operations
 
-    return looking.inspect(call, request)
+    return operations.inspect(call, request)
 
 
 @operation(Risk.CHANGES_STATE, example={"lldb_command": "bt all"}, positional="lldb_command")
@@ -42,17 +42,17 @@ def debug_command(call: Call, request: debug.DebugCommand) -> debug.CommandReply
     Without unsafe, it refuses commands that resume, write, call a function (as po does) or run a
     shell.
     """
-    from ...debug import looking
+    from ...debug import operations
 
-    return looking.command(call, request)
+    return operations.command(call, request)
 
 
 @operation(Risk.CHANGES_STATE, example={"action": "over", "control": True}, positional="action")
 def debug_step(call: Call, request: debug.DebugStep) -> debug.StopBrief:
     """Step, continue, pause or run to a line, and describe the new stop. Needs control=true."""
-    from ...debug import steering
+    from ...debug import operations
 
-    return steering.step(call, request)
+    return operations.step(call, request)
 
 
 @operation(
@@ -62,9 +62,9 @@ def debug_step(call: Call, request: debug.DebugStep) -> debug.StopBrief:
 )
 def breakpoint(call: Call, request: debug.Breakpoint) -> debug.BreakpointReply:
     """Add, remove or list breakpoints and watchpoints. Changing them needs control=true."""
-    from ...debug import steering
+    from ...debug import operations
 
-    return steering.change_breakpoints(call, request)
+    return operations.change_breakpoints(call, request)
 
 
 @operation(Risk.CHANGES_STATE, example={}, idempotent=True, positional="job", needs_settings=False)
@@ -73,6 +73,6 @@ def debug_stop(call: Call, request: debug.DebugStop) -> debug.StopBrief:
 
     An app that was stopped at a fault crashes once it is detached.
     """
-    from ...debug import stopping
+    from ...debug import operations
 
-    return stopping.stop(call, request)
+    return operations.stop(call, request)

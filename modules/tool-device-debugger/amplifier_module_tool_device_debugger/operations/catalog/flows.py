@@ -1,7 +1,7 @@
 """Flows and reports."""
 
 from ...core.call import AsStep, Call
-from ...flows import contract as flows
+from ...flows import models as flows
 from ..registry import Risk, operation, operations
 from .loop import LONG_S
 
@@ -17,9 +17,9 @@ def save_flow(call: Call, request: flows.SaveFlow) -> flows.SavedFlow:
 
     Refs become stable selectors, and secrets become variables. See topic=flow_files.
     """
-    from ...flows import saving
+    from ...flows import save
 
-    return saving.save_flow(call, request, operations())
+    return save.save_flow(call, request, operations())
 
 
 @operation(
@@ -42,6 +42,6 @@ def run_flow(call: Call, request: flows.RunFlow) -> flows.FlowReply:
 @operation(Risk.READ_ONLY, example={"path": "report.html"}, positional="id")
 def report(call: Call, request: flows.Report) -> flows.ReportReply:
     """Render the evidence of a verify, run or run_flow as one HTML page, or as Markdown."""
-    from ...flows.report import writing
+    from ...flows.report.operation import report
 
-    return writing.report(call, request)
+    return report(call, request)

@@ -1,11 +1,10 @@
 """Screenshots, videos, comparisons and audits."""
 
-from ...audit.contract import Audit, AuditReply
 from ...core.call import AsStep, Call
 from ...core.history import InFlows
-from ...targets.abilities.display import Display
-from ...targets.abilities.recording import VideoRecorder
-from ...ui.images import contract as images
+from ...targets.abilities.screen import Display, VideoRecorder
+from ...ui.audit.models import Audit, AuditReply
+from ...ui.images import models as images
 from ..registry import Risk, operation
 
 
@@ -57,9 +56,9 @@ def visual_diff(call: Call, request: images.VisualDiff) -> images.DiffReply:
 
     ok means only that they were compared. Pass max_percent to fail when more than that has changed.
     """
-    from ...ui.images import comparing
+    from ...ui.images import compare
 
-    return comparing.visual_diff(call, request)
+    return compare.visual_diff(call, request)
 
 
 @operation(
@@ -75,10 +74,10 @@ def audit(call: Call, request: Audit) -> AuditReply:
     ok means only that the audit ran: read findings and not_checked. With path it works on any OS.
     """
     if request.what == "localization":
-        from ...audit.localization.survey import audit_localization
+        from ...ui.audit.localization import audit_localization
 
         return audit_localization(call, request)
-    from ...audit import screens
+    from ...ui.audit import screens
 
     run = screens.audit_layout if request.what == "layout" else screens.audit_accessibility
     return run(call, request)

@@ -1,18 +1,16 @@
 """The verification loop."""
 
 from ...build.models import AwaitedReply
-from ...capture import contract as captures
+from ...capture import models as captures
 from ...core.call import AsStep, Call
-from ...core.contract import Request
 from ...core.documents import Json
 from ...core.history import InFlows
-from ...doctor.contract import DoctorReply
-from ...launch.contract import Attach, Launch, LaunchReply
-from ...targets.contract import ListTargets, TargetsReply
-from ...upkeep.contract import Prune, PruneReply
+from ...core.models import Request
+from ...manage.models import DoctorReply, Prune, PruneReply, Status, StatusReply, Wait
+from ...targets.models import ListTargets, TargetsReply
+from ...verify.launch.models import Attach, Launch, LaunchReply
 from ...verify.models import Run, Verify, VerifyReply
-from ...watch.contract import Status, StatusReply, Wait
-from ..helping import Help, HelpReply, help_on
+from ..help import Help, HelpReply, help_on
 from ..registry import Risk, operation
 
 LONG_S = 1800
@@ -32,7 +30,7 @@ def help(call: Call, request: Help) -> HelpReply:
 @operation(Risk.READ_ONLY, example={}, timeout_s=120, needs_settings=False)
 def doctor(call: Call, request: Request) -> DoctorReply:
     """Check what this machine is ready for, and say what to fix first."""
-    from ...doctor.examination import examine
+    from ...manage.doctor.run import examine
 
     return examine(call)
 
@@ -40,7 +38,7 @@ def doctor(call: Call, request: Request) -> DoctorReply:
 @operation(Risk.READ_ONLY, example={"query": "host"}, positional="query")
 def list_targets(call: Call, request: ListTargets) -> TargetsReply:
     """List the usable targets, running ones first."""
-    from ...targets.overview import overview
+    from ...targets.choice import overview
 
     return overview(call, request)
 
@@ -69,9 +67,9 @@ def attach(call: Call, request: Attach) -> LaunchReply:
     It captures only the system log, so print output is missed and no_log cannot pass. It does not
     work for a host program: launch that instead.
     """
-    from ...launch import attaching
+    from ...verify.launch.attach import attach
 
-    return attaching.attach(call, request)
+    return attach(call, request)
 
 
 @operation(
@@ -142,7 +140,7 @@ def logs(call: Call, request: captures.Logs) -> captures.LogsReply:
     To read on, pass the reply's cursor as since. Plain output has no log levels, so the level
     filter infers them from words such as "ERROR" and "warning:".
     """
-    from ...capture.reading import read_logs
+    from ...capture.logs import read_logs
 
     return read_logs(call, request)
 
@@ -163,15 +161,15 @@ def wait(call: Call, request: Wait) -> AwaitedReply:
         from ...build.runs import wait_for_job
 
         return AwaitedReply(**dict(wait_for_job(call, request.job)))
-    from ...watch import waiting
+    from ...manage.status import wait
 
-    return AwaitedReply(**dict(waiting.wait(call, request)))
+    return AwaitedReply(**dict(wait(call, request)))
 
 
 @operation(Risk.READ_ONLY, example={}, positional="capture")
 def status(call: Call, request: Status) -> StatusReply:
     """Show the captures and jobs of this session and this project."""
-    from ...watch.status import status
+    from ...manage.status import status
 
     return status(call, request)
 
@@ -185,9 +183,9 @@ def stop(call: Call, request: captures.Stop) -> captures.StopReply:
         from ...build.runs import stop_job
 
         return captures.StopReply(summary=stop_job(call, request.job))
-    from ...capture import ending
+    from ...capture.stop import stop
 
-    return ending.stop(call, request)
+    return stop(call, request)
 
 
 @operation(
@@ -200,15 +198,15 @@ def stop(call: Call, request: captures.Stop) -> captures.StopReply:
 )
 def terminate(call: Call, request: captures.Terminate) -> captures.StopReply:
     """End an app, and its capture with it."""
-    from ...capture import ending
+    from ...capture.stop import terminate
 
-    return ending.terminate(call, request)
+    return terminate(call, request)
 
 
 @operation(Risk.READ_ONLY, example={"id": "d41c7", "grep": "error"}, positional="id")
 def details(call: Call, request: captures.Details) -> captures.PageReply:
     """Read the full text behind a summary."""
-    from ...capture.reading import read_details
+    from ...capture.logs import read_details
 
     return read_details(call, request)
 
@@ -225,6 +223,6 @@ def prune(call: Call, request: Prune) -> PruneReply:
     It deletes old logs, details, screenshots and videos, runs and their reports, fetched files,
     symbols and the store's DerivedData. Files that you saved with path are not in the store.
     """
-    from ...upkeep import pruning
+    from ...manage.prune import prune
 
-    return pruning.prune(call, request)
+    return prune(call, request)

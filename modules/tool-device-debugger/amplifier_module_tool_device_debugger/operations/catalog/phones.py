@@ -1,9 +1,9 @@
 """Real iPhones and iPads."""
 
 from ...core.call import Call
-from ...core.contract import TargetRequest
-from ...phones.contract import DeviceInfoReply, EnableDeveloperMode, SetupReply
-from ...targets.abilities.phone_setup import PhoneSetup
+from ...core.models import TargetRequest
+from ...manage.models import DeviceInfoReply, EnableDeveloperMode, SetupReply
+from ...targets.abilities.system import PhoneSetup
 from ..registry import Risk, operation
 
 
@@ -13,9 +13,9 @@ def device_info(call: Call, request: TargetRequest, phone: PhoneSetup) -> Device
 
     A phone that is not paired shows its Trust dialog.
     """
-    from ...phones import readiness
+    from ...manage import phones
 
-    return readiness.device_info(phone)
+    return phones.device_info(phone)
 
 
 @operation(
@@ -29,9 +29,9 @@ def enable_developer_mode(
     If the phone has a passcode, only the user can do that. The call then makes the switch appear
     in Settings.
     """
-    from ...phones import readiness
+    from ...manage import phones
 
-    return readiness.enable_developer_mode(phone)
+    return phones.enable_developer_mode(phone)
 
 
 @operation(Risk.CHANGES_STATE, example={}, timeout_s=900, takes_turn=True, idempotent=True)
@@ -40,6 +40,6 @@ def mount_ddi(call: Call, request: TargetRequest, phone: PhoneSetup) -> SetupRep
 
     The first mount downloads the image. Every restart of the phone unmounts it.
     """
-    from ...phones import readiness
+    from ...manage import phones
 
-    return readiness.mount_ddi(phone)
+    return phones.mount_ddi(phone)

@@ -1,8 +1,8 @@
 """WebDriverAgent."""
 
 from ...core.call import Call
-from ...runner.contract import StartWda, WdaReply
-from ...targets.abilities.runner_host import RunnerHost
+from ...manage.models import StartWda, WdaReply
+from ...targets.abilities.screen import RunnerHost
 from ..registry import Risk, operation
 
 
@@ -14,6 +14,6 @@ def start_wda(call: Call, request: StartWda, host: RunnerHost) -> WdaReply:
     already running, at `wda_url` or on the phone. It runs as a job: after a timeout, call again to
     keep waiting.
     """
-    from ...runner import starting
+    from ...manage.wda import start
 
-    return starting.start_wda(call, request, host)
+    return start.start_wda(call, request, host)

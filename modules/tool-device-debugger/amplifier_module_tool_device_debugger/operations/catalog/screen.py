@@ -3,7 +3,7 @@
 from ...core.call import AsStep, Call
 from ...core.history import InFlows
 from ...targets.abilities.screen import Screen
-from ...ui import contract as ui
+from ...ui import models as ui
 from ..registry import Risk, operation
 
 
@@ -18,9 +18,9 @@ def ui_dump(call: Call, request: ui.UiDump) -> ui.OutlineReply:
 
     path reads a tree saved from AXe, idb or WebDriverAgent instead, on any OS.
     """
-    from ...ui import reading
+    from ...ui import queries
 
-    return reading.ui_dump(call, request)
+    return queries.ui_dump(call, request)
 
 
 @operation(
@@ -32,9 +32,9 @@ def ui_dump(call: Call, request: ui.UiDump) -> ui.OutlineReply:
 )
 def find(call: Call, request: ui.Find) -> ui.FindReply:
     """List the elements that match a selector, with frames in points and in pixels."""
-    from ...ui import reading
+    from ...ui import queries
 
-    return reading.find(call, request)
+    return queries.find(call, request)
 
 
 @operation(
@@ -50,9 +50,9 @@ def tap(call: Call, request: ui.Tap, screen: Screen) -> ui.ActionReply:
     It waits until the element is enabled, still and uncovered, and scrolls to it where it can.
     A switch's value is read back. changed=false means that nothing in the tree changed.
     """
-    from ...ui import touching
+    from ...ui import gestures
 
-    return touching.tap(call, request, screen)
+    return gestures.tap(call, request, screen)
 
 
 @operation(
@@ -83,9 +83,9 @@ def type_text(call: Call, request: ui.TypeText, screen: Screen) -> ui.TypeReply:
 )
 def key(call: Call, request: ui.Key, screen: Screen) -> ui.ActionReply:
     """Press a key, a combination or a hardware button."""
-    from ...ui import touching
+    from ...ui import gestures
 
-    return touching.key(call, request, screen)
+    return gestures.key(call, request, screen)
 
 
 @operation(
@@ -97,9 +97,9 @@ def key(call: Call, request: ui.Key, screen: Screen) -> ui.ActionReply:
 )
 def swipe(call: Call, request: ui.Swipe, screen: Screen) -> ui.ActionReply:
     """Swipe across the screen or an element, or between two points."""
-    from ...ui import touching
+    from ...ui import gestures
 
-    return touching.swipe(call, request, screen)
+    return gestures.swipe(call, request, screen)
 
 
 @operation(
@@ -113,9 +113,9 @@ def swipe(call: Call, request: ui.Swipe, screen: Screen) -> ui.ActionReply:
 )
 def scroll_to(call: Call, request: ui.ScrollTo, screen: Screen) -> ui.ActionReply:
     """Scroll until an element is visible, or the list ends."""
-    from ...ui import scrolling
+    from ...ui import gestures
 
-    return scrolling.scroll_to(call, request, screen)
+    return gestures.scroll_to(call, request, screen)
 
 
 @operation(
@@ -142,9 +142,9 @@ def alert(call: Call, request: ui.Alert, screen: Screen) -> ui.AlertReply:
 )
 def wait_for(call: Call, request: ui.WaitFor, screen: Screen) -> ui.WaitForReply:
     """Wait until an element is visible, or gone. It ends early if the app dies."""
-    from ...ui import waiting
+    from ...ui import queries
 
-    return waiting.wait_for(call, request, screen)
+    return queries.wait_for(call, request, screen)
 
 
 @operation(
@@ -155,6 +155,6 @@ def wait_for(call: Call, request: ui.WaitFor, screen: Screen) -> ui.WaitForReply
 )
 def tap_xy(call: Call, request: ui.TapXy, screen: Screen) -> ui.ActionReply:
     """Tap a point. Use it only for something that the tree does not list."""
-    from ...ui import touching
+    from ...ui import gestures
 
-    return touching.tap_xy(call, request, screen)
+    return gestures.tap_xy(call, request, screen)

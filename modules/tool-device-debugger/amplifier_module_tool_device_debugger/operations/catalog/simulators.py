@@ -1,10 +1,10 @@
 """Simulators."""
 
 from ...core.call import Call
-from ...core.contract import TargetRequest
 from ...core.history import InFlows
-from ...simulators.contract import Boot, CreateSim, NameSim, RemoveSim, SimulatorReply
-from ...targets.abilities.management import Management
+from ...core.models import TargetRequest
+from ...manage.models import Boot, CreateSim, NameSim, RemoveSim, SimulatorReply
+from ...targets.abilities.system import Management
 from ..registry import Risk, operation
 
 _SLOW_S = 600
@@ -23,9 +23,9 @@ def boot(call: Call, request: Boot) -> SimulatorReply:
 
     With no target and nothing booted, it boots the one that this project used last.
     """
-    from ...simulators import lifecycle
+    from ...manage import simulators
 
-    return lifecycle.boot(call, request)
+    return simulators.boot(call, request)
 
 
 @operation(
@@ -38,9 +38,9 @@ def boot(call: Call, request: Boot) -> SimulatorReply:
 )
 def shutdown(call: Call, request: TargetRequest, simulator: Management) -> SimulatorReply:
     """Shut a simulator down, which ends its apps and their captures."""
-    from ...simulators import lifecycle
+    from ...manage import simulators
 
-    return lifecycle.shutdown(call, simulator)
+    return simulators.shutdown(call, simulator)
 
 
 @operation(
@@ -52,9 +52,9 @@ def shutdown(call: Call, request: TargetRequest, simulator: Management) -> Simul
 )
 def create_sim(call: Call, request: CreateSim) -> SimulatorReply:
     """Create a simulator. It never replaces one: a name that is taken is refused."""
-    from ...simulators import creating
+    from ...manage import simulators
 
-    return creating.create(call, request)
+    return simulators.create(call, request)
 
 
 @operation(
@@ -67,9 +67,9 @@ def create_sim(call: Call, request: CreateSim) -> SimulatorReply:
 )
 def clone_sim(call: Call, request: NameSim, simulator: Management) -> SimulatorReply:
     """Copy a simulator that is shut down, with its apps and data."""
-    from ...simulators import lifecycle
+    from ...manage import simulators
 
-    return lifecycle.clone(request, simulator)
+    return simulators.clone(request, simulator)
 
 
 @operation(
@@ -81,9 +81,9 @@ def clone_sim(call: Call, request: NameSim, simulator: Management) -> SimulatorR
 )
 def rename_sim(call: Call, request: NameSim, simulator: Management) -> SimulatorReply:
     """Rename a simulator."""
-    from ...simulators import lifecycle
+    from ...manage import simulators
 
-    return lifecycle.rename(request, simulator)
+    return simulators.rename(request, simulator)
 
 
 @operation(
@@ -96,9 +96,9 @@ def rename_sim(call: Call, request: NameSim, simulator: Management) -> Simulator
 )
 def erase_sim(call: Call, request: RemoveSim, simulator: Management) -> SimulatorReply:
     """Erase a simulator's apps, data and settings. It is left shut down."""
-    from ...simulators import lifecycle
+    from ...manage import simulators
 
-    return lifecycle.erase(call, simulator)
+    return simulators.erase(call, simulator)
 
 
 @operation(
@@ -111,6 +111,6 @@ def erase_sim(call: Call, request: RemoveSim, simulator: Management) -> Simulato
 )
 def delete_sim(call: Call, request: RemoveSim, simulator: Management) -> SimulatorReply:
     """Delete a simulator and all that is on it."""
-    from ...simulators import lifecycle
+    from ...manage import simulators
 
-    return lifecycle.delete(call, simulator)
+    return simulators.delete(call, simulator)

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.text import one_line
-from ...tools import usbmux
+from ...tools import usb
 from ...tools.devicectl.devices import CoreDevice, list_devices
-from ...tools.devicectl.running import Devicectl
-from ...tools.phone_faults import PhoneFault
+from ...tools.devicectl.runner import Devicectl
+from ...tools.phone import PhoneFault
 from ..target import Target
 
 T = TypeVar("T")
@@ -22,7 +22,7 @@ _PHONE_CLASSES = (None, "iPhone", "iPad", "iPod")
 class _UsbPhone:
     """A phone as usbmux sees it."""
 
-    attachment: usbmux.Attachment
+    attachment: usb.Attachment
     is_paired: bool | None
     values: dict[str, Any] = field(default_factory=dict)
 
@@ -64,12 +64,12 @@ def _known_to_xcode(call: Call) -> dict[str, CoreDevice]:
 
 
 def _known_to_usbmux(call: Call) -> dict[str, _UsbPhone]:
-    def ask(one: usbmux.Attachment) -> _UsbPhone:
-        is_paired = usbmux.has_pair_record(call.scope, one.udid)
-        return _UsbPhone(one, is_paired, usbmux.public_values(call.scope, one))
+    def ask(one: usb.Attachment) -> _UsbPhone:
+        is_paired = usb.has_pair_record(call.scope, one.udid)
+        return _UsbPhone(one, is_paired, usb.public_values(call.scope, one))
 
     with ThreadPoolExecutor() as pool:
-        phones = list(pool.map(ask, usbmux.attached(call.scope)))
+        phones = list(pool.map(ask, usb.attached(call.scope)))
     return {
         phone.attachment.udid.upper(): phone
         for phone in phones

@@ -9,8 +9,8 @@ from pathlib import Path
 from ...core.errors import DebuggerError
 from ...tools.simctl.apps import container_of, list_apps
 from ...tools.simctl.runner import Simctl
-from ..abilities.containers import ContainerPath, Containers, FileEntry
-from .lookup import require_bundle
+from ..abilities.apps import ContainerPath, Containers, FileEntry
+from .listing import require_bundle
 
 
 class SimulatorContainers(Containers):

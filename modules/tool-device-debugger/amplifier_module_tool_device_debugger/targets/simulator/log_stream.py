@@ -11,8 +11,7 @@ from ...core.jobs.supervisor import RunningJob
 from ...core.log.format import MARKER_PREFIX, Kind
 from ...core.programs import Completed
 from ...core.text import counted, one_line
-from ...tools.simctl.failures import failure_of
-from ...tools.simctl.runner import Simctl
+from ...tools.simctl.runner import Simctl, failure_of
 from ...tools.unified_log import (
     BANNER,
     DroppedMessages,

@@ -1,18 +1,71 @@
-"""A simulator's screen, through AXe, idb or WebDriverAgent."""
+"""A simulator's screen: its pixels through simctl, its tree through AXe, idb or WebDriverAgent."""
 
 import contextlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from pathlib import Path
 
 from ...core.errors import DebuggerError
+from ...core.files import read_record, write_record
+from ...core.jobs.job import Job
+from ...core.jobs.start import start_job
 from ...core.programs import find_program
-from ...tools.driver import Driver, Orientation
-from ...tools.hid_driver import HidDriver
+from ...tools.simctl import system
+from ...tools.simctl.runner import Simctl, simctl_argv
+from ...tools.simctl.system import record_argv
 from ...tools.ui_drivers import NO_DRIVER, NO_DRIVER_HINT, UI_DRIVERS
-from ..abilities.screen import Screen
-from ..runners import configured_driver, started_driver
-from .display import require_booted
-from .user_data import SimulatorPasteboard
+from ...tools.ui_drivers.base import Driver, Orientation
+from ...tools.ui_drivers.program import HidDriver
+from ...tools.wda.port_forward import free_port
+from ..abilities.screen import (
+    KIND,
+    PREFIX,
+    Display,
+    RecordingFacts,
+    RunnerHost,
+    Screen,
+    VideoRecorder,
+)
+from ..runner_spec import RunnerCommand
+from ..target import Target
+from ..wda import configured_driver, started_driver
+from .system import SimulatorPasteboard
+from .video_job import RecordingSpec, run_recording
+
+# A simulator's screen, through simctl alone.
+
+_FORMAT = 1
+
+
+def require_booted(target: Target) -> None:
+    """`simctl io` on a simulator that is shut down waits for a screen instead of failing."""
+    if not target.is_running:
+        raise DebuggerError(
+            "not_ready", f"{target.label} is not booted, so it has no screen.", "Call boot."
+        )
+
+
+class SimulatorDisplay(Display):
+    def screenshot(self) -> bytes:
+        require_booted(self.target)
+        return system.screenshot(Simctl.of(self.call), self.target.id)
+
+    def scale(self) -> float | None:
+        # A simulator keeps its device type for life, so it is asked once.
+        file = self.call.store.area("displays") / f"{self.target.id}.json"
+        if known := read_record(file, _FORMAT):
+            return known.get("scale")
+        try:
+            scale = system.screen_scale(Simctl.of(self.call), self.target.id)
+        except DebuggerError:
+            self.call.scope.check_cancelled()
+            return None
+        if scale:
+            write_record(file, _FORMAT, {"scale": scale})
+        return scale
+
+
+# A simulator's screen, through AXe, idb or WebDriverAgent.
 
 
 class SimulatorScreen(Screen):
@@ -74,3 +127,36 @@ class SimulatorScreen(Screen):
 
 def _first_installed(kinds: Iterable[type[HidDriver]]) -> type[HidDriver] | None:
     return next((kind for kind in kinds if find_program(kind.program)), None)
+
+
+# Recording a simulator's screen.
+
+
+class SimulatorVideoRecorder(VideoRecorder):
+    def start(self, file: Path, limit_s: float) -> Job:
+        require_booted(self.target)
+        # An older video there is replaced only by a finished one.
+        unfinished = file.with_name(f".{file.stem}.unfinished{file.suffix}")
+        return start_job(
+            self.call,
+            KIND,
+            f"recording {self.target.name}",
+            run_recording,
+            RecordingSpec(record_argv(self.target.id, unfinished), unfinished, file, limit_s),
+            prefix=PREFIX,
+            facts=RecordingFacts(self.target.id, str(file)),
+        )
+
+
+# WebDriverAgent in a simulator, where its port is one of this machine's.
+
+
+class SimulatorRunnerHost(RunnerHost):
+    def free_port(self) -> int:
+        require_booted(self.target)
+        return free_port()
+
+    def launching(self, bundle_id: str, env: dict[str, str]) -> RunnerCommand:
+        options = ("--console-pty", "--terminate-running-process")
+        argv = simctl_argv("launch", self.target.id, bundle_id, options=options)
+        return RunnerCommand(argv, {f"SIMCTL_CHILD_{name}": value for name, value in env.items()})

@@ -1,26 +1,29 @@
 """What a simulator can do."""
 
-from ..abilities.ability import TierTable
-from ..host.measuring import HostMeter, HostSampler
-from .app_events import SimulatorMemoryPressure, SimulatorNotifier, SimulatorUrlOpener
-from .attaching import SimulatorLogAttacher
+from ..abilities.base import TierTable
+from ..host.abilities import HostMeter, HostSampler
+from .apps import (
+    SimulatorCrashReports,
+    SimulatorDebugAttacher,
+    SimulatorInstaller,
+    SimulatorLauncher,
+    SimulatorLogAttacher,
+    SimulatorMemoryPressure,
+    SimulatorNotifier,
+    SimulatorUrlOpener,
+)
 from .containers import SimulatorContainers
-from .crash_reports import SimulatorCrashReports
-from .debugging import SimulatorDebugAttacher
-from .display import SimulatorDisplay
-from .installing import SimulatorInstaller
-from .launching import SimulatorLauncher
 from .listing import list_targets
-from .management import SimulatorManagement
-from .recording import SimulatorVideoRecorder
-from .runner_host import SimulatorRunnerHost
-from .screen import SimulatorScreen
-from .system_settings import SimulatorAppearance, SimulatorLocation, SimulatorStatusBar
-from .user_data import (
+from .screen import SimulatorDisplay, SimulatorRunnerHost, SimulatorScreen, SimulatorVideoRecorder
+from .system import (
+    SimulatorAppearance,
     SimulatorKeychain,
+    SimulatorLocation,
+    SimulatorManagement,
     SimulatorMediaLibrary,
     SimulatorPasteboard,
     SimulatorPermissions,
+    SimulatorStatusBar,
 )
 
 SIMULATOR = TierTable(

@@ -1,7 +1,14 @@
-"""What every driver's tree is read into. All geometry is in points."""
+"""The elements that every driver's tree is read into. All geometry is in points."""
 
+import functools
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from ...core.text import snake_case
+
+# What every driver's tree is read into. All geometry is in points.
 
 
 class Point(NamedTuple):
@@ -138,3 +145,126 @@ class Tree:
 
     def below(self, element: Element) -> list[Element]:
         return self.elements[element.position + 1 : element.end + 1]
+
+
+# One name for each kind of element, whichever driver reports it.
+
+_DRIVERS_NAMES = {
+    "alert": "Dialog SystemDialog",
+    "application": "",
+    "button": "PopUpButton MenuButton MenuItem Icon",
+    "cell": "Row TableCell CollectionCell",
+    "group": "",
+    "heading": "Header",
+    "image": "",
+    "key": "KeyboardKey",
+    "keyboard": "",
+    "link": "",
+    "list": "Table TableView CollectionView Outline",
+    "navigation_bar": "NavBar",
+    "other": "GenericElement Element Any Unknown",
+    "picker": "PickerWheel DatePicker",
+    "radio_button": "",
+    "scroll_bar": "",
+    "scroll_view": "ScrollArea",
+    "search_field": "SearchBar",
+    "secure_field": "SecureTextField",
+    "segmented_control": "",
+    "sheet": "ActionSheet",
+    "slider": "",
+    "status_bar": "",
+    "stepper": "Incrementor",
+    "switch": "Toggle CheckBox",
+    "tab": "TabButton TabBarButton",
+    "tab_bar": "",
+    "text": "StaticText",
+    "text_field": "",
+    "text_view": "TextArea",
+    "toolbar": "",
+    "web_view": "WebArea",
+    "window": "",
+}
+TYPES = frozenset(_DRIVERS_NAMES)
+FIELDS = frozenset({"text_field", "secure_field", "search_field", "text_view"})
+CONTROLS = FIELDS | {"button", "cell", "key", "link", "picker", "radio_button"}
+CONTROLS |= {"slider", "stepper", "switch", "tab"}
+BARS = frozenset({"navigation_bar", "tab_bar", "toolbar"})
+MODALS = frozenset({"alert", "sheet"})
+SCROLLERS = frozenset({"list", "scroll_view", "web_view"})
+
+_PREFIX = re.compile(r"^(?:XCUIElementType|UIA(?=[A-Z][a-z])|AX(?=[A-Z]))")
+
+
+@functools.lru_cache(maxsize=512)
+def spelling(name: str) -> str:
+    """A type's name without prefix, case or separators."""
+    return re.sub(r"[\W_]", "", _PREFIX.sub("", name.strip())).lower()
+
+
+_BY_SPELLING = {
+    spelling(name): ours
+    for ours, theirs in _DRIVERS_NAMES.items()
+    for name in (ours, *theirs.split())
+}
+
+
+@functools.lru_cache(maxsize=512)
+def known_type(name: str) -> str | None:
+    return _BY_SPELLING.get(spelling(name))
+
+
+@functools.lru_cache(maxsize=512)
+def type_named(name: str) -> str:
+    """Our name for a driver's type. One that we do not know keeps its own, made safe to print."""
+    own = re.sub(r"[^a-z0-9]+", "_", snake_case(_PREFIX.sub("", name)))[:40].strip("_")
+    return known_type(name) or own or "other"
+
+
+# What VoiceOver would say of each element, as a flat tree with no geometry.
+
+# The words that end a caption such as "Save, Dimmed, Button". Only English ones are known.
+_TYPES = {
+    "button": "button",
+    "link": "link",
+    "image": "image",
+    "heading": "heading",
+    "header": "heading",
+    "search field": "search_field",
+    "text field": "text_field",
+    "secure text field": "secure_field",
+    "switch button": "switch",
+    "toggle": "switch",
+    "adjustable": "slider",
+    "tab": "tab",
+    "static text": "text",
+}
+_DISABLED = ("dimmed", "not enabled")
+_TRAITS = {*_TYPES, *_DISABLED, "selected"}
+
+
+class Caption(NamedTuple):
+    text: str
+    identifier: str
+    pid: int
+
+
+def caption_tree(captions: Iterable[Caption], is_partial: bool) -> Tree:
+    """A value stays in its label, since nothing marks it off."""
+    root = Element("application")
+    return Tree([root, *(_element(one, root) for one in captions)], False, is_partial)
+
+
+def _element(caption: Caption, root: Element) -> Element:
+    parts, traits = caption.text.split(", "), []
+    while len(parts) > 1 and parts[-1].lower() in _TRAITS:
+        traits.append(parts.pop().lower())
+    types = sorted((_TYPES[t] for t in traits if t in _TYPES), key=lambda name: name == "button")
+    return Element(
+        type=types[0] if types else "text",
+        label=", ".join(parts),
+        identifier=caption.identifier,
+        pid=caption.pid,
+        is_enabled=not any(trait in _DISABLED for trait in traits),
+        is_selected="selected" in traits,
+        parent=root,
+    )

@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from .element import NO_FRAME, Element, Rect
-from .kinds import FIELDS, known_type, type_named
+from .element import FIELDS, NO_FRAME, Element, Rect, known_type, type_named
 
 BULLETS = "•●"
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")

@@ -1,12 +1,17 @@
-"""A phone's apps and processes, as devicectl lists them."""
+"""A phone's apps and processes through devicectl, and the console of `process launch`."""
 
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from ...core.documents import dig
 from ..simctl.apps import Bundle
-from .running import Devicectl
+from .runner import Devicectl, Envelope
+
+# A phone's apps and processes, as devicectl lists them.
 
 
 @dataclass(frozen=True)
@@ -66,3 +71,81 @@ def process_of(app_folder: Path, running: list[Process]) -> Process | None:
     """The list has no bundle ids. An app's extensions lie deeper in its folder."""
     own = (p for p in running if app_folder.name and p.executable.parent == app_folder)
     return next(own, None)
+
+
+# `process launch --console`: its command line, and its own lines among the app's.
+
+_PREAMBLE = re.compile(
+    rb"^(?:\d\d:\d\d:\d\d +)?(?:Acquired (?:tunnel connection to device|usage assertion)"
+    rb"|Enabling developer disk image services)\.\n",
+    re.MULTILINE,
+)
+_WAITING = re.compile(rb"Waiting for the application to terminate(?:\xe2\x80\xa6|\.\.\.)\n")
+_LAST_LINE = re.compile(
+    rb"(?:App terminated due to signal (\d{1,3})"
+    rb"|The app terminated with the exit code (-?\d{1,10}))\.?\n\Z"
+)
+
+
+@dataclass(frozen=True)
+class Termination:
+    exit_code: int | None
+    signal: int | None
+
+
+def console_argv(
+    devicectl: Devicectl, bundle_id: str, args: Sequence[str], *options: str
+) -> list[str]:
+    """Without --quiet and --timeout: the one hides its markers, and the other would end it."""
+    operands = [bundle_id, *(["--", *args] if args else [])]
+    options = ("--terminate-existing", "--console", *options)
+    return devicectl.argv("device process launch", *options, operands=operands)
+
+
+def for_app(env: Mapping[str, str]) -> dict[str, str]:
+    """As variables of devicectl's own, which unlike its option stay out of `ps`."""
+    return {f"DEVICECTL_CHILD_{name}": value for name, value in env.items()}
+
+
+def termination_in(envelope: Envelope | None) -> Termination | None:
+    said = dig(envelope.result, "terminationResult") if envelope else None
+    code, signal = (dig(said, key) for key in ("exitCode", "terminatingSignal"))
+    if isinstance(signal, int) and signal > 0:
+        return Termination(None, signal)
+    return Termination(code, None) if isinstance(code, int) else None
+
+
+class ConsoleText:
+    """Takes devicectl's lines out of its output. Each is taken once, since an app may print it."""
+
+    def __init__(self, bundle_id: str) -> None:
+        self._launched = f"Launched application with {bundle_id} bundle identifier.\n".encode()
+        self.has_launched = False
+        self._is_waiting = False
+        self._held = b""
+
+    def feed(self, data: bytes) -> bytes:
+        """The app's part. What may be devicectl's last line is held until more follows."""
+        text = (self._held + data).replace(b"\r\n", b"\n")
+        if not self.has_launched:
+            before, marker, after = text.partition(self._launched)
+            text, self.has_launched = _PREAMBLE.sub(b"", before) + after, bool(marker)
+        if not self._is_waiting:
+            text, count = _WAITING.subn(b"", text, count=1)
+            self._is_waiting = bool(count)
+        last = _LAST_LINE.search(text, max(0, len(text) - 100))
+        end = last.start() if last else len(text.removesuffix(b"\r"))
+        self._held = text[end:]
+        return text[:end]
+
+    @property
+    def termination(self) -> Termination | None:
+        """What the last line says. It is devicectl's only if the app has really ended."""
+        if not (found := _LAST_LINE.match(self._held)):
+            return None
+        return Termination(None, int(found[1])) if found[1] else Termination(int(found[2]), None)
+
+    def release(self) -> bytes:
+        """What was held, once it is known to be the app's."""
+        held, self._held = self._held, b""
+        return held

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core.documents import dig
-from .running import Devicectl
+from .runner import Devicectl
 
 _LIST_S = 15
 

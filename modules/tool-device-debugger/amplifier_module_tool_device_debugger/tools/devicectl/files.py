@@ -10,10 +10,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ...core.documents import dig
-from ..phone_faults import PhoneFault
-from ..phone_files import PhoneFiles, RemoteFile
+from ..phone import PhoneFault, PhoneFiles, RemoteFile
 from .apps import records
-from .running import Devicectl
+from .runner import Devicectl
 
 _COPY_S = 1800.0
 _LIST_S = 120.0

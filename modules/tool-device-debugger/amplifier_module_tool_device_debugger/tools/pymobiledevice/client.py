@@ -16,10 +16,10 @@ from ...core.jobs.supervisor import RunningJob
 from ...core.programs import reap_in_background
 from ...core.scope import Scope, timed_out
 from ...core.store import Store
-from .. import usbmux
-from ..phone_faults import PhoneFault, cause_in
-from .hosting import WorkerPlan, spawn_worker
+from .. import usb
+from ..phone import PhoneFault, cause_in
 from .script import VERSION
+from .supervisor import WorkerPlan, spawn_worker
 
 REQUEST_S = 30.0
 _PING_S = 3.0
@@ -77,7 +77,7 @@ class Worker:
         """See that a worker is up. Nothing is provisioned for a phone that is not there."""
         if self.is_listening():
             return
-        if self.plan.udid not in [phone.udid for phone in usbmux.attached(self.scope)]:
+        if self.plan.udid not in [phone.udid for phone in usb.attached(self.scope)]:
             raise PhoneFault("absent", self.plan.name)
         if not self.plan.runner:
             raise no_runner()

@@ -26,7 +26,7 @@ def main() -> None:
         print(f"{sys.executable} is Python {sys.version.split()[0]} with {found}", file=sys.stderr)
         sys.exit(WRONG_LIBRARY_EXIT)
     sys.path.append(str(Path(__file__).parent))
-    importlib.import_module("worker.serving").main(*sys.argv[1:])
+    importlib.import_module("worker.server").main(*sys.argv[1:])
 
 
 if __name__ == "__main__":

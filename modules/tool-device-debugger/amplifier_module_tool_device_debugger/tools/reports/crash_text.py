@@ -4,8 +4,19 @@ import re
 from dataclasses import replace
 from itertools import takewhile
 
-from .layout import field_of, image_at, images_in, name_and_pid
-from .model import UNNAMED, CrashReport, Image, StackFrame, parse_time, real_place, simulator_id_in
+from .model import (
+    UNNAMED,
+    CrashReport,
+    Image,
+    StackFrame,
+    field_of,
+    image_at,
+    images_in,
+    name_and_pid,
+    parse_time,
+    real_place,
+    simulator_id_in,
+)
 
 # What is left when someone pastes only the telling part of a report.
 EXCERPT = re.compile(

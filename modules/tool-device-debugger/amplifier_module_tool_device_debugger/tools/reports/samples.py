@@ -4,8 +4,17 @@ import re
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from .layout import field_of, image_at, images_in, name_and_pid
-from .model import UNNAMED, Image, Sample, StackFrame, real_place
+from .model import (
+    UNNAMED,
+    Image,
+    Sample,
+    StackFrame,
+    field_of,
+    image_at,
+    images_in,
+    name_and_pid,
+    real_place,
+)
 
 _ANALYSIS = re.compile(
     r"Analysis of sampling (.{0,255}) \(pid (\d{1,10})\) every (\d{1,9}) millisecond"

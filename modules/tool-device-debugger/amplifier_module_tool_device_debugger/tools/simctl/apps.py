@@ -1,4 +1,4 @@
-"""Installing, finding, launching and ending apps."""
+"""Installing, finding, launching and ending a simulator's apps."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,9 +10,10 @@ from urllib.parse import unquote, urlsplit
 from ...core.documents import MISSHAPEN, parse_plist, typed
 from ...core.errors import DebuggerError
 from ..openstep import parse_openstep
-from ..xcode_files import read_plist
-from .failures import unreadable
-from .runner import Simctl
+from ..xcode.project_files import read_plist
+from .runner import Simctl, unreadable
+
+# Installing, finding, launching and ending apps.
 
 # Otherwise `print` to a file waits in a buffer that a crash throws away. Foundation reads the
 # first and the C library the second (see setbuf(3)); either is enough.
@@ -129,3 +130,21 @@ def launch(
 
 def terminate(simctl: Simctl, udid: str, bundle_id: str) -> None:
     simctl.on("terminate", udid, bundle_id, tolerate=["found nothing to terminate"])
+
+
+# Which apps are running in a simulator. Their pids are this machine's.
+
+_ROW = re.compile(r"^(\d{1,10})\s+\S+\s+UIKitApplication:([^\[\s]+)\[", re.MULTILINE)
+
+
+def parse_running_apps(text: str) -> dict[str, int]:
+    """Pids by bundle id, from `launchctl list`. An app that has ended has `-` for a pid."""
+    return {bundle_id: int(pid) for pid, bundle_id in _ROW.findall(text)}
+
+
+def running_apps(simctl: Simctl, udid: str) -> dict[str, int]:
+    return parse_running_apps(simctl.on("spawn", udid, "launchctl", "list", timeout_s=20).stdout)
+
+
+def pid_of(simctl: Simctl, udid: str, bundle_id: str) -> int | None:
+    return running_apps(simctl, udid).get(bundle_id)

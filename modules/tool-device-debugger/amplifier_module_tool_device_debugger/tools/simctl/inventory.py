@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core.documents import MISSHAPEN, typed
-from .failures import unreadable
-from .runner import Simctl, is_udid
+from .runner import Simctl, is_udid, unreadable
 
 _RUNTIME_KEY = re.compile(r"(?:.*\.SimRuntime\.)?([A-Za-z]+)[- ](\d{1,9}(?:[-.]\d{1,9})*)")
 _PLATFORM_NAMES = {"xrOS": "visionOS"}

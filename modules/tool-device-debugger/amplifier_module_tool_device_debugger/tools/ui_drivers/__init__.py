@@ -1,8 +1,8 @@
 """The programs that drive a simulator's screen."""
 
-from ..hid_driver import HidDriver
 from .axe import Axe
 from .idb import Idb
+from .program import HidDriver
 
 # By their values of the ui_driver setting. `auto` takes the first that is installed.
 UI_DRIVERS: dict[str, type[HidDriver]] = {"axe": Axe, "idb": Idb}

@@ -7,9 +7,9 @@ from functools import cached_property
 from ...core.errors import DebuggerError
 from ...core.programs import Completed
 from ..accessibility.element import Point, Tree
-from ..hid import KEYS, MODIFIERS
-from ..hid_driver import HidDriver, not_up_yet
 from ..versions import Version, dotted
+from .base import KEYS, MODIFIERS
+from .program import HidDriver, not_up_yet
 
 _DEPENDABLE_TOUCH = (1, 4, 0)
 _TAP_STYLES = (1, 7, 0)  # also landscape, and tabs and back buttons in the tree

@@ -11,11 +11,10 @@ import psutil
 from ...core.errors import DebuggerError
 from ...core.programs import Completed, find_program
 from ..accessibility.element import Point, Tree
-from ..driver import Orientation, cut_at_depth
-from ..hid import KEYS
-from ..hid_driver import HidDriver
 from ..versions import Version, dotted, parse_version
 from .axe import Axe
+from .base import KEYS, Orientation, cut_at_depth
+from .program import HidDriver
 
 COMPANIONS_FILE = Path("/tmp/idb/state")
 _COMPANION = "idb_companion"

@@ -9,9 +9,8 @@ from ...core.errors import DebuggerError
 from ..accessibility.element import Point, Rect, Tree
 from ..accessibility.nodes import wda_element
 from ..accessibility.readers import tree_from_json
-from ..driver import Driver, Orientation, cut_at_depth
-from .client import ANSWER_S, WdaClient, WdaError, WdaStatus
-from .session import WdaSession
+from ..ui_drivers.base import Driver, Orientation, cut_at_depth
+from .client import ANSWER_S, WdaClient, WdaError, WdaSession, WdaStatus
 
 _CHARACTERS = {"return": "\n", "delete": "\b", "tab": "\t", "space": " "}
 _NAMED_KEYS = {"escape": "Escape", "forward_delete": "ForwardDelete"} | {

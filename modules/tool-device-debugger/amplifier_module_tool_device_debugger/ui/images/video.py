@@ -6,9 +6,9 @@ from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.jobs.job import Job, list_jobs, result_of
 from ...core.jobs.meta import JobMeta
-from ...targets.abilities.recording import PREFIX, RecordingFacts, VideoRecorder
-from .contract import MAX_VIDEO_S, RecordVideo, VideoReply
+from ...targets.abilities.screen import PREFIX, RecordingFacts, VideoRecorder
 from .files import destination, new_media_file
+from .models import MAX_VIDEO_S, RecordVideo, VideoReply
 
 _SUFFIXES = (".mp4", ".mov")
 _FINISHING_S = 30

@@ -14,9 +14,7 @@ from typing import Any
 
 from pymobiledevice3.exceptions import InvalidServiceError, ProtocolError
 
-from .faults import Fault
-from .handlers import WorkerRequest
-from .phone import library
+from .phone import Fault, WorkerRequest, library
 
 _READ_BYTES = 2**16
 _FRAME = struct.Struct("<BI")  # a marker, then the size of the record

@@ -1,12 +1,10 @@
-"""Connections to one phone.
-
-Each request has connections of its own, so none goes stale when the phone locks or restarts, and
-a cancelled request spoils nobody else's. Only the tunnel is shared: a process can have just one.
-"""
+"""The connections to one phone, the requests made over them, and the causes of their failures."""
 
 import asyncio
 import contextlib
 import importlib
+import json
+import traceback
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
@@ -14,7 +12,88 @@ from pymobiledevice3 import usbmux
 from pymobiledevice3.exceptions import ConnectionFailedToUsbmuxdError, InvalidServiceError
 from pymobiledevice3.lockdown import create_using_usbmux
 
-from .faults import Fault
+# The library's exceptions as causes. The caller holds the remedy for each.
+
+# By class name, and the most derived class of an exception decides.
+CAUSES = {
+    "ConnectionFailedToUsbmuxdError": "no_usbmuxd",
+    "NoDeviceConnectedError": "absent",
+    "DeviceNotFoundError": "absent",
+    "BadDevError": "absent",
+    "ConnectionFailedError": "dropped",
+    "ConnectionTerminatedError": "dropped",
+    "ChannelClosedError": "dropped",
+    "InvalidConnectionError": "dropped",
+    "ConnectionError": "dropped",
+    "IncompleteReadError": "dropped",
+    "QueueShutDown": "dropped",
+    "IncorrectModeError": "recovery",
+    "NotPairedError": "unpaired",
+    "NotTrustedError": "untrusted",
+    "InvalidHostIDError": "unpaired",
+    "FatalPairingError": "unpaired",
+    "PairingDialogResponsePendingError": "untrusted",
+    "UserDeniedPairingError": "trust_denied",
+    "MCProtectedError": "managed",
+    "PasswordRequiredError": "locked",
+    "PasscodeRequiredError": "locked",
+    "DeviceHasPasscodeSetError": "passcode_set",
+    "DeveloperModeIsNotEnabledError": "developer_mode_off",
+    "NotMountedError": "no_image",
+    "UserspaceTunnelUnavailableError": "no_tunnel",
+    "RSDRequiredError": "no_tunnel",
+    "RemoteXPCHandshakeTimeoutError": "tunnel_stuck",
+    "AppNotInstalledError": "not_installed",
+    "NotEnoughDiskSpaceError": "no_space",
+}
+# With these, the library's own words add something.
+CAUSES_WITH_DETAIL = {
+    "InvalidServiceError": "no_service",
+    "DeviceFeatureNotSupportedError": "no_service",
+    "UnrecognizedSelectorError": "no_service",
+    "DeveloperDiskImageNotFoundError": "image_unavailable",
+    "NoSuchBuildIdentityError": "image_unavailable",
+    "TSSError": "image_unavailable",
+    "RequestException": "image_unavailable",
+    "DeveloperDiskImageException": "image_unavailable",
+    "AfcFileNotFoundError": "no_file",
+    "AppInstallError": "failed",
+    "DTXNsError": "failed",
+}
+
+
+class Fault(Exception):
+    def __init__(self, cause: str, detail: str = "") -> None:
+        self.cause = cause
+        self.detail = detail
+
+
+def as_fault(error: BaseException) -> Fault:
+    if isinstance(error, Fault):
+        return error
+    said = words_in(getattr(error, "error", None)) or str(error).partition("\nPlease report it")[0]
+    # requests has a ConnectionError of its own, which is about the internet and not the phone.
+    for kind in sorted(type(error).__mro__, key=lambda kind: kind.__name__ != "RequestException"):
+        if kind.__name__ in CAUSES:
+            return Fault(CAUSES[kind.__name__])
+        if kind.__name__ in CAUSES_WITH_DETAIL:
+            return Fault(CAUSES_WITH_DETAIL[kind.__name__], said)
+    traceback.print_exception(error)
+    return Fault("failed", f"{type(error).__name__}: {said}")
+
+
+def words_in(link: object) -> str:
+    """An NSError keeps its cause in the errors below it."""
+    said = []
+    while isinstance(facts := getattr(link, "user_info", None), dict):
+        said += [facts.get(key) for key in ("NSLocalizedDescription", "NSLocalizedFailureReason")]
+        link = facts.get("NSUnderlyingError")
+    return " ".join(dict.fromkeys(text for text in said if isinstance(text, str)))
+
+
+# Connections to one phone. Each request has connections of its own, so none goes stale when the
+# phone locks or restarts, and a cancelled request spoils nobody else's. Only the tunnel is shared:
+# a process can have just one.
 
 _FIRST_TUNNELLED_IOS = 17
 # Importing these takes seconds, which only the requests that need them should pay.
@@ -108,3 +187,22 @@ class Phone:
         provider = (await library("services.dvt.instruments.dvt_provider")).DvtProvider
         async with self.developer_service(provider) as dvt:
             yield dvt
+
+
+# A request as its handler sees it: the phone, and the way to answer.
+
+
+class WorkerRequest:
+    def __init__(self, phone: Phone, writer: asyncio.StreamWriter) -> None:
+        self.phone = phone
+        self.writer = writer
+        self._is_answered = False
+
+    def answer(self, **result: Any) -> None:
+        """Only the first answer counts. A stream answers early, then goes on with `send`."""
+        if not self._is_answered:
+            self._is_answered = True
+            self.send({"result": result})
+
+    def send(self, value: Any) -> None:
+        self.writer.write(json.dumps(value, default=str).encode() + b"\n")

@@ -1,1 +1,0 @@
-"""Missing, stale and mismatched strings."""

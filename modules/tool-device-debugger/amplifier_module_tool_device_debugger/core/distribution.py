@@ -1,3 +1,0 @@
-"""The name under which this package is installed."""
-
-DISTRIBUTION = "amplifier-module-tool-device-debugger"

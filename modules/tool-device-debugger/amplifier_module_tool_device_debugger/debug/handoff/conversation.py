@@ -1,0 +1,295 @@
+"""One coding agent's process, one session with it, and what is kept of that session."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import os
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import acp
+from acp import schema
+from acp.connection import StreamEvent
+from pydantic import ValidationError
+
+from ...core.errors import DebuggerError
+from ...core.files import read_record, write_record
+from ...core.processes import StopPolicy, end_group
+from ...core.project import DISTRIBUTION
+from ...core.store import Store
+from ...core.text import clean, cut, one_line, tail
+from .client import AcpClient, AnswerPrinter
+from .terms import SERVER_NAME, Terms
+
+# What is kept of a conversation: the last answer, and the debug log when that is on.
+
+_VERSION = 1
+_LOG_BYTES = 4 * 2**20
+_ENTRY_CHARS = 20_000
+
+
+class Records:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def log(self, source: str, text: str) -> None:
+        file = self._file("debug.log")
+        if file.exists() and file.stat().st_size > _LOG_BYTES:
+            file.write_bytes(file.read_bytes()[-_LOG_BYTES // 2 :].partition(b"\n")[2])
+        entry = f"{time.strftime('%F %T')} {source} {clean(cut(text, _ENTRY_CHARS)).rstrip()}\n"
+        descriptor = os.open(file, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        with os.fdopen(descriptor, "ab") as log:
+            log.write(entry.encode())
+
+    def read_log(self) -> str:
+        file = self._file("debug.log")
+        text = clean(file.read_bytes()) if file.exists() else ""
+        return text or "The debug log is empty. --log turns it on.\n"
+
+    def clear_log(self) -> str:
+        self._file("debug.log").unlink(missing_ok=True)
+        return "The debug log was cleared.\n"
+
+    def keep_answer(self, answer: str) -> None:
+        write_record(self._file("last_answer.json"), _VERSION, {"answer": answer})
+
+    def last_answer(self) -> str:
+        if record := read_record(self._file("last_answer.json"), _VERSION):
+            return f"{record['answer'].rstrip()}\n"
+        raise DebuggerError("not_found", "No agent has answered yet.", "Ask one first.")
+
+    def _file(self, name: str) -> Path:
+        return self._store.area("agents") / name
+
+
+# One agent process, and one session with it.
+
+T = TypeVar("T")
+_HEARTBEAT_S = 5.0
+_START_S = 120.0
+_MAX_LINE_BYTES = 32 * 2**20
+_MAX_STRAY_LINES = 20  # a banner is no reason to give up
+_SIGN_IN = acp.RequestError.auth_required().code
+_CUT_SHORT = {
+    "max_tokens": "reached its token limit",
+    "max_turn_requests": "reached its limit of steps",
+    "refusal": "declined to answer",
+    "cancelled": "gave up",
+}
+
+# The SDK would print tracebacks for what we report in a sentence.
+logging.getLogger("acp").addHandler(logging.NullHandler())
+logging.getLogger("asyncio").addHandler(logging.NullHandler())
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The settings that may change from one question to the next."""
+
+    timeout_s: float
+    asks_first: bool
+    is_logged: bool
+    is_cancelled: Callable[[], bool]
+
+    @classmethod
+    def of(cls, settings: dict[str, Any], is_cancelled: Callable[[], bool]) -> "Turn":
+        asks_first = settings["permissions"] == "prompt"
+        return cls(settings["timeout"], asks_first, settings["log"], is_cancelled)
+
+
+class Conversation:
+    """After an error it is closed: nobody knows what the agent was in the middle of."""
+
+    def __init__(self, terms: Terms, audience: AnswerPrinter, records: Records, turn: Turn) -> None:
+        self.terms = terms
+        self.questions = 0
+        self.is_closed = False
+        self._audience, self._records, self._turn = audience, records, turn
+        self._client = AcpClient(terms, audience)
+        self._seen_place: object = None
+        self._stray: list[str] = []
+        self._child: asyncio.subprocess.Process | None = None
+        argv = terms.argv()
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed in `close`)
+        self._loop = asyncio.new_event_loop()
+        audience.note(f"Starting {terms.name}")
+        self._run(self._start(argv), "starting", min(turn.timeout_s, _START_S))
+
+    def ask(self, question: str, brief: dict[str, Any], turn: Turn) -> str:
+        place = [brief.get(key) for key in ("pid", "stop", "thread", "frame")]
+        is_new = place != self._seen_place
+        text = self.terms.prompt(question, brief if is_new else None, not self.questions)
+        self._turn, self._client.asks_first, self._client.answer = turn, turn.asks_first, ""
+        prompt = self._connection.prompt(
+            session_id=self._session, prompt=[schema.TextContentBlock(type="text", text=text)]
+        )
+        try:
+            response = self._run(prompt, "answering", turn.timeout_s)
+        finally:
+            self._audience.end_line()
+        self._seen_place = place
+        self.questions += 1
+        if self._client.answer.strip():
+            self._records.keep_answer(self._client.answer)
+        ending = _CUT_SHORT.get(response.stop_reason)
+        if ending or not self._client.answer.strip():
+            message = f"{self.terms.name} {ending or 'ended its turn without an answer'}."
+            raise DebuggerError("tool_failed", message, "Ask again, or ask something narrower.")
+        return self._client.answer
+
+    def close(self) -> None:
+        if self.is_closed:
+            return
+        self.is_closed = True
+        if self._child:
+            end_group(self._child.pid, StopPolicy(grace_s=1.0))
+        self._loop.run_until_complete(self._wind_down())
+        self._loop.close()
+        self._log("stderr", self._said())
+        self._errors.close()
+
+    async def _start(self, argv: list[str]) -> None:
+        terms = self.terms
+        self._child = child = await asyncio.create_subprocess_exec(
+            *argv,
+            cwd=terms.root,
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=self._errors,
+            start_new_session=True,
+            limit=_MAX_LINE_BYTES,
+        )
+        assert child.stdout
+        messages = asyncio.StreamReader(_MAX_LINE_BYTES)
+        self._sifting = asyncio.create_task(self._sift(child.stdout, messages))
+        self._connection = acp.connect_to_agent(
+            cast(acp.Client, self._client), child.stdin, messages, observers=[self._observe]
+        )
+        files = schema.FileSystemCapabilities(read_text_file=True, write_text_file=terms.may_write)
+        greeting = await self._connection.initialize(
+            protocol_version=acp.PROTOCOL_VERSION,
+            client_capabilities=schema.ClientCapabilities(fs=files, terminal=False),
+            client_info=schema.Implementation(name=SERVER_NAME, version=version(DISTRIBUTION)),
+        )
+        if greeting.protocol_version != acp.PROTOCOL_VERSION:
+            raise DebuggerError(
+                "unsupported",
+                f"{terms.name} speaks version {greeting.protocol_version} of ACP, and we speak "
+                f"{acp.PROTOCOL_VERSION}.",
+                "Upgrade the older of the two.",
+            )
+        command, *args = terms.server_argv
+        env = [schema.EnvVariable(name=name, value=text) for name, text in terms.tool_env.items()]
+        server = schema.McpServerStdio(name=SERVER_NAME, command=command, args=args, env=env)
+        is_passed = terms.tools and not terms.takes_server_by_flag
+        session = await self._connection.new_session(
+            cwd=str(terms.root), mcp_servers=[server] if is_passed else []
+        )
+        self._session = session.session_id
+
+    async def _sift(self, output: asyncio.StreamReader, messages: asyncio.StreamReader) -> None:
+        """The SDK skips what is not the protocol, which would make nonsense look like a hang."""
+        with contextlib.suppress(ValueError):  # a line beyond the limit
+            while len(self._stray) < _MAX_STRAY_LINES and (line := await output.readline()):
+                if _is_message(line):
+                    self._stray.clear()
+                    messages.feed_data(line)
+                elif line.strip():
+                    self._stray.append(one_line(line[:400], 120))
+                    self._log("stray", self._stray[-1])
+        messages.feed_eof()
+        while await output.read(2**16):  # asyncio closes a pipe only once it is read to its end
+            pass
+
+    async def _wind_down(self) -> None:
+        with contextlib.suppress(Exception):
+            await asyncio.wait_for(self._connection.close(), 1.0)
+        if self._child:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._child.wait(), 1.0)
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
+
+    def _run(self, work: Awaitable[T], doing: str, limit_s: float) -> T:
+        try:
+            return self._loop.run_until_complete(self._watched(work, doing, limit_s))
+        except (DebuggerError, acp.RequestError, ValidationError, OSError) as error:
+            failure = self._explained(error, doing).with_evidence(output=self._said())
+            self.close()
+            raise failure from None
+
+    async def _watched(self, work: Awaitable[T], doing: str, limit_s: float) -> T:
+        task, client = asyncio.ensure_future(work), self._client
+        client.heard_at = began = time.monotonic()
+        client.waited_s = 0.0
+        while not (await asyncio.wait([task], timeout=0.1))[0]:
+            elapsed_s = time.monotonic() - began - client.waited_s
+            if self._turn.is_cancelled():
+                raise DebuggerError(
+                    "cancelled", f"{self.terms.name} was interrupted.", "Ask again."
+                )
+            if elapsed_s > limit_s:
+                message = (
+                    f"{self.terms.name} was still {doing} after {limit_s:g} s, so it was ended."
+                )
+                raise DebuggerError("timeout", message, "Raise --timeout; --log records its work.")
+            if time.monotonic() - client.heard_at > _HEARTBEAT_S:
+                client.heard_at = time.monotonic()
+                self._audience.note(f"{self.terms.name} is still {doing}, {elapsed_s:.0f} s")
+        if isinstance(task.exception(), ConnectionError) and self._child:
+            with contextlib.suppress(TimeoutError):  # for its exit code
+                await asyncio.wait_for(self._child.wait(), 1.0)
+        return task.result()
+
+    def _explained(self, error: Exception, doing: str) -> DebuggerError:
+        name = self.terms.name
+        is_cancelled = isinstance(error, DebuggerError) and error.code == "cancelled"
+        if (self._stray and not is_cancelled) or isinstance(error, ValidationError):
+            first = f": {self._stray[0]}" if self._stray else ""
+            fate = error.message if isinstance(error, DebuggerError) else f"{name} failed."
+            message = f"{fate} What it sent is not the Agent Client Protocol{first}"
+            hint = "Check that the command starts the agent in its ACP mode."
+            return DebuggerError("tool_failed", message.rstrip(".") + ".", hint)
+        if isinstance(error, DebuggerError):
+            return error
+        if isinstance(error, acp.RequestError):
+            detail = f" {json.dumps(error.data)}" if error.data else ""
+            message = f"{name} failed while {doing}: {one_line(f'{error}{detail}', 400)}."
+            if error.code == _SIGN_IN:
+                return DebuggerError("denied", message, "Run that agent by itself, and sign in.")
+            return DebuggerError("tool_failed", message, "--log records the whole exchange.")
+        if self._child is None:
+            message = f"{name} could not be started: {error}."
+        elif self._child.returncode is None:
+            message = f"{name} broke off while {doing}."
+        else:
+            message = f"{name} ended with code {self._child.returncode} while {doing}."
+        return DebuggerError("tool_failed", message, "Check that it runs, and is up to date.")
+
+    def _said(self) -> str:
+        size = os.fstat(self._errors.fileno()).st_size
+        return tail(os.pread(self._errors.fileno(), 8000, max(0, size - 8000)), 8)
+
+    def _observe(self, event: StreamEvent) -> None:
+        if self._turn.is_logged:
+            self._log(event.direction.value, json.dumps(event.message))
+
+    def _log(self, source: str, text: str) -> None:
+        if self._turn.is_logged and text:
+            self._records.log(source, text)
+
+
+def _is_message(line: bytes) -> bool:
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(message, dict) and message.get("jsonrpc") == "2.0"

@@ -1,0 +1,86 @@
+"""`report`."""
+
+import re
+from pathlib import Path
+
+from PIL import Image
+
+from ...core.call import Call
+from ...core.errors import DebuggerError
+from ...ui.images.files import destination, encode_image, read_image
+from ..models import Report, ReportReply
+from ..runs import load_run
+from .html import POLICY, as_html
+from .markdown import as_markdown
+from .timeline import Story, story_of
+
+_PICTURE_PIXELS = 900
+_MARKDOWN_START = re.compile("## (Passed|Failed|Inconclusive): `")
+_PNG_BYTES = 100_000  # beyond this it is a photograph, which JPEG suits
+
+
+def report(call: Call, request: Report) -> ReportReply:
+    named = destination(call, request.path, (".html", ".md")) if request.path else None
+    if named and named.exists() and not _is_replaceable(named):
+        raise DebuggerError(
+            "denied",
+            f"{call.project.relative(named)} is not a report, so it was left as it is.",
+            "Choose another path.",
+        )
+    folder, run = load_run(call, request.id)
+    story = story_of(folder, run)
+    warnings: list[str] = []
+    pictures = _pictures(call, story, warnings)
+    files = [named] if named else [folder / "report.html", folder / "report.md"]
+    for file in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        if file.suffix.lower() == ".html":
+            text = as_html(story, pictures)
+        else:
+            text = as_markdown(story, _linked(file, pictures))
+        file.write_text(text, "utf-8")
+    return ReportReply(
+        summary=f"Wrote the report of run {folder.name}, whose verdict is {story.verdict}.",
+        run=folder.name,
+        verdict=run["reply"].get("verdict"),
+        path=str(files[0]),
+        markdown_path=next((str(file) for file in files if file.suffix.lower() == ".md"), None),
+        warnings=warnings,
+    )
+
+
+def _is_replaceable(file: Path) -> bool:
+    """A slip must not cost anyone their README.md or index.html."""
+    if not file.is_file():
+        return False
+    with file.open("rb") as opened:
+        start = opened.read(400).decode(errors="replace")
+    return not start or POLICY in start or bool(_MARKDOWN_START.match(start))
+
+
+def _pictures(call: Call, story: Story, warnings: list[str]) -> dict[Path, bytes]:
+    pictures = {}
+    for images in (story.images, *(moment.images for moment in story.moments)):
+        for file in images.values():
+            call.scope.check("reducing the screenshots")
+            try:
+                image = read_image(file)
+            except DebuggerError as error:
+                warnings.append(f"An image was left out. {error.message}")
+                continue
+            image.thumbnail((_PICTURE_PIXELS, _PICTURE_PIXELS), Image.Resampling.LANCZOS)
+            data = encode_image(image)
+            pictures[file] = data if len(data) <= _PNG_BYTES else encode_image(image, ".jpg")
+    return pictures
+
+
+def _linked(report_file: Path, pictures: dict[Path, bytes]) -> dict[Path, str]:
+    """Markdown cannot hold images, so they go in a folder beside it."""
+    links = {}
+    for file, data in pictures.items():
+        suffix = ".png" if data.startswith(b"\x89PNG") else ".jpg"
+        links[file] = f"{report_file.stem}.images/{file.stem}{suffix}"
+        copy = report_file.parent / links[file]
+        copy.parent.mkdir(exist_ok=True)
+        copy.write_bytes(data)
+    return links

@@ -1,0 +1,203 @@
+"""The commands that are not operations: `call`, `completion`, `mcp` and `selftest`."""
+
+import gc
+import importlib.util
+import json
+import math
+import os
+import signal
+import sys
+import time
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import click
+from click.shell_completion import get_completion_class
+
+from ...core.errors import DebuggerError, as_debugger_error, did_you_mean
+from ...core.models import Request
+from ...core.processes import ProcessId
+from ...core.project import DISTRIBUTION
+from ...core.settings.layers import VARIABLE_PREFIX
+from ...core.text import decode_saved
+from ...manage.selftest.groups import GROUPS
+from ...operations.dispatch import MAX_CALL_BYTES, open_call
+from ...operations.registry import Operation, operations
+from ...operations.replies import failure
+from .terminal import finish, run_call, terminal_caller, wants_json
+
+# `device-debugger call`.
+
+
+@click.command("call")
+@click.argument("text", metavar="JSON")
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)
+def call_command(text: str) -> None:
+    """Run a raw call (- reads it from stdin) and print the reply as JSON."""
+    try:
+        raw = json.loads(_from_stdin() if text == "-" else text)
+    except (ValueError, RecursionError) as error:
+        hint = """Quote it for the shell: call '{"operation": "status"}'."""
+        refusal = DebuggerError("invalid_input", f"The call is not JSON: {error}.", hint)
+        finish(failure(refusal), as_json=True, is_bad_usage=True)
+    run_call(raw, as_json=True)
+
+
+def _from_stdin() -> str:
+    limit = 16 * MAX_CALL_BYTES  # escapes and UTF-16 make a call's text larger than the call
+    data = sys.stdin.buffer.read(limit + 1)
+    if len(data) > limit:
+        message = f"The call is too large: a call is limited to {MAX_CALL_BYTES // 2**20} MB."
+        refusal = DebuggerError("too_large", message, "Put long input in a file and pass its path.")
+        finish(failure(refusal), as_json=True, is_bad_usage=True)
+    return decode_saved(data)
+
+
+# `device-debugger completion`.
+
+
+@click.command("completion")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion_command(ctx: click.Context, shell: str) -> None:
+    """Print a shell's completion script, to be sourced from its start-up file."""
+    completion = get_completion_class(shell)
+    assert completion
+    root = ctx.find_root().command
+    click.echo(completion(root, {}, "device-debugger", "_DEVICE_DEBUGGER_COMPLETE").source())
+
+
+# Commands that need an optional dependency.
+
+
+def require_extra(extra: str, module: str) -> None:
+    if importlib.util.find_spec(module) is None:
+        source = "git+URL@main#subdirectory=modules/tool-device-debugger"
+        raise click.ClickException(
+            f"This needs the {extra} extra. With URL as this project's git address, run:\n"
+            f'  uv tool install --force "{DISTRIBUTION}[{extra}] @ {source}"\n'
+            f'or, in a checkout: pip install "./modules/tool-device-debugger[{extra}]"'
+        )
+
+
+# `device-debugger mcp`.
+
+# Replies and errors of every other tool point to these.
+_ALWAYS = ("help", "details")
+# The groups and operations that each further name stands for.
+_BUNDLES = {
+    "build": {"building"},
+    "capture": {"logs", "wait", "status", "stop", "terminate", "details", "prune"},
+    "crash": {"crashes"},
+    "debug": {"debugger"},
+    "launch": {"attach"},
+    "targets": {"list_targets"},
+    "ui": {"screen", "screenshot", "record_video", "visual_diff"},
+    "verify": {"run", "restart"},
+}
+
+
+def _names_of(operation: Operation) -> set[str]:
+    own = {operation.name, operation.group}
+    return own | {name for name, members in _BUNDLES.items() if members & own}
+
+
+def _offered(only: str | None) -> list[Operation]:
+    every = list(operations().values())
+    if only is None:
+        return every
+    wanted = {word.strip() for word in only.split(",")} - {""}
+    known = set().union(*map(_names_of, every))
+    if unknown := sorted(wanted - known):
+        groups = ", ".join(dict.fromkeys(op.group for op in every))
+        raise click.BadParameter(
+            f"{unknown[0]} is no group or operation. {did_you_mean(unknown[0], known)}"
+            f"The groups are {groups}.",
+            param_hint="--only",
+        )
+    return [op for op in every if op.name in _ALWAYS or wanted & _names_of(op)]
+
+
+@click.command("mcp")
+@click.option("--only", metavar="NAME,...", help="Offer only these groups or operations.")
+@click.option("--single", is_flag=True, help="Offer one tool with an operation parameter.")
+@click.option(
+    "--project",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    default=".",
+    help="The folder that calls start from.",
+)
+def mcp_command(only: str | None, single: bool, project: Path) -> None:
+    """Serve the operations to an MCP client over stdio."""
+    parent = os.getppid()  # before the slow import, in case it goes meanwhile
+    require_extra("mcp", "mcp")
+    # Start-up makes many objects and no garbage, so collecting would only delay the first answer.
+    gc.disable()
+    offered = _offered(only)
+    from ..mcp.server import Service, serve
+
+    gc.freeze()
+    gc.enable()
+    serve(Service(offered, single, project), version(DISTRIBUTION), parent)
+
+
+# `device-debugger selftest`.
+
+# These would turn its launches into those of the user's own app.
+_IGNORED_SETTINGS = ("PROGRAM", "APP_PATH", "ARGS", "ENV", "READY", "BUILD_COMMAND")
+
+
+@click.command("selftest")
+@click.option(
+    "--project",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="An Xcode project or its folder, to check building too.",
+)
+@click.option("--scheme", help="With --project. Default: the project's name, or its one app.")
+@click.option(
+    "--only",
+    "groups",
+    multiple=True,
+    type=click.Choice(GROUPS),
+    help="Check this group and what it needs. May be repeated.",
+)
+@click.option("--device-type", help="The simulator's model. Default: the newest plain iPhone.")
+@click.option("--runtime", help="Such as iOS 26.5. Default: the newest.")
+@click.option(
+    "--output",
+    type=click.Path(resolve_path=True, path_type=Path),
+    help="A new or empty folder for the evidence. Default: selftest-<time>, here.",
+)
+@click.option(
+    "--wait",
+    "wait_s",
+    type=click.FloatRange(0, 3600, min_open=True),
+    default=30,
+    help="Seconds that each expected effect gets to appear. Default 30.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the reply itself.")
+def selftest_command(output: Path | None, as_json: bool, **chosen: Any) -> None:
+    """Check what we assume of Apple's tools, on a simulator made for it and then deleted."""
+    from ...manage.selftest import run
+    from ...manage.selftest.rig import Options
+
+    project = chosen["project"]
+    if not project and (chosen["scheme"] or "build" in chosen["groups"]):
+        raise click.UsageError("--scheme and --only build need --project.")
+    if math.isnan(chosen["wait_s"]):
+        raise click.UsageError("--wait must be a number of seconds.")
+    for name in _IGNORED_SETTINGS:
+        os.environ.pop(VARIABLE_PREFIX + name, None)
+    os.environ[f"{VARIABLE_PREFIX}SSH_HOST"] = "none"  # outranks a project's file
+    with terminal_caller(show_progress=True) as caller:
+        signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))  # a closed window, too
+        output = output or caller.working_dir / time.strftime("selftest-%Y%m%d-%H%M%S")
+        try:
+            request = Request(project=str(project) if project else None)
+            call = open_call(replace(caller, lease_holder=ProcessId.current()), request, math.inf)
+            reply = run.run(call, Options(output, **chosen))
+        except (DebuggerError, OSError) as error:
+            reply = failure(as_debugger_error(error))
+    finish(reply, wants_json(as_json))

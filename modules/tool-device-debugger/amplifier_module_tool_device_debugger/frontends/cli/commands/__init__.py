@@ -1,1 +1,0 @@
-"""Commands that are not operations. Each module is one, named `command`."""

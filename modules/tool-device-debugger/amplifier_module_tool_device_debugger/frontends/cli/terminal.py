@@ -1,0 +1,97 @@
+"""Running a call from a terminal: progress, Ctrl-C, the printed reply and the exit code."""
+
+import contextlib
+import json
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from ...core.call import OWNER_VARIABLE, Caller
+from ...operations.dispatch import Admission
+
+JSON_KEY = "device_debugger.json"
+# A terminal has no context window to spare.
+PERSON_REPLY_BYTES = 64_000
+
+
+def wants_json(flag: bool) -> bool:
+    context = click.get_current_context(silent=True)
+    return flag or bool(context and context.meta.get(JSON_KEY))
+
+
+@contextlib.contextmanager
+def terminal_caller(show_progress: bool) -> Iterator[Caller]:
+    """The first Ctrl-C cancels the call, which then cleans up. A second one does not wait."""
+    cancelled = threading.Event()
+
+    def cancel(number: int, _: object) -> None:
+        cancelled.set()
+        signal.signal(number, signal.SIG_DFL)
+
+    previous = {number: signal.signal(number, cancel) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        with _progress(show_progress and sys.stderr.isatty()) as progress:
+            yield Caller(
+                working_dir=_working_dir(),
+                owner=os.environ.get(OWNER_VARIABLE) or None,
+                is_cancelled=cancelled.is_set,
+                progress=progress,
+            )
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _working_dir() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        raise click.UsageError(
+            "The current folder no longer exists; cd to one that does."
+        ) from None
+
+
+@contextlib.contextmanager
+def _progress(is_shown: bool) -> Iterator[Callable[[str], None]]:
+    if not is_shown:
+        yield lambda text: None
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    status = Console(stderr=True).status("")
+
+    def show(text: str) -> None:
+        status.update(Text(text))
+        status.start()
+
+    try:
+        yield show
+    finally:
+        status.stop()
+
+
+def run_call(raw: Any, as_json: bool) -> NoReturn:
+    as_json = wants_json(as_json)
+    if not as_json:
+        raw = {"max_bytes": PERSON_REPLY_BYTES, **raw}
+    with terminal_caller(show_progress=True) as caller:
+        admission = Admission(raw, caller)
+        reply = admission.run()
+    finish(reply, as_json, admission.is_bad_usage)
+
+
+def finish(reply: dict[str, Any], as_json: bool, is_bad_usage: bool = False) -> NoReturn:
+    if as_json:
+        click.echo(json.dumps(reply))
+    else:
+        from .output import render
+
+        render(reply)
+    sys.exit(0 if reply["ok"] else 2 if is_bad_usage else 1)

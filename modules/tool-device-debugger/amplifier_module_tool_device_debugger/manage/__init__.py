@@ -1,0 +1,1 @@
+"""Looking after targets and the store: apps, simulators, phones, jobs, doctor and selftest."""

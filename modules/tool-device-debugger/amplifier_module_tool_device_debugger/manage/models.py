@@ -1,0 +1,197 @@
+"""Inputs and outputs of the operations on simulators, phones, jobs and the store."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from ..capture.models import CaptureRequest, CaptureRow, alone_with_job
+from ..core.models import (
+    BundleId,
+    Confirmable,
+    Cursor,
+    Limit,
+    Output,
+    Regex,
+    Reply,
+    Request,
+    TargetRequest,
+    Url,
+)
+from ..core.roles import PathText, Verbatim
+from ..crash.models import CrashBrief
+from ..targets.models import TargetRow
+from ..targets.target import Tier
+
+# Inputs and outputs of `doctor`.
+
+
+class HealthCheck(Output):
+    name: str
+    status: Literal["ok", "warn", "fail"]
+    detail: str
+    remediation: str | None = None
+    tier: Tier | None = Field(None, description="The tier it concerns; none means every tier.")
+
+
+class DoctorReply(Reply):
+    ready: bool = Field(False, description="Whether some tier can run the loop.")
+    tiers: dict[str, bool] = Field({}, description="Readiness, tier by tier.")
+    checks: list[HealthCheck] = []
+
+
+# Inputs and outputs of the phone operations.
+
+
+class EnableDeveloperMode(TargetRequest, Confirmable):
+    pass
+
+
+class DeviceInfoReply(Reply):
+    target: Verbatim
+    name: str
+    model: str | None = None
+    os: str
+    os_build: str | None = None
+    ecid: str | None = None
+    core_device_id: str | None = None
+    connection: Literal["cable", "network"]
+    routes: list[str] = Field(
+        [], description="How the phone is reached: devicectl, usbmux or both."
+    )
+    locked: bool | None = None
+    developer_mode: bool | None = Field(None, description="Absent before iOS 16.")
+    ddi_mounted: bool | None = None
+    battery_percent: int | None = None
+    free_bytes: int | None = None
+    warnings: list[str] = []
+
+
+class SetupReply(Reply):
+    target: Verbatim
+    changed: bool
+
+
+# Inputs and outputs of `start_wda`.
+
+
+class StartWda(TargetRequest):
+    path: PathText | None = Field(
+        None, description="A checkout of WebDriverAgent to build. Default: the wda_project setting."
+    )
+    bundle_id: BundleId | None = Field(
+        None, description="The installed runner to start. With path, the id to sign it with."
+    )
+    wda_url: Url | None = Field(None, description="The URL of a runner that is already running.")
+    force: bool = Field(False, description="Restart the runner even if it answers.")
+    action: Literal["start", "stop"] = Field("start", description="stop ends the runner.")
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.wda_url and (self.path or self.bundle_id):
+            raise ValueError("wda_url adopts a runner, so path and bundle_id do not apply")
+        if self.action == "stop" and (self.names_a_runner or self.force):
+            raise ValueError("action=stop takes only target")
+        return self
+
+    @property
+    def names_a_runner(self) -> bool:
+        return bool(self.path or self.bundle_id or self.wda_url)
+
+
+class WdaReply(Reply):
+    target: Verbatim
+    job: Verbatim | None = Field(None, description="Pass it to details to read the runner's log.")
+    url: str | None = None
+    version: str | None = None
+    warnings: list[str] = []
+
+
+# Inputs and outputs of the operations on simulators themselves.
+
+# simctl reads the first three as a choice of simulators, and `host` is a target already.
+_RESERVED = ("all", "booted", "unavailable", "host")
+
+
+def _check_name(text: str) -> str:
+    name = text.strip()
+    if not name or len(name) > 200 or any(character < " " for character in name):
+        raise ValueError("a simulator's name is one line of 1 to 200 characters")
+    if name.startswith("-") or name.lower() in _RESERVED:
+        raise ValueError(f"{name!r} would be read as an option or a choice of targets, not a name")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_check_name)]
+
+
+class Boot(TargetRequest):
+    show: bool = Field(False, description="Open its window, in Simulator or Device Hub.")
+
+
+class CreateSim(Request):
+    name: Name = Field(description="A name that no simulator has.")
+    device_type: str = Field(description="A model, such as iPhone 17, or its identifier.")
+    runtime: str | None = Field(
+        None, description="Such as iOS 26.5. Default: the newest that runs the model."
+    )
+
+
+class NameSim(TargetRequest):
+    name: Name = Field(description="The new name, which no simulator has.")
+
+
+class RemoveSim(Confirmable, TargetRequest):
+    target: Verbatim = Field(min_length=1, description="The simulator's UDID or name.")
+
+
+class SimulatorReply(Reply):
+    simulator: TargetRow | None = None
+    warnings: list[str] = []
+
+
+# The input and output of `prune`.
+
+
+class Prune(Confirmable, Request):
+    older_than_days: float = Field(
+        7, ge=0, description="Delete what ended at least this many days ago."
+    )
+
+
+class PruneReply(Reply):
+    removed: int = 0
+    freed_bytes: int = 0
+
+
+# Inputs and outputs of `wait` and `status`.
+
+
+class Wait(CaptureRequest):
+    match: Regex | None = Field(None, description="The line to wait for.")
+    since: Cursor | None = Field(None, description="Only lines after this one count. Default 0.")
+    job: Verbatim | None = Field(None, description="A build, test or clean to wait for instead.")
+
+    @model_validator(mode="after")
+    def _job_or_line(self) -> Self:
+        return alone_with_job(self, "capture", "target", "match", "since")
+
+
+class Status(CaptureRequest):
+    capture: Verbatim | None = Field(
+        None, description="Default: this session's and this project's."
+    )
+    limit: Limit = Field(10, description="How many captures to return.")
+
+
+class JobRow(Output):
+    job: Verbatim
+    kind: str
+    title: str
+    progress: str | None = None
+
+
+class StatusReply(Reply):
+    captures: list[CaptureRow] = []
+    jobs: list[JobRow] = []
+    log_path: PathText | None = None
+    crash: CrashBrief | None = None

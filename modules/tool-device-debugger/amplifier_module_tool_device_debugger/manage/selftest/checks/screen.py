@@ -1,0 +1,151 @@
+"""The UI driver, on the controls of selftest's own app."""
+
+from typing import Any
+
+from ....core.errors import DebuggerError
+from ....targets.abilities.screen import Screen
+from ....targets.tiers import ability_of
+from ....tools.accessibility.element import Rect, Tree
+from ....tools.simctl.apps import pid_of
+from ....tools.ui_drivers.program import HidDriver
+from ....tools.versions import dotted
+from ....ui.scene import Scene
+from ..assumptions import BrokenError, UncheckedError, assumption, expect
+from ..rig import BUNDLE_ID, Rig
+from .output import start_probe
+from .simctl import boot, install
+
+_KINDS = {"switch": "switch", "name": "text_field", "secret": "secure_field"}
+
+
+def shows(rig: Rig, selector: Any) -> bool:
+    return bool(rig.reply("wait_for", selector=selector, timeout_s=rig.options.wait_s)["ok"])
+
+
+def _open_controls(rig: Rig) -> None:
+    """Afresh, so that no keyboard or alert of an earlier check is in the way."""
+    start_probe(rig)
+    if not shows(rig, "Tap twice"):
+        raise UncheckedError("The app's controls did not appear.")
+
+
+@assumption(boot)
+def tree(rig: Rig) -> str:
+    """The driver prints a tree whose root has the screen's size, soon after a boot."""
+    driver = ability_of(rig.call, rig.simulator, Screen).reader()
+
+    def root() -> Rect | None:
+        try:
+            frame = driver.read().elements[0].frame
+        except DebuggerError as error:
+            if error.code != "not_ready":
+                raise
+            return None
+        return frame if frame.w and frame.h else None
+
+    found = rig.eventually(root, 0.5)
+    if not found:
+        raise BrokenError(f"{driver.name} gave no tree with a size.")
+    rig.seen["frame"] = found
+    return f"Read through {driver.name}."
+
+
+@assumption(tree)
+def version(rig: Rig) -> str:
+    """The driver's version can be found, on which the refusal of one that drops input depends."""
+    driver = ability_of(rig.call, rig.simulator, Screen).reader()
+    if not isinstance(driver, HidDriver):
+        raise UncheckedError(f"No version of {driver.name} is refused.")
+    if driver.version is None:
+        raise BrokenError(f"{driver.name} gave none, so it is taken to be recent.")
+    return f"{driver.name} {dotted(driver.version)}."
+
+
+@assumption(tree, install)
+def controls(rig: Rig) -> str:
+    """A SwiftUI switch, field and secure field are told apart, and keep their identifiers."""
+    start_probe(rig)
+    expect(shows(rig, {"identifier": "switch"}), "No element has the switch's identifier.")
+    for identifier, kind in _KINDS.items():
+        found = rig.ok("find", selector={"identifier": identifier}).get("matches", [])
+        kinds = [match["type"] for match in found]
+        expect(kind in kinds, f"The {kind} was read as {', '.join(kinds) or 'nothing'}.")
+    return "All three were."
+
+
+@assumption(controls)
+def owner(rig: Rig) -> str:
+    """The tree's root has the app's pid, by which another app in front is told from it."""
+    stated = ability_of(rig.call, rig.simulator, Screen).reader().read().root.pid
+    if stated is None:
+        raise UncheckedError("This driver's tree has no pids.")
+    actual = pid_of(rig.simctl, rig.udid, BUNDLE_ID)
+    expect(stated == actual, f"The tree says {stated}, and the app is {actual}.")
+    return "It has."
+
+
+@assumption(tree, install)
+def switch(rig: Rig) -> str:
+    """A physical tap at the right of a row-wide switch flips it."""
+    _open_controls(rig)
+    reply = rig.ok("tap", selector={"identifier": "switch"})
+    expect(reply.get("changed"), "Nothing changed.")
+    return f"It reads {reply.get('readback')}."
+
+
+@assumption(tree, install)
+def double_tap(rig: Rig) -> str:
+    """Two touches make a double tap, although AXe reads the tree between them."""
+    _open_controls(rig)
+    rig.ok("tap", selector="Tap twice", count=2)
+    expect(shows(rig, "Tapped twice"), "The app saw no double tap.")
+    return "The app saw one."
+
+
+@assumption(tree, install)
+def alert(rig: Rig) -> str:
+    """An alert can be recognised by its shape, and answered."""
+    _open_controls(rig)
+    rig.ok("tap", selector="Ask")
+    buttons = rig.ok("alert", wait_s=rig.options.wait_s).get("buttons", [])
+    expect(sorted(buttons) == ["Cancel", "OK"], f"Its buttons were read as {buttons}.")
+    expect(rig.ok("alert", action="accept").get("changed"), "It stayed.")
+    return "It was read, and closed."
+
+
+@assumption(tree, install)
+def secure_field(rig: Rig) -> str:
+    """A secure field shows one bullet for each character."""
+    _open_controls(rig)
+    reply = rig.ok("type_text", selector={"identifier": "secret"}, text="hush1234")
+    expect(reply.get("verified"), "Its length could not be read back.")
+    return "Its length was read back."
+
+
+@assumption(tree, install)
+def keyboard(rig: Rig) -> str:
+    """The keyboard is recognised by its shape, so that what lies under it is not tapped."""
+    _open_controls(rig)
+    rig.ok("tap", selector={"identifier": "name"})
+    driver = ability_of(rig.call, rig.simulator, Screen).reader()
+    seen = rig.eventually(lambda: _with_keys(driver.read()), 0.5)
+    if not seen:
+        raise UncheckedError("No keys appeared: the simulator may have a hardware keyboard.")
+    expect(Scene(seen).layer("keyboard"), "Its keys were taken for the app's own buttons.")
+    return "It was."
+
+
+def _with_keys(tree: Tree) -> Tree | None:
+    """The app has no label of one character."""
+    return tree if sum(len(element.label) == 1 for element in tree.elements) > 8 else None
+
+
+@assumption(tree, install)
+def paste(rig: Rig) -> str:
+    """Cmd-V pastes text outside ASCII, with no permission alert."""
+    _open_controls(rig)
+    with rig.transcript.withholding():
+        reply = rig.reply("type_text", selector={"identifier": "name"}, text="Zürich")
+    code = reply.get("error", {}).get("code", "no readback")
+    expect(reply.get("verified"), f"type_text ended with {code}.")
+    return "The field holds it."

@@ -1,0 +1,81 @@
+"""The groups of checks, in running order, and the assumptions that no run can check."""
+
+from typing import Literal, get_args
+
+from .assumptions import AssumptionResult
+
+Group = Literal[
+    "simctl", "output", "log", "capture", "stores", "images", "screen", "settings", "crash", "build"
+]
+GROUPS: tuple[Group, ...] = get_args(Group)
+
+BEYOND_REACH = [
+    AssumptionResult(name, "not checked", statement, why)
+    for name, statement, why in (
+        (
+            "log.loss",
+            "What log stream drops under load is announced, or is still there for log show.",
+            "A loss cannot be provoked at will.",
+        ),
+        (
+            "log.system_messages",
+            "Auto Layout and hang messages reach the capture without Xcode attached.",
+            "The probe app causes neither.",
+        ),
+        (
+            "stores.honoured",
+            "An app is given a permission that is on record, other than location.",
+            "The probe app uses only location.",
+        ),
+        (
+            "images.landscape",
+            "A landscape screenshot is turned the right way, and an iPad window lines up.",
+            "Only a person can tell which way is up.",
+        ),
+        (
+            "screen.system_alerts",
+            "The system's own alerts, such as a request for permission, are read as an app's are.",
+            "The probe app asks for no permission.",
+        ),
+        (
+            "screen.focus",
+            "The trait IsEditing, where a driver gives it, follows the keyboard's focus.",
+            "No check reads the trait.",
+        ),
+        (
+            "build.settings",
+            "-showBuildSettings takes any build_args, and entitlements are left in an .xcent file.",
+            "selftest adds no arguments, and your app may have no entitlements.",
+        ),
+        (
+            "build.failures",
+            "Result bundles count lines from zero, and rare failures are worded as we expect.",
+            "It needs a project that is broken in those ways.",
+        ),
+        (
+            "build.jobs",
+            "SIGTERM ends the build service's work, and -enumerate-tests lists enabledTests.",
+            "selftest neither interrupts your build nor builds your tests.",
+        ),
+        (
+            "debugger",
+            "Xcode's lldb-dap attaches after simctl launch -w, and prints Swift values.",
+            "Attaching can wait on an authorisation dialog.",
+        ),
+        (
+            "debugger.console",
+            "Xcode's console shows a coding agent's answer as it comes, and can interrupt it.",
+            "It needs a person in Xcode.",
+        ),
+        (
+            "remote",
+            "The Mac's rsync takes our file list, and simulators work in an SSH session.",
+            "selftest runs on the Mac itself.",
+        ),
+        (
+            "phones",
+            "devicectl, pymobiledevice3 and WebDriverAgent behave as their stand-ins do.",
+            "selftest touches no phone.",
+        ),
+    )
+]

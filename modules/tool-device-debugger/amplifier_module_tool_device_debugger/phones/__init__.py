@@ -1,1 +1,0 @@
-"""A real phone's state, and getting it ready for development."""

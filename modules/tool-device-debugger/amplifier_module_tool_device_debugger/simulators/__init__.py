@@ -1,1 +1,0 @@
-"""Making, booting and removing simulators."""

@@ -1,0 +1,135 @@
+"""A host program on a pty. On a pipe, C would buffer its output and lose it in a crash."""
+
+import fcntl
+import os
+import subprocess
+import termios
+import time
+from dataclasses import dataclass
+
+import psutil
+
+from ...core.processes import ProcessId, StopPolicy, end_group, signal_name
+from ..source import CaptureSource, Channel, Probe
+
+# A host program on a pty. On a pipe, C would buffer its output and lose it in a crash.
+
+_STOP = StopPolicy(grace_s=2.0, whole_session=True)
+# Nobody is at this terminal to page through anything.
+UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat"}
+_GULP_BYTES = 2**16
+# Wide, so that programs which fit their output to the terminal keep a message on one line.
+_ROWS, _COLUMNS = 50, 500
+
+
+class Terminal(Channel):
+    name = "terminal"
+
+    def __init__(self) -> None:
+        # We keep the program's end open too. Otherwise macOS may discard unread output on exit.
+        self._ours, self.theirs = os.openpty()
+        modes = termios.tcgetattr(self.theirs)
+        modes[1] &= ~termios.OPOST  # no CR before each LF
+        modes[3] &= ~termios.ECHO
+        termios.tcsetattr(self.theirs, termios.TCSANOW, modes)
+        termios.tcsetwinsize(self.theirs, (_ROWS, _COLUMNS))
+        os.set_blocking(self._ours, False)
+
+    def fileno(self) -> int:
+        return self._ours
+
+    def read(self) -> bytes:
+        # A pty yields a few KB a read; gathering them keeps the index small.
+        data = b""
+        try:
+            while len(data) < _GULP_BYTES and (chunk := os.read(self._ours, _GULP_BYTES)):
+                data += chunk
+        except OSError:  # nothing more for now, or macOS has revoked the ended program's terminal
+            pass
+        return data
+
+
+def _take_terminal() -> None:
+    # With a controlling terminal the program gets SIGHUP if the supervisor is killed.
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+
+@dataclass(frozen=True)
+class ProgramSpec:
+    argv: list[str]
+    env: dict[str, str]
+    cwd: str
+
+
+class TerminalSource(CaptureSource[ProgramSpec]):
+    owns_app = True
+    probe_interval_s = 0.02
+    _child: "subprocess.Popen[bytes]"
+
+    def start(self) -> list[Channel]:
+        terminal = Terminal()
+        self._child = self.job.spawn(
+            self.spec.argv,
+            _STOP,
+            env=UNATTENDED | self.spec.env,
+            cwd=self.spec.cwd,
+            stdin=terminal.theirs,
+            stdout=terminal.theirs,
+            stderr=terminal.theirs,
+            preexec_fn=_take_terminal,
+        )
+        self.process = ProcessId.of(self._child.pid)
+        return [terminal]
+
+    def probe(self) -> Probe:
+        # On macOS an attached debugger becomes the parent, and `poll` takes that for exit code 0.
+        if psutil.MACOS and self.process and self.process.is_alive():
+            return Probe("running")
+        code = self._child.poll()
+        if code is None:
+            return Probe("running")
+        return Probe("ended", signal=signal_name(-code)) if code < 0 else Probe("ended", code)
+
+    def close(self) -> None:
+        end_group(self._child.pid, _STOP)
+
+
+# A pty for a program that lldb starts. The debugger's job says when it starts and how it ends.
+
+_WORD_S = 1.0  # how long that job has to say how the program ended
+
+
+class DebuggerPtySource(CaptureSource[ProgramSpec]):
+    owns_app = True
+    probe_interval_s = 0.02
+    _ending: Probe | None = None
+    _missed_at: float | None = None
+
+    def start(self) -> list[Channel]:
+        terminal = Terminal()
+        self.job.on("app_started", self._started)
+        self.job.on("app_ended", self._ended)
+        self.terminal = os.ttyname(terminal.theirs)
+        return [terminal]
+
+    def probe(self) -> Probe:
+        if self._ending:
+            return self._ending
+        if self.process is None or self.process.is_alive():
+            return Probe("running")
+        self._missed_at = self._missed_at or time.monotonic()
+        while not self._ending and time.monotonic() - self._missed_at < _WORD_S:
+            time.sleep(0.005)
+        return self._ending or Probe("ended")
+
+    def close(self) -> None:
+        if self.process:
+            end_group(self.process.pid)  # lldb makes the program the leader of a group
+        self._ending = self._ending or Probe("ended")
+
+    def _started(self, pid: int) -> None:
+        self.process = ProcessId.of(pid)
+        self.job.adopt(self.process)
+
+    def _ended(self, exit_code: int | None, signal: str | None) -> None:
+        self._ending = Probe("ended", exit_code, signal)

@@ -1,0 +1,167 @@
+"""What the drivers in `ui_drivers/` share: each is a program that sends touches and key codes."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+from ...core.errors import DebuggerError
+from ...core.programs import Completed, run_program
+from ...core.scope import Scope
+from ...core.store import Store
+from ...core.text import one_line
+from ..accessibility.element import Tree
+from ..accessibility.readers import read_tree
+from ..versions import Version, Versions, parse_version
+from .base import Driver, Orientation, is_typable
+
+_TIMEOUT_S = 30.0
+_S_PER_CHARACTER = 0.2
+_STUCK = (
+    "Just after a boot or a launch this passes. If it lasts, the simulator's CoreSimulatorBridge "
+    "is stuck, whatever the message says about a dialog: call shutdown, then boot."
+)
+
+
+def not_up_yet(why: str, hint: str = _STUCK) -> DebuggerError:
+    return DebuggerError("not_ready", why, hint, is_passing=True)
+
+
+class HidDriver(Driver):
+    program: ClassVar[str]
+    install: ClassVar[str]  # a command
+    upgrade: ClassVar[str]  # a hint
+    can_rotate: ClassVar[bool] = False
+
+    def __init__(
+        self, scope: Scope, udid: str, env: Mapping[str, str], store: Store | None = None
+    ) -> None:
+        self.versions = Versions(scope, env, store)
+        self.store = store
+        self.scope = scope
+        self.udid = udid
+        self.env = env
+        self._last_read: tuple[bytes, Tree] | None = None
+
+    @cached_property
+    def version(self) -> Version | None:
+        return parse_version(self.versions.recall([self.program, "--version"], self.program))
+
+    def input_problem(self) -> str | None:
+        """Why this version drops input on the installed Xcode, if it is known to."""
+        return None
+
+    @abstractmethod
+    def _describe(self) -> Completed: ...
+
+    @abstractmethod
+    def _type_line(self, text: str) -> None: ...
+
+    def _blind_spot(self, tree: Tree) -> str | None:
+        """What this version may have left out of the tree."""
+        return None
+
+    def _own_failure(self, said: str) -> DebuggerError | None:
+        """The meaning of an error that only this program prints."""
+        return None
+
+    def check_input(self) -> None:
+        if problem := self.input_problem():
+            self.versions.forget()
+            raise DebuggerError("unsupported", f"{problem} Nothing was sent.", self.upgrade)
+
+    def read(self) -> Tree:
+        done = self._describe()
+        if self._last_read is None or self._last_read[0] != done.stdout_bytes:
+            try:
+                tree = read_tree(done.stdout)
+            except DebuggerError as error:
+                if error.code != "invalid_input":
+                    raise
+                if not done.stdout.strip():
+                    raise not_up_yet(f"{self.name} printed no tree.") from None
+                message = f"{self.name} answered badly. {error.message}"
+                raise DebuggerError("tool_failed", message, f"Try again. {self.upgrade}") from None
+            tree.blind_spot = self._blind_spot(tree)
+            self._last_read = (done.stdout_bytes, tree)
+        return self._last_read[1]
+
+    def caveats(self) -> list[str]:
+        missed = self._last_read and self._last_read[1].blind_spot
+        return [f"{missed}."] if missed else []
+
+    @property
+    def is_landscape(self) -> bool:
+        """As of the last read, which every touch follows."""
+        bounds = self._last_read[1].bounds if self._last_read else None
+        return bounds is not None and bounds.w > bounds.h
+
+    @property
+    def is_upside_down(self) -> bool:
+        """No tree shows it, so this knows only of a turn that `note_turn` was told of."""
+        return self.store is not None and self._upside_down_mark(self.store).exists()
+
+    def note_turn(self, orientation: Orientation) -> None:
+        if self.store and orientation == "portrait_upside_down":
+            self.store.area("displays")
+            self._upside_down_mark(self.store).touch()
+        elif self.store:
+            self._upside_down_mark(self.store).unlink(missing_ok=True)
+
+    def _upside_down_mark(self, store: Store) -> Path:
+        return store.root / "displays" / f"{self.udid}.upside-down"
+
+    def _require_upright(self, remedy: str) -> None:
+        """For a version that touches in portrait coordinates, however the device is turned."""
+        if self.is_landscape or self.is_upside_down:
+            how = "in landscape" if self.is_landscape else "upside down"
+            raise self.cannot(f"aim {how}", f"Call configure with orientation=portrait. {remedy}")
+
+    def can_type(self, text: str) -> bool:
+        return is_typable(text)
+
+    def type_text(self, text: str, slowly: bool = False) -> None:
+        for number, line in enumerate(text.split("\n")):
+            if number:
+                self.press_key("return")
+            # Starting the program once for each character is what slows it down.
+            for piece in line if slowly else filter(None, [line]):
+                self._type_line(piece)
+
+    def _run(self, *words: str, stdin: str = "", lasts_s: float = 0) -> Completed:
+        done = run_program(
+            self.scope,
+            [self.program, *words],
+            timeout_s=_TIMEOUT_S + lasts_s + len(stdin) * _S_PER_CHARACTER,
+            stdin=stdin.encode(),
+            env=self.env,
+        )
+        if done.exit_code:
+            # What it says about typed text may quote it.
+            failure = self._failure(
+                done.output_tail.replace(stdin, "...") if stdin[2:] else done.output_tail
+            )
+            if not any(word.startswith("describe") for word in words[:2]):
+                failure.evidence.pop("is_passing", None)  # only a read is tried again unasked
+            raise failure
+        return done
+
+    def _failure(self, said: str) -> DebuggerError:
+        if own := self._own_failure(said):
+            return own
+        if "No translation object" in said:
+            return not_up_yet("The simulator's accessibility service is not answering.")
+        if "is not booted" in said:
+            return DebuggerError("not_ready", f"Simulator {self.udid} is not booted.", "Call boot.")
+        if "SimulatorKit" in said:
+            message = f"{self.name} cannot load this Xcode's SimulatorKit."
+            return DebuggerError("unsupported", message, self.upgrade)
+        lines = [line for line in said.splitlines() if line.strip()]
+        reason = next((line for line in lines if "error" in line.lower()), "".join(lines[-1:]))
+        return DebuggerError(
+            "tool_failed",
+            f"{self.name} failed: {one_line(reason) or 'it gave no reason'}",
+            "Call ui_dump to see where things stand; doctor checks the driver.",
+            output=said.strip(),
+        )

@@ -1,0 +1,319 @@
+"""Finding the overlays on a screen: the keyboard, the status bar, bars, sheets and alerts."""
+
+import re
+from dataclasses import dataclass
+
+from ..tools.accessibility.element import BARS, CONTROLS, FIELDS, MODALS, Element, Rect, Tree
+
+# The emoji keyboard in a tree from AXe or idb, whose keys have no letters to know them by.
+
+_MIN_EMOJI = 12
+_TRAILING_ELEMENTS = 40  # after its delete key: the categories, dictation and the status bar
+_HEADER_POINTS = 80  # its search field and its sections' titles, above the first row
+
+
+def emoji_keyboard(tree: Tree) -> list[Element]:
+    """Its parts, if it is up: a grid of emoji and then the system's delete key."""
+    elements = tree.elements
+    ending = reversed(elements[-_TRAILING_ELEMENTS:])
+    delete = next((e for e in ending if e.identifier == "delete" and e.type == "button"), None)
+    if delete is None or not tree.bounds.center.y < delete.frame.y < tree.bounds.bottom:
+        return []
+    first = last = delete.position
+    while first > 1 and (_is_emoji(key := elements[first - 1]) or _is_beside(key, delete)):
+        first -= 1
+    grid = [key for key in elements[first:last] if _is_emoji(key)]
+    if len(grid) < _MIN_EMOJI:
+        return []
+    top = min(key.frame.y for key in grid)
+    while first > 1 and _is_header(elements[first - 1], top, tree.bounds):
+        first -= 1
+    while last + 1 < len(elements) and elements[last + 1].frame.y >= top - _HEADER_POINTS:
+        last += 1
+    return elements[first : last + 1]
+
+
+def _is_emoji(key: Element) -> bool:
+    return key.type in ("button", "key") and not key.identifier.isascii()
+
+
+def _is_beside(key: Element, delete: Element) -> bool:
+    return key.type == "button" and abs(key.frame.y - delete.frame.y) <= 2
+
+
+def _is_header(element: Element, top: float, screen: Rect) -> bool:
+    # An app's own field above the keyboard leaves room for a button, or has a name.
+    is_search = element.type == "text_field" and element.frame.w > screen.w * 0.9
+    is_part = element.type in ("heading", "group") or (is_search and not element.identifier)
+    return is_part and top - _HEADER_POINTS <= element.frame.y < top
+
+
+# Finding the keyboard, the status bar, bars, sheets and alerts. WebDriverAgent names them. AXe and
+# idb mostly do not, so there they are known by their shape.
+
+_CLOCK = re.compile(r"\d{1,2}[:.]\d\d")
+_STATUS_BAR_POINTS = 62
+_TITLE_POINTS = 116  # a navigation bar without a large title ends above this
+_BAR_POINTS = 110
+_MIN_CHARACTER_KEYS = 9
+_MIN_LETTER_KEYS = 20
+_LAYER_TYPES = BARS | MODALS | {"keyboard", "status_bar"}
+_MAX_LAYERS = 16
+_MAX_PANELS_TRIED = 100  # each costs a pass over the tree
+_ALERT_WIDTHS = (225, 330)
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Something that lies over the app's content."""
+
+    kind: str  # keyboard, status_bar, alert, sheet, or one of the bars
+    frame: Rect
+    members: frozenset[Element]
+    element: Element | None = None  # None when the tree has no node for it
+
+    @property
+    def is_modal(self) -> bool:
+        return self.element is not None and self.element.type in MODALS
+
+    @property
+    def name(self) -> str:
+        return self.kind.replace("_", " ")
+
+
+def find_layers(tree: Tree) -> list[Layer]:
+    """Topmost first."""
+    screen = tree.bounds
+    named = [
+        element
+        for element in tree.elements
+        if element.type in _LAYER_TYPES
+        and element.reported_visible is not False
+        and not element.frame.overlap(screen).is_empty
+    ]
+    layers = [_layer(tree, element.type, element) for element in named[-_MAX_LAYERS:]]
+    kinds = {layer.kind for layer in layers}
+    if "keyboard" not in kinds:
+        layers += _input_view(tree) or _emoji_keyboard(tree) or _unnamed_keyboard(tree)
+    if "status_bar" not in kinds:
+        layers += _unnamed_status_bar(tree)
+    if tree.root.reported_visible is None:
+        layers += _unnamed_panels(tree)
+        if not kinds & MODALS:
+            layers += _unnamed_alert(tree, layers)
+        if "navigation_bar" not in kinds:
+            layers += _unnamed_navigation_bar(tree)
+    rank = {"status_bar": 0, "keyboard": 1, "alert": 2}
+    return sorted(
+        layers,
+        key=lambda layer: (
+            rank.get(layer.kind, 3),
+            -(layer.element.position if layer.element else -1),
+        ),
+    )
+
+
+def _layer(tree: Tree, kind: str, element: Element) -> Layer:
+    frame = element.frame
+    if kind == "keyboard":  # the strip below the keys is the keyboard's too
+        frame = frame.union(Rect(frame.x, frame.y, frame.w, tree.bounds.bottom - frame.y))
+    inside = tree.below(element)
+    if kind in MODALS and not inside:  # its text and its buttons are then listed after it
+        inside = _drawn_on(tree, element)
+    return Layer(kind, frame, frozenset([element, *inside]), element)
+
+
+def _drawn_on(tree: Tree, panel: Element) -> list[Element]:
+    return [e for e in tree.elements[panel.position + 1 :] if panel.frame.encloses(e.frame, 2)]
+
+
+def _input_view(tree: Tree) -> list[Layer]:
+    """A nested tree has an empty group where the keyboard is, and the keys in a later window."""
+    screen = tree.bounds
+    view = next((e for e in tree.elements if e.identifier == "inputView"), None)
+    if view is None or view.type not in ("group", "other") or view.reported_visible is False:
+        return []
+    frame = view.frame.overlap(screen)
+    if frame.h < _BAR_POINTS or frame.w < screen.w * 0.9 or screen.bottom - frame.bottom > 2:
+        return []
+    return [Layer("keyboard", frame, frozenset([view, *_drawn_on(tree, view)]))]
+
+
+def _emoji_keyboard(tree: Tree) -> list[Layer]:
+    if not (parts := emoji_keyboard(tree)):
+        return []
+    screen, top = tree.bounds, min(part.frame.y for part in parts)
+    frame = Rect(screen.x, top, screen.w, screen.bottom - top)
+    return [Layer("keyboard", frame, frozenset(parts))]
+
+
+def _around(elements: list[Element]) -> Rect:
+    frame = elements[0].frame
+    for element in elements[1:]:
+        frame = frame.union(element.frame)
+    return frame
+
+
+def _unnamed_keyboard(tree: Tree) -> list[Layer]:
+    """A run of equally tall keys around a delete key, with the suggestions just above them."""
+    screen, elements = tree.bounds, tree.elements
+    top, bottom = screen.y + screen.h * 0.35, screen.bottom
+    low = [
+        element
+        for element in reversed(elements)
+        if element.type in ("button", "key")
+        and top < element.frame.y < bottom
+        and not element.frame.is_empty
+    ]
+    sure = (e for e in low if e.type == "key" or "delete" in (e.identifier, e.label.lower()))
+    letters = (e for e in low if len(e.label) == 1 and e.label.isalpha())
+    if (anchor := next(sure, None) or next(letters, None)) is None:
+        return []
+    first = last = anchor.position
+    while first > 1 and _is_key_like(elements[first - 1], anchor):
+        first -= 1
+    top = min(key.frame.y for key in elements[first : last + 1] if not key.frame.is_empty)
+    while last + 1 < len(elements) and _is_keyboard_part(elements[last + 1], top):
+        last += 1
+    keys = elements[first : last + 1]
+    characters = {key.label for key in keys if len(key.label) == 1}
+    extent = _around([key for key in keys if not key.frame.is_empty])
+    is_docked = extent.w > screen.w * 0.7 and screen.bottom - extent.bottom < _BAR_POINTS
+    # With nothing to type into, a pad of digits is the app's own, as in a calculator.
+    has_field = any(element.type in FIELDS for element in elements)
+    needed = _MIN_CHARACTER_KEYS if has_field else _MIN_LETTER_KEYS
+    if sum(c.isalpha() or has_field for c in characters) < needed or not is_docked:
+        return []
+    while _is_suggestion(above := elements[first - 1], top):
+        first -= 1
+        extent = extent.union(above.frame)
+    frame = Rect(screen.x, extent.y, screen.w, screen.bottom - extent.y)
+    return [Layer("keyboard", frame, frozenset(elements[first : last + 1]))]
+
+
+def _is_suggestion(element: Element, keys_top: float) -> bool:
+    """Or the strip for them, which is an empty group while there are none."""
+    is_strip = element.type == "group" and not element.label and element.frame.h < 60
+    return (element.type == "other" or is_strip) and abs(element.frame.bottom - keys_top) < 12
+
+
+def _is_key_like(element: Element, anchor: Element) -> bool:
+    frame, model = element.frame, anchor.frame
+    return element.type == "key" or (
+        element.type == "button"
+        and (abs(frame.h - model.h) <= 2 or frame.is_empty)  # rows are padded with 0x0 buttons
+        and model.y - 4.5 * model.h < frame.y <= model.y + 1
+    )
+
+
+def _is_keyboard_part(element: Element, top: float) -> bool:
+    return element.type in ("button", "key", "other") and element.frame.y >= top - 12
+
+
+def _unnamed_status_bar(tree: Tree) -> list[Layer]:
+    """The last few items at the very top: another process's, or one of them a clock."""
+    items: list[Element] = []
+    for element in reversed(tree.root.children):
+        frame = element.frame
+        if element.children or frame.y < 0 or not 0 < frame.bottom <= _STATUS_BAR_POINTS:
+            break
+        items.append(element)
+    if foreign := [item for item in items if item.pid != tree.root.pid]:
+        items = foreign
+    else:
+        items = [item for item in items if item.type not in CONTROLS]
+        if len(items) < 2 or not any(_CLOCK.search(item.label) for item in items):
+            return []
+    frame = Rect(tree.bounds.x, 0, tree.bounds.w, _around(items).bottom)
+    return [Layer("status_bar", frame, frozenset(items))]
+
+
+def _unnamed_panels(tree: Tree) -> list[Layer]:
+    """Groups as wide as the screen that stand on its lower edge: a tab bar, a toolbar, a sheet."""
+    screen = tree.bounds
+    panels: list[Layer] = []
+    tried = 0
+    for element in tree.elements:
+        frame = element.frame
+        if (
+            element.type != "group"
+            or frame.w < screen.w * 0.9
+            or not screen.y + _STATUS_BAR_POINTS / 2 < frame.y < screen.bottom - 20
+            or abs(frame.bottom - screen.bottom) > 12
+            or (panels and element in panels[-1].members)
+        ):
+            continue
+        if (tried := tried + 1) > _MAX_PANELS_TRIED or len(panels) == _MAX_LAYERS:
+            break
+        inside = tree.below(element)
+        if not element.label and not any(item.label for item in inside):
+            continue
+        if frame.h > _BAR_POINTS:
+            if _lies_over_something(tree, element):
+                panels.append(_layer(tree, "sheet", element))
+        elif any(item.type == "tab" for item in inside):
+            panels.append(_layer(tree, "tab_bar", element))
+        else:
+            panels.append(_layer(tree, "bottom_bar", element))
+    return panels
+
+
+def _lies_over_something(tree: Tree, panel: Element) -> bool:
+    return any(
+        earlier.label and not earlier.children and panel.frame.holds(earlier.frame.center)
+        for earlier in tree.elements[1 : panel.position]
+    )
+
+
+def _unnamed_navigation_bar(tree: Tree) -> list[Layer]:
+    """A title at the top, when a row has been scrolled beneath it."""
+    screen = tree.bounds
+    high = [
+        element
+        for element in tree.elements
+        if element.frame.y < _TITLE_POINTS and not element.children and element.frame.bottom > 0
+    ]
+    titles = (
+        element
+        for element in high
+        if element.type == "heading"
+        and element.frame.bottom < _TITLE_POINTS
+        and element.frame.w < screen.w * 0.8
+        and abs(element.frame.center.x - screen.center.x) < 12
+    )
+    if (title := next(titles, None)) is None:
+        return []
+    bar = Rect(screen.x, screen.y, screen.w, title.frame.center.y + 22 - screen.y)
+    rows = [e for e in high if e.frame.w >= screen.w * 0.8 and e.type not in ("group", "other")]
+    if all(row.frame.overlap(title.frame).is_empty for row in rows):
+        return []
+    return [Layer("navigation_bar", bar, frozenset(high) - frozenset(rows))]
+
+
+def _unnamed_alert(tree: Tree, layers: list[Layer]) -> list[Layer]:
+    """An alert hides the rest from the tree: text over buttons that fill a narrow, centred box."""
+    system = {
+        m for layer in layers if layer.kind in ("keyboard", "status_bar") for m in layer.members
+    }
+    content = [
+        element
+        for element in tree.elements[1:]
+        if (element.label or element.type in FIELDS)
+        and not element.children
+        and element not in system
+    ]
+    buttons = [element for element in content if element.type == "button"]
+    if not buttons or len(buttons) == len(content) or len(content) > 12:
+        return []
+    row, box, screen = _around(buttons), _around(content), tree.bounds
+    # A keyboard pushes an alert up.
+    drift = screen.h * (0.3 if any(layer.kind == "keyboard" for layer in layers) else 0.08)
+    is_alert = (
+        _ALERT_WIDTHS[0] <= row.w <= box.w <= _ALERT_WIDTHS[1]
+        and abs(row.center.x - screen.center.x) <= 2
+        and abs(box.center.y - screen.center.y) <= drift
+        and box.y < row.y
+        and all(43 <= button.frame.h <= 70 for button in buttons)
+        and all(e in buttons or e.frame.bottom <= row.y + 1 for e in content)
+    )
+    return [Layer("alert", box, frozenset(content))] if is_alert else []

@@ -1,0 +1,275 @@
+"""`ui_dump`, `find` and `wait_for`, and whether an element is visible, surely gone, or neither."""
+
+import difflib
+from dataclasses import dataclass
+
+from ..core.call import Call
+from ..core.errors import Code, DebuggerError
+from ..core.models import Failure
+from ..core.text import counted
+from ..debug.app_state import brief_for
+from ..targets.abilities.screen import Display, Screen
+from ..targets.tiers import implementation
+from ..tools.accessibility.element import CONTROLS, TYPES, Element, Rect, known_type
+from .models import (
+    Box,
+    Find,
+    FindReply,
+    Match,
+    OutlineReply,
+    Selector,
+    Spot,
+    TreeRequest,
+    UiDump,
+    WaitFor,
+    WaitForReply,
+)
+from .outline import layer_name, named, on_screen, outline
+from .overlays import Layer
+from .scene import SIDES, SYSTEM_NAMES, Scene
+from .selectors import contenders, doubt_of_absence, matches, no_match, stable_selector
+from .text import quoted, shown
+from .view import Viewer, saved_scene, saved_warnings
+
+# ui_dump and find.
+
+
+def scene_for(call: Call, request: TreeRequest) -> tuple[Scene, Viewer | None]:
+    """The saved tree's scene, or else the target's and its viewer."""
+    if request.path is not None:
+        return saved_scene(call, request.path), None
+    viewer = Viewer.of(call, request.target)
+    return viewer.look(), viewer
+
+
+def ui_dump(call: Call, request: UiDump) -> OutlineReply:
+    scene, viewer = scene_for(call, request)
+    app = quoted(scene.app, 60) if scene.app else "The system"
+    app = app if scene.tree.has_geometry else "The screen"  # captions name no app
+    sparse = ", in a sparse tree" if scene.is_sparse else ""
+    return OutlineReply(
+        summary=f"{app} shows {counted(len(on_screen(scene)), 'element')}{sparse}.",
+        target=viewer.screen.target.id if viewer else None,
+        app=shown(scene.app[:100]),
+        outline=outline(scene, request.detail),
+        warnings=viewer.warnings(scene) if viewer else saved_warnings(scene),
+    )
+
+
+def find(call: Call, request: Find) -> FindReply:
+    scene, viewer = scene_for(call, request)
+    found = matches(scene, request.selector)
+    warnings = viewer.warnings(scene) if viewer else saved_warnings(scene)
+    if not found:
+        raise no_match(scene, request.selector).with_evidence(count=0, warnings=warnings)
+    scale = _scale_of(viewer) if viewer and scene.tree.has_geometry else request.scale
+    if scale is None and scene.tree.has_geometry:
+        warnings.append(
+            "The target does not state its scale, so there are no pixels."
+            if viewer
+            else "A saved tree does not record its scale: pass scale to get pixels."
+        )
+    summary = f"{counted(len(found), 'element')} {'matches' if len(found) == 1 else 'match'}"
+    summary += f", {sum(map(scene.is_visible, found))} visible"
+    if len(found) > 1:
+        meant = contenders(scene, request.selector)
+        one = f"mean {named(meant[0])} ({scene.refs[meant[0]]})"
+        summary += f"; an action would {one if len(meant) == 1 else 'be ambiguous'}"
+    if len(found) > request.limit:
+        summary += f"; limit shows the first {request.limit}"
+    return FindReply(
+        summary=summary + ".",
+        target=viewer.screen.target.id if viewer else None,
+        app=shown(scene.app[:100]),
+        count=len(found),
+        matches=[match_for(scene, element, scale) for element in found[: request.limit]],
+        scale=scale,
+        warnings=warnings,
+    )
+
+
+def _scale_of(viewer: Viewer) -> float | None:
+    target = viewer.screen.target
+    display = implementation(target.tier, Display)
+    return display(viewer.call, target).scale() if display else None
+
+
+def match_for(scene: Scene, element: Element, scale: float | None = None) -> Match:
+    match = Match(
+        ref=scene.refs[element],
+        type=element.type,
+        label=shown(element.label),
+        identifier=shown(element.identifier),
+        value=shown(element.value),
+        placeholder=shown(element.placeholder),
+        enabled=element.is_enabled,
+        selected=element.is_selected or None,
+        visible=scene.is_visible(element),
+        place=whereabouts(scene, element),
+    )
+    if scene.tree.has_geometry:
+        match.frame_points, match.center_points = _measured(element, 1, digits=2)
+        if scale:
+            match.frame_pixels, match.center_pixels = _measured(element, scale, digits=0)
+    return match
+
+
+def whereabouts(scene: Scene, element: Element) -> str | None:
+    """Completes "It is ...", for an element that is not visible."""
+    place = scene.place(element)
+    if place in SIDES:
+        return f"off screen {place}"
+    if place == "covered" and (cover := scene.uncovered(element)[1]):
+        return f"under {layer_name(scene, cover)}"
+    return None if place == "visible" else "hidden or covered"
+
+
+def _measured(element: Element, scale: float, digits: int) -> tuple[Box, Spot]:
+    x, y, w, h, center_x, center_y = (
+        round(points * scale, digits) for points in (*element.frame, *element.frame.center)
+    )
+    return Box(x=x, y=y, w=w, h=h), Spot(x=center_x, y=center_y)
+
+
+# Whether an element can be seen, is surely gone, or neither.
+
+_BARS_SHARE, _BARS_POINTS = 0.135, 116  # of the screen's height, at its top and at its bottom
+
+
+@dataclass(frozen=True)
+class Sighting:
+    detail: str
+    element: Element | None = None  # a match that is visible
+    is_gone: bool = False
+
+
+def sight(viewer: Viewer, scene: Scene, selector: Selector) -> Sighting:
+    found = contenders(scene, selector)
+    is_foreign = viewer.shows_another_app(scene)
+    front = quoted(scene.app, 60) if scene.app else "the system"
+    if element := next(filter(scene.is_visible, found), None):
+        where = f", on a screen that belongs to {front}" if is_foreign else ""
+        return Sighting(f"{named(element)} is visible{where}", element)
+    if found:
+        detail = f"{named(found[0])} is {whereabouts(scene, found[0])}"
+        if is_foreign:
+            return Sighting(f"{detail}, but the screen belongs to {front}")
+        return Sighting(detail, is_gone=not any(map(scene.is_on_screen, found)))
+    missing = f"nothing in the tree matches {selector}"
+    # Not being in the tree is not the same as not being on the screen.
+    if modal := _hiding_the_app(scene):
+        return Sighting(f"{missing}, but {layer_name(scene, modal)} hides the app")
+    if is_foreign:
+        return Sighting(f"{missing}, but the screen belongs to {front}")
+    if scene.is_opaque:
+        return Sighting(f"{missing}, but the tree leaves out what is drawn, as with a web view")
+    if not scene.tree.has_geometry and (doubt := doubt_of_absence(scene.tree, selector)):
+        return Sighting(f"{missing}, but {doubt}")
+    if doubt := scene.tree.blind_spot or _misspelt_type(selector):
+        return Sighting(f"{missing}, but {doubt}")
+    if (scene.is_sparse or _lists_only_bars(scene)) and not _was_listed(viewer, scene, selector):
+        return Sighting(
+            f"{missing}, but the tree is too sparse to show that it is absent, as with a web view "
+            "or a screen that is still loading: expect something that is visible instead"
+        )
+    return Sighting(missing, is_gone=True)
+
+
+def _was_listed(viewer: Viewer, scene: Scene, selector: Selector) -> bool:
+    """Then the tree can show it, and is sparse because it went, as a list's last row does."""
+    return any(
+        any(map(old.is_visible, contenders(old, selector))) for old in viewer.earlier_views(scene)
+    )
+
+
+def _lists_only_bars(scene: Scene) -> bool:
+    """AXe and idb leave a web view out without a trace, but list the bars around it."""
+    if not scene.tree.has_geometry or scene.tree.root.reported_visible is not None:
+        return False
+    x, y, w, h = scene.bounds
+    bar = min(h * _BARS_SHARE, _BARS_POINTS)
+    between = Rect(x, y + bar, w, h - 2 * bar)
+    return not any(
+        (item.type in CONTROLS or ((item.label or item.value) and not item.children))
+        and item.type != "scroll_bar"
+        and not item.frame.overlap(between).is_empty
+        for item in scene.items
+    )
+
+
+def _misspelt_type(selector: Selector) -> str | None:
+    """A type that we do not know may be a driver's own, unless it is all but one of ours."""
+    if not selector.type or known_type(selector.type):
+        return None
+    near = difflib.get_close_matches(selector.type.lower(), TYPES, n=1, cutoff=0.85)
+    return f"its type may be a misspelling of {near[0]}" if near else None
+
+
+def _hiding_the_app(scene: Scene) -> Layer | None:
+    """Only WebDriverAgent lists what lies behind an alert, and only behind the app's own."""
+    if scene.tree.root.reported_visible is not None and scene.app not in SYSTEM_NAMES:
+        return None
+    return next((la for la in scene.layers if la.kind == "alert" or la.is_modal), None)
+
+
+# wait_for.
+
+_POLL_S = 0.2
+_LAST_READ_S = 30.0
+
+
+def wait_for(call: Call, request: WaitFor, screen: Screen) -> WaitForReply:
+    # A read that starts just before the deadline is allowed to finish.
+    screen.call = call.with_scope(call.scope.renewed(call.timeout_s + _LAST_READ_S))
+    viewer = Viewer(screen.call, screen)
+    scene: Scene | None = None
+    seen: Sighting | None = None
+    unreadable = None
+    for _ in call.scope.polls(_POLL_S):
+        try:
+            scene, unreadable = viewer.glance(), None
+        except DebuggerError as error:
+            if not error.evidence.pop("is_passing", False) and not viewer.death():
+                raise
+            scene, unreadable = None, error
+        # An app that has died shows nothing, which must not pass for an element that has gone.
+        if dead := viewer.death(scene):
+            reply = _failed(
+                viewer, scene, "not_found", f"{dead.describe()}", f"{call.retry.capitalize()}."
+            )
+            reply.crash = brief_for(call, dead)
+            return reply
+        if scene:
+            seen = sight(viewer, scene, request.selector)
+            if seen.is_gone if request.gone else seen.element:
+                return _met(viewer, scene, request, seen)
+    if unreadable:
+        raise unreadable
+    assert seen
+    hint = "outline shows the screen as it stood. Raise timeout_s if it just needs longer."
+    return _failed(viewer, scene, "timeout", f"{call.timeout_s:g} s passed: {seen.detail}", hint)
+
+
+def _met(viewer: Viewer, scene: Scene, request: WaitFor, seen: Sighting) -> WaitForReply:
+    reply = _reply(viewer, scene, f"{request.selector} is not on the screen.")
+    if seen.element:
+        reply.summary = f"The {named(seen.element)} is visible."
+        reply.element = match_for(scene, seen.element)
+        reply.selector = stable_selector(scene, seen.element)
+    return reply
+
+
+def _failed(viewer: Viewer, scene: Scene | None, code: Code, why: str, hint: str) -> WaitForReply:
+    reply = _reply(viewer, scene, f"The wait ended because {why}.")
+    reply.outline = outline(scene) if scene else None
+    reply.error = Failure(code=code, message=reply.summary, hint=hint)
+    return reply
+
+
+def _reply(viewer: Viewer, scene: Scene | None, summary: str) -> WaitForReply:
+    return WaitForReply(
+        summary=summary,
+        target=viewer.screen.target.id,
+        app=shown(scene.app[:100]) if scene else None,
+        warnings=viewer.warnings(scene) if scene else [],
+    )

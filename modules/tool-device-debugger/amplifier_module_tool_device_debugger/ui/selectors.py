@@ -1,0 +1,277 @@
+"""From a selector to its element, and from an element back to a selector."""
+
+import bisect
+import difflib
+import itertools
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ..core.errors import DebuggerError, did_you_mean
+from ..tools.accessibility.element import TYPES, Element, Tree, known_type, spelling
+from .models import Selector
+from .outline import layer_name, line_for
+from .scene import Scene
+from .text import comparable, quoted, shown
+
+# From a selector to its element, and from an element back to a selector.
+
+_SHOWN = 6
+_NEAREST_REACH = 2000
+_CONTAINERS_TRIED = 4
+_STANDING = {"visible": 0, "covered": 1, "hidden": 3}  # off screen is 2
+Test = Callable[[Element], bool]
+
+
+def matches(scene: Scene, selector: Selector) -> list[Element]:
+    """Every node that matches, wrappers and off-screen twins included, in document order."""
+    if selector.index is not None:
+        return contenders(scene, selector)
+    return _matching(scene, selector)
+
+
+def contenders(scene: Scene, selector: Selector) -> list[Element]:
+    """The elements that an action could mean: a twin that is out of sight is no rival."""
+    if selector.index is not None:
+        return _in_index_order(scene, selector)[selector.index : selector.index + 1]
+    found = _distinct(scene, selector)
+    if len(found) < 2:
+        return found
+    standings = [_STANDING.get(scene.place(element), 2) for element in found]
+    best = min(standings)
+    return [e for e, standing in zip(found, standings, strict=True) if standing == best]
+
+
+def _in_index_order(scene: Scene, selector: Selector) -> list[Element]:
+    """Those off screen count, so that scrolling does not change what an index means."""
+    found = _distinct(scene, selector)
+    return [element for element in found if scene.place(element) != "hidden"] or found
+
+
+def _distinct(scene: Scene, selector: Selector) -> list[Element]:
+    """The matches without their wrappers and captions, in reading order."""
+    found = list(dict.fromkeys(map(scene.speaker, _matching(scene, selector))))
+    if not selector.type:  # the app's own name is not something on its screen
+        found = [element for element in found if element.parent]
+    # The keys and the status bar count only when nothing else does.
+    found = [element for element in found if element not in scene.system] or found
+    if len(found) < 2:
+        return found
+    found.sort(key=lambda element: element.position)
+    untitled = [
+        element
+        for element, following in itertools.zip_longest(found, found[1:])
+        if not (following and _is_titled_by(element, following))
+    ]
+    return sorted(untitled, key=scene.reading_order.__getitem__)
+
+
+def resolve(scene: Scene, selector: Selector) -> Element:
+    """The one element that is meant. Otherwise `not_found` or `ambiguous`, with what would do."""
+    found = contenders(scene, selector)
+    if not found:
+        raise no_match(scene, selector)
+    if len(found) > 1:
+        raise ambiguous(scene, selector, found)
+    return found[0]
+
+
+def _is_titled_by(outer: Element, inner: Element) -> bool:
+    is_holder = outer.type in ("navigation_bar", "alert", "sheet", "toolbar")
+    return is_holder and outer.holds(inner) and inner.label in (outer.label, outer.identifier)
+
+
+def _matching(scene: Scene, selector: Selector) -> list[Element]:
+    if selector.ref:
+        return _with_ref(scene, selector.ref)
+    found = scene.tree.elements
+    for test in _tests(scene, selector):
+        found = list(filter(test, found))
+    if selector.within and found:
+        found = _inside(scene, found, matches(scene, selector.within))
+    if not found and selector.name and len(selector.model_fields_set) == 1:
+        return _with_ref(scene, selector.name)
+    return found
+
+
+def _with_ref(scene: Scene, ref: str) -> list[Element]:
+    ref = ref.strip().removeprefix("@")
+    if len(ref) != 5 or not ref.startswith("e"):
+        return []
+    found = [element for element, own in scene.refs.items() if own == ref]
+    if found:  # a flow is saved with what the ref meant
+        scene.used_refs[ref] = stable_selector(scene, found[0])
+    return found
+
+
+def _tests(scene: Scene, selector: Selector) -> Iterator[Test]:
+    identifiers, labels = scene.comparable_names
+    if selector.name:
+        name = comparable(selector.name)
+        yield lambda e: name in (identifiers[e.position], labels[e.position])
+    if selector.identifier:
+        identifier = comparable(selector.identifier)
+        yield lambda e: identifiers[e.position] == identifier
+    if selector.label:
+        label = comparable(selector.label)
+        yield lambda e: labels[e.position] == label
+    if selector.label_contains:
+        part = comparable(selector.label_contains)
+        yield lambda e: part in labels[e.position]
+    if selector.value is not None:
+        value = comparable(selector.value)
+        as_switch = {"on": "1", "off": "0"}.get(value, value)
+        yield (
+            lambda e: (
+                e.value == as_switch
+                if e.type == "switch"
+                else value in (comparable(e.value), comparable(e.value or e.placeholder))
+            )
+        )
+    if selector.type:
+        kind, spelled = known_type(selector.type), spelling(selector.type)
+        yield lambda e: e.type == kind or spelling(e.raw_type) == spelled
+
+
+def _inside(scene: Scene, found: list[Element], holders: list[Element]) -> list[Element]:
+    """Below a holder in the tree or, where a driver lists it without children, in its frame."""
+    outermost: list[Element] = []
+    for holder in holders:
+        if not outermost or not outermost[-1].holds(holder):
+            outermost.append(holder)
+    starts = [holder.position for holder in outermost]
+    leaves = [h for h in outermost if not h.children and not h.frame.is_empty][:100]
+
+    def is_inside(element: Element) -> bool:
+        before = bisect.bisect_left(starts, element.position)
+        if before and outermost[before - 1].holds(element):
+            return True
+        frame = scene.true_frame(element)
+        return any(leaf is not element and leaf.frame.encloses(frame) for leaf in leaves)
+
+    return list(filter(is_inside, found))
+
+
+def stable_selector(scene: Scene, element: Element) -> dict[str, Any]:
+    """The plainest selector that means this element alone, now and in a later run."""
+    element = scene.speaker(element)
+    plain = list(_descriptions(element))
+    for keys in itertools.chain(plain, _in_containers(element, plain[-1])):
+        if contenders(scene, Selector.model_construct(**_built(keys))) == [element]:
+            return keys
+    keys = plain[-1]
+    alike = _in_index_order(scene, Selector.model_construct(**keys))
+    return {**keys, "index": alike.index(element)} if element in alike else keys
+
+
+def _built(keys: dict[str, Any]) -> dict[str, Any]:
+    if "within" not in keys:
+        return keys
+    return {**keys, "within": Selector.model_construct(**keys["within"])}
+
+
+def _descriptions(element: Element) -> Iterator[dict[str, Any]]:
+    """From the plainest to the fullest."""
+    label = shown(element.label)
+    names = {}
+    if element.identifier and element.identifier != element.label:
+        names["identifier"] = shown(element.identifier)
+        yield dict(names)
+    if label.strip() and len(label) <= 2000:
+        yield {"label": label}
+        names["label"] = label
+    yield {**names, "type": element.type}
+
+
+def _in_containers(element: Element, keys: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    holder, tried = element.parent, 0
+    while holder and holder.parent and tried < _CONTAINERS_TRIED:
+        if (
+            holder.identifier
+            or holder.label.strip()
+            or holder.type not in ("group", "other", "window")
+        ):
+            tried += 1
+            yield {**keys, "within": next(_descriptions(holder))}
+        holder = holder.parent
+
+
+def ambiguous(scene: Scene, selector: Selector, found: list[Element]) -> DebuggerError:
+    return DebuggerError(
+        "ambiguous",
+        f"{len(found)} elements match {selector}.",
+        "Use the selector of one of the candidates.",
+        candidates=[
+            {"element": line_for(scene, element), "selector": stable_selector(scene, element)}
+            for element in found[:_SHOWN]
+        ],
+    )
+
+
+def no_match(scene: Scene, selector: Selector) -> DebuggerError:
+    if selector.ref:
+        return DebuggerError(
+            "not_found",
+            f"The ref {selector.ref[:20]} is stale: its element is not on this screen.",
+            "Call ui_dump for fresh refs, or select by identifier or label.",
+        )
+    message = f"No element in the tree matches {selector}."
+    hint = "Use one of closest, or call ui_dump. scroll_to finds rows that are not loaded yet."
+    if selector.within and not matches(scene, selector.within):
+        message = f"No element in the tree matches {selector.within}, which within names."
+        selector = selector.within
+    elif selector.index is not None and (count := len(_in_index_order(scene, selector))):
+        message = f"index is {selector.index}, but only {count} match; it counts from 0."
+    elif selector.type and not known_type(selector.type):
+        hint = did_you_mean(selector.type, TYPES) + "help topic=selectors lists the types."
+    if modal := scene.layer("alert"):
+        message += f" In front is {layer_name(scene, modal)}."
+        hint = "Answer it with alert first."
+    elif scene.is_sparse:
+        hint = "The tree is sparse, so it may be drawn but not listed: check a screenshot."
+    closest = [line_for(scene, element) for element in _closest(scene, selector)]
+    return DebuggerError("not_found", message, hint, closest=closest)
+
+
+def _closest(scene: Scene, selector: Selector) -> list[Element]:
+    texts = (selector.name, selector.label, selector.identifier, selector.label_contains)
+    wanted = comparable(next(filter(None, (*texts, selector.value)), "")).casefold()[:100]
+    kind = known_type(selector.type or "")
+    matcher = difflib.SequenceMatcher(None, "", wanted)
+
+    def likeness(element: Element) -> float:
+        best = 0.0
+        for text in filter(
+            None, (element.label, element.identifier, element.value, element.placeholder)
+        ):
+            matcher.set_seq1(own := comparable(text[:100]).casefold())
+            best = max(best, matcher.ratio() + (0.5 if wanted and wanted in own else 0))
+        return best + (0.3 if element.type == kind else 0)
+
+    near = sorted(scene.items, key=lambda element: not scene.is_visible(element))[:_NEAREST_REACH]
+    return sorted(near, key=likeness, reverse=True)[: _SHOWN - 1]
+
+
+# What a list of captions cannot rule out.
+
+# save_button, login.email, saveButton: not what a label looks like.
+_IDENTIFIER = re.compile(r"(?>[a-z]|\S*(?:[_.]\w|[a-z][A-Z]))\S*")
+
+
+def doubt_of_absence(tree: Tree, selector: Selector) -> str | None:
+    """Why an element that no caption matches may be on the screen all the same."""
+    if tree.is_partial:
+        return "only the first of its captions were read"
+    by_identifier = selector.identifier or _IDENTIFIER.fullmatch(selector.name or "")
+    if by_identifier and not any(element.identifier for element in tree.elements):
+        return "these captions carry no identifiers"
+    text = selector.name or selector.label or selector.label_contains
+    if selector.within or selector.value is not None or (selector.type and not text):
+        return "captions show no hierarchy, no values and only some types"
+    # A caption joins a label to its value, and to traits that we may not know.
+    wanted = comparable(text or "")
+    for element in tree.elements if wanted else ():
+        label = comparable(element.label)
+        if f", {wanted}, " in f", {label}, " or (selector.label_contains and wanted in label):
+            return f"the caption {quoted(element.label, 60)} may be it"
+    return None

@@ -1,0 +1,156 @@
+"""Getting a scene, from a target or from a saved tree."""
+
+import re
+import time
+
+from ..capture.capture import Capture
+from ..capture.hold import Hold, debugger_of, hold_by
+from ..capture.lookup import nearby_captures, running_captures, target_for
+from ..core.call import Call
+from ..core.errors import DebuggerError
+from ..core.files import read_user_file
+from ..core.text import clean, decode_saved
+from ..debug.app_state import brief_for, refuse_if_stopped
+from ..targets.abilities.screen import Screen
+from ..targets.tiers import ability_of
+from ..tools.accessibility.readers import read_tree
+from .scene import Scene
+from .text import comparable, quoted
+
+MAX_TREE_BYTES = 100 * 2**20
+_NOT_READY_S = 8.0
+_RETRY_S = 0.25
+# Two reads closer than this could both fall on one frame of an animation.
+_READ_SPACING_S = 0.05
+_CI_STAMP = re.compile(r"^\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.,]*Z?\]? ", re.MULTILINE)
+_SPARSE = (
+    "The tree is sparse. Web views and custom drawing are missing from it, so what is not "
+    "listed may still be on screen: check a screenshot."
+)
+
+
+class Viewer:
+    """One call's view of one target.
+
+    Every operation that reads or drives a screen makes one before it does anything else, so
+    the constructor is the place to refuse an app that cannot answer.
+    """
+
+    def __init__(self, call: Call, screen: Screen) -> None:
+        refuse_if_stopped(call, screen.target.id)
+        self.call = call
+        self.screen = screen
+        self.capture: Capture | None = next(iter(running_captures(call, screen.target.id)), None)
+        self.reader = screen.reader()
+        self._last: Scene | None = None
+        self._next_read_at = 0.0
+
+    @classmethod
+    def of(cls, call: Call, target: str | None) -> "Viewer":
+        """For the named target, or the one that dispatch would choose."""
+        return cls(call, ability_of(call, target_for(call, Screen, target), Screen))
+
+    def look(self) -> Scene:
+        """A fresh scene. Accessibility that is not up yet gets a few seconds."""
+        patience = self.call.scope.within(min(_NOT_READY_S, self.call.scope.remaining_s * 0.6))
+        failure = None
+        for _ in patience.polls(_RETRY_S):
+            try:
+                return self.glance()
+            except DebuggerError as error:
+                if error.code == "timeout" and failure:
+                    break
+                if error.code != "not_ready" or not error.evidence.get("is_passing"):
+                    raise
+                failure = DebuggerError(error.code, error.message, error.hint)
+        assert failure
+        raise failure
+
+    def glance(self) -> Scene:
+        """One read. A `not_ready` that may pass has the evidence `is_passing`."""
+        self.call.scope.pause(self._next_read_at - time.monotonic())
+        self._next_read_at = time.monotonic() + _READ_SPACING_S
+        refuse_if_stopped(self.call, self.screen.target.id)  # an action may have stopped it
+        tree = self.reader.read()
+        if not tree.is_usable:
+            raise _empty_tree("The accessibility tree").with_evidence(is_passing=True)
+        if self._last is None or self._last.tree is not tree:
+            self._last = Scene(tree, self.call.history.selectors)
+            self.call.history.scenes.append((self.screen.target.id, self._last))
+        return self._last
+
+    def earlier_views(self, scene: Scene) -> list[Scene]:
+        """The same screen of the same app, as this call and its steps have seen it."""
+        place = (self.screen.target.id, scene.app, scene.title)
+        return [old for on, old in self.call.history.scenes if (on, old.app, old.title) == place]
+
+    def warnings(self, scene: Scene) -> list[str]:
+        """What makes this scene less than the whole truth about the app."""
+        found = [*self.reader.caveats(), *saved_warnings(scene)]
+        if self.capture and self.shows_another_app(scene):
+            front = quoted(scene.app, 60) if scene.app else "the system"
+            found.insert(0, f"This screen belongs to {front}, not to {self.capture.app.name}.")
+        elif not self.capture and (dead := self.death(scene)):
+            found.insert(0, f"This screen is the system's: earlier, {dead.describe()}.")
+        return found
+
+    def explained(self, error: DebuggerError, scene: Scene) -> DebuggerError:
+        """Add why the screen may not be the expected one, starting with a crash."""
+        if dead := self.death(scene):
+            error.message += f" {dead.describe()}."
+            error.hint = f"{self.call.retry.capitalize()}."
+            error.with_evidence(crash=brief_for(self.call, dead))
+        return error.with_evidence(target=self.screen.target.id, warnings=self.warnings(scene))
+
+    def hold(self) -> Hold | None:
+        """Set while a debugger has the app stopped."""
+        return hold_by(debugger_of(self.capture.job)) if self.capture else None
+
+    def death(self, scene: Scene | None = None) -> Capture | None:
+        """The app's capture, if it ended during this call or its death left this home screen."""
+        if self.capture:
+            now = self.capture.refreshed()
+            return now if now.ending else None
+        if scene is None or not _is_system(scene):
+            return None
+        here = (c for c in nearby_captures(self.call) if c.target.id == self.screen.target.id)
+        last = next(here, None)
+        return last if last and last.ending and not last.ending.is_termination else None
+
+    def shows_another_app(self, scene: Scene) -> bool:
+        """Whether something other than the launched app is in front."""
+        if self.capture is None or comparable(scene.app) == comparable(self.capture.app.name):
+            return False
+        # A display name need not be the executable's, so another name alone proves nothing.
+        process, pid = self.capture.process, scene.tree.root.pid
+        if process and not scene.tree.has_geometry:  # captions come from several processes
+            return process.pid not in {element.pid for element in scene.tree.elements}
+        if process and pid:
+            return process.pid != pid
+        return _is_system(scene) or scene.app.endswith("-Runner")
+
+
+def _is_system(scene: Scene) -> bool:
+    return scene.tree.has_geometry and scene.app in ("", "SpringBoard")
+
+
+def saved_scene(call: Call, path: str) -> Scene:
+    file = call.project.path(path)
+    text = decode_saved(read_user_file(file, MAX_TREE_BYTES))
+    text = _CI_STAMP.sub("", clean(text) if "\x1b" in text else text)
+    tree = read_tree(text)
+    if not tree.is_usable:
+        raise _empty_tree(f"The tree in {file.name}")
+    return Scene(tree, call.history.selectors)
+
+
+def saved_warnings(scene: Scene) -> list[str]:
+    return [_SPARSE] if scene.is_sparse else []
+
+
+def _empty_tree(which: str) -> DebuggerError:
+    return DebuggerError(
+        "not_ready",
+        f"{which} is empty or 0x0: accessibility was not ready, which is not a blank screen.",
+        "Relaunch the app and read it again; if it lasts, shut the simulator down and boot it.",
+    )

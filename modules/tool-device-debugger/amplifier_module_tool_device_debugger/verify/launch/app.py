@@ -1,0 +1,236 @@
+"""Which target, and which app or program, a launch means."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ...build.builder import ShellBuilder, project_builder
+from ...build.products import app_at
+from ...capture.lookup import nearby_captures, running_captures, target_for
+from ...core.call import Call
+from ...core.errors import DebuggerError
+from ...core.redaction import Redactor
+from ...core.store import short_hash
+from ...core.text import one_line
+from ...crash.symbols import keep_symbols
+from ...targets.abilities.apps import App, Launcher
+from ...targets.choice import ambiguous, find_target, last_used
+from ...targets.target import APP_TIERS, HOST_ID, Target
+from ...targets.tiers import list_tiers
+from .models import BUILD_PARAMETERS, IOS_PARAMETERS, Launch
+
+# Which app an iOS launch means, on any iOS tier.
+
+
+def names_an_ios_app(call: Call) -> bool:
+    """Whether the project or its settings say which app to launch."""
+    settings = call.settings
+    return bool(settings.app_path or settings.bundle_id) or project_builder(call).applies()
+
+
+def ios_app(
+    call: Call, request: Launch, launcher: Launcher, redact: Redactor
+) -> tuple[App, list[str]]:
+    """Find the app to launch, building it if needed. Returns it with notes for the reply."""
+    settings = call.settings
+    for_build = [name for name in BUILD_PARAMETERS if name in request.model_fields_set]
+    if request.app_path and for_build:
+        raise DebuggerError(
+            "invalid_input",
+            f"{for_build[0]} does not apply, since app_path is built already.",
+            "Pass one or the other.",
+        )
+    if request.bundle_id and not for_build and not request.app_path:
+        is_buildable = project_builder(call).applies()
+        notes = ["This is the installed app: nothing was built. Leave out bundle_id to build."]
+        notes = notes if is_buildable else []
+        return _installed(launcher, request.bundle_id), _idle_force(request, "bundle_id") + notes
+    # With a host program in the settings, the build command is that program's.
+    shell = ShellBuilder(call, None if settings.program else settings.build_command, redact)
+    shell.build_app(request, launcher.target, request.force)
+    notes = []
+    if app_path := request.app_path or (None if for_build else settings.app_path):
+        app = app_at(call.project.path(app_path), launcher.target)
+        notes = [] if shell.applies() else _idle_force(request, "app_path")
+    elif for_build or project_builder(call).applies():
+        chosen = settings.model_copy(update={"bundle_id": request.bundle_id or settings.bundle_id})
+        builder = project_builder(replace(call, settings=chosen))
+        app = builder.build_app(request, launcher.target, request.force)
+    elif settings.bundle_id:
+        return _installed(launcher, settings.bundle_id), _idle_force(request, "bundle_id")
+    else:
+        raise DebuggerError(
+            "not_found",
+            f"There is no Xcode project in {call.project.start} or above it, so no app to launch.",
+            "Pass project, a built app_path, or the bundle_id of an installed app.",
+        )
+    if request.bundle_id not in (None, app.bundle_id):
+        raise DebuggerError(
+            "mismatch",
+            f"{app.name} has the bundle id {app.bundle_id}, not {request.bundle_id}.",
+            "Leave out bundle_id, or name the scheme or app that has it.",
+        )
+    keep_symbols(call, app.path)
+    build = dict(app.build)
+    notes += build.pop("notes", [])
+    return replace(app, build=build), notes
+
+
+def _idle_force(request: Launch, source: str) -> list[str]:
+    note = f"force had no effect: it forces a build, and {source} names an app that is built."
+    return [note] if request.force else []
+
+
+def _installed(launcher: Launcher, bundle_id: str) -> App:
+    launcher.bring_up()
+    return launcher.installed_app(bundle_id)
+
+
+# Which tier and target a launch means.
+
+
+def launch_target(call: Call, request: Launch, replaces: Sequence[str]) -> Target:
+    for_ios = [name for name in IOS_PARAMETERS if name in request.model_fields_set]
+    if request.program and for_ios:
+        raise DebuggerError(
+            "invalid_input",
+            f"program names a host program, and {for_ios[0]} is for an iOS app.",
+            "Pass one or the other.",
+        )
+    settings = call.settings
+    named = request.target or (HOST_ID if request.program else settings.target)
+    if for_ios and not request.target and named == HOST_ID:
+        named = None  # the call outranks the settings
+    if named:
+        target = target_for(call, Launcher, named)
+    elif for_ios or (not settings.program and names_an_ios_app(call)):
+        target = ios_target(call, replaces)
+    else:
+        target = find_target(call, HOST_ID)
+    stray = for_ios if target.traits.runs_programs else ["program"] if request.program else []
+    if stray:
+        raise DebuggerError(
+            "invalid_input",
+            f"{stray[0]} does not apply to the {target.tier} tier.",
+            "program is for target=host; scheme, app_path and bundle_id are for iOS targets.",
+        )
+    return target
+
+
+def ios_target(call: Call, replaces: Sequence[str]) -> Target:
+    """The running app's target, else the one that is up, else the project's last."""
+    # A restart goes where its app was, even if that has since crashed.
+    replaced = [c for c in nearby_captures(call) if c.id in replaces and c.target.tier in APP_TIERS]
+    in_use = {capture.target.id for capture in replaced or running_captures(call)}
+    listed, failures = list_tiers(call, APP_TIERS)
+    usable = [target for target in listed if not target.problem]
+    up = [target for target in usable if target.is_running]
+    # A watch that was booted along with its phone is not where an iOS app goes.
+    up = [target for target in up if not target.os.startswith("watchOS")] or up
+    has_booted_simulator = any(target.traits.is_simulated for target in up)
+    last = None if has_booted_simulator else last_used(call)
+    candidates = (
+        [target for target in up if target.id in in_use]
+        or [target for target in usable if target.id == last]
+        or up
+        or usable
+        or [target for target in listed if target.state == "unpaired"]
+    )
+    if len(candidates) > 1:
+        state = "are running" if up else "could run the app, and none is booted"
+        raise ambiguous(f"{len(candidates)} targets {state}.", candidates)
+    if candidates:
+        return candidates[0]
+    if failures:
+        raise failures[0]
+    raise DebuggerError(
+        "not_ready",
+        "This is an iOS app, and there is no usable simulator or phone here.",
+        "doctor says what is missing. To run a program on this machine instead, pass program.",
+    )
+
+
+# Which program a host launch means.
+
+
+def host_app(
+    call: Call, request: Launch, target: Target, args: list[str], env: dict[str, str]
+) -> App:
+    """Run the project's build command, then find the program, which that may have made."""
+    program = request.program or call.settings.program
+    if not program:
+        raise DebuggerError(
+            "invalid_input",
+            "There is no program to launch.",
+            "Pass program (and args), or set them in .device-debugger.json. For an iOS app, "
+            "pass the project that holds its .xcodeproj, or app_path or bundle_id.",
+        )
+    builder = ShellBuilder(call, call.settings.build_command, Redactor(env))
+    builder.build_app(request, target, request.force)
+    path = find_executable(call, program, env)
+    if path.is_relative_to(call.project.root):  # no build replaces the system's programs
+        keep_symbols(call, str(path))
+    # Arguments count: `python api.py` and `python worker.py` are two apps.
+    key = short_hash(json.dumps([str(call.project.root), str(path), args, call.settings.instance]))
+    return App(name=one_line(path.name, 60), key=key, path=str(path))
+
+
+def find_executable(call: Call, program: str, env: dict[str, str]) -> Path:
+    if "/" not in program and (found := shutil.which(program, path=env.get("PATH"))):
+        return Path(found).absolute()
+    path = call.project.path(program)
+    if os.path.isdir(path):  # noqa: PTH112 (never raises)
+        return _inside_bundle(path)
+    if not os.path.isfile(path):  # noqa: PTH113 (never raises)
+        raise DebuggerError(
+            "not_found",
+            f"There is no program {one_line(program)} on PATH or in {call.project.start}.",
+            "program is one executable, not a shell line: put its arguments in args."
+            if " " in program
+            else "Check the name, or set build_command to build it first.",
+        )
+    if not os.access(path, os.X_OK):
+        raise DebuggerError(
+            "invalid_input",
+            f"{path} is not executable.",
+            "chmod +x it, or pass its interpreter as program and the file in args.",
+        )
+    _check_interpreter(path)
+    return path
+
+
+def _check_interpreter(script: Path) -> None:
+    """The system would report the script itself as missing."""
+    try:
+        with script.open("rb") as file:
+            first = file.readline(256)
+    except OSError:  # a program may be executable and not readable
+        return
+    named = re.match(rb"#![ \t]*(/[^ \t\n\0]+)", first)
+    if named and not os.path.exists(named[1]):  # noqa: PTH110 (never raises)
+        raise DebuggerError(
+            "missing_tool",
+            f"The first line of {script} names {one_line(named[1])}, which cannot be run.",
+            "The file has CRLF line ends: save it with LF."
+            if named[1].endswith(b"\r")
+            else "Correct that line, or pass the interpreter as program and the file in args.",
+        )
+
+
+def _inside_bundle(folder: Path) -> Path:
+    """A Mac app is a folder; its executable is named in its Info.plist."""
+    from ...tools.xcode.project_files import read_plist
+
+    try:
+        info = read_plist(folder / "Contents/Info.plist")
+        return folder / "Contents/MacOS" / str(info["CFBundleExecutable"])
+    except (DebuggerError, KeyError):
+        raise DebuggerError(
+            "invalid_input",
+            f"{folder} is a folder, and not a Mac app.",
+            "Pass program as an executable file.",
+        ) from None

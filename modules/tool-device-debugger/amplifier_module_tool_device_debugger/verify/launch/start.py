@@ -1,0 +1,210 @@
+"""Build, retire the old capture, start the app, and see that it came up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...capture.capture import Capture, start_capture
+from ...capture.logs import fit_lines, last_lines, wait_for_line
+from ...capture.lookup import all_captures
+from ...capture.stop import end_app
+from ...core.call import Call
+from ...core.errors import DebuggerError
+from ...core.log.reader import Line
+from ...core.models import Failure
+from ...core.patterns import Pattern
+from ...core.redaction import Redactor
+from ...core.text import one_line
+from ...crash.models import CrashBrief
+from ...debug.app_state import brief_for, hint_to_locate
+from ...debug.start import Connector, DebugOptions
+from ...targets.abilities.apps import App, Launcher, SourcePlan
+from ...targets.choice import remember_use
+from ...targets.target import Target
+from ...targets.tiers import ability_of
+from .app import host_app, ios_app, launch_target
+from .models import Launch, LaunchReply, Watch
+
+_SURVIVAL_AFTER_READY_S = 0.05
+_DEBUGGER_DELAY_S = 1.0  # lldb reads each library as the app loads it
+
+
+@dataclass(frozen=True)
+class Launched:
+    capture: Capture
+    ready: str | None
+    ready_line: Line | None
+
+    @property
+    def missed_ready(self) -> bool:
+        return bool(self.ready) and self.ready_line is None
+
+
+def start_app(
+    call: Call, request: Launch, replaces: Sequence[str] = (), debugging: DebugOptions | None = None
+) -> Capture:
+    """`replaces` names captures to retire besides those of the same app."""
+    settings = call.settings
+    target = launch_target(call, request, replaces)
+    launcher = ability_of(call, target, Launcher)
+    connector = Connector(call, target, debugging or DebugOptions()) if request.debug else None
+    args = request.args
+    if args is None:
+        args = settings.args if _is_settings_app(call, request, target) else []
+    env = settings.env | (request.env or {})
+    # Built first, so that a failed build leaves the old app running.
+    notes: list[str] = []
+    if target.traits.runs_programs:
+        app = host_app(call, request, target, args, env)
+    else:
+        app, notes = ios_app(call, request, launcher, Redactor(env))
+        if target.traits.is_simulated and not target.is_running:
+            notes.append(f"{target.label} was not running, so it was booted.")
+    target = launcher.bring_up()
+    remember_use(call, target)
+
+    def capture_of(plan: SourcePlan) -> Capture:
+        return start_capture(
+            call,
+            target,
+            app,
+            plan,
+            redact=Redactor(env),
+            goal=request.goal,
+            push=request.push or settings.push,
+            match=settings.match if request.match is None else request.match,
+            notes=notes,
+        )
+
+    with call.turn(target.id):
+        _retire(call, target, app, replaces)
+        call.scope.progress(f"Launching {app.name}")
+        if connector:
+            return connector.launch(target, app, args, env, capture_of)
+        return capture_of(launcher.prepare(app, args, env))
+
+
+def await_ready(call: Call, request: Launch, capture: Capture) -> Launched:
+    ready = request.ready
+    if ready is None and _is_settings_app(call, request, capture.target):
+        ready = call.settings.ready
+    line = None
+    try:
+        if ready:
+            call.scope.progress(f"Waiting for {one_line(ready, 60)}")
+            scope = call.scope if request.timeout_s else call.scope.within(call.settings.ready_s)
+            line = wait_for_line(capture, Pattern(ready, "ready"), 0, scope).line
+        survival_s = ability_of(call, capture.target, Launcher).survival_s
+        survival_s += _DEBUGGER_DELAY_S if request.debug else 0
+        for _ in call.scope.renewed(_SURVIVAL_AFTER_READY_S if ready else survival_s).polls():
+            if not capture.refreshed().is_going:
+                break
+        return Launched(capture.synced(call.scope)[0], ready, line)
+    except DebuggerError as error:
+        raise error.with_evidence(capture=capture.id) from None
+
+
+def running_build(capture: Capture) -> dict[str, Any]:
+    app = capture.app
+    return {"bundle_id": app.bundle_id, **app.build} if app.bundle_id else {}
+
+
+def describe_capture(call: Call, request: Watch, capture: Capture) -> LaunchReply:
+    """What any reply that starts a capture holds, but for its summary."""
+    degraded = [f"Note that {capture.degraded}."] if capture.degraded else []
+    return LaunchReply(
+        summary="",
+        goal=request.goal,
+        capture=capture.id,
+        target=capture.target.id,
+        app=running_build(capture),
+        pid=capture.process.pid if capture.process else None,
+        state=capture.shown_state,
+        log_path=str(capture.job.log_path),
+        warnings=[*capture.notes, *degraded, *_push_warnings(call, request, capture)],
+    )
+
+
+def launch_reply(call: Call, request: Launch, launched: Launched) -> LaunchReply:
+    capture, line = launched.capture, launched.ready_line
+    reply = describe_capture(call, request, capture)
+    # Only the ready line has been seen, so nothing after it is skipped by `since=cursor`.
+    reply.cursor = line.number if line else 0
+    reply.lines = fit_lines([line], capture.redact, call.max_bytes // 4, 1).lines if line else []
+    reply.crash = brief_for(call, capture)
+    reply.error = _launch_failure(launched, reply.crash, call.retry)
+    if reply.error:
+        reply.summary = reply.error.message
+        reply.lines = [] if reply.crash else last_lines(call, capture)
+    elif capture.is_going:
+        readiness = " and ready" if line else ""
+        name = " ".join(filter(None, (capture.app.name, capture.app.build.get("version"))))
+        reply.summary = f"{name} is running{readiness} on {capture.target.label}."
+    else:
+        reply.summary = f"{capture.describe()} right after its launch."
+    return reply
+
+
+def _launch_failure(launched: Launched, crash: CrashBrief | None, retry: str) -> Failure | None:
+    capture = launched.capture
+    ending = capture.ending
+    if hold := capture.hold:
+        return Failure(code="tool_failed", message=f"{capture.describe()}.", hint=hold.hint)
+    if capture.status == "running" and launched.missed_ready and capture.degraded:
+        return Failure(
+            code="timeout",
+            message=f"{capture.app.name} is running, but its ready line "
+            f"{one_line(launched.ready or '', 80)} was not seen, and {capture.degraded}.",
+            hint=f"The line may have been missed. Raise timeout_s, or {retry}.",
+        )
+    if capture.status == "running" and launched.missed_ready:
+        return Failure(
+            code="timeout",
+            message=f"{capture.app.name} is running, but never logged the ready line "
+            f"{one_line(launched.ready or '', 80)}.",
+            hint="Compare ready with its last lines, or raise timeout_s. It is still captured.",
+        )
+    finished_cleanly = ending is not None and ending.exit_code == 0 and not crash
+    if capture.status == "running" or (finished_cleanly and not launched.missed_ready):
+        return None
+    when = "before it was ready" if launched.missed_ready else "right after its launch"
+    comma = "," if "," in capture.describe() else ""  # closes "ended, for a reason ..."
+    return Failure(
+        code="tool_failed",
+        message=f"{capture.describe()}{comma} {when}.",
+        hint=hint_to_locate(crash, retry)
+        or f"Its last lines are in this reply, and logs has the rest. Fix it, then {retry}.",
+    )
+
+
+def _is_settings_app(call: Call, request: Launch, target: Target) -> bool:
+    """The settings' `args` and `ready` belong to the settings' app, not to any other."""
+    stated, usual = request.program, call.settings.program
+    if target.traits.installs_apps:
+        ids = {request.bundle_id, call.settings.bundle_id} - {None}
+        return not usual and len(ids) <= 1
+    return not stated or not usual or call.project.path(stated) == call.project.path(usual)
+
+
+def _retire(call: Call, target: Target, app: App, replaces: Sequence[str]) -> None:
+    for old in all_captures(call):
+        is_same_app = old.target.id == target.id and old.app.key == app.key
+        if old.meta.state != "ended" and (is_same_app or old.id in replaces):
+            end_app(call, old, "a new launch replaced it")
+
+
+def _push_warnings(call: Call, request: Watch, capture: Capture) -> list[str]:
+    push = capture.facts.push
+    if push == "wake" and push in call.caller.pushes:
+        return [
+            "push=wake steers a turn that is running, but nothing can start a new one. "
+            "To block until a line comes, use wait."
+        ]
+    asked = request.match or request.push not in (None, "off")
+    if asked and push == "off":
+        return ["match has no effect with push=off; logs grep filters lines."]
+    if asked and push == "wake" and call.caller.pushes:
+        return ["This host cannot steer a turn, so push=wake acts as context. Use wait to block."]
+    if asked and not call.caller.pushes:
+        return ["push and match have no effect here: only Amplifier takes pushed lines. Use wait."]
+    return []
