@@ -235,7 +235,7 @@ def _written_form() -> type[Input]:
     """Build the model that callers see: one flat object, with every kind's fields optional."""
     fields: dict[str, Any] = {
         name: (
-            Annotated[field.annotation, *field.metadata, None] | None,
+            field.rebuild_annotation() | None,
             Field(None, alias=field.alias, description=field.description),
         )
         for kind in KINDS.values()
