@@ -16,7 +16,7 @@ from ..core.models import (
     TargetRequest,
 )
 from ..core.roles import MayHoldPath, PathText, ReplyFields, Verbatim
-from ..crash.models import CrashBrief, CrashesReply
+from ..crash.models import CrashesReply, CrashSummary
 
 TestNames = Annotated[
     list[Annotated[str, Field(min_length=1)]],
@@ -132,7 +132,7 @@ class WaitReply(Reply):
     line: NumberedLine | None = None
     cursor: int | None = None
     lines: list[NumberedLine] = Field([], description="The last lines, when none matched.")
-    crash: CrashBrief | None = None
+    crash: CrashSummary | None = None
 
 
 class AwaitedReply(WaitReply, BuildReply):

@@ -19,7 +19,7 @@ from ..tools.reports.model import CrashReport, Sample
 from .frames import first_source, short, shown, top_and
 from .last_words import LastWords, last_words
 from .meanings import meaning_of_signal
-from .models import CrashBrief, Death
+from .models import CrashSummary, Death
 from .summary import how_it_died, read_reports, summarise, symbolicated
 
 # The report of one captured app's death: by pid, target and time, and never an older one.
@@ -87,9 +87,9 @@ _WORKING_S = 20
 _UNREPORTED_SIGNALS = ("SIGKILL", "SIGPIPE", "SIGALRM", "SIGUSR1", "SIGUSR2")
 
 
-def inquest(call: Call, capture: Capture, ending: ExitStatus) -> CrashBrief | None:
+def inquest(call: Call, capture: Capture, ending: ExitStatus) -> CrashSummary | None:
     stored = load_finding(capture.job.folder, ending.time)
-    earlier = CrashBrief.model_validate(stored["brief"]) if stored.get("brief") else None
+    earlier = CrashSummary.model_validate(stored["brief"]) if stored.get("brief") else None
     if stored.get("is_final"):
         return earlier
     call = call.with_scope(call.scope.renewed(_WORKING_S))
@@ -121,7 +121,7 @@ def _look_for_report(
 
 def _brief(
     call: Call, capture: Capture, ending: ExitStatus, found: tuple[ReportFile, CrashReport] | None
-) -> CrashBrief | None:
+) -> CrashSummary | None:
     redact = capture.redact
     with capture.job.log() as log:
         lines = log.last(_READ_LINES, keep=_lines_of_run(capture, ending))
@@ -131,7 +131,7 @@ def _brief(
         words = None
     if not (ending.is_abnormal or found or words):
         return None
-    brief = CrashBrief(
+    brief = CrashSummary(
         process=capture.app.name,
         reason=ending.describe() if ending.is_abnormal else "crashed, going by its last lines",
         signal=ending.signal,
@@ -170,7 +170,7 @@ def _build_folder(capture: Capture) -> Path | None:
     return Path(capture.app.path).parent if capture.app.path else None
 
 
-def _add_words(call: Call, capture: Capture, brief: CrashBrief, words: LastWords) -> None:
+def _add_words(call: Call, capture: Capture, brief: CrashSummary, words: LastWords) -> None:
     """A phone's report leaves out Swift's message and an exception's reason; the log has them."""
     brief.message, brief.meaning = short(capture.redact(words.message), 300), words.meaning
     own, source = first_source(call.project, (f for f in words.frames if not _is_library(f.file)))

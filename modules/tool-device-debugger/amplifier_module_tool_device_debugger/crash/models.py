@@ -43,7 +43,7 @@ class Death(Stack):
     exception_frames: list[Frame] = Field([], description="Where the exception was thrown.")
 
 
-class CrashBrief(Death):
+class CrashSummary(Death):
     process: str
     reason: str  # completes "The app ..."
     message: str | None = None  # the report's reason, or the app's last words
@@ -148,7 +148,7 @@ class HangsReply(Reply):
     clusters: list[HangCluster] = []
     sample: StackSample | None = None
     source: Source | None = None
-    crash: CrashBrief | None = None
+    crash: CrashSummary | None = None
     warnings: list[str] = []
 
 
@@ -175,4 +175,4 @@ class MetricsReply(Reply):
     cpu_percent: CpuUse | None = Field(None, description="100 is one core.")
     memory_mb: MemoryUse | None = None
     threads: int | None = None
-    crash: CrashBrief | None = None
+    crash: CrashSummary | None = None

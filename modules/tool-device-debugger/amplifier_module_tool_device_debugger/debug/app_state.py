@@ -5,20 +5,20 @@ from ..capture.hold import Hold, hold_by
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.jobs.job import find_job
-from ..crash.models import CrashBrief, Frame
+from ..crash.models import CrashSummary, Frame
 from .brief import brief_of
 from .session import DebugSession, live_sessions
 
 # What the rest of the product needs to know of an app that the debugger holds.
 
 
-def held_crash(call: Call, capture: Capture, hold: Hold) -> CrashBrief:
+def held_crash(call: Call, capture: Capture, hold: Hold) -> CrashSummary:
     session = DebugSession.of(find_job(call.store, hold.job))
     state = session.state(call.scope.renewed(30))
     # The fault's own frame, whichever one has been selected since.
     frame = state.get("place", {}).get("index")
     brief = brief_of(call, session, state, thread=state.get("thread"), frame=frame)
-    return CrashBrief(
+    return CrashSummary(
         process=capture.app.name,
         reason=hold.description,
         signal=brief.signal,
@@ -50,7 +50,7 @@ def refuse_if_stopped(call: Call, target_id: str) -> None:
 _FAULTS = ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTRAP")
 
 
-def brief_for(call: Call, capture: Capture) -> CrashBrief | None:
+def brief_for(call: Call, capture: Capture) -> CrashSummary | None:
     """None unless the app died: a clean exit or a termination is no crash.
 
     Where the exit status was not observed, a report or the app's last lines decide.
@@ -68,7 +68,7 @@ def brief_for(call: Call, capture: Capture) -> CrashBrief | None:
     return inquest(call, capture, ending)
 
 
-def hint_to_locate(crash: CrashBrief | None, retry: str) -> str | None:
+def hint_to_locate(crash: CrashSummary | None, retry: str) -> str | None:
     """How to find a fault that left neither a stack nor a source line."""
     if crash and crash.signal in _FAULTS and not (crash.frames or crash.source or crash.debugger):
         return f"For its stack and variables, {retry} with debug=true. Then fix the cause."

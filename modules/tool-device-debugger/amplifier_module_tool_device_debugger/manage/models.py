@@ -18,7 +18,7 @@ from ..core.models import (
     Url,
 )
 from ..core.roles import PathText, Verbatim
-from ..crash.models import CrashBrief
+from ..crash.models import CrashSummary
 from ..targets.models import TargetRow
 from ..targets.target import Tier
 
@@ -194,4 +194,4 @@ class StatusReply(Reply):
     captures: list[CaptureRow] = []
     jobs: list[JobRow] = []
     log_path: PathText | None = None
-    crash: CrashBrief | None = None
+    crash: CrashSummary | None = None

@@ -15,7 +15,7 @@ from ..core.errors import DebuggerError
 from ..core.models import Input, Limit, NumberedLine, Output, Reply, TargetRequest
 from ..core.roles import PathText, Role, SecretText, Verbatim
 from ..core.text import one_line
-from ..crash.models import CrashBrief
+from ..crash.models import CrashSummary
 from ..tools.ui_drivers.base import parse_keys
 
 # The selector, as callers write it.
@@ -297,7 +297,7 @@ class ActionReply(ScreenReply):
     logs: list[NumberedLine] = Field([], description="The app's last lines since the input.")
     capture: Verbatim | None = None
     since: int | None = Field(None, description="The cursor from before the input.")
-    crash: CrashBrief | None = None
+    crash: CrashSummary | None = None
 
 
 class TypeReply(ActionReply):
@@ -313,4 +313,4 @@ class AlertReply(ActionReply):
 class WaitForReply(OutlineReply):
     element: Match | None = None
     selector: dict[str, Any] | None = None
-    crash: CrashBrief | None = None
+    crash: CrashSummary | None = None

@@ -17,7 +17,7 @@ from ...core.models import (
     TargetRequest,
 )
 from ...core.roles import PathText, ReplyFields, Verbatim
-from ...crash.models import CrashBrief
+from ...crash.models import CrashSummary
 from ...tools.ui_drivers.base import Orientation
 
 # Inputs and outputs of the operations on apps and their surroundings.
@@ -162,7 +162,7 @@ class EffectReply(AppReply):
     capture: Verbatim | None = None
     logs: list[NumberedLine] = Field([], description="The app's last lines since the action.")
     cursor: int | None = None
-    crash: CrashBrief | None = None
+    crash: CrashSummary | None = None
     alert: dict[str, Any] = Field({}, description="open_url: the text and buttons of any alert.")
 
 

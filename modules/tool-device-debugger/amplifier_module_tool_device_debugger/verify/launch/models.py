@@ -18,7 +18,7 @@ from ...core.models import (
 )
 from ...core.roles import MayHoldPath, PathText, Prose, ReplyFields, Role, Verbatim
 from ...core.settings.model import Push
-from ...crash.models import CrashBrief
+from ...crash.models import CrashSummary
 from ...debug.models import Lines
 
 BUILD_PARAMETERS = tuple(BuildOptions.model_fields)
@@ -91,5 +91,5 @@ class LaunchReply(Reply):
     cursor: int | None = None
     log_path: PathText | None = None
     lines: list[NumberedLine] = []
-    crash: CrashBrief | None = None
+    crash: CrashSummary | None = None
     warnings: list[str] = []

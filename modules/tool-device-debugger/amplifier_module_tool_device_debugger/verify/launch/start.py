@@ -15,7 +15,7 @@ from ...core.models import Failure
 from ...core.patterns import Pattern
 from ...core.redaction import Redactor
 from ...core.text import one_line
-from ...crash.models import CrashBrief
+from ...crash.models import CrashSummary
 from ...debug.app_state import brief_for, hint_to_locate
 from ...debug.start import Connector, DebugOptions
 from ...targets.abilities.apps import App, Launcher, SourcePlan
@@ -145,7 +145,7 @@ def launch_reply(call: Call, request: Launch, launched: Launched) -> LaunchReply
     return reply
 
 
-def _launch_failure(launched: Launched, crash: CrashBrief | None, retry: str) -> Failure | None:
+def _launch_failure(launched: Launched, crash: CrashSummary | None, retry: str) -> Failure | None:
     capture = launched.capture
     ending = capture.ending
     if hold := capture.hold:
