@@ -35,8 +35,8 @@ def test_every_expectation(path, entry):
     tree = scene.tree
     assert (len(tree.elements), tree.root.label) == (expect["node_count"], expect["app_label"])
     assert list(tree.bounds[2:]) == expect["screen_points"]
-    assert bool(scene.layer("keyboard")) == expect.get("keyboard_shown", False)
-    assert not scene.layer("alert") and not scene.is_sparse
+    assert bool(scene.overlay("keyboard")) == expect.get("keyboard_shown", False)
+    assert not scene.overlay("alert") and not scene.is_sparse
     ours = {"id": "identifier", "type": "raw_type", "label": "label", "value": "value"}
     for case in expect["selectors"]:
         wanted = case["selector"].items()

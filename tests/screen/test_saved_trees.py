@@ -224,7 +224,7 @@ def test_a_tap_point_lies_inside_its_element_and_the_screen(others, kind, frame)
         if isinstance(point, Point):
             assert element.frame.holds(point) and scene.bounds.holds(point)
             assert point == (int(point.x), int(point.y))
-    if not others and not scene.layers and frame[1] > 40:
+    if not others and not scene.overlays and frame[1] > 40:
         assert isinstance(points[scene.items[0]], Point)
 
 

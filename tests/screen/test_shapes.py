@@ -79,7 +79,7 @@ def test_an_emoji_keyboard_covers_the_app_but_an_apps_own_picker_is_content(is_n
     )
     assert aim_at(scene, "Send").reason == "under the keyboard"
     assert [element.label for element in scene.items] == ["", "Send"]
-    assert not scene_of(*app, *grid).layer("keyboard")
+    assert not scene_of(*app, *grid).overlay("keyboard")
 
 
 def test_a_scroll_indicator_is_in_nothings_way_but_a_slider_is_a_slider():

@@ -16,11 +16,11 @@ from ..targets.abilities.screen import Screen
 from ..tools.accessibility.element import Element, Point, Rect
 from .aim import Obstacle, Stroke, aim, can_scroll_to, stroke_towards
 from .models import ActionReply, ActionRequest, Selector
-from .outline import diff, layer_name, named
+from .outline import diff, named, overlay_name
+from .reader import SceneReader
 from .scene import Scene
 from .selectors import resolve, stable_selector
 from .text import shown
-from .view import Viewer
 
 R = TypeVar("R", bound=ActionReply)
 Choose = Callable[[Scene, Selector], Element]
@@ -45,7 +45,7 @@ class Action:
     def __init__(self, call: Call, request: ActionRequest, screen: Screen) -> None:
         self.call = call
         self.request = request
-        self.viewer = Viewer(call, screen)
+        self.reader = SceneReader(call, screen)
         self.driver = screen.driver()
         self.warnings: list[str] = []
         self.scrolls = 0
@@ -56,7 +56,7 @@ class Action:
     def reach(self, selector: Selector, wait_s: float, choose: Choose = resolve) -> ReachedElement:
         """Wait until the element is enabled, still and in the clear, scrolling if that helps."""
         patience = self.call.scope.within(min(wait_s, self.call.scope.remaining_s * 0.6))
-        scene, earlier, looks = self.viewer.look(), None, 1
+        scene, earlier, looks = self.reader.read(), None, 1
         if selector.ref:  # scrolling can change a ref, so it is resolved just once
             selector = Selector.model_validate(stable_selector(scene, self._one(scene, selector)))
         can_scroll = True
@@ -80,7 +80,7 @@ class Action:
                 raise self.not_hittable(scene, element, outcome)
             if earlier or not element:
                 patience.pause(_POLL_S)
-            scene, earlier, looks = self.viewer.look(), element, looks + 1
+            scene, earlier, looks = self.reader.read(), element, looks + 1
 
     def _chosen(
         self, scene: Scene, selector: Selector, choose: Choose, is_late: bool
@@ -89,8 +89,8 @@ class Action:
         try:
             return choose(scene, selector)
         except DebuggerError as error:
-            if is_late or error.code not in ("not_found", "ambiguous") or self.viewer.death(scene):
-                raise self.viewer.explained(error, scene) from None
+            if is_late or error.code not in ("not_found", "ambiguous") or self.reader.death(scene):
+                raise self.reader.explained(error, scene) from None
             return None
 
     def _one(self, scene: Scene, selector: Selector) -> Element:
@@ -107,7 +107,7 @@ class Action:
             obstacle.hint,
             selector=stable_selector(scene, element),
         )
-        return self.viewer.explained(error, scene)
+        return self.reader.explained(error, scene)
 
     def scroll(self, scene: Scene, stroke: Stroke | None) -> Scene | None:
         """The scene after one swipe, or None if nothing moved."""
@@ -116,14 +116,14 @@ class Action:
         self.begin(scene)
         self.driver.swipe(*stroke, SCROLL_S)
         self.scrolls += 1
-        after = self.settle(scene) or self.viewer.look()
+        after = self.settle(scene) or self.reader.read()
         return None if after.signature == scene.signature else after
 
-    def look_or_bounds(self) -> tuple[Scene | None, Rect]:
+    def scene_or_bounds(self) -> tuple[Scene | None, Rect]:
         """For input by coordinates, which some drivers deliver even while their tree fails."""
         self.driver.hurry_reads(self.call.scope.remaining_s / 2)
         try:
-            scene = self.viewer.look()
+            scene = self.reader.read()
         except DebuggerError as error:
             is_tree_down = error.code in ("timeout", "not_ready")
             bounds = self.driver.bounds_without_tree() if is_tree_down else None
@@ -137,8 +137,8 @@ class Action:
         """Call before sending input: the reply covers what happens from the first such call."""
         if self._before is None or anew:
             self._before = scene
-        if self._window is None and self.viewer.capture:
-            self._window = Window.open(self.viewer.capture, self.call.scope)
+        if self._window is None and self.reader.capture:
+            self._window = Window.open(self.reader.capture, self.call.scope)
 
     def settle(
         self, before: Scene | None, is_done: Callable[[Scene], bool] | None = None
@@ -156,7 +156,7 @@ class Action:
         last, looks = None, 0
         while True:
             is_last_chance = time.monotonic() >= quiet_until
-            scene, looks = self._glance(), looks + 1
+            scene, looks = self._try_read(), looks + 1
             is_changed = scene is not None and scene.signature != before.signature
             is_awaited = scene is not None and is_changed and (not is_done or is_done(scene))
             self._is_at_rest = bool(scene and last and scene.signature == last.signature)
@@ -165,16 +165,16 @@ class Action:
             if (not patience.remaining_s and looks >= _MIN_LOOKS) or not scope.remaining_s:
                 return scene or last
             if scene is None:
-                if self.viewer.death() or self.viewer.hold():
+                if self.reader.death() or self.reader.hold():
                     return None
                 scope.pause(_POLL_S)
             elif not is_awaited:
                 scope.pause(min(quiet_until - time.monotonic(), 1.0))
             last = scene
 
-    def _glance(self) -> Scene | None:
+    def _try_read(self) -> Scene | None:
         try:
-            return self.viewer.glance()
+            return self.reader.read_once()
         except DebuggerError as error:
             if error.code == "cancelled":
                 raise
@@ -183,10 +183,10 @@ class Action:
     def report(self, reply: R, after: Scene | None, subject: ReachedElement | None = None) -> R:
         """Complete a reply whose summary says, so far, what was done."""
         before, did = self._before, reply.summary
-        reply.target, reply.warnings = self.viewer.screen.target.id, list(self.warnings)
+        reply.target, reply.warnings = self.reader.screen.target.id, list(self.warnings)
         if scene := after or before:
             reply.app = shown(scene.app[:100])
-            reply.warnings += self.viewer.warnings(scene)
+            reply.warnings += self.reader.warnings(scene)
         if subject:
             reply.selector = stable_selector(subject.scene, subject.element)
         if before is None:
@@ -199,13 +199,13 @@ class Action:
             reply.summary += "; the screen could not be read afterwards"
         logged = self._add_logs(reply, has_left=not (before and after and after.app == before.app))
         reply.summary += f"{logged}."
-        dead = self.viewer.death()
+        dead = self.reader.death()
         if dead and dead.ending and (reply.crash or not dead.ending.is_termination):
             how = f"{reply.crash.process} {reply.crash.reason}" if reply.crash else dead.describe()
             reply.summary = f"{did}; then {how}."
-            hint = f"Its last lines are in this reply. Fix it, then {self.viewer.call.retry}."
+            hint = f"Its last lines are in this reply. Fix it, then {self.reader.call.retry}."
             reply.error = Failure(code="tool_failed", message=reply.summary, hint=hint)
-        elif after is None and (hold := self.viewer.hold()):
+        elif after is None and (hold := self.reader.hold()):
             reply.summary = f"{did}; the app {hold.description}."
             if hold.is_fault:
                 reply.error = Failure(code="tool_failed", message=reply.summary, hint=hold.hint)
@@ -224,8 +224,8 @@ class Action:
     def _effect(self, before: Scene, after: Scene) -> str:
         if after.signature == before.signature:
             return "the screen did not change"
-        if (alert := after.layer("alert")) and not before.layer("alert"):
-            return f"now in front is {layer_name(after, alert)}"
+        if (alert := after.overlay("alert")) and not before.overlay("alert"):
+            return f"now in front is {overlay_name(after, alert)}"
         return "the screen changed" + ("" if self._is_at_rest else " and is still changing")
 
     def _add_logs(self, reply: ActionReply, has_left: bool) -> str:
@@ -234,7 +234,7 @@ class Action:
             return "" if reply.changed else ", and no capture is running to show logs"
         scope = self.call.scope.renewed(_DEATH_S if has_left else 0)
         for _ in scope.polls(0.05) if has_left else ():
-            if self.viewer.death():
+            if self.reader.death():
                 break
         window = self._window.extended(scope)
         capture = window.capture

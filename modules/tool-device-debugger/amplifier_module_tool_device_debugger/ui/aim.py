@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ..tools.accessibility.element import CONTROLS, SCROLLERS, Element, Point, Rect
 from .models import Direction
-from .outline import layer_name, named
-from .overlays import Layer
+from .outline import named, overlay_name
+from .overlays import Overlay
 from .scene import SIDES, Scene
 
 # Where to touch an element, or what stands in the way.
@@ -22,14 +22,14 @@ class Obstacle:
     reason: str  # completes "It is ..."
     hint: str
     is_out_of_view: bool = False  # so scrolling might help
-    cover: Layer | None = None
+    cover: Overlay | None = None
 
 
 def aim(scene: Scene, element: Element) -> Point | Obstacle:
     """A whole-numbered point that is inside the element and the screen, and on nothing else."""
     if not element.is_enabled:
         return Obstacle("disabled", "Do what the app needs first, such as filling in the form.")
-    if obstacle := out_of_sight(scene, element):
+    if obstacle := why_not_visible(scene, element):
         return obstacle
     free = scene.uncovered(element)[0]
     if element.type == "switch":
@@ -50,7 +50,7 @@ def aim(scene: Scene, element: Element) -> Point | Obstacle:
     return Obstacle(f"under {named(other)}", "Tap that instead, or close it first.")
 
 
-def out_of_sight(scene: Scene, element: Element) -> Obstacle | None:
+def why_not_visible(scene: Scene, element: Element) -> Obstacle | None:
     place = scene.place(element)
     if place in SIDES:
         hint = "Open the sheet or the page that it is on, or try scroll_to."
@@ -64,7 +64,7 @@ def out_of_sight(scene: Scene, element: Element) -> Obstacle | None:
         }
         hint = hints.get(cover.kind, "Try scroll_to.")
         can_scroll = cover.kind not in ("alert", "sheet")
-        return Obstacle(f"under {layer_name(scene, cover)}", hint, can_scroll, cover)
+        return Obstacle(f"under {overlay_name(scene, cover)}", hint, can_scroll, cover)
     if place == "hidden":
         front = None if element.frame.is_empty else element_at(scene, element.frame.center)
         if front and not front.holds(element):
@@ -111,7 +111,9 @@ def _control_over(scene: Scene, element: Element, point: Point) -> Element | Non
     """Another control that would take a touch there: one that is smaller, or drawn later."""
     if element in scene.system:
         return None
-    on_top = next((layer.members for layer in scene.layers if element in layer.members), None)
+    on_top = next(
+        (overlay.members for overlay in scene.overlays if element in overlay.members), None
+    )
     for other in scene.items:
         if (
             other.type in CONTROLS
@@ -159,11 +161,11 @@ def open_area(scene: Scene, holder: Element | None = None) -> Rect:
     if holder and holder.parent:
         free = scene.uncovered(holder)[0]
         return free if (trimmed := free.overlap(inner)).area < free.area / 2 else trimmed
-    for layer in scene.layers:
-        if layer.kind == "sheet":
-            return inner.overlap(layer.frame)
-        if layer.kind != "alert":
-            inner = inner.without(layer.frame)
+    for overlay in scene.overlays:
+        if overlay.kind == "sheet":
+            return inner.overlap(overlay.frame)
+        if overlay.kind != "alert":
+            inner = inner.without(overlay.frame)
     return inner
 
 
@@ -197,8 +199,10 @@ def stroke_towards(scene: Scene, element: Element) -> Stroke | None:
 
 def can_scroll_to(scene: Scene, element: Element, obstacle: Obstacle) -> bool:
     """Whether the tree gives reason to expect it. A swipe in vain may delete a row."""
-    is_fixed = any(element in layer.members and layer.kind != "sheet" for layer in scene.layers)
-    if not obstacle.is_out_of_view or is_fixed or scene.layer("alert"):
+    is_fixed = any(
+        element in overlay.members and overlay.kind != "sheet" for overlay in scene.overlays
+    )
+    if not obstacle.is_out_of_view or is_fixed or scene.overlay("alert"):
         return False
     if _scroller_of(element):
         return True

@@ -7,12 +7,12 @@ from ..targets.abilities.screen import Screen
 from ..tools.accessibility.element import Element
 from .action import Action, ReachedElement
 from .models import Alert, AlertReply, Selector
-from .outline import layer_name, layer_texts, named, outline
-from .overlays import Layer
+from .outline import named, outline, overlay_name, overlay_texts
+from .overlays import Overlay
+from .reader import SceneReader
 from .scene import Scene
 from .selectors import stable_selector
 from .text import comparable, quoted, shown
-from .view import Viewer
 
 _ACCEPTING = {"ok", "allow", "yes", "open", "continue", "allow while using app", "allow paste"}
 _DISMISSING = {"cancel", "no", "not now", "close", "dismiss", "later", "ask app not to track"}
@@ -20,11 +20,11 @@ _DISMISSING = {"cancel", "no", "not now", "close", "dismiss", "later", "ask app 
 
 def alert(call: Call, request: Alert, screen: Screen) -> AlertReply:
     if not request.action and not request.button:
-        return _described(*_await_alert(Viewer(call, screen), request.wait_s))
+        return _described(*_await_alert(SceneReader(call, screen), request.wait_s))
     action = Action(call, request, screen)
-    scene, layer = _await_alert(action.viewer, request.wait_s)
-    reply = _described(scene, layer)
-    button = _chosen(_buttons(scene, layer), request, reply)
+    scene, overlay = _await_alert(action.reader, request.wait_s)
+    reply = _described(scene, overlay)
+    button = _chosen(_buttons(scene, overlay), request, reply)
     reached = ReachedElement(scene, button, button.frame.center)
     action.begin(scene)
     if not action.driver.press_alert_button(button.label):
@@ -33,11 +33,11 @@ def alert(call: Call, request: Alert, screen: Screen) -> AlertReply:
 
     def is_answered(now: Scene) -> bool:
         still = _in_front(now)
-        return still is None or layer_texts(now, still) != layer_texts(scene, layer)
+        return still is None or overlay_texts(now, still) != overlay_texts(scene, overlay)
 
     after = action.settle(scene, is_answered)
     is_stuck = after is not None and not is_answered(after)
-    reply.summary = f"Pressed {named(button)} in {layer_name(scene, layer)}"
+    reply.summary = f"Pressed {named(button)} in {overlay_name(scene, overlay)}"
     reply.summary += ", which is still there" if is_stuck else ""
     action.report(reply, after, reached)
     if is_stuck and not reply.error:
@@ -47,21 +47,23 @@ def alert(call: Call, request: Alert, screen: Screen) -> AlertReply:
 
 
 def alert_in_front(scene: Scene) -> AlertReply | None:
-    layer = scene.layer("alert")
-    return _described(scene, layer) if layer else None
+    overlay = scene.overlay("alert")
+    return _described(scene, overlay) if overlay else None
 
 
-def _in_front(scene: Scene) -> Layer | None:
-    return next((layer for layer in scene.layers if layer.kind == "alert" or layer.is_modal), None)
+def _in_front(scene: Scene) -> Overlay | None:
+    return next(
+        (overlay for overlay in scene.overlays if overlay.kind == "alert" or overlay.is_modal), None
+    )
 
 
-def _await_alert(viewer: Viewer, wait_s: float) -> tuple[Scene, Layer]:
-    scope = viewer.call.scope
+def _await_alert(reader: SceneReader, wait_s: float) -> tuple[Scene, Overlay]:
+    scope = reader.call.scope
     for _ in scope.within(min(wait_s, scope.remaining_s * 0.6)).polls(0.25):
-        scene = viewer.look()
-        if layer := _in_front(scene):
-            return scene, layer
-    raise viewer.explained(
+        scene = reader.read()
+        if overlay := _in_front(scene):
+            return scene, overlay
+    raise reader.explained(
         DebuggerError(
             "not_found",
             "No alert was recognised on the screen.",
@@ -72,16 +74,16 @@ def _await_alert(viewer: Viewer, wait_s: float) -> tuple[Scene, Layer]:
     )
 
 
-def _buttons(scene: Scene, layer: Layer) -> list[Element]:
-    found = [e for e in scene.items if e in layer.members and e.type == "button"]
+def _buttons(scene: Scene, overlay: Overlay) -> list[Element]:
+    found = [e for e in scene.items if e in overlay.members and e.type == "button"]
     return sorted(found, key=scene.reading_order.__getitem__)
 
 
-def _described(scene: Scene, layer: Layer) -> AlertReply:
+def _described(scene: Scene, overlay: Overlay) -> AlertReply:
     return AlertReply(
-        summary=f"In front is {layer_name(scene, layer)}.",
-        text=shown("\n".join(layer_texts(scene, layer))),
-        buttons=[shown(button.label) for button in _buttons(scene, layer)],
+        summary=f"In front is {overlay_name(scene, overlay)}.",
+        text=shown("\n".join(overlay_texts(scene, overlay))),
+        buttons=[shown(button.label) for button in _buttons(scene, overlay)],
     )
 
 

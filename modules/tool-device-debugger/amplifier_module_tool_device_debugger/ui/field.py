@@ -7,7 +7,7 @@ from ..core.errors import DebuggerError
 from ..tools.accessibility.element import FIELDS, Element
 from .action import Action, ReachedElement
 from .aim import Obstacle, aim
-from .outline import counterpart, layer_name, named, outline
+from .outline import counterpart, named, outline, overlay_name
 from .scene import Scene
 
 _PROBE = "1"  # every kind of keyboard and of field takes a digit
@@ -25,7 +25,7 @@ class Field:
 
     @property
     def can_paste(self) -> bool:
-        return self.action.driver.can_paste and self.action.viewer.screen.has_pasteboard
+        return self.action.driver.can_paste and self.action.reader.screen.has_pasteboard
 
     def refresh(self, is_done: Callable[[Element], bool] | None = None) -> None:
         """Let the screen settle, and find the field in it again."""
@@ -42,8 +42,10 @@ class Field:
         self.is_secret |= element.type == "secure_field"
 
     def _lost(self, scene: Scene | None) -> DebuggerError:
-        alert = scene and scene.layer("alert")
-        why = f"in front is {layer_name(scene, alert)}" if scene and alert else "it left the screen"
+        alert = scene and scene.overlay("alert")
+        why = (
+            f"in front is {overlay_name(scene, alert)}" if scene and alert else "it left the screen"
+        )
         error = DebuggerError(
             "mismatch",
             f"Input was sent, but the {named(self.first)} cannot be read back: {why}.",
@@ -59,7 +61,7 @@ class Field:
             point = aim(self.scene, self.element)
             if isinstance(point, Obstacle):
                 raise self.action.not_hittable(self.scene, self.element, point)
-            had_keyboard = self.scene.layer("keyboard") is not None
+            had_keyboard = self.scene.overlay("keyboard") is not None
             self.action.driver.tap(point)
             self.refresh()
             if self._has_focus(replaces, had_keyboard):
@@ -78,7 +80,7 @@ class Field:
         fields = [e for e in self.scene.items if e.type in FIELDS]
         if len(editing := [e for e in fields if "IsEditing" in e.traits]) == 1:
             return editing[0] is self.element or self.element.type not in FIELDS
-        brought_keyboard = not had_keyboard and self.scene.layer("keyboard")
+        brought_keyboard = not had_keyboard and self.scene.overlay("keyboard")
         # Only a miss that would wipe or expose something is worth a trial.
         if not (replaces or self.is_secret) or len(fields) < 2 or brought_keyboard:
             return True
@@ -177,7 +179,7 @@ class Field:
             return
         self._before_typing = self.scene
         if pastes:
-            with self.action.viewer.screen.pasteboard_holding(text):
+            with self.action.reader.screen.pasteboard_holding(text):
                 self.action.driver.press_key("v", ["command"])
                 self.refresh(lambda element: _holds(element, expected))
         else:

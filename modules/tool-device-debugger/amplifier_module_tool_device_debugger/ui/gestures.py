@@ -8,13 +8,13 @@ from ..targets.abilities.screen import Screen
 from ..tools.accessibility.element import Element, Point, Rect
 from ..tools.ui_drivers.base import BUTTONS, Orientation, parse_keys
 from .action import Action, ReachedElement
-from .aim import OPPOSITE, Stroke, element_at, open_area, out_of_sight, stroke_in, stroke_towards
+from .aim import OPPOSITE, Stroke, element_at, open_area, stroke_in, stroke_towards, why_not_visible
 from .models import ActionReply, Direction, Key, Press, ScrollTo, Selector, Swipe, Tap, TapXy
 from .outline import counterpart, named
+from .reader import SceneReader
 from .scene import Scene
 from .selectors import contenders, no_match, resolve, stable_selector
 from .text import shown
-from .view import Viewer
 
 # tap, tap_xy, swipe and key.
 
@@ -57,7 +57,7 @@ def tap(call: Call, request: Tap, screen: Screen) -> ActionReply:
 
 def tap_xy(call: Call, request: TapXy, screen: Screen) -> ActionReply:
     action = Action(call, request, screen)
-    scene, bounds = action.look_or_bounds()
+    scene, bounds = action.scene_or_bounds()
     point = _on_screen(bounds, request.x_points, request.y_points)
     element = element_at(scene, point) if scene else None
     action.warnings.append(_BLIND)
@@ -93,14 +93,14 @@ def swipe(call: Call, request: Swipe, screen: Screen) -> ActionReply:
     action = Action(call, request, screen)
     subject = None
     if request.direction is None:
-        scene, bounds = action.look_or_bounds()
+        scene, bounds = action.scene_or_bounds()
         x, y, to_x, to_y = request.coordinates
         stroke = Stroke(_on_screen(bounds, x, y), _on_screen(bounds, to_x, to_y))
         did = f"Swiped from ({x:g}, {y:g}) to ({to_x:g}, {to_y:g}) points"
     else:
-        scene = action.viewer.look()
+        scene = action.reader.read()
         element = resolve(scene, request.selector) if request.selector else None
-        if element and (obstacle := out_of_sight(scene, element)):
+        if element and (obstacle := why_not_visible(scene, element)):
             raise action.not_hittable(scene, element, obstacle)
         planned = stroke_in(open_area(scene, element), request.direction)
         if planned is None:
@@ -120,7 +120,7 @@ def swipe(call: Call, request: Swipe, screen: Screen) -> ActionReply:
 def key(call: Call, request: Key, screen: Screen) -> ActionReply:
     name, modifiers = parse_keys(request.key)
     action = Action(call, request, screen)
-    scene = action.viewer.look()
+    scene = action.reader.read()
     action.begin(scene)
     if name in BUTTONS:
         for _ in range(request.count):
@@ -137,7 +137,7 @@ def key(call: Call, request: Key, screen: Screen) -> ActionReply:
 
 def scroll_to(call: Call, request: ScrollTo, screen: Screen) -> ActionReply:
     action = Action(call, request, screen)
-    scene, selector = action.viewer.look(), request.selector
+    scene, selector = action.reader.read(), request.selector
     if selector.ref:
         selector = Selector.model_validate(stable_selector(scene, resolve(scene, selector)))
     if request.within:
@@ -147,7 +147,7 @@ def scroll_to(call: Call, request: ScrollTo, screen: Screen) -> ActionReply:
     ways: list[Direction] = [request.direction] if request.direction else ["down", "up"]
     while True:
         element = _candidate(scene, selector)
-        obstacle = out_of_sight(scene, element) if element else None
+        obstacle = why_not_visible(scene, element) if element else None
         if element and not obstacle:
             return _arrived(action, scene, element)
         is_spent = action.scrolls >= request.limit
@@ -156,8 +156,8 @@ def scroll_to(call: Call, request: ScrollTo, screen: Screen) -> ActionReply:
             moved = action.scroll(scene, stroke_towards(scene, element)) if can_help else None
             if moved is None:
                 raise action.not_hittable(scene, element, obstacle)
-        elif is_spent or not ways or scene.layer("alert") or action.viewer.death():
-            raise action.viewer.explained(_not_found(action, scene, selector, not ways), scene)
+        elif is_spent or not ways or scene.overlay("alert") or action.reader.death():
+            raise action.reader.explained(_not_found(action, scene, selector, not ways), scene)
         else:
             area = open_area(scene, resolve(scene, request.within) if request.within else None)
             moved = action.scroll(scene, stroke_in(area, OPPOSITE[ways[0]]))
@@ -198,10 +198,10 @@ _TURN_S = 3.0
 def rotate(screen: Screen, orientation: Orientation) -> None:
     """The tree shows only portrait or landscape, so that is all that is confirmed."""
     call = screen.call
-    viewer = Viewer(call, screen)
+    reader = SceneReader(call, screen)
     screen.rotate(orientation)
     for _ in call.scope.within(_TURN_S).polls(0.2):
-        bounds = viewer.look().bounds
+        bounds = reader.read().bounds
         if (bounds.w > bounds.h) == orientation.startswith("landscape"):
             return
     raise DebuggerError(

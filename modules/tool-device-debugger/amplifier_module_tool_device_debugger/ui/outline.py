@@ -7,11 +7,11 @@ from typing import Literal
 
 from ..core.text import counted
 from ..tools.accessibility.element import CONTROLS, FIELDS, Element
-from .overlays import Layer
+from .overlays import Overlay
 from .scene import SIDES, Scene
 from .text import quoted
 
-# An element, or a layer, in a few words.
+# An element, or an overlay, in a few words.
 
 _PLAIN_IDENTIFIER = re.compile(r"[A-Za-z0-9_.:/-]{1,100}")
 _LABEL_CHARS = 200
@@ -26,18 +26,20 @@ def named(element: Element) -> str:
     return element.type + (f" {quoted(element.placeholder, 60)}" if element.placeholder else "")
 
 
-def layer_name(scene: Scene, layer: Layer) -> str:
+def overlay_name(scene: Scene, overlay: Overlay) -> str:
     """Such as `the alert "Delete?"`."""
-    title = next(iter(layer_texts(scene, layer)), "") if layer.kind in ("alert", "sheet") else ""
-    is_guess = layer.kind == "alert" and layer.element is None
+    title = (
+        next(iter(overlay_texts(scene, overlay)), "") if overlay.kind in ("alert", "sheet") else ""
+    )
+    is_guess = overlay.kind == "alert" and overlay.element is None
     article = "what looks like an" if is_guess else "the"
-    return f"{article} {layer.name}" + (f" {quoted(title, 80)}" if title else "")
+    return f"{article} {overlay.name}" + (f" {quoted(title, 80)}" if title else "")
 
 
-def layer_texts(scene: Scene, layer: Layer) -> list[str]:
+def overlay_texts(scene: Scene, overlay: Overlay) -> list[str]:
     """What it says, from the top, without its buttons."""
-    members = sorted(layer.members, key=scene.reading_order.__getitem__)
-    said = (e.label for e in members if e is layer.element or e.type in ("text", "heading"))
+    members = sorted(overlay.members, key=scene.reading_order.__getitem__)
+    said = (e.label for e in members if e is overlay.element or e.type in ("text", "heading"))
     return list(dict.fromkeys(filter(str.strip, said)))
 
 
@@ -94,8 +96,8 @@ def outline(scene: Scene, detail: Detail = "compact") -> str:
         listed = [*scene.items, *(e for e in scene.system if e.label or e.value)]
         return "\n".join(_indented(scene, listed, _FULL_LABEL_CHARS))
     lines = _indented(scene, on_screen(scene))
-    if (alert := scene.layer("alert")) and alert.element is None:
-        lines.insert(0, f"in front: {layer_name(scene, alert)}")
+    if (alert := scene.overlay("alert")) and alert.element is None:
+        lines.insert(0, f"in front: {overlay_name(scene, alert)}")
     return "\n".join(lines + _folded_lines(scene))
 
 
@@ -117,10 +119,10 @@ def _indented(scene: Scene, elements: list[Element], limit: int = 200) -> list[s
 
 def _folded_lines(scene: Scene) -> list[str]:
     lines = []
-    if keyboard := scene.layer("keyboard"):
+    if keyboard := scene.overlay("keyboard"):
         keys = sum(member.type in ("button", "key") for member in keyboard.members)
         lines.append(f"keyboard: shown, {counted(keys, 'key')}")
-    if scene.layer("status_bar"):
+    if scene.overlay("status_bar"):
         lines.append("status bar: shown")
     away: dict[str, list[Element]] = {}
     for element in scene.items:
@@ -171,7 +173,7 @@ def diff(before: Scene, after: Scene) -> str:
             moved += 1
     gone = [element for rest in unmatched.values() for element in rest]
     news.sort(key=lambda pair: after.reading_order[pair[0]])
-    lines = _layer_lines(before, after)
+    lines = _overlay_lines(before, after)
     lines += [_news_line(after, element, old) for element, old in news[:_MAX_LINES]]
     if len(news) > _MAX_LINES:
         lines.append(f"+ {len(news) - _MAX_LINES} more; ui_dump lists them")
@@ -200,16 +202,16 @@ def _news_line(scene: Scene, element: Element, old: Element | None) -> str:
     return f"~ {line_for(scene, element)}" + (f" (was {' '.join(was)})" if was else "")
 
 
-def _layer_lines(before: Scene, after: Scene) -> list[str]:
+def _overlay_lines(before: Scene, after: Scene) -> list[str]:
     lines = []
     if before.app != after.app:
         lines.append(f"~ in front: {quoted(after.app, 60) if after.app else 'the system'}")
     for kind in ("alert", "sheet", "keyboard"):
-        old, new = before.layer(kind), after.layer(kind)
+        old, new = before.overlay(kind), after.overlay(kind)
         if new and not old:
-            lines.append(f"+ {layer_name(after, new)}")
+            lines.append(f"+ {overlay_name(after, new)}")
         elif old and not new:
-            lines.append(f"- {layer_name(before, old)}")
+            lines.append(f"- {overlay_name(before, old)}")
     return lines
 
 

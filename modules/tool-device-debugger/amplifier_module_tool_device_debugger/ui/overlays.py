@@ -57,14 +57,14 @@ _TITLE_POINTS = 116  # a navigation bar without a large title ends above this
 _BAR_POINTS = 110
 _MIN_CHARACTER_KEYS = 9
 _MIN_LETTER_KEYS = 20
-_LAYER_TYPES = BARS | MODALS | {"keyboard", "status_bar"}
-_MAX_LAYERS = 16
+_OVERLAY_TYPES = BARS | MODALS | {"keyboard", "status_bar"}
+_MAX_OVERLAYS = 16
 _MAX_PANELS_TRIED = 100  # each costs a pass over the tree
 _ALERT_WIDTHS = (225, 330)
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
+class Overlay:
     """Something that lies over the app's content."""
 
     kind: str  # keyboard, status_bar, alert, sheet, or one of the bars
@@ -81,53 +81,53 @@ class Layer:
         return self.kind.replace("_", " ")
 
 
-def find_layers(tree: Tree) -> list[Layer]:
+def find_overlays(tree: Tree) -> list[Overlay]:
     """Topmost first."""
     screen = tree.bounds
     named = [
         element
         for element in tree.elements
-        if element.type in _LAYER_TYPES
+        if element.type in _OVERLAY_TYPES
         and element.reported_visible is not False
         and not element.frame.overlap(screen).is_empty
     ]
-    layers = [_layer(tree, element.type, element) for element in named[-_MAX_LAYERS:]]
-    kinds = {layer.kind for layer in layers}
+    overlays = [_overlay(tree, element.type, element) for element in named[-_MAX_OVERLAYS:]]
+    kinds = {overlay.kind for overlay in overlays}
     if "keyboard" not in kinds:
-        layers += _input_view(tree) or _emoji_keyboard(tree) or _unnamed_keyboard(tree)
+        overlays += _input_view(tree) or _emoji_keyboard(tree) or _unnamed_keyboard(tree)
     if "status_bar" not in kinds:
-        layers += _unnamed_status_bar(tree)
+        overlays += _unnamed_status_bar(tree)
     if tree.root.reported_visible is None:
-        layers += _unnamed_panels(tree)
+        overlays += _unnamed_panels(tree)
         if not kinds & MODALS:
-            layers += _unnamed_alert(tree, layers)
+            overlays += _unnamed_alert(tree, overlays)
         if "navigation_bar" not in kinds:
-            layers += _unnamed_navigation_bar(tree)
+            overlays += _unnamed_navigation_bar(tree)
     rank = {"status_bar": 0, "keyboard": 1, "alert": 2}
     return sorted(
-        layers,
-        key=lambda layer: (
-            rank.get(layer.kind, 3),
-            -(layer.element.position if layer.element else -1),
+        overlays,
+        key=lambda overlay: (
+            rank.get(overlay.kind, 3),
+            -(overlay.element.position if overlay.element else -1),
         ),
     )
 
 
-def _layer(tree: Tree, kind: str, element: Element) -> Layer:
+def _overlay(tree: Tree, kind: str, element: Element) -> Overlay:
     frame = element.frame
     if kind == "keyboard":  # the strip below the keys is the keyboard's too
         frame = frame.union(Rect(frame.x, frame.y, frame.w, tree.bounds.bottom - frame.y))
     inside = tree.below(element)
     if kind in MODALS and not inside:  # its text and its buttons are then listed after it
         inside = _drawn_on(tree, element)
-    return Layer(kind, frame, frozenset([element, *inside]), element)
+    return Overlay(kind, frame, frozenset([element, *inside]), element)
 
 
 def _drawn_on(tree: Tree, panel: Element) -> list[Element]:
     return [e for e in tree.elements[panel.position + 1 :] if panel.frame.encloses(e.frame, 2)]
 
 
-def _input_view(tree: Tree) -> list[Layer]:
+def _input_view(tree: Tree) -> list[Overlay]:
     """A nested tree has an empty group where the keyboard is, and the keys in a later window."""
     screen = tree.bounds
     view = next((e for e in tree.elements if e.identifier == "inputView"), None)
@@ -136,15 +136,15 @@ def _input_view(tree: Tree) -> list[Layer]:
     frame = view.frame.overlap(screen)
     if frame.h < _BAR_POINTS or frame.w < screen.w * 0.9 or screen.bottom - frame.bottom > 2:
         return []
-    return [Layer("keyboard", frame, frozenset([view, *_drawn_on(tree, view)]))]
+    return [Overlay("keyboard", frame, frozenset([view, *_drawn_on(tree, view)]))]
 
 
-def _emoji_keyboard(tree: Tree) -> list[Layer]:
+def _emoji_keyboard(tree: Tree) -> list[Overlay]:
     if not (parts := emoji_keyboard(tree)):
         return []
     screen, top = tree.bounds, min(part.frame.y for part in parts)
     frame = Rect(screen.x, top, screen.w, screen.bottom - top)
-    return [Layer("keyboard", frame, frozenset(parts))]
+    return [Overlay("keyboard", frame, frozenset(parts))]
 
 
 def _around(elements: list[Element]) -> Rect:
@@ -154,7 +154,7 @@ def _around(elements: list[Element]) -> Rect:
     return frame
 
 
-def _unnamed_keyboard(tree: Tree) -> list[Layer]:
+def _unnamed_keyboard(tree: Tree) -> list[Overlay]:
     """A run of equally tall keys around a delete key, with the suggestions just above them."""
     screen, elements = tree.bounds, tree.elements
     top, bottom = screen.y + screen.h * 0.35, screen.bottom
@@ -188,7 +188,7 @@ def _unnamed_keyboard(tree: Tree) -> list[Layer]:
         first -= 1
         extent = extent.union(above.frame)
     frame = Rect(screen.x, extent.y, screen.w, screen.bottom - extent.y)
-    return [Layer("keyboard", frame, frozenset(elements[first : last + 1]))]
+    return [Overlay("keyboard", frame, frozenset(elements[first : last + 1]))]
 
 
 def _is_suggestion(element: Element, keys_top: float) -> bool:
@@ -210,7 +210,7 @@ def _is_keyboard_part(element: Element, top: float) -> bool:
     return element.type in ("button", "key", "other") and element.frame.y >= top - 12
 
 
-def _unnamed_status_bar(tree: Tree) -> list[Layer]:
+def _unnamed_status_bar(tree: Tree) -> list[Overlay]:
     """The last few items at the very top: another process's, or one of them a clock."""
     items: list[Element] = []
     for element in reversed(tree.root.children):
@@ -225,13 +225,13 @@ def _unnamed_status_bar(tree: Tree) -> list[Layer]:
         if len(items) < 2 or not any(_CLOCK.search(item.label) for item in items):
             return []
     frame = Rect(tree.bounds.x, 0, tree.bounds.w, _around(items).bottom)
-    return [Layer("status_bar", frame, frozenset(items))]
+    return [Overlay("status_bar", frame, frozenset(items))]
 
 
-def _unnamed_panels(tree: Tree) -> list[Layer]:
+def _unnamed_panels(tree: Tree) -> list[Overlay]:
     """Groups as wide as the screen that stand on its lower edge: a tab bar, a toolbar, a sheet."""
     screen = tree.bounds
-    panels: list[Layer] = []
+    panels: list[Overlay] = []
     tried = 0
     for element in tree.elements:
         frame = element.frame
@@ -243,18 +243,18 @@ def _unnamed_panels(tree: Tree) -> list[Layer]:
             or (panels and element in panels[-1].members)
         ):
             continue
-        if (tried := tried + 1) > _MAX_PANELS_TRIED or len(panels) == _MAX_LAYERS:
+        if (tried := tried + 1) > _MAX_PANELS_TRIED or len(panels) == _MAX_OVERLAYS:
             break
         inside = tree.below(element)
         if not element.label and not any(item.label for item in inside):
             continue
         if frame.h > _BAR_POINTS:
             if _lies_over_something(tree, element):
-                panels.append(_layer(tree, "sheet", element))
+                panels.append(_overlay(tree, "sheet", element))
         elif any(item.type == "tab" for item in inside):
-            panels.append(_layer(tree, "tab_bar", element))
+            panels.append(_overlay(tree, "tab_bar", element))
         else:
-            panels.append(_layer(tree, "bottom_bar", element))
+            panels.append(_overlay(tree, "bottom_bar", element))
     return panels
 
 
@@ -265,7 +265,7 @@ def _lies_over_something(tree: Tree, panel: Element) -> bool:
     )
 
 
-def _unnamed_navigation_bar(tree: Tree) -> list[Layer]:
+def _unnamed_navigation_bar(tree: Tree) -> list[Overlay]:
     """A title at the top, when a row has been scrolled beneath it."""
     screen = tree.bounds
     high = [
@@ -287,13 +287,16 @@ def _unnamed_navigation_bar(tree: Tree) -> list[Layer]:
     rows = [e for e in high if e.frame.w >= screen.w * 0.8 and e.type not in ("group", "other")]
     if all(row.frame.overlap(title.frame).is_empty for row in rows):
         return []
-    return [Layer("navigation_bar", bar, frozenset(high) - frozenset(rows))]
+    return [Overlay("navigation_bar", bar, frozenset(high) - frozenset(rows))]
 
 
-def _unnamed_alert(tree: Tree, layers: list[Layer]) -> list[Layer]:
+def _unnamed_alert(tree: Tree, overlays: list[Overlay]) -> list[Overlay]:
     """An alert hides the rest from the tree: text over buttons that fill a narrow, centred box."""
     system = {
-        m for layer in layers if layer.kind in ("keyboard", "status_bar") for m in layer.members
+        m
+        for overlay in overlays
+        if overlay.kind in ("keyboard", "status_bar")
+        for m in overlay.members
     }
     content = [
         element
@@ -307,7 +310,7 @@ def _unnamed_alert(tree: Tree, layers: list[Layer]) -> list[Layer]:
         return []
     row, box, screen = _around(buttons), _around(content), tree.bounds
     # A keyboard pushes an alert up.
-    drift = screen.h * (0.3 if any(layer.kind == "keyboard" for layer in layers) else 0.08)
+    drift = screen.h * (0.3 if any(overlay.kind == "keyboard" for overlay in overlays) else 0.08)
     is_alert = (
         _ALERT_WIDTHS[0] <= row.w <= box.w <= _ALERT_WIDTHS[1]
         and abs(row.center.x - screen.center.x) <= 2
@@ -316,4 +319,4 @@ def _unnamed_alert(tree: Tree, layers: list[Layer]) -> list[Layer]:
         and all(43 <= button.frame.h <= 70 for button in buttons)
         and all(e in buttons or e.frame.bottom <= row.y + 1 for e in content)
     )
-    return [Layer("alert", box, frozenset(content))] if is_alert else []
+    return [Overlay("alert", box, frozenset(content))] if is_alert else []

@@ -24,49 +24,49 @@ from .models import (
     WaitFor,
     WaitForReply,
 )
-from .outline import layer_name, named, on_screen, outline
-from .overlays import Layer
+from .outline import named, on_screen, outline, overlay_name
+from .overlays import Overlay
+from .reader import SceneReader, saved_scene, saved_warnings
 from .scene import SIDES, SYSTEM_NAMES, Scene
 from .selectors import contenders, doubt_of_absence, matches, no_match, stable_selector
 from .text import quoted, shown
-from .view import Viewer, saved_scene, saved_warnings
 
 # ui_dump and find.
 
 
-def scene_for(call: Call, request: TreeRequest) -> tuple[Scene, Viewer | None]:
-    """The saved tree's scene, or else the target's and its viewer."""
+def scene_for(call: Call, request: TreeRequest) -> tuple[Scene, SceneReader | None]:
+    """The saved tree's scene, or else the target's and its reader."""
     if request.path is not None:
         return saved_scene(call, request.path), None
-    viewer = Viewer.of(call, request.target)
-    return viewer.look(), viewer
+    reader = SceneReader.of(call, request.target)
+    return reader.read(), reader
 
 
 def ui_dump(call: Call, request: UiDump) -> OutlineReply:
-    scene, viewer = scene_for(call, request)
+    scene, reader = scene_for(call, request)
     app = quoted(scene.app, 60) if scene.app else "The system"
     app = app if scene.tree.has_geometry else "The screen"  # captions name no app
     sparse = ", in a sparse tree" if scene.is_sparse else ""
     return OutlineReply(
         summary=f"{app} shows {counted(len(on_screen(scene)), 'element')}{sparse}.",
-        target=viewer.screen.target.id if viewer else None,
+        target=reader.screen.target.id if reader else None,
         app=shown(scene.app[:100]),
         outline=outline(scene, request.detail),
-        warnings=viewer.warnings(scene) if viewer else saved_warnings(scene),
+        warnings=reader.warnings(scene) if reader else saved_warnings(scene),
     )
 
 
 def find(call: Call, request: Find) -> FindReply:
-    scene, viewer = scene_for(call, request)
+    scene, reader = scene_for(call, request)
     found = matches(scene, request.selector)
-    warnings = viewer.warnings(scene) if viewer else saved_warnings(scene)
+    warnings = reader.warnings(scene) if reader else saved_warnings(scene)
     if not found:
         raise no_match(scene, request.selector).with_evidence(count=0, warnings=warnings)
-    scale = _scale_of(viewer) if viewer and scene.tree.has_geometry else request.scale
+    scale = _scale_of(reader) if reader and scene.tree.has_geometry else request.scale
     if scale is None and scene.tree.has_geometry:
         warnings.append(
             "The target does not state its scale, so there are no pixels."
-            if viewer
+            if reader
             else "A saved tree does not record its scale: pass scale to get pixels."
         )
     summary = f"{counted(len(found), 'element')} {'matches' if len(found) == 1 else 'match'}"
@@ -79,7 +79,7 @@ def find(call: Call, request: Find) -> FindReply:
         summary += f"; limit shows the first {request.limit}"
     return FindReply(
         summary=summary + ".",
-        target=viewer.screen.target.id if viewer else None,
+        target=reader.screen.target.id if reader else None,
         app=shown(scene.app[:100]),
         count=len(found),
         matches=[match_for(scene, element, scale) for element in found[: request.limit]],
@@ -88,10 +88,10 @@ def find(call: Call, request: Find) -> FindReply:
     )
 
 
-def _scale_of(viewer: Viewer) -> float | None:
-    target = viewer.screen.target
+def _scale_of(reader: SceneReader) -> float | None:
+    target = reader.screen.target
     display = implementation(target.tier, Display)
-    return display(viewer.call, target).scale() if display else None
+    return display(reader.call, target).scale() if display else None
 
 
 def match_for(scene: Scene, element: Element, scale: float | None = None) -> Match:
@@ -120,7 +120,7 @@ def whereabouts(scene: Scene, element: Element) -> str | None:
     if place in SIDES:
         return f"off screen {place}"
     if place == "covered" and (cover := scene.uncovered(element)[1]):
-        return f"under {layer_name(scene, cover)}"
+        return f"under {overlay_name(scene, cover)}"
     return None if place == "visible" else "hidden or covered"
 
 
@@ -137,48 +137,48 @@ _BARS_SHARE, _BARS_POINTS = 0.135, 116  # of the screen's height, at its top and
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Presence:
     detail: str
     element: Element | None = None  # a match that is visible
     is_gone: bool = False
 
 
-def sight(viewer: Viewer, scene: Scene, selector: Selector) -> Sighting:
+def presence_of(reader: SceneReader, scene: Scene, selector: Selector) -> Presence:
     found = contenders(scene, selector)
-    is_foreign = viewer.shows_another_app(scene)
+    is_foreign = reader.shows_another_app(scene)
     front = quoted(scene.app, 60) if scene.app else "the system"
     if element := next(filter(scene.is_visible, found), None):
         where = f", on a screen that belongs to {front}" if is_foreign else ""
-        return Sighting(f"{named(element)} is visible{where}", element)
+        return Presence(f"{named(element)} is visible{where}", element)
     if found:
         detail = f"{named(found[0])} is {whereabouts(scene, found[0])}"
         if is_foreign:
-            return Sighting(f"{detail}, but the screen belongs to {front}")
-        return Sighting(detail, is_gone=not any(map(scene.is_on_screen, found)))
+            return Presence(f"{detail}, but the screen belongs to {front}")
+        return Presence(detail, is_gone=not any(map(scene.is_on_screen, found)))
     missing = f"nothing in the tree matches {selector}"
     # Not being in the tree is not the same as not being on the screen.
     if modal := _hiding_the_app(scene):
-        return Sighting(f"{missing}, but {layer_name(scene, modal)} hides the app")
+        return Presence(f"{missing}, but {overlay_name(scene, modal)} hides the app")
     if is_foreign:
-        return Sighting(f"{missing}, but the screen belongs to {front}")
+        return Presence(f"{missing}, but the screen belongs to {front}")
     if scene.is_opaque:
-        return Sighting(f"{missing}, but the tree leaves out what is drawn, as with a web view")
+        return Presence(f"{missing}, but the tree leaves out what is drawn, as with a web view")
     if not scene.tree.has_geometry and (doubt := doubt_of_absence(scene.tree, selector)):
-        return Sighting(f"{missing}, but {doubt}")
+        return Presence(f"{missing}, but {doubt}")
     if doubt := scene.tree.blind_spot or _misspelt_type(selector):
-        return Sighting(f"{missing}, but {doubt}")
-    if (scene.is_sparse or _lists_only_bars(scene)) and not _was_listed(viewer, scene, selector):
-        return Sighting(
+        return Presence(f"{missing}, but {doubt}")
+    if (scene.is_sparse or _lists_only_bars(scene)) and not _was_listed(reader, scene, selector):
+        return Presence(
             f"{missing}, but the tree is too sparse to show that it is absent, as with a web view "
             "or a screen that is still loading: expect something that is visible instead"
         )
-    return Sighting(missing, is_gone=True)
+    return Presence(missing, is_gone=True)
 
 
-def _was_listed(viewer: Viewer, scene: Scene, selector: Selector) -> bool:
+def _was_listed(reader: SceneReader, scene: Scene, selector: Selector) -> bool:
     """Then the tree can show it, and is sparse because it went, as a list's last row does."""
     return any(
-        any(map(old.is_visible, contenders(old, selector))) for old in viewer.earlier_views(scene)
+        any(map(old.is_visible, contenders(old, selector))) for old in reader.earlier_scenes(scene)
     )
 
 
@@ -205,11 +205,11 @@ def _misspelt_type(selector: Selector) -> str | None:
     return f"its type may be a misspelling of {near[0]}" if near else None
 
 
-def _hiding_the_app(scene: Scene) -> Layer | None:
+def _hiding_the_app(scene: Scene) -> Overlay | None:
     """Only WebDriverAgent lists what lies behind an alert, and only behind the app's own."""
     if scene.tree.root.reported_visible is not None and scene.app not in SYSTEM_NAMES:
         return None
-    return next((la for la in scene.layers if la.kind == "alert" or la.is_modal), None)
+    return next((o for o in scene.overlays if o.kind == "alert" or o.is_modal), None)
 
 
 # wait_for.
@@ -221,37 +221,37 @@ _LAST_READ_S = 30.0
 def wait_for(call: Call, request: WaitFor, screen: Screen) -> WaitForReply:
     # A read that starts just before the deadline is allowed to finish.
     screen.call = call.with_scope(call.scope.renewed(call.timeout_s + _LAST_READ_S))
-    viewer = Viewer(screen.call, screen)
+    reader = SceneReader(screen.call, screen)
     scene: Scene | None = None
-    seen: Sighting | None = None
+    seen: Presence | None = None
     unreadable = None
     for _ in call.scope.polls(_POLL_S):
         try:
-            scene, unreadable = viewer.glance(), None
+            scene, unreadable = reader.read_once(), None
         except DebuggerError as error:
-            if not error.evidence.pop("is_passing", False) and not viewer.death():
+            if not error.evidence.pop("is_passing", False) and not reader.death():
                 raise
             scene, unreadable = None, error
         # An app that has died shows nothing, which must not pass for an element that has gone.
-        if dead := viewer.death(scene):
+        if dead := reader.death(scene):
             reply = _failed(
-                viewer, scene, "not_found", f"{dead.describe()}", f"{call.retry.capitalize()}."
+                reader, scene, "not_found", f"{dead.describe()}", f"{call.retry.capitalize()}."
             )
             reply.crash = brief_for(call, dead)
             return reply
         if scene:
-            seen = sight(viewer, scene, request.selector)
+            seen = presence_of(reader, scene, request.selector)
             if seen.is_gone if request.gone else seen.element:
-                return _met(viewer, scene, request, seen)
+                return _met(reader, scene, request, seen)
     if unreadable:
         raise unreadable
     assert seen
     hint = "outline shows the screen as it stood. Raise timeout_s if it just needs longer."
-    return _failed(viewer, scene, "timeout", f"{call.timeout_s:g} s passed: {seen.detail}", hint)
+    return _failed(reader, scene, "timeout", f"{call.timeout_s:g} s passed: {seen.detail}", hint)
 
 
-def _met(viewer: Viewer, scene: Scene, request: WaitFor, seen: Sighting) -> WaitForReply:
-    reply = _reply(viewer, scene, f"{request.selector} is not on the screen.")
+def _met(reader: SceneReader, scene: Scene, request: WaitFor, seen: Presence) -> WaitForReply:
+    reply = _reply(reader, scene, f"{request.selector} is not on the screen.")
     if seen.element:
         reply.summary = f"The {named(seen.element)} is visible."
         reply.element = match_for(scene, seen.element)
@@ -259,17 +259,19 @@ def _met(viewer: Viewer, scene: Scene, request: WaitFor, seen: Sighting) -> Wait
     return reply
 
 
-def _failed(viewer: Viewer, scene: Scene | None, code: Code, why: str, hint: str) -> WaitForReply:
-    reply = _reply(viewer, scene, f"The wait ended because {why}.")
+def _failed(
+    reader: SceneReader, scene: Scene | None, code: Code, why: str, hint: str
+) -> WaitForReply:
+    reply = _reply(reader, scene, f"The wait ended because {why}.")
     reply.outline = outline(scene) if scene else None
     reply.error = Failure(code=code, message=reply.summary, hint=hint)
     return reply
 
 
-def _reply(viewer: Viewer, scene: Scene | None, summary: str) -> WaitForReply:
+def _reply(reader: SceneReader, scene: Scene | None, summary: str) -> WaitForReply:
     return WaitForReply(
         summary=summary,
-        target=viewer.screen.target.id,
+        target=reader.screen.target.id,
         app=shown(scene.app[:100]) if scene else None,
-        warnings=viewer.warnings(scene) if scene else [],
+        warnings=reader.warnings(scene) if scene else [],
     )

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from ..tools.accessibility.element import BARS, CONTROLS, MODALS, SCROLLERS, Element, Rect, Tree
-from .overlays import Layer, find_layers
+from .overlays import Overlay, find_overlays
 from .text import comparable
 
 # Which element speaks for several: a cell, its text and its switch are one switch.
@@ -113,17 +113,17 @@ class Scene:
         return self.tree.root.label.strip() or self.tree.root.identifier.strip()
 
     @cached_property
-    def layers(self) -> list[Layer]:
-        return find_layers(self.tree) if self.tree.has_geometry else []
+    def overlays(self) -> list[Overlay]:
+        return find_overlays(self.tree) if self.tree.has_geometry else []
 
-    def layer(self, *kinds: str) -> Layer | None:
-        return next((layer for layer in self.layers if layer.kind in kinds), None)
+    def overlay(self, *kinds: str) -> Overlay | None:
+        return next((overlay for overlay in self.overlays if overlay.kind in kinds), None)
 
     @cached_property
     def system(self) -> frozenset[Element]:
         """The keys and the status bar's items, which are not the app's."""
-        parts = (layer for layer in self.layers if layer.kind in ("keyboard", "status_bar"))
-        return frozenset().union(*(layer.members for layer in parts))
+        parts = (overlay for overlay in self.overlays if overlay.kind in ("keyboard", "status_bar"))
+        return frozenset().union(*(overlay.members for overlay in parts))
 
     @cached_property
     def comparable_names(self) -> tuple[list[str], list[str]]:
@@ -211,17 +211,17 @@ class Scene:
         """The part of it that is in its viewport."""
         return self.true_frame(element).overlap(self.viewport(element))
 
-    def uncovered(self, element: Element) -> tuple[Rect, Layer | None]:
-        """The part of it that no layer lies over, and the layer that took the most."""
+    def uncovered(self, element: Element) -> tuple[Rect, Overlay | None]:
+        """The part of it that no overlay lies over, and the overlay that took the most."""
         free, cover, most = self.showing(element), None, 0.0
-        for layer in self.layers:
-            if element in layer.members:
+        for overlay in self.overlays:
+            if element in overlay.members:
                 break
-            if not _can_cover(layer, element):
+            if not _can_cover(overlay, element):
                 continue
-            rest = Rect(free.x, free.y, 0, 0) if layer.is_modal else free.without(layer.frame)
+            rest = Rect(free.x, free.y, 0, 0) if overlay.is_modal else free.without(overlay.frame)
             if free.area - rest.area > most:
-                cover, most = layer, free.area - rest.area
+                cover, most = overlay, free.area - rest.area
             free = rest
         return free, cover
 
@@ -234,7 +234,7 @@ class Scene:
         return self.place(element) == "visible"
 
     def is_on_screen(self, element: Element) -> bool:
-        """Whether any of it is in view, even a sliver or beneath a layer."""
+        """Whether any of it is in view, even a sliver or beneath an overlay."""
         if not self.tree.has_geometry:
             return True
         _, y, _, h = element.frame
@@ -273,7 +273,9 @@ class Scene:
     @property
     def is_sparse(self) -> bool:
         """Whether it lists so little that much is probably missing, as with a web view."""
-        return self.is_opaque or (len(self._content) < _SPARSE_ELEMENTS and not self.layer("alert"))
+        return self.is_opaque or (
+            len(self._content) < _SPARSE_ELEMENTS and not self.overlay("alert")
+        )
 
     @cached_property
     def title(self) -> str:
@@ -322,22 +324,22 @@ class Scene:
             (e.type, e.label, e.identifier, e.value, e.is_enabled, e.is_selected, e.frame)
             for e in self.tree.elements
             if e not in self.system
-        ] + [(layer.kind, layer.frame.y) for layer in self.layers]
+        ] + [(overlay.kind, overlay.frame.y) for overlay in self.overlays]
 
 
-def _can_cover(layer: Layer, element: Element) -> bool:
-    node = layer.element
+def _can_cover(overlay: Overlay, element: Element) -> bool:
+    node = overlay.element
     if node is None:
-        return layer.kind != "alert" and element.parent is not None
+        return overlay.kind != "alert" and element.parent is not None
     if element.holds(node):
         return False
-    if layer.is_modal:
+    if overlay.is_modal:
         return element.identifier != "PopoverDismissRegion"
-    if layer.kind in ("keyboard", "status_bar") or element.position < node.position:
+    if overlay.kind in ("keyboard", "status_bar") or element.position < node.position:
         return True
     # What comes later is drawn on top, except that content scrolls beneath a navigation bar.
     is_bar_item = node.frame.encloses(element.frame) and element.frame.w < node.frame.w * 0.8
-    return layer.kind == "navigation_bar" and not element.reported_visible and not is_bar_item
+    return overlay.kind == "navigation_bar" and not element.reported_visible and not is_bar_item
 
 
 def _ref_for(identity: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from ..core.errors import DebuggerError, did_you_mean
 from ..tools.accessibility.element import TYPES, Element, Tree, known_type, spelling
 from .models import Selector
-from .outline import layer_name, line_for
+from .outline import line_for, overlay_name
 from .scene import Scene
 from .text import comparable, quoted, shown
 
@@ -224,8 +224,8 @@ def no_match(scene: Scene, selector: Selector) -> DebuggerError:
         message = f"index is {selector.index}, but only {count} match; it counts from 0."
     elif selector.type and not known_type(selector.type):
         hint = did_you_mean(selector.type, TYPES) + "help topic=selectors lists the types."
-    if modal := scene.layer("alert"):
-        message += f" In front is {layer_name(scene, modal)}."
+    if modal := scene.overlay("alert"):
+        message += f" In front is {overlay_name(scene, modal)}."
         hint = "Answer it with alert first."
     elif scene.is_sparse:
         hint = "The tree is sparse, so it may be drawn but not listed: check a screenshot."

@@ -39,7 +39,7 @@ from .pattern_lint import nearest
 from .verdict import Findings, Reason
 
 if TYPE_CHECKING:
-    from ..ui.queries import Sighting
+    from ..ui.queries import Presence
 
 STEPS_MIN_S = 30.0
 CRASH_GRACE_S = 0.2  # even after a pass: an app often logs a line, and dies on the next one
@@ -194,7 +194,7 @@ class ScreenEvidence(Evidence):
     def __init__(self, seen: Observation) -> None:
         super().__init__(seen)
         self._problem: str | None = "the screen was not read"
-        self._sightings: dict[int, Sighting] = {}  # of the latest look, by the selector's id
+        self._presences: dict[int, Presence] = {}  # of the latest read, by the selector's id
 
     @property
     def gap(self) -> str | None:
@@ -204,26 +204,26 @@ class ScreenEvidence(Evidence):
     def wanted(self) -> list[Expectation]:
         return [each for each in self.seen.expectations if each.reads_screen]
 
-    def find(self, selector: Selector) -> "Sighting":
-        from ..ui.queries import Sighting, sight
+    def find(self, selector: Selector) -> "Presence":
+        from ..ui.queries import Presence, presence_of
 
         if self._problem:
-            return Sighting(self._problem)
-        if id(selector) not in self._sightings:
-            self._sightings[id(selector)] = sight(self._viewer, self._scene, selector)
-        return self._sightings[id(selector)]
+            return Presence(self._problem)
+        if id(selector) not in self._presences:
+            self._presences[id(selector)] = presence_of(self._reader, self._scene, selector)
+        return self._presences[id(selector)]
 
     def settle(self, patience: Scope) -> None:
         if not self.wanted:
             return
-        from ..ui.view import Viewer
+        from ..ui.reader import SceneReader
 
         seen = self.seen
         try:
-            self._viewer = Viewer.of(seen.call, seen.target)
+            self._reader = SceneReader.of(seen.call, seen.target)
             for _ in patience.polls(_SCREEN_POLL_S):
-                self._scene, self._sightings, self._problem = self._viewer.look(), {}, None
-                if self._is_as_expected() or self._viewer.death():
+                self._scene, self._presences, self._problem = self._reader.read(), {}, None
+                if self._is_as_expected() or self._reader.death():
                     break
         except DebuggerError as error:
             seen.call.scope.check_cancelled()

@@ -177,10 +177,10 @@ class VisibleExpectation(Expectation):
         return False  # the screen has a wait of its own, after the log's
 
     def judge(self, seen: "Observation") -> Check:
-        sighting = seen.screen.find(self.visible)
+        presence = seen.screen.find(self.visible)
         if seen.screen.gap:
-            return self.result("inconclusive", sighting.detail, _LOOK_AT_SCREEN)
-        return self.result("passed" if sighting.element else "failed", sighting.detail)
+            return self.result("inconclusive", presence.detail, _LOOK_AT_SCREEN)
+        return self.result("passed" if presence.element else "failed", presence.detail)
 
 
 class NotVisibleExpectation(Expectation):
@@ -190,10 +190,10 @@ class NotVisibleExpectation(Expectation):
     not_visible: Selecting = Field(description="None may be on the screen.")
 
     def judge(self, seen: "Observation") -> Check:
-        sighting = seen.screen.find(self.not_visible)
-        if sighting.is_gone or sighting.element:
-            return self.result("passed" if sighting.is_gone else "failed", sighting.detail)
-        return self.result("inconclusive", sighting.detail, _LOOK_AT_SCREEN)
+        presence = seen.screen.find(self.not_visible)
+        if presence.is_gone or presence.element:
+            return self.result("passed" if presence.is_gone else "failed", presence.detail)
+        return self.result("inconclusive", presence.detail, _LOOK_AT_SCREEN)
 
 
 def _kinds_of(base: type[Expectation]) -> Iterator[type[Expectation]]:

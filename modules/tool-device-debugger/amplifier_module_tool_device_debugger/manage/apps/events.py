@@ -54,13 +54,13 @@ def open_url(call: Call, request: OpenUrl, opener: UrlOpener) -> EffectReply:
 def _look_for_alert(call: Call, request: OpenUrl, target: Target, reply: EffectReply) -> None:
     """The system may ask before it opens a link in an app, and the link waits until it is told."""
     from ...ui.alerts import alert_in_front
-    from ...ui.view import Viewer
+    from ...ui.reader import SceneReader
 
     looking = call.with_scope(call.scope.renewed(request.settle_s + _LOOK_S))
     try:
-        viewer = Viewer(looking, ability_of(looking, target, Screen))
+        reader = SceneReader(looking, ability_of(looking, target, Screen))
         looking.scope.pause(0 if reply.capture else request.settle_s)  # else it has been waited
-        alert = alert_in_front(viewer.look())
+        alert = alert_in_front(reader.read())
     except DebuggerError:
         call.scope.check_cancelled()
         if not reply.logs:

@@ -201,14 +201,16 @@ def _unsafe_area(scene: Scene, element: Element) -> str | None:
 
 def _overlaps(scene: Scene, visible: list[Element]) -> Iterator[Finding]:
     # A bar or a sheet lies over the content by design.
-    layers = {e: next((la for la in scene.layers if e in la.members), None) for e in visible}
+    overlays = {e: next((o for o in scene.overlays if e in o.members), None) for e in visible}
     frames = {element: scene.showing(element) for element in visible}
     ordered = sorted(visible, key=lambda element: frames[element].y)
     for index, one in enumerate(ordered):
         for other in ordered[index + 1 :]:
             if frames[other].y >= frames[one].bottom:
                 break
-            is_related = layers[one] is not layers[other] or one.holds(other) or other.holds(one)
+            is_related = (
+                overlays[one] is not overlays[other] or one.holds(other) or other.holds(one)
+            )
             if not is_related and _collide(one, frames[one], other, frames[other]):
                 shared = frames[one].overlap(frames[other])
                 message = (

@@ -15,9 +15,9 @@ from ...targets.target import HOST_ID
 from ...targets.tiers import ability_of, implementation
 from ..images.files import decode_image, read_image
 from ..images.screenshots import Shot, lined_up
+from ..reader import SceneReader, saved_scene, saved_warnings
 from ..scene import Scene
 from ..text import shown
-from ..view import Viewer, saved_scene, saved_warnings
 from . import rules
 from .models import Audit, AuditReply, Finding
 from .rules import check_accessibility, check_constraints, system_findings
@@ -53,11 +53,11 @@ def reply_with(call: Call, findings: Iterable[Finding], examined: str, limit: in
 
 
 def audit_accessibility(call: Call, request: Audit) -> AuditReply:
-    scene, viewer = _look(call, request.path, request.target)
+    scene, reader = _look(call, request.path, request.target)
     findings = list(check_accessibility(scene))
     not_checked, apples = [], None
     try:
-        apples = system_findings(call, viewer.screen.target) if viewer else None
+        apples = system_findings(call, reader.screen.target) if reader else None
     except DebuggerError as error:
         call.scope.check_cancelled()
         not_checked.append(f"Apple's own audit: {error.message}")
@@ -67,7 +67,7 @@ def audit_accessibility(call: Call, request: Audit) -> AuditReply:
     reply.not_checked = [f"{unseen}whatever is off screen or covered", *not_checked]
     if not scene.tree.has_geometry and apples is None:
         reply.not_checked.append("target sizes: this tree has no frames")
-    return _signed(reply, scene, viewer)
+    return _signed(reply, scene, reader)
 
 
 def audit_layout(call: Call, request: Audit) -> AuditReply:
@@ -78,7 +78,7 @@ def audit_layout(call: Call, request: Audit) -> AuditReply:
         reply.capture = capture.id
         reply.not_checked = [f"frames: the {capture.target.tier} tier reads no screen"]
         return reply
-    scene, viewer = _look(call, request.path, capture.target.id if capture else request.target)
+    scene, reader = _look(call, request.path, capture.target.id if capture else request.target)
     if not scene.tree.has_geometry:
         raise DebuggerError(
             "unsupported",
@@ -91,7 +91,7 @@ def audit_layout(call: Call, request: Audit) -> AuditReply:
     not_checked = ["text that is truncated within its own frame"]
     if len(every) > len(content):
         not_checked.append(f"all but the first {len(content)} elements")
-    shot = _shot(call, request, scene, viewer)
+    shot = _shot(call, request, scene, reader)
     if isinstance(shot, Shot):
         findings += rules.check_pixels(shot, content)
     else:
@@ -103,7 +103,7 @@ def audit_layout(call: Call, request: Audit) -> AuditReply:
         not_checked.append(f"{'some ' if capture else ''}Auto Layout conflicts: {why}")
     reply = reply_with(call, findings, _extent(scene), request.limit)
     reply.not_checked, reply.capture = not_checked, capture.id if capture else None
-    return _signed(reply, scene, viewer)
+    return _signed(reply, scene, reader)
 
 
 def _capture(call: Call, request: Audit) -> Capture | None:
@@ -121,24 +121,24 @@ def _capture(call: Call, request: Audit) -> Capture | None:
     return capture if capture and capture.status == "running" else None
 
 
-def _look(call: Call, path: str | None, target: str | None) -> tuple[Scene, Viewer | None]:
+def _look(call: Call, path: str | None, target: str | None) -> tuple[Scene, SceneReader | None]:
     if path:
         return saved_scene(call, path), None
-    viewer = Viewer.of(call, target)
-    with call.turn(viewer.screen.target.id):
-        return viewer.look(), viewer
+    reader = SceneReader.of(call, target)
+    with call.turn(reader.screen.target.id):
+        return reader.read(), reader
 
 
-def _shot(call: Call, request: Audit, scene: Scene, viewer: Viewer | None) -> Shot | str:
+def _shot(call: Call, request: Audit, scene: Scene, reader: SceneReader | None) -> Shot | str:
     """The image that goes with a scene, or why there is none to trust."""
-    if viewer:
+    if reader:
         try:
-            data = ability_of(call, viewer.screen.target, Display).screenshot()
+            data = ability_of(call, reader.screen.target, Display).screenshot()
             image = decode_image(data, "The screenshot")
         except DebuggerError as error:
             call.scope.check_cancelled()
             return error.message
-        if viewer.look().signature != scene.signature:
+        if reader.read().signature != scene.signature:
             return "the screen was still changing"
     elif request.image:
         image = read_image(call.project.path(request.image))
@@ -152,8 +152,8 @@ def _extent(scene: Scene) -> str:
     return f"{counted(sum(map(scene.is_on_screen, scene.items)), 'element')} on screen"
 
 
-def _signed(reply: AuditReply, scene: Scene, viewer: Viewer | None) -> AuditReply:
+def _signed(reply: AuditReply, scene: Scene, reader: SceneReader | None) -> AuditReply:
     reply.app = shown(scene.app[:100])
-    reply.target = viewer.screen.target.id if viewer else None
-    reply.warnings = viewer.warnings(scene) if viewer else saved_warnings(scene)
+    reply.target = reader.screen.target.id if reader else None
+    reply.warnings = reader.warnings(scene) if reader else saved_warnings(scene)
     return reply

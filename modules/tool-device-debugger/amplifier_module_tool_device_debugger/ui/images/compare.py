@@ -14,9 +14,9 @@ from ...targets.tiers import ability_of
 from ...tools.accessibility.element import Rect
 from ..insets import status_bar_frame
 from ..outline import line_for
+from ..reader import saved_scene
 from ..scene import Scene
 from ..selectors import matches, no_match
-from ..view import saved_scene
 from .difference import PixelBox, compare, covered_pixels, picture
 from .files import encode_image, new_media_file, read_image, save
 from .models import Area, DiffReply, Region, VisualDiff
@@ -151,7 +151,7 @@ def _region(shot: Shot, box: PixelBox) -> Region:
 
 def _elements_at(scene: Scene, frame: Rect) -> list[str]:
     """Those that best fit the region, without the containers that they are in."""
-    if (bar := scene.layer("status_bar")) and bar.frame.encloses(frame):
+    if (bar := scene.overlay("status_bar")) and bar.frame.encloses(frame):
         return ["status bar"]
     fits = {}
     for element in filter(scene.is_on_screen, scene.items):

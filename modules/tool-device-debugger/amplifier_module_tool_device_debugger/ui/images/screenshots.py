@@ -14,10 +14,10 @@ from ...tools.accessibility.element import CONTROLS, Rect
 from ..models import Box, Selector
 from ..outline import named, outline
 from ..queries import whereabouts
+from ..reader import SceneReader
 from ..scene import Scene
 from ..selectors import resolve
 from ..text import shown
-from ..view import Viewer
 from .difference import PixelBox
 from .files import IMAGE_SUFFIXES, decode_image, destination, encode_image, new_media_file, save
 from .models import Screenshot, ScreenshotReply, Size
@@ -69,12 +69,12 @@ def size_of(image: Image.Image, scale: float = 1) -> Size:
 def take_shot(call: Call, display: Display, needs_tree: bool) -> Shot:
     """Without `needs_tree`, a driver that is missing or stuck costs only a warning."""
     warnings: list[str] = []
-    scene = _scene(call, display, Viewer.look, warnings) if needs_tree else None
+    scene = _scene(call, display, SceneReader.read, warnings) if needs_tree else None
     data, scale = display.screenshot(), display.scale()
     if scene is None:
         briefly = call.with_scope(call.scope.within(_OPTIONAL_TREE_S))
         try:
-            scene = _scene(briefly, display, Viewer.glance, warnings)
+            scene = _scene(briefly, display, SceneReader.read_once, warnings)
         except DebuggerError as error:
             call.scope.check_cancelled()
             warnings.append(f"With no tree ({error.code}), a landscape screen may lie on its side.")
@@ -94,12 +94,12 @@ def take_shot(call: Call, display: Display, needs_tree: bool) -> Shot:
 
 
 def _scene(
-    call: Call, display: Display, read: Callable[[Viewer], Scene], warnings: list[str]
+    call: Call, display: Display, read: Callable[[SceneReader], Scene], warnings: list[str]
 ) -> Scene:
-    viewer = Viewer(call, ability_of(call, display.target, Screen))
-    scene = read(viewer)
-    if viewer.shows_another_app(scene):
-        warnings.append(viewer.warnings(scene)[0])
+    reader = SceneReader(call, ability_of(call, display.target, Screen))
+    scene = read(reader)
+    if reader.shows_another_app(scene):
+        warnings.append(reader.warnings(scene)[0])
     return scene
 
 

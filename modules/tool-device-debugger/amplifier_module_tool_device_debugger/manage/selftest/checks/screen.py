@@ -131,7 +131,7 @@ def keyboard(rig: Rig) -> str:
     seen = rig.eventually(lambda: _with_keys(driver.read()), 0.5)
     if not seen:
         raise UncheckedError("No keys appeared: the simulator may have a hardware keyboard.")
-    expect(Scene(seen).layer("keyboard"), "Its keys were taken for the app's own buttons.")
+    expect(Scene(seen).overlay("keyboard"), "Its keys were taken for the app's own buttons.")
     return "It was."
 
 

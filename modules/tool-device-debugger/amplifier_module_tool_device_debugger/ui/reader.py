@@ -29,7 +29,7 @@ _SPARSE = (
 )
 
 
-class Viewer:
+class SceneReader:
     """One call's view of one target.
 
     Every operation that reads or drives a screen makes one before it does anything else, so
@@ -41,22 +41,22 @@ class Viewer:
         self.call = call
         self.screen = screen
         self.capture: Capture | None = next(iter(running_captures(call, screen.target.id)), None)
-        self.reader = screen.reader()
+        self._trees = screen.reader()
         self._last: Scene | None = None
         self._next_read_at = 0.0
 
     @classmethod
-    def of(cls, call: Call, target: str | None) -> "Viewer":
+    def of(cls, call: Call, target: str | None) -> "SceneReader":
         """For the named target, or the one that dispatch would choose."""
         return cls(call, ability_of(call, target_for(call, Screen, target), Screen))
 
-    def look(self) -> Scene:
+    def read(self) -> Scene:
         """A fresh scene. Accessibility that is not up yet gets a few seconds."""
         patience = self.call.scope.within(min(_NOT_READY_S, self.call.scope.remaining_s * 0.6))
         failure = None
         for _ in patience.polls(_RETRY_S):
             try:
-                return self.glance()
+                return self.read_once()
             except DebuggerError as error:
                 if error.code == "timeout" and failure:
                     break
@@ -66,12 +66,12 @@ class Viewer:
         assert failure
         raise failure
 
-    def glance(self) -> Scene:
+    def read_once(self) -> Scene:
         """One read. A `not_ready` that may pass has the evidence `is_passing`."""
         self.call.scope.pause(self._next_read_at - time.monotonic())
         self._next_read_at = time.monotonic() + _READ_SPACING_S
         refuse_if_stopped(self.call, self.screen.target.id)  # an action may have stopped it
-        tree = self.reader.read()
+        tree = self._trees.read()
         if not tree.is_usable:
             raise _empty_tree("The accessibility tree").with_evidence(is_passing=True)
         if self._last is None or self._last.tree is not tree:
@@ -79,14 +79,14 @@ class Viewer:
             self.call.history.scenes.append((self.screen.target.id, self._last))
         return self._last
 
-    def earlier_views(self, scene: Scene) -> list[Scene]:
+    def earlier_scenes(self, scene: Scene) -> list[Scene]:
         """The same screen of the same app, as this call and its steps have seen it."""
         place = (self.screen.target.id, scene.app, scene.title)
         return [old for on, old in self.call.history.scenes if (on, old.app, old.title) == place]
 
     def warnings(self, scene: Scene) -> list[str]:
         """What makes this scene less than the whole truth about the app."""
-        found = [*self.reader.caveats(), *saved_warnings(scene)]
+        found = [*self._trees.caveats(), *saved_warnings(scene)]
         if self.capture and self.shows_another_app(scene):
             front = quoted(scene.app, 60) if scene.app else "the system"
             found.insert(0, f"This screen belongs to {front}, not to {self.capture.app.name}.")
