@@ -10,7 +10,7 @@ from ..core.programs import run_program
 from ..core.scope import Scope
 from ..core.text import one_line
 
-CEILING_VARIABLE = "GIT_CEILING_DIRECTORIES"  # folders that the search for a repository stops below
+CEILING_VARIABLE = "GIT_CEILING_DIRECTORIES"  # folders where the search for a repository stops
 # How many fields come before the path in each kind of porcelain v2 entry.
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1, "!": 1}
 

@@ -52,12 +52,12 @@ def attaching(pid: int) -> AttachPlan:
 
 
 def attaching_by(commands: list[str], timeout_s: float) -> AttachPlan:
-    """For a process that lldb reaches through commands of its own, such as one on a phone."""
+    """Plan to attach through lldb commands, as a process on a phone needs."""
     return AttachPlan("attach", {"attachCommands": commands, "timeout": int(timeout_s)})
 
 
 class Adapter:
-    """Requests never block: some builds answer `attach` only after `configurationDone`."""
+    """A client of lldb-dap. It never blocks: `attach` may be answered after `configurationDone`."""
 
     def __init__(self, child: "subprocess.Popen[bytes]") -> None:
         self._child = child
@@ -79,14 +79,8 @@ class Adapter:
         assert self._child.stdin
         with self._lock, contextlib.suppress(OSError):  # the reader notices an adapter that died
             self._sequence += 1
-            body = json.dumps(
-                {
-                    "seq": self._sequence,
-                    "type": "request",
-                    "command": command,
-                    "arguments": arguments,
-                }
-            ).encode()
+            request = {"type": "request", "command": command, "arguments": arguments}
+            body = json.dumps({"seq": self._sequence, **request}).encode()
             self._child.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
             self._child.stdin.flush()
 

@@ -16,13 +16,47 @@ from ..core.scope import Scope
 from ..core.text import one_line
 from .reports.model import real_place
 
-# Finding LLVM's programs: inside Xcode, on PATH, or under a versioned name such as lldb-dap-19.
-
 _FORMER_NAMES = {"lldb-dap": "lldb-vscode"}  # renamed in LLVM 18
 
 
+_FAT_ENTRIES = {b"\xca\xfe\xba\xbe": ">8xI8x", b"\xca\xfe\xba\xbf": ">8xQ16x"}
+_HEADER_SIZES = {b"\xcf\xfa\xed\xfe": 32, b"\xce\xfa\xed\xfe": 28}
+_SEGMENT_ADDRESSES = {0x1: "<I", 0x19: "<Q"}
+_LC_UUID = 0x1B
+_CPUS = {0x100000C: "arm64", 0x200000C: "arm64_32", 0x1000007: "x86_64", 7: "i386", 12: "armv7"}
+_SUBTYPES = {("arm64", 2): "arm64e", ("x86_64", 8): "x86_64h"}
+_MAX_SLICES = 16  # a Java class has the fat magic too, followed by a larger number
+_MAX_COMMAND_BYTES = 2**22
+
+
+_TIMEOUT_S = 60
+_ATOS_END = re.compile(r"\)(?: \+ \d+)?$")
+_ATOS_LINE = re.compile(r":(\d{1,9})\)$")
+# What a stripped binary answers: the nearest name that it still has, or a bare address.
+_NO_NAME = re.compile(r"_*mh_\w+_header|0x[0-9a-f]+|\?\?|")
+
+
+@dataclass(frozen=True)
+class Slice:
+    path: Path
+    uuid: str
+    arch: str
+    text_address: int
+    has_dwarf: bool
+
+
+@dataclass(frozen=True)
+class SourceLocation:
+    symbol: str
+    file: str | None
+    line: int | None
+
+
 def find_llvm(scope: Scope, name: str, env: Mapping[str, str] | None = None) -> str | None:
-    """Xcode's copy comes first, because only that one understands Swift."""
+    """Find an LLVM program in Xcode, on PATH, or under a versioned name such as lldb-dap-19.
+
+    Xcode's copy comes first, because only that one understands Swift.
+    """
     for spelling in filter(None, (name, _FORMER_NAMES.get(name))):
         if found := _in_xcode(scope, spelling, env) or find_program(spelling) or _newest(spelling):
             return found
@@ -38,6 +72,59 @@ def require_llvm(scope: Scope, name: str, env: Mapping[str, str] | None = None) 
         f"{name} was not found.",
         f"On a Mac, install Xcode 16 or later; on Linux, install the {package} package.",
     )
+
+
+def slices_of(path: Path) -> list[Slice]:
+    """Read a Mach-O file's slices, one for each architecture. Empty for any other file."""
+    try:
+        if not path.is_file():
+            return []
+        with path.open("rb") as file:
+            starts = [0]
+            if entry := _FAT_ENTRIES.get(file.read(4)):
+                (count,) = struct.unpack(">I", file.read(4))
+                table = file.read(struct.calcsize(entry) * count) if count <= _MAX_SLICES else b""
+                starts = [start for (start,) in struct.iter_unpack(entry, table)]
+            return [found for start in starts if (found := _slice(path, file, start))]
+    except (OSError, ValueError, OverflowError, struct.error):
+        return []
+
+
+def resolve(
+    scope: Scope, symbols: Slice, offsets: Sequence[int], env: Mapping[str, str]
+) -> list[SourceLocation | None]:
+    """Find each offset's name and line. For inlined calls, llvm-symbolizer gives the innermost."""
+    addresses = [hex(symbols.text_address + offset) for offset in offsets]
+    # atos comes first: it demangles Swift, and follows a debug build to its object files.
+    if atos := find_llvm(scope, "atos", env):
+        where = ["-o", str(symbols.path), "-arch", symbols.arch, "-l", hex(symbols.text_address)]
+        rows = _rows(scope, [atos, *where, "-fullPath", *addresses], len(addresses), env)
+        return [read_atos_row(row) for row in rows]
+    program = require_llvm(scope, "llvm-symbolizer", env)
+    argv = [program, f"--obj={symbols.path}", f"--default-arch={symbols.arch}"]
+    request = "".join(f"{address}\n" for address in addresses).encode()
+    rows = _rows(scope, [*argv, "--output-style=JSON"], len(addresses), env, request)
+    return [read_llvm_row(row) for row in rows]
+
+
+def read_atos_row(row: str) -> SourceLocation | None:
+    """Parse `name (in image)`, which ` (file:line)` or ` + offset` may follow."""
+    symbol, has_image, rest = row.strip().rpartition(" (in ")
+    if not has_image or not _ATOS_END.search(rest):
+        return None
+    place = rest.partition(") (")[2]
+    if line := _ATOS_LINE.search(place):
+        return _place(symbol, place[: line.start()], int(line[1]))
+    return _place(symbol, None, 0)
+
+
+def read_llvm_row(row: str) -> SourceLocation | None:
+    try:
+        found = json.loads(row)["Symbol"][0]
+        file, line = typed(found["FileName"], str), typed(found["Line"], int)
+        return _place(found["FunctionName"], file, line)
+    except MISSHAPEN:
+        return None
 
 
 def _in_xcode(scope: Scope, name: str, env: Mapping[str, str] | None) -> str | None:
@@ -56,43 +143,6 @@ def _newest(name: str) -> str | None:
         if (version := path.name.removeprefix(f"{name}-")).isdecimal() and os.access(path, os.X_OK)
     ]
     return max(versions, key=lambda found: found[0])[1] if versions else None
-
-
-# The identity of a Mach-O file, read from its load commands.
-
-_FAT_ENTRIES = {b"\xca\xfe\xba\xbe": ">8xI8x", b"\xca\xfe\xba\xbf": ">8xQ16x"}
-_HEADER_SIZES = {b"\xcf\xfa\xed\xfe": 32, b"\xce\xfa\xed\xfe": 28}
-_SEGMENT_ADDRESSES = {0x1: "<I", 0x19: "<Q"}
-_LC_UUID = 0x1B
-_CPUS = {0x100000C: "arm64", 0x200000C: "arm64_32", 0x1000007: "x86_64", 7: "i386", 12: "armv7"}
-_SUBTYPES = {("arm64", 2): "arm64e", ("x86_64", 8): "x86_64h"}
-_MAX_SLICES = 16  # a Java class has the fat magic too, followed by a larger number
-_MAX_COMMAND_BYTES = 2**22
-
-
-@dataclass(frozen=True)
-class Slice:
-    path: Path
-    uuid: str
-    arch: str
-    text_address: int
-    has_dwarf: bool
-
-
-def slices_of(path: Path) -> list[Slice]:
-    """One for each architecture. Empty for anything that is not a readable Mach-O file."""
-    try:
-        if not path.is_file():
-            return []
-        with path.open("rb") as file:
-            starts = [0]
-            if entry := _FAT_ENTRIES.get(file.read(4)):
-                (count,) = struct.unpack(">I", file.read(4))
-                table = file.read(struct.calcsize(entry) * count) if count <= _MAX_SLICES else b""
-                starts = [start for (start,) in struct.iter_unpack(entry, table)]
-            return [found for start in starts if (found := _slice(path, file, start))]
-    except (OSError, ValueError, OverflowError, struct.error):
-        return []
 
 
 def _slice(path: Path, file: BinaryIO, start: int) -> Slice | None:
@@ -118,39 +168,6 @@ def _slice(path: Path, file: BinaryIO, start: int) -> Slice | None:
     return Slice(path, uuid, arch, segments.get(b"__TEXT", 0), b"__DWARF" in segments)
 
 
-# Turning offsets in a Mach-O image into names and lines, with atos or llvm-symbolizer.
-
-_TIMEOUT_S = 60
-_ATOS_END = re.compile(r"\)(?: \+ \d+)?$")
-_ATOS_LINE = re.compile(r":(\d{1,9})\)$")
-# What a stripped binary answers: the nearest name that it still has, or a bare address.
-_NO_NAME = re.compile(r"_*mh_\w+_header|0x[0-9a-f]+|\?\?|")
-
-
-@dataclass(frozen=True)
-class SourceLocation:
-    symbol: str
-    file: str | None
-    line: int | None
-
-
-def resolve(
-    scope: Scope, symbols: Slice, offsets: Sequence[int], env: Mapping[str, str]
-) -> list[SourceLocation | None]:
-    """A place for each offset. Of inlined calls, llvm-symbolizer gives the innermost."""
-    addresses = [hex(symbols.text_address + offset) for offset in offsets]
-    # atos comes first: it demangles Swift, and follows a debug build to its object files.
-    if atos := find_llvm(scope, "atos", env):
-        where = ["-o", str(symbols.path), "-arch", symbols.arch, "-l", hex(symbols.text_address)]
-        rows = _rows(scope, [atos, *where, "-fullPath", *addresses], len(addresses), env)
-        return [read_atos_row(row) for row in rows]
-    program = require_llvm(scope, "llvm-symbolizer", env)
-    argv = [program, f"--obj={symbols.path}", f"--default-arch={symbols.arch}"]
-    request = "".join(f"{address}\n" for address in addresses).encode()
-    rows = _rows(scope, [*argv, "--output-style=JSON"], len(addresses), env, request)
-    return [read_llvm_row(row) for row in rows]
-
-
 def _rows(
     scope: Scope, argv: Argv, count: int, env: Mapping[str, str], stdin: bytes = b""
 ) -> list[str]:
@@ -160,29 +177,9 @@ def _rows(
         raise DebuggerError(
             "tool_failed",
             f"The symbols could not be read: {one_line(done.output_tail, 160)}",
-            "Check that the dSYM is whole.",
+            "Check that the dSYM is complete.",
         )
     return rows
-
-
-def read_atos_row(row: str) -> SourceLocation | None:
-    """`name (in image)`, then perhaps ` (file:line)` or ` + offset`."""
-    symbol, has_image, rest = row.strip().rpartition(" (in ")
-    if not has_image or not _ATOS_END.search(rest):
-        return None
-    place = rest.partition(") (")[2]
-    if line := _ATOS_LINE.search(place):
-        return _place(symbol, place[: line.start()], int(line[1]))
-    return _place(symbol, None, 0)
-
-
-def read_llvm_row(row: str) -> SourceLocation | None:
-    try:
-        found = json.loads(row)["Symbol"][0]
-        file, line = typed(found["FileName"], str), typed(found["Line"], int)
-        return _place(found["FunctionName"], file, line)
-    except MISSHAPEN:
-        return None
 
 
 def _place(symbol: str, file: str | None, line: int) -> SourceLocation | None:

@@ -1,4 +1,4 @@
-"""Old-style property lists, which project files and simctl's lists of apps are."""
+"""Parsing old-style property lists, the format of project files and of simctl's app lists."""
 
 import re
 from typing import Any
@@ -14,14 +14,14 @@ _PIECE = re.compile(
     |(?P<stray>["\u201c\u201d]|/\*)""",
     re.DOTALL | re.VERBOSE,
 )
-# Decoded text holds no lone surrogate, so these can carry the three past the library.
+# Lone surrogates, which decoded text never holds, hide \, " and newline from the library.
 _HIDDEN = str.maketrans('\\"\n', "\ud800\ud801\ud802")
 _RESTORED = str.maketrans("\ud800\ud801\ud802", '\\"\n')
 _PLACED = re.compile(r" @ (\d+)")
 
 
 def parse_openstep(text: str) -> dict[str, Any]:
-    """The dictionary that the text starts with. Raises only ValueError."""
+    """Parse the dictionary that the text starts with. Raises only ValueError."""
     from openstep_parser import OpenStepDecoder
 
     plain = _PIECE.sub(_plain, text)
@@ -38,19 +38,8 @@ def parse_openstep(text: str) -> dict[str, Any]:
     return restored
 
 
-def _plain(piece: re.Match[str]) -> str:
-    if piece["stray"]:
-        line = piece.string.count("\n", 0, piece.start()) + 1
-        problem = "is never closed" if piece[0].isascii() else "should be a straight quote"
-        raise ValueError(f"the {piece[0]} on line {line} {problem}")
-    if piece["quoted"] and "\\" not in piece[0]:
-        return piece[0]
-    meant = " " if piece["blank"] else f'"{unescaped(piece[0][1:-1]).translate(_HIDDEN)}"'
-    return meant + "\n" * piece[0].count("\n")  # lines stay in place
-
-
 def unescaped(text: str) -> str:
-    """What stands between the quotes of a string, as the text that it means."""
+    """Decode the escapes in the text between a string's quotes."""
 
     def character(found: re.Match[str]) -> str:
         if found[3]:
@@ -65,3 +54,14 @@ def unescaped(text: str) -> str:
         .encode("utf-16-le", "surrogatepass")
         .decode("utf-16-le", "replace")
     )
+
+
+def _plain(piece: re.Match[str]) -> str:
+    if piece["stray"]:
+        line = piece.string.count("\n", 0, piece.start()) + 1
+        problem = "is never closed" if piece[0].isascii() else "should be a straight quote"
+        raise ValueError(f"the {piece[0]} on line {line} {problem}")
+    if piece["quoted"] and "\\" not in piece[0]:
+        return piece[0]
+    meant = " " if piece["blank"] else f'"{unescaped(piece[0][1:-1]).translate(_HIDDEN)}"'
+    return meant + "\n" * piece[0].count("\n")  # lines stay in place

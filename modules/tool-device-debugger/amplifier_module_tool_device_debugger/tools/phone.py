@@ -10,9 +10,7 @@ from typing import Literal, NamedTuple
 from ..core.errors import Code, DebuggerError
 from ..core.text import one_line
 
-# What goes wrong with a phone, and its remedy. Every route to a phone reports through this.
-
-# cause: the code, what completes "<phone> ...", and the next step
+# For each cause: the error code, the words that follow the phone's name, and the next step.
 _FAULTS: dict[str, tuple[Code, str, str]] = {
     "no_usbmuxd": (
         "not_ready",
@@ -155,23 +153,22 @@ _WORDING = {
 }
 
 
+# `May 24 15:54:52 host process(sender)[pid] <Level>: text`
+_SYSLOG_HEAD = re.compile(
+    r"^\0?[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d(?:\.\d+)? \S+ "
+    r"(?P<process>[^\n\[]{1,255}?)(?:\((?P<sender>[^()\n]*)\))?\[(?P<pid>\d{1,10})\]"
+    r"(?: \([^\n]{0,500}?\))? <(?P<level>[A-Za-z]+)>: ?",
+)
+
+
 class PhoneFault(DebuggerError):
-    """`cause` lets a caller try another route, or wait for a phone that is restarting."""
+    """A phone's failure, with its remedy. `cause` lets a caller try another route, or wait."""
 
     def __init__(self, cause: str, phone: str = "The phone", detail: str = "") -> None:
         code, what, hint = _FAULTS[cause]
         said = f": {one_line(detail, 400).rstrip('.')}" if detail else ""
         super().__init__(code, f"{one_line(phone)} {what}{said}.", hint)
         self.cause = cause
-
-
-def cause_in(text: str) -> str:
-    """The cause that a tool's own message names; "failed" when it names none that we know."""
-    named = (cause for cause, words in _WORDING.items() if re.search(words, text, re.IGNORECASE))
-    return next(named, "failed")
-
-
-# Files on a phone, by whichever route: an app's container, or the crash reports.
 
 
 class RemoteFile(NamedTuple):
@@ -182,9 +179,11 @@ class RemoteFile(NamedTuple):
 
 
 class PhoneFiles(ABC):
+    """Files on a phone, by any route: an app's container, or the crash reports."""
+
     @abstractmethod
     def level(self, paths: list[str]) -> list[RemoteFile]:
-        """What is in each of these folders. A file stands for itself."""
+        """List what is in each of these folders. A file's path lists that file."""
 
     @abstractmethod
     def pull(self, copies: Mapping[str, Path]) -> None: ...
@@ -200,15 +199,6 @@ class PhoneFiles(ABC):
             folders = [file.path for file in found if file.kind == "folder"]
 
 
-# Records of a phone's syslog relay: `May 24 15:54:52 host process(sender)[pid] <Level>: text`.
-
-_HEAD = re.compile(
-    r"^\0?[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d(?:\.\d+)? \S+ "
-    r"(?P<process>[^\n\[]{1,255}?)(?:\((?P<sender>[^()\n]*)\))?\[(?P<pid>\d{1,10})\]"
-    r"(?: \([^\n]{0,500}?\))? <(?P<level>[A-Za-z]+)>: ?",
-)
-
-
 @dataclass(frozen=True)
 class SyslogRecord:
     process: str
@@ -218,9 +208,15 @@ class SyslogRecord:
     message: str  # may span lines
 
 
+def cause_in(text: str) -> str:
+    """Return the cause that a tool's message names, or "failed" if it names no known one."""
+    named = (cause for cause, words in _WORDING.items() if re.search(words, text, re.IGNORECASE))
+    return next(named, "failed")
+
+
 def read_record(text: str) -> SyslogRecord | None:
-    """One whole record, as the relay frames it. Its message may quote other records."""
-    head = _HEAD.match(text)
+    """Parse one record of the syslog relay. Its message may quote other records."""
+    head = _SYSLOG_HEAD.match(text)
     if head is None:
         return None
     message = text[head.end() :].rstrip("\r\n\0")

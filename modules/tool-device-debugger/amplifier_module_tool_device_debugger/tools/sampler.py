@@ -24,10 +24,23 @@ _FRAME_FORMAT = "@frame" + "".join("\\t{${" + name + "}}" for name in _FIELDS) +
 def sample_process(
     scope: Scope, pid: int, name: str, duration_s: float, env: Mapping[str, str]
 ) -> tuple[Sample, str]:
-    """The sample, and the text that it was read from."""
+    """Sample a process. Returns the sample and the text that it was read from."""
     if program := find_program("sample"):
         return _with_sample(scope, program, pid, duration_s, env)
     return _with_lldb(scope, pid, name, duration_s, env)
+
+
+def read_backtrace(text: str) -> tuple[StackFrame, ...]:
+    rows = [row.partition("@frame\t")[2].split("\t") for row in text.split("\n")]
+    return tuple(
+        StackFrame(
+            index,
+            Image(Path(module).name, module) if module else None,
+            None if symbol.startswith("___lldb_unnamed") else symbol or None,
+            *real_place(file, int(line) if line.isdecimal() and len(line) < 10 else None),
+        )
+        for index, (module, symbol, file, line) in enumerate(r for r in rows if len(r) == 4)
+    )
 
 
 def _with_sample(
@@ -60,7 +73,7 @@ def _with_lldb(
             stacks[stack] += 1
             text += done.stdout
         elif stacks:
-            break  # it has ended since
+            break  # the process has ended
         else:
             raise _refused("lldb", pid, done)
     path = stacks.most_common(1)[0][0]
@@ -77,19 +90,6 @@ def _with_lldb(
 
 def _calls(stack: tuple[StackFrame, ...]) -> list[str | None]:
     return [frame.symbol for frame in stack]
-
-
-def read_backtrace(text: str) -> tuple[StackFrame, ...]:
-    rows = [row.partition("@frame\t")[2].split("\t") for row in text.split("\n")]
-    return tuple(
-        StackFrame(
-            index,
-            Image(Path(module).name, module) if module else None,
-            None if symbol.startswith("___lldb_unnamed") else symbol or None,
-            *real_place(file, int(line) if line.isdecimal() and len(line) < 10 else None),
-        )
-        for index, (module, symbol, file, line) in enumerate(r for r in rows if len(r) == 4)
-    )
 
 
 def _refused(program: str, pid: int, done: Completed) -> DebuggerError:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..core.errors import Code, DebuggerError
 from ..core.text import one_line
 
-# These come before the user's own configuration, which settles everything else.
+# These override the user's SSH configuration, which decides everything else.
 _OPTIONS = (
     "BatchMode=yes",
     "StrictHostKeyChecking=yes",
@@ -58,7 +58,7 @@ class Ssh:
     config: str | None = None
 
     def argv(self, control_path: str, is_master: bool) -> list[str]:
-        """A remote command follows. Sessions that are not the master share its connection."""
+        """Return ssh's argv, less the remote command. Other sessions share the master's link."""
         argv = ["ssh", "-T", *(["-F", self.config] if self.config else [])]
         for option in (*_OPTIONS, f"ControlMaster={'yes' if is_master else 'no'}"):
             argv += ["-o", option]

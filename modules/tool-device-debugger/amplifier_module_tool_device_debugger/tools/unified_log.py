@@ -56,7 +56,7 @@ class Record:
 
     @property
     def text(self) -> str:
-        """As `[error] [com.example.app:network] message`, less the parts that say nothing."""
+        """The line as `[error] [com.example.app:network] message`, without empty labels."""
         level = "" if self.level is Level.DEFAULT else self.level.name.lower()
         origin = ":".join(filter(None, (self.subsystem, self.category)))
         return "".join(f"[{label}] " for label in (level, origin) if label) + self.message
@@ -74,7 +74,7 @@ def stream_argv(udid: str, predicate: str) -> list[str]:
 
 
 def stored_records(simctl: Simctl, udid: str, predicate: str, last_s: float) -> list[Record]:
-    """What the system has kept of the last seconds, which is the default level and above."""
+    """Return the last seconds of the log. The system stores only the default level and above."""
     options = ["--style", "ndjson", "--last", f"{math.ceil(last_s)}s", "--predicate", predicate]
     done = simctl.on("spawn", udid, "log", "show", *options, timeout_s=_SHOW_S)
     records = map(LogParser().parse, done.stdout_bytes.split(b"\n"))
@@ -82,23 +82,23 @@ def stored_records(simctl: Simctl, udid: str, predicate: str, last_s: float) -> 
 
 
 def app_predicate(folder: str) -> str:
-    """By folder name, since a reinstall moves the folder and a subsystem misses most lines."""
+    """Match an app by folder name: a reinstall moves it, and a subsystem misses most lines."""
     return f"processImagePath CONTAINS {quoted(f'/{folder}/')}"
 
 
 def quoted(text: str) -> str:
-    """Text as a string literal of a predicate."""
+    """Quote text as a string literal for a predicate."""
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 class LogParser:
-    """We ask for ndjson. The text styles are read too, so that no line is dropped for its form."""
+    """Parses the ndjson that we ask for, and the text styles too, so that no line is lost."""
 
     def __init__(self) -> None:
         self._open: Record | None = None  # a text record, which further lines may continue
 
     def parse(self, line: bytes) -> Record | DroppedMessages | None:
-        """None for what is no message: the banner, the trailer, warnings and activities."""
+        """Parse a line. Returns None for the banner, the trailer, warnings and activities."""
         text = line.decode("utf-8", "replace").rstrip("\r\n")
         if text.startswith(_DROP_NOTICE):
             return DroppedMessages()

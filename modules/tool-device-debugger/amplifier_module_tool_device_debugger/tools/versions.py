@@ -18,8 +18,8 @@ Version = tuple[int, ...]
 _VERSION = re.compile(r"(?<![\w.])v?(\d{1,3})\.(\d{1,9})(?:\.(\d{1,9}))?")
 _TIMEOUT_S = 30.0
 _FORMAT = 1
-# A version manager's shim stays the same file when the program behind it changes.
-_TRUSTED_S = 600
+# Cached answers expire, since a version manager's shim stays the same when its program changes.
+_CACHE_S = 600
 
 
 def parse_version(text: str) -> Version | None:
@@ -38,7 +38,7 @@ class Versions:
     store: Store | None = None  # None: every question is asked afresh
 
     def ask(self, argv: Sequence[str]) -> str:
-        """What a command says, or nothing if it will not say."""
+        """Return a command's output, or "" if it fails."""
         try:
             done = run_program(self.scope, argv, timeout_s=_TIMEOUT_S, env=self.env)
         except DebuggerError:
@@ -47,14 +47,14 @@ class Versions:
         return "" if done.exit_code else done.stdout
 
     def recall(self, argv: Sequence[str], about: str) -> str:
-        """The same, but not asked again while the program `about` is the same file."""
+        """Like `ask`, but cached while the program `about` is the same file."""
         binary = _identity(about)
         if self.store is None or binary is None:
             return self.ask(argv)
         file = self.store.root / "versions" / f"{about}-{short_hash(' '.join(argv))}.json"
         with contextlib.suppress(OSError, DebuggerError):
             known = read_record(file, _FORMAT)
-            if known and known["binary"] == binary and 0 <= time.time() - known["at"] < _TRUSTED_S:
+            if known and known["binary"] == binary and 0 <= time.time() - known["at"] < _CACHE_S:
                 return str(known["said"])
         if said := self.ask(argv):
             with contextlib.suppress(OSError):  # on a full disk it is only asked again
@@ -63,12 +63,12 @@ class Versions:
         return said
 
     def forget(self) -> None:
-        """Before an upgrade is advised, so that the next call sees it even behind a shim."""
+        """Clear the cache, so that the next call sees an upgrade even behind a shim."""
         for file in self.store.root.glob("versions/*.json") if self.store else ():
             file.unlink(missing_ok=True)
 
     def is_xcode_27_or_later(self) -> bool:
-        """Xcode 27 replaced the way touches reach a simulator."""
+        """Whether this is Xcode 27 or later, which changed how touches reach a simulator."""
         found = re.search(r"^Xcode (\d+)", self.ask(["xcodebuild", "-version"]), re.M)
         return found is not None and int(found[1]) >= 27
 

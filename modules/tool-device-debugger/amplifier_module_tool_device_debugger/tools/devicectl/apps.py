@@ -11,7 +11,17 @@ from ...core.documents import dig
 from ..simctl.apps import Bundle
 from .runner import Devicectl, Envelope
 
-# A phone's apps and processes, as devicectl lists them.
+# devicectl's own lines in the output of `process launch --console`.
+_PREAMBLE = re.compile(
+    rb"^(?:\d\d:\d\d:\d\d +)?(?:Acquired (?:tunnel connection to device|usage assertion)"
+    rb"|Enabling developer disk image services)\.\n",
+    re.MULTILINE,
+)
+_WAITING = re.compile(rb"Waiting for the application to terminate(?:\xe2\x80\xa6|\.\.\.)\n")
+_LAST_LINE = re.compile(
+    rb"(?:App terminated due to signal (\d{1,3})"
+    rb"|The app terminated with the exit code (-?\d{1,10}))\.?\n\Z"
+)
 
 
 @dataclass(frozen=True)
@@ -20,13 +30,19 @@ class Process:
     executable: Path
 
 
+@dataclass(frozen=True)
+class Termination:
+    exit_code: int | None
+    signal: int | None
+
+
 def path_of(url: object) -> Path:
-    """One folder is spelled both with and without /private."""
+    """Turn a file URL into a path without /private, which devicectl includes only at times."""
     return Path(unquote(str(url or "")).removeprefix("file://").removeprefix("/private"))
 
 
 def records(devicectl: Devicectl, result: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    """A list that is missing is an error: taken as empty, it would say that an app has ended."""
+    """Return a result's list. A missing one raises: read as empty, it would mean the app ended."""
     if not isinstance(found := result.get(key), list):
         raise devicectl.unreadable(f"it has no list of {key}")
     return [record for record in found if isinstance(record, dict)]
@@ -68,42 +84,22 @@ def read_process(record: Any) -> Process | None:
 
 
 def process_of(app_folder: Path, running: list[Process]) -> Process | None:
-    """The list has no bundle ids. An app's extensions lie deeper in its folder."""
+    """Find an app's process by its folder, as the list has no bundle ids. Skips its extensions."""
     own = (p for p in running if app_folder.name and p.executable.parent == app_folder)
     return next(own, None)
-
-
-# `process launch --console`: its command line, and its own lines among the app's.
-
-_PREAMBLE = re.compile(
-    rb"^(?:\d\d:\d\d:\d\d +)?(?:Acquired (?:tunnel connection to device|usage assertion)"
-    rb"|Enabling developer disk image services)\.\n",
-    re.MULTILINE,
-)
-_WAITING = re.compile(rb"Waiting for the application to terminate(?:\xe2\x80\xa6|\.\.\.)\n")
-_LAST_LINE = re.compile(
-    rb"(?:App terminated due to signal (\d{1,3})"
-    rb"|The app terminated with the exit code (-?\d{1,10}))\.?\n\Z"
-)
-
-
-@dataclass(frozen=True)
-class Termination:
-    exit_code: int | None
-    signal: int | None
 
 
 def console_argv(
     devicectl: Devicectl, bundle_id: str, args: Sequence[str], *options: str
 ) -> list[str]:
-    """Without --quiet and --timeout: the one hides its markers, and the other would end it."""
+    """Return the launch command. --quiet would hide its markers, and --timeout would end it."""
     operands = [bundle_id, *(["--", *args] if args else [])]
     options = ("--terminate-existing", "--console", *options)
     return devicectl.argv("device process launch", *options, operands=operands)
 
 
 def for_app(env: Mapping[str, str]) -> dict[str, str]:
-    """As variables of devicectl's own, which unlike its option stay out of `ps`."""
+    """Pass the app's environment in devicectl's variables, since an option would show in `ps`."""
     return {f"DEVICECTL_CHILD_{name}": value for name, value in env.items()}
 
 
@@ -116,7 +112,7 @@ def termination_in(envelope: Envelope | None) -> Termination | None:
 
 
 class ConsoleText:
-    """Takes devicectl's lines out of its output. Each is taken once, since an app may print it."""
+    """Removes devicectl's lines from the console, each only once: an app may print the same."""
 
     def __init__(self, bundle_id: str) -> None:
         self._launched = f"Launched application with {bundle_id} bundle identifier.\n".encode()
@@ -125,7 +121,7 @@ class ConsoleText:
         self._held = b""
 
     def feed(self, data: bytes) -> bytes:
-        """The app's part. What may be devicectl's last line is held until more follows."""
+        """Return the app's output. What may be devicectl's last line is held until more comes."""
         text = (self._held + data).replace(b"\r\n", b"\n")
         if not self.has_launched:
             before, marker, after = text.partition(self._launched)
@@ -140,12 +136,12 @@ class ConsoleText:
 
     @property
     def termination(self) -> Termination | None:
-        """What the last line says. It is devicectl's only if the app has really ended."""
+        """The exit that the last line reports. Trust it only if the app has really ended."""
         if not (found := _LAST_LINE.match(self._held)):
             return None
         return Termination(None, int(found[1])) if found[1] else Termination(int(found[2]), None)
 
     def release(self) -> bytes:
-        """What was held, once it is known to be the app's."""
+        """Return the held text, once it is known to be the app's."""
         held, self._held = self._held, b""
         return held

@@ -19,7 +19,7 @@ _LIST_S = 120.0
 
 
 class XcodeFiles(PhoneFiles):
-    """One listing should give every level. If it shows only one, folders are opened as needed."""
+    """Lists and copies files. If a listing is not recursive, subfolders are listed on demand."""
 
     def __init__(self, devicectl: Devicectl, bundle_id: str | None = None) -> None:
         self._devicectl = devicectl
@@ -40,7 +40,7 @@ class XcodeFiles(PhoneFiles):
                 shutil.move(copy, local)
 
     def push(self, copies: Mapping[str, Path]) -> None:
-        """File by file, so no empty folder is made: a copied folder would belong to root."""
+        """Copy files one by one, as a copied folder would belong to root. Skips empty folders."""
         for remote, local in copies.items():
             if local.is_file():
                 self._copy("to", str(local), remote[1:])
@@ -86,12 +86,12 @@ class XcodeFiles(PhoneFiles):
 
 
 def _as_value(path: str) -> str:
-    """A name that starts with a dash would be taken for an option."""
+    """Put ./ before a leading dash, which would be taken for an option."""
     return "./" * path.startswith("-") + path
 
 
 def files_by_folder(listed: list[dict[str, Any]], top: str = "/") -> dict[str, list[RemoteFile]]:
-    """`top` is the folder that was listed, to which devicectl's paths are relative."""
+    """Group a listing by folder. Its paths are relative to `top`, the folder that was listed."""
     files = {file.path: file for file in map(_read, listed) if file}
     for path in list(files):
         for folder in map(str, PurePosixPath(path).parents[:-1]):

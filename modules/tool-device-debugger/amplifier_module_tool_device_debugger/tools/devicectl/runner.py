@@ -16,11 +16,14 @@ from ...core.scope import Scope, timed_out
 from ...core.text import decode_saved
 from ..phone import PhoneFault, cause_in
 
-# The JSON that devicectl writes, whether it succeeded or not.
-
 _CORE_DEVICE = "com.apple.dt.CoreDeviceError"
 _CAUSES_BY_CODE = {1000: "absent", 1001: "no_service", 1011: "absent"}
 _TEXT_KEYS = ("NSLocalizedDescription", "NSLocalizedFailureReason", "NSLocalizedRecoverySuggestion")
+
+
+_NO_TOOL = re.compile(r"unable to find utility|invalid active developer path|No developer tools")
+_MIN_TIMEOUT_S = 5
+_EXIT_GRACE_S = 2
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Envelope:
         return self.info.get("outcome") == "success" and not self.errors
 
     def fault(self, phone: str) -> PhoneFault:
-        """The outer error is often only a wrapper, so the whole chain is read."""
+        """Explain the failure from the whole chain, since the outer error is often a wrapper."""
         said = [link.texts[key] for link in self.errors for key in _TEXT_KEYS if key in link.texts]
         cause = cause_in(" ".join(said))
         if cause == "failed":
@@ -53,7 +56,7 @@ class Envelope:
 
 
 def read_envelope(data: bytes) -> Envelope | None:
-    """None when this is not devicectl's JSON, or is cut short."""
+    """Parse what devicectl writes on success or failure. None for other or truncated data."""
     try:
         document = json.loads(decode_saved(data))
     except (ValueError, RecursionError):
@@ -61,33 +64,8 @@ def read_envelope(data: bytes) -> Envelope | None:
     info, result = dig(document, "info"), dig(document, "result")
     if not isinstance(info, dict):
         return None
-    return Envelope(
-        info, result if isinstance(result, dict) else {}, _chain(dig(document, "error"))
-    )
-
-
-def _chain(error: Any) -> list[ErrorLink]:
-    links = []
-    while isinstance(error, dict):
-        facts = error.get("userInfo")
-        facts = facts if isinstance(facts, dict) else {}
-        texts = {key: dig(value, "string") or value for key, value in facts.items()}
-        links.append(
-            ErrorLink(
-                str(error.get("domain")),
-                error["code"] if isinstance(error.get("code"), int) else None,
-                {key: text for key, text in texts.items() if isinstance(text, str)},
-            )
-        )
-        error = dig(facts, "NSUnderlyingError", "error")
-    return links
-
-
-# Running devicectl. Its stdout is for people, so results come from its JSON file.
-
-_NO_TOOL = re.compile(r"unable to find utility|invalid active developer path|No developer tools")
-_LEAST_TIMEOUT_S = 5
-_LEAVING_S = 2
+    errors = _chain(dig(document, "error"))
+    return Envelope(info, result if isinstance(result, dict) else {}, errors)
 
 
 @dataclass(frozen=True)
@@ -100,24 +78,24 @@ class Devicectl:
     phone: str = "The phone"  # how errors name it
 
     def argv(self, command: str, *options: str, operands: Sequence[str] = ()) -> list[str]:
-        """Options go before operands: whatever follows a bundle id belongs to the app."""
+        """Build the argv, options first: whatever follows a bundle id goes to the app."""
         device = ["--device", self.udid] if self.udid else []
         return ["xcrun", "devicectl", *command.split(), *device, *options, *operands]
 
     def run(
         self, command: str, *options: str, operands: Sequence[str] = (), timeout_s: float = 60
     ) -> dict[str, Any]:
-        """The `result` of a command such as "device info apps". A failure raises `PhoneFault`."""
+        """Run a command such as "device info apps" and return `result`, or raise `PhoneFault`."""
         if not find_program("xcrun"):
             raise _missing()
-        seconds = max(_LEAST_TIMEOUT_S, math.ceil(min(timeout_s, self.scope.remaining_s)))
+        seconds = max(_MIN_TIMEOUT_S, math.ceil(min(timeout_s, self.scope.remaining_s)))
         with tempfile.TemporaryDirectory(prefix="devicectl-") as folder:
             file = Path(folder) / "result.json"
             common = ("--quiet", "--timeout", str(seconds), "--json-output", str(file))
             done = run_program(
                 self.scope,
                 self.argv(command, *common, *options, operands=operands),
-                timeout_s=seconds + _LEAVING_S,
+                timeout_s=seconds + _EXIT_GRACE_S,
                 env=self.env,
             )
             envelope = read_envelope(file.read_bytes()) if file.exists() else None
@@ -140,8 +118,25 @@ class Devicectl:
         return DebuggerError(
             "tool_failed",
             f"devicectl's answer about {self.phone} cannot be used: {why}.",
-            "Try again. If it lasts, this Xcode's format may be new to us: please report it.",
+            "Try again. If it persists, this Xcode's format may be new to us: please report it.",
         )
+
+
+def _chain(error: Any) -> list[ErrorLink]:
+    links = []
+    while isinstance(error, dict):
+        facts = error.get("userInfo")
+        facts = facts if isinstance(facts, dict) else {}
+        texts = {key: dig(value, "string") or value for key, value in facts.items()}
+        links.append(
+            ErrorLink(
+                str(error.get("domain")),
+                error["code"] if isinstance(error.get("code"), int) else None,
+                {key: text for key, text in texts.items() if isinstance(text, str)},
+            )
+        )
+        error = dig(facts, "NSUnderlyingError", "error")
+    return links
 
 
 def _missing() -> DebuggerError:

@@ -10,15 +10,17 @@ from .model import (
     Image,
     StackFrame,
     field_of,
+    fields_in,
     image_at,
     images_in,
     name_and_pid,
     parse_time,
+    points_at_stack_guard,
     real_place,
     simulator_id_in,
 )
 
-# What is left when someone pastes only the telling part of a report.
+# Recognises an excerpt: a report of which someone pasted only the main lines.
 EXCERPT = re.compile(
     r"^[ \t]*(?:Exception Type:\s+(?:EXC_[A-Z]|SIG[A-Z]|00000020)|Thread \d{1,9} Crashed:"
     r"|Termination Reason:\s+(?:Namespace )?[A-Z_]{3,}\b)",
@@ -48,9 +50,7 @@ _EXPLANATIONS = (
 
 def parse_crash_text(text: str) -> CrashReport | None:
     rows = [row.strip() for row in text.split("\n")]
-    fields: dict[str, str] = {}
-    for name, value in filter(None, map(field_of, rows)):
-        fields.setdefault(name, value)
+    fields = fields_in(rows)
     has_cause = fields.get("Process") and fields.keys() & {"Exception Type", "Termination Reason"}
     if not has_cause and not EXCERPT.search(text):
         return None
@@ -81,9 +81,7 @@ def parse_crash_text(text: str) -> CrashReport | None:
         subtype="; ".join(dict.fromkeys(filter(None, subtypes))) or None,
         messages=messages,
         exception_frames=_thrown_frames(rows, images),
-        hit_stack_guard=any(
-            row.startswith("--->") and "stack guard" in row.lower() for row in rows
-        ),
+        hit_stack_guard=points_at_stack_guard(rows),
     )
     _read_termination(report, rows, fields)
     _read_thread(report, rows, fields, images)
@@ -91,7 +89,7 @@ def parse_crash_text(text: str) -> CrashReport | None:
 
 
 def _process_of_excerpt(rows: list[str], images: list[Image]) -> str:
-    """The program is the image that holds `main`, and the first that a report lists."""
+    """Guess the process from the image that holds `main`, or else the first one listed."""
     for found in filter(None, map(_FRAME.fullmatch, rows)):
         if (found[4] or "").startswith("main + "):
             return found[2].removesuffix(".debug.dylib")
@@ -152,7 +150,7 @@ def _at(index: int, address: int, images: list[Image]) -> StackFrame:
 
 
 def _frames(rows: list[str], images: list[Image]) -> list[StackFrame]:
-    """Pasting can put blank rows in a stack, so one ends it only if no later frame follows."""
+    """Read a stack. Pasting can add blank rows, so one ends it only if no later frame follows."""
     frames: list[StackFrame] = []
     is_after_gap = False
     for row in takewhile(lambda row: not _THREAD.match(row), rows):

@@ -9,6 +9,7 @@ from .model import (
     StackFrame,
     parse_time,
     plain_uuid,
+    points_at_stack_guard,
     real_place,
     simulator_id_in,
 )
@@ -30,6 +31,8 @@ def parse_crash(header: Json, body: Json) -> CrashReport | None:
     path = _text(body.get("procPath"))
     simulator_id = simulator_id_in(path, _text(body.get("coalitionName")), *messages)
     details = [termination.get(key) for key in ("indicator", "reasons", "details")]
+    non_fatal = (body.get("isSimulated"), body.get("isNonFatal"), header.get("is_simulated"))
+    regions = _first(body.get("vmRegionInfo"), body.get("vmregioninfo")) or ""
     return CrashReport(
         process=_first(body.get("procName"), header.get("name"), header.get("app_name")) or "?",
         pid=_number(body.get("pid")),
@@ -41,14 +44,7 @@ def parse_crash(header: Json, body: Json) -> CrashReport | None:
         time=parse_time(_first(body.get("captureTime"), header.get("timestamp"))),
         is_simulator=bool(simulator_id) or _number(header.get("platform")) in _SIMULATOR_PLATFORMS,
         simulator_id=simulator_id,
-        is_fatal=not any(
-            _number(flag)
-            for flag in (
-                body.get("isSimulated"),
-                body.get("isNonFatal"),
-                header.get("is_simulated"),
-            )
-        ),
+        is_fatal=not any(map(_number, non_fatal)),
         exception_type=_text(exception.get("type")),
         signal=_text(exception.get("signal")),
         subtype="; ".join(_texts([exception.get("subtype"), exception.get("message")])) or None,
@@ -60,12 +56,7 @@ def parse_crash(header: Json, body: Json) -> CrashReport | None:
         thread_name=_first(thread.get("name"), thread.get("queue")),
         frames=_frames(thread.get("frames"), images),
         exception_frames=_frames(body.get("lastExceptionBacktrace"), images),
-        hit_stack_guard=any(
-            row.startswith("--->") and "stack guard" in row.lower()
-            for row in (_first(body.get("vmRegionInfo"), body.get("vmregioninfo")) or "").split(
-                "\n"
-            )
-        ),
+        hit_stack_guard=points_at_stack_guard(regions.split("\n")),
     )
 
 

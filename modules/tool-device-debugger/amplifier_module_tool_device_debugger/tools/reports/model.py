@@ -5,8 +5,6 @@ import re
 from dataclasses import dataclass, field
 from datetime import datetime
 
-# A crash report or a stack sample, whichever format it came in.
-
 _SYSTEM_PATH = re.compile(
     r"^/(System|usr/lib|Library/Apple|Library/Developer|private/preboot|Developer|lib|lib64)/"
     r"|\.app/Contents/(Developer|SharedFrameworks)/|\.simruntime/|/RuntimeRoot/"
@@ -18,6 +16,14 @@ _SIMULATOR_ID = re.compile(
     r"(?:CoreSimulator/Devices/|SimDevice\.|Device: .{0,200}? \()([0-9A-F-]{36})"
 )
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:\.\d+)?) ?(Z|[+-]\d\d:?\d\d)?")
+
+
+_FIELD = re.compile(r"([A-Z][A-Za-z/ ]{1,40}):(?:\s+(.*))?")
+_IMAGE = re.compile(
+    r"\*?(0x[0-9a-f]{1,16}) +- +(0x[0-9a-f]{1,16}|\?\?\?) +\+?(\S.*)", re.IGNORECASE
+)
+_UUID = re.compile(r"<([0-9A-Fa-f-]{32,36})>")
+_PROCESS = re.compile(r"(.*)\[(\d{1,10})\]")
 
 
 @dataclass(frozen=True)
@@ -118,25 +124,24 @@ def parse_time(text: str | None) -> datetime | None:
 
 
 def real_place(file: str | None, line: int | None) -> tuple[str | None, int | None]:
-    """Compilers write line 0, or a made-up file, for code that has no place in the source."""
+    """Drop the line 0 or made-up file that compilers give to code with no place in the source."""
     if not file or "<compiler-generated>" in file or file in ("??", "<stdin>"):
         return None, None
     return file, line if line and line > 0 else None
 
 
-# What Apple's text reports share: `Name: value` fields, and the list of binary images.
-
-_FIELD = re.compile(r"([A-Z][A-Za-z/ ]{1,40}):(?:\s+(.*))?")
-_IMAGE = re.compile(
-    r"\*?(0x[0-9a-f]{1,16}) +- +(0x[0-9a-f]{1,16}|\?\?\?) +\+?(\S.*)", re.IGNORECASE
-)
-_UUID = re.compile(r"<([0-9A-Fa-f-]{32,36})>")
-_PROCESS = re.compile(r"(.*)\[(\d{1,10})\]")
-
-
 def field_of(row: str) -> tuple[str, str] | None:
     found = _FIELD.fullmatch(row)
     return (found[1], found[2] or "") if found else None
+
+
+def fields_in(rows: list[str]) -> dict[str, str]:
+    """Return the `Name: value` fields of a text report. The first of each name wins."""
+    return dict(filter(None, (field_of(row.strip()) for row in reversed(rows))))
+
+
+def points_at_stack_guard(rows: list[str]) -> bool:
+    return any(row.startswith("--->") and "stack guard" in row.lower() for row in rows)
 
 
 def name_and_pid(text: str) -> tuple[str, int | None]:

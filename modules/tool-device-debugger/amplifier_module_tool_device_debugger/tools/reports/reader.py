@@ -30,29 +30,22 @@ _MARKS = re.compile(
 
 
 def looks_like_report(text: str) -> bool:
-    head = _unpasted(text[:20_000])
+    head = _without_markup(text[:20_000])
     return bool(_MARKS.search(head) or EXCERPT.search(head))
 
 
-def _unpasted(text: str) -> str:
-    """Without what a log, a web page or an issue's Markdown has added."""
-    text = without_log_marks(text).replace("\u00a0", " ")
-    return _BOLD.sub(r"\1", _QUOTE_OR_FENCE.sub("", text))
-
-
 def parse_reports(text: str, name: str) -> list[CrashReport] | Sample:
-    """A sample, or the deaths that the text records: one, except in a jetsam event."""
-    text = _unpasted(text)
-    header, body, is_whole = _documents(text)
-    if _JETSAM in (str(header.get("bug_type")), str(body.get("bug_type"))) or (
-        "largestProcess" in body
-    ):
+    """Parse a sample or crash reports. Only a jetsam event holds more than one report."""
+    text = _without_markup(text)
+    header, body, is_complete = _documents(text)
+    bug_types = (str(header.get("bug_type")), str(body.get("bug_type")))
+    if _JETSAM in bug_types or "largestProcess" in body:
         if victims := parse_jetsam(header, body):
             return victims
-        if is_whole:
+        if is_complete:
             raise _unreadable(f"{name} is a jetsam event in which no process was ended.")
     from_json = parse_crash(header, body)
-    if from_json and is_whole:
+    if from_json and is_complete:
         return [from_json]
     # The text parsers' patterns are quick only on rows of a sane length.
     rows = "\n".join(_shortened(row) for row in text.split("\n"))
@@ -63,11 +56,17 @@ def parse_reports(text: str, name: str) -> list[CrashReport] | Sample:
         return [from_json]
     if sample := parse_sample(rows) or parse_spindump(rows):
         return sample
-    raise _why_not(name, text, header, is_whole)
+    raise _why_not(name, text, header, is_complete)
+
+
+def _without_markup(text: str) -> str:
+    """Remove what a log, a web page or an issue's Markdown added to a report."""
+    text = without_log_marks(text).replace("\u00a0", " ")
+    return _BOLD.sub(r"\1", _QUOTE_OR_FENCE.sub("", text))
 
 
 def _shortened(row: str) -> str:
-    """A long row keeps its ends, where a frame's number and its place are."""
+    """Cut the middle of a long row, keeping a frame's number and its place at the ends."""
     indent = len(row) - len(row.lstrip(" +!:|"))
     half = _MAX_ROW_CHARS // 2
     return row if len(row) - indent <= _MAX_ROW_CHARS else f"{row[: indent + half]}...{row[-half:]}"
@@ -87,9 +86,7 @@ def _documents(text: str) -> tuple[dict[str, Any], dict[str, Any], bool]:
                 return header, found, False
             position = start.end()
             continue
-        if found.keys() & {"procName", "exception", "threads", "processes"}:
-            return header, found, True
-        if header:
+        if header or found.keys() & {"procName", "exception", "threads", "processes"}:
             return header, found, True
         header = found if "bug_type" in found else {}
     return header, {}, False
@@ -102,9 +99,9 @@ def _salvaged(beginning: str) -> dict[str, Any]:
     return {}
 
 
-def _why_not(name: str, text: str, header: dict[str, Any], is_whole: bool) -> DebuggerError:
+def _why_not(name: str, text: str, header: dict[str, Any], is_complete: bool) -> DebuggerError:
     bug_type = str(header.get("bug_type", ""))
-    if bug_type and (is_whole or bug_type not in ("309", "109", _JETSAM)):
+    if bug_type and (is_complete or bug_type not in ("309", "109", _JETSAM)):
         kind = one_line(bug_type, 20)
         return _unreadable(
             f"{name} is a diagnostic of bug_type {kind} that records no app's crash."
@@ -113,7 +110,7 @@ def _why_not(name: str, text: str, header: dict[str, Any], is_whole: bool) -> De
         return DebuggerError(
             "invalid_input",
             f"{name} starts like a report, but is cut off or damaged before it gives a cause.",
-            "Get the whole file again; a report that is still being written is whole in seconds.",
+            "Get the whole file again; a report that is still being written is done in seconds.",
         )
     return _unreadable(f"{name} is not a crash report or a stack sample.")
 

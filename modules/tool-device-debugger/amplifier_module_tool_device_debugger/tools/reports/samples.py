@@ -9,7 +9,7 @@ from .model import (
     Image,
     Sample,
     StackFrame,
-    field_of,
+    fields_in,
     image_at,
     images_in,
     name_and_pid,
@@ -49,7 +49,7 @@ def parse_sample(text: str) -> Sample | None:
     start = next((n for n, row in enumerate(rows) if row.strip() == "Call graph:"), None)
     if start is None:
         return None
-    fields = _fields(rows[:start])
+    fields = fields_in(rows[:start])
     graph = list(takewhile(str.strip, rows[start + 1 :]))
     threads = [(n, found) for n, row in enumerate(graph) if (found := _SAMPLE_THREAD.match(row))]
     if not analysis and not any(_is_main(graph[n]) for n, _ in threads):
@@ -77,13 +77,13 @@ def parse_sample(text: str) -> Sample | None:
 
 
 def parse_spindump(text: str) -> Sample | None:
-    """Also the hang and resource reports that the system writes in spindump's format."""
+    """Parse a spindump, or a hang or resource report that the system wrote in that format."""
     rows = text.split("\n")
-    fields = _fields(rows)
+    fields = fields_in(rows)
     if "Steps" not in fields or not fields.keys() & {"Data Source", "Command"}:
         return None
     own = _target_rows(rows, fields.get("PID"))
-    stated = _fields(own) | ({"Path": fields["Path"]} if "Path" in fields else {})
+    stated = fields_in(own) | ({"Path": fields["Path"]} if "Path" in fields else {})
     process, pid = name_and_pid(stated.get("Process") or stated.get("Powerstats for") or "?")
     threads = [n for n, row in enumerate(own) if _SPINDUMP_THREAD.match(row)]
     interval = _INTERVAL.search(fields["Steps"])
@@ -127,12 +127,8 @@ def _event(fields: dict[str, str]) -> str | None:
     return "; ".join(filter(None, [event, excess, action and f"action taken: {action}"]))
 
 
-def _fields(rows: list[str]) -> dict[str, str]:
-    return dict(reversed(list(filter(None, (field_of(row.strip()) for row in rows)))))
-
-
 def _target_rows(rows: list[str], pid: str | None) -> list[str]:
-    """A spindump may cover every process; its header names the one it was asked about."""
+    """Return the rows of the process that the header names: a spindump may cover them all."""
     starts = [
         n for n, row in enumerate(rows) if row.lstrip().startswith(("Process:", "Powerstats for:"))
     ]
@@ -147,7 +143,7 @@ def _is_main(heading: str) -> bool:
 
 
 def _heaviest(rows: list[str], images: list[Image]) -> list[tuple[StackFrame, int]]:
-    """Depth is the column of a row's count; the lines drawn before it mean nothing."""
+    """Follow a call tree's most frequent path. A row's depth is the column of its count."""
     open_nodes = [_Node(-1, 0, "")]
     for found in filter(None, map(_NODE.match, rows)):
         if found[2]:  # a kernel frame

@@ -13,14 +13,15 @@ from ..openstep import parse_openstep
 from ..xcode.project_files import read_plist
 from .runner import Simctl, unreadable
 
-# Installing, finding, launching and ending apps.
-
 # Otherwise `print` to a file waits in a buffer that a crash throws away. Foundation reads the
 # first and the C library the second (see setbuf(3)); either is enough.
-UNBUFFERED = {"NSUnbufferedIO": "YES", "STDBUF1": "U"}
+_UNBUFFERED = {"NSUnbufferedIO": "YES", "STDBUF1": "U"}
 _INSTALL_S = 300.0
 _LAUNCH_S = 120.0
 _NOT_INSTALLED = ("No such file or directory", "NSPOSIXErrorDomain, code=2)")
+
+
+_RUNNING_APP = re.compile(r"^(\d{1,10})\s+\S+\s+UIKitApplication:([^\[\s]+)\[", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -36,19 +37,13 @@ class Bundle:
 
 
 def parse_apps(text: str) -> list[Bundle]:
-    """From `listapps`, or from `appinfo`, which answers even for an app that is not installed."""
+    """Parse `listapps`, or `appinfo`, which answers even for an app that is not installed."""
     try:
         listed = _property_list(text)
         entries = [listed] if "CFBundleIdentifier" in listed else listed.values()
         return [bundle_from(entry, Path(entry["Path"])) for entry in entries if "Path" in entry]
     except MISSHAPEN:
         raise unreadable("listapps", text) from None
-
-
-def _property_list(text: str) -> Any:
-    if text.lstrip().startswith("<"):
-        return parse_plist(text.strip().encode())
-    return parse_openstep(text[text.index("{") : text.rindex("}") + 1])
 
 
 def read_bundle(path: Path) -> Bundle | None:
@@ -82,14 +77,14 @@ def list_apps(simctl: Simctl, udid: str) -> list[Bundle]:
 
 
 def container_of(simctl: Simctl, udid: str, bundle_id: str, which: str) -> Path | None:
-    """`which` is app, data or a group's id. A reinstall moves it, so it is never cached."""
+    """Find the container `which`: app, data or a group's id. Not cached: a reinstall moves it."""
     try:
         done = simctl.on("get_app_container", udid, bundle_id, which, tolerate=_NOT_INSTALLED)
     except DebuggerError as error:
-        # How it words a missing app is not documented, so the list of apps decides.
-        if error.code != "tool_failed" or bundle_id in (
-            a.bundle_id for a in list_apps(simctl, udid)
-        ):
+        # simctl's message for a missing app is not documented, so check the list of apps.
+        if error.code != "tool_failed":
+            raise
+        if any(app.bundle_id == bundle_id for app in list_apps(simctl, udid)):
             raise
         return None
     path = done.stdout.removesuffix("\n")
@@ -114,7 +109,7 @@ def launch(
     options: Sequence[str],
 ) -> int | None:
     """Start a new process of the app, and return the pid if simctl gave one."""
-    variables = {**UNBUFFERED, **env}
+    variables = {**_UNBUFFERED, **env}
     done = simctl.on(
         "launch",
         udid,
@@ -132,14 +127,9 @@ def terminate(simctl: Simctl, udid: str, bundle_id: str) -> None:
     simctl.on("terminate", udid, bundle_id, tolerate=["found nothing to terminate"])
 
 
-# Which apps are running in a simulator. Their pids are this machine's.
-
-_ROW = re.compile(r"^(\d{1,10})\s+\S+\s+UIKitApplication:([^\[\s]+)\[", re.MULTILINE)
-
-
 def parse_running_apps(text: str) -> dict[str, int]:
-    """Pids by bundle id, from `launchctl list`. An app that has ended has `-` for a pid."""
-    return {bundle_id: int(pid) for pid, bundle_id in _ROW.findall(text)}
+    """Read this machine's pids by bundle id from `launchctl list`. Ended apps have `-`."""
+    return {bundle_id: int(pid) for pid, bundle_id in _RUNNING_APP.findall(text)}
 
 
 def running_apps(simctl: Simctl, udid: str) -> dict[str, int]:
@@ -148,3 +138,9 @@ def running_apps(simctl: Simctl, udid: str) -> dict[str, int]:
 
 def pid_of(simctl: Simctl, udid: str, bundle_id: str) -> int | None:
     return running_apps(simctl, udid).get(bundle_id)
+
+
+def _property_list(text: str) -> Any:
+    if text.lstrip().startswith("<"):
+        return parse_plist(text.strip().encode())
+    return parse_openstep(text[text.index("{") : text.rindex("}") + 1])

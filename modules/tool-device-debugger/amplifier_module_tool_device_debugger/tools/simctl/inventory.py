@@ -124,7 +124,7 @@ def _device_type(entry: dict[str, Any]) -> DeviceType:
 
 
 def _text(entry: dict[str, Any], key: str) -> str:
-    """A fact that we can do without, so another type does not cost the whole list."""
+    """Read an optional string, so that a value of another type does not spoil the whole list."""
     value = entry.get(key)
     return value if isinstance(value, str) else ""
 

@@ -11,7 +11,8 @@ from ...core.programs import Completed, find_program, run_program
 from ...core.scope import Scope
 from ...core.text import one_line
 
-# Telling whether simctl failed, and what to do about it.
+if TYPE_CHECKING:
+    from ...core.call import Call
 
 # simctl exits with the error's code modulo 256, which can be 0, so the header decides.
 _HEADER = re.compile(r"^An error was encountered processing the command \(.*\):?", re.MULTILINE)
@@ -49,6 +50,50 @@ _KNOWN: list[tuple[str, Code, str]] = [
 ]
 _GENERAL_HINT = "Its output is in this reply. If the simulator seems stuck: shutdown, then boot."
 
+_TIMEOUT_S = 60.0
+_UDID = re.compile(r"[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}")
+
+
+@dataclass(frozen=True)
+class Simctl:
+    scope: Scope
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, call: "Call") -> Self:
+        return cls(call.scope, call.tool_env)
+
+    def on(
+        self,
+        subcommand: str,
+        udid: str,
+        *words: str | Path,
+        options: Sequence[str] = (),
+        timeout_s: float = _TIMEOUT_S,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        tolerate: Sequence[str] = (),
+    ) -> Completed:
+        """Run a subcommand on one simulator, and raise if it failed.
+
+        A failure whose text holds one of `tolerate` is returned instead.
+        """
+        argv = simctl_argv(subcommand, udid, *words, options=options)
+        env = {**self.env, **(env or {})}
+        done = run_program(self.scope, argv, timeout_s=timeout_s, stdin=stdin, env=env)
+        return _checked(subcommand, done, tolerate)
+
+    def without_device(self, *words: str, timeout_s: float = _TIMEOUT_S) -> Completed:
+        """Run `list` or `create`, which name no simulator."""
+        if not find_program("xcrun"):
+            raise DebuggerError(
+                "missing_tool",
+                "xcrun is not on PATH, so there are no simulators here.",
+                "That needs a Mac with Xcode; see doctor.",
+            )
+        argv = ["xcrun", "simctl", *words]
+        return _checked(words[0], run_program(self.scope, argv, timeout_s=timeout_s, env=self.env))
+
 
 def failure_of(subcommand: str, done: Completed) -> DebuggerError | None:
     header = _HEADER.search(done.stderr)
@@ -73,15 +118,6 @@ def unreadable(subcommand: str, output: str) -> DebuggerError:
     )
 
 
-# The one way to run simctl: with a real UDID, a deadline, and its failures recognised.
-
-if TYPE_CHECKING:
-    from ...core.call import Call
-
-DEFAULT_TIMEOUT_S = 60.0
-_UDID = re.compile(r"[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}")
-
-
 def is_udid(text: str) -> bool:
     return bool(_UDID.fullmatch(text))
 
@@ -89,7 +125,7 @@ def is_udid(text: str) -> bool:
 def simctl_argv(
     subcommand: str, udid: str, *words: str | Path, options: Sequence[str] = ()
 ) -> list[str]:
-    """`options` go before the UDID. simctl would take `all` or `booted` in its place; we do not."""
+    """Build the argv, with `options` before the UDID. Refuses simctl's `all` and `booted`."""
     if not is_udid(udid):
         raise DebuggerError(
             "invalid_input",
@@ -99,55 +135,8 @@ def simctl_argv(
     return ["xcrun", "simctl", subcommand, *options, udid, *map(str, words)]
 
 
-@dataclass(frozen=True)
-class Simctl:
-    scope: Scope
-    env: Mapping[str, str] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, call: "Call") -> Self:
-        return cls(call.scope, call.tool_env)
-
-    def on(
-        self,
-        subcommand: str,
-        udid: str,
-        *words: str | Path,
-        options: Sequence[str] = (),
-        timeout_s: float = DEFAULT_TIMEOUT_S,
-        stdin: bytes = b"",
-        env: Mapping[str, str] | None = None,
-        tolerate: Sequence[str] = (),
-    ) -> Completed:
-        """Run a subcommand on one simulator, and raise if it failed.
-
-        A failure whose text holds one of `tolerate` is returned instead.
-        """
-        argv = simctl_argv(subcommand, udid, *words, options=options)
-        return self._run(argv, timeout_s, stdin, env, tolerate)
-
-    def without_device(self, *words: str, timeout_s: float = DEFAULT_TIMEOUT_S) -> Completed:
-        """Run `list` or `create`, which name no simulator."""
-        if not find_program("xcrun"):
-            raise DebuggerError(
-                "missing_tool",
-                "xcrun is not on PATH, so there are no simulators here.",
-                "That needs a Mac with Xcode; see doctor.",
-            )
-        return self._run(["xcrun", "simctl", *words], timeout_s, b"", None, ())
-
-    def _run(
-        self,
-        argv: list[str],
-        timeout_s: float,
-        stdin: bytes,
-        env: Mapping[str, str] | None,
-        tolerate: Sequence[str],
-    ) -> Completed:
-        done = run_program(
-            self.scope, argv, timeout_s=timeout_s, stdin=stdin, env={**self.env, **(env or {})}
-        )
-        failure = failure_of(argv[2], done)
-        if failure and not any(text in done.stderr for text in tolerate):
-            raise failure
-        return done
+def _checked(subcommand: str, done: Completed, tolerate: Sequence[str] = ()) -> Completed:
+    failure = failure_of(subcommand, done)
+    if failure and not any(text in done.stderr for text in tolerate):
+        raise failure
+    return done

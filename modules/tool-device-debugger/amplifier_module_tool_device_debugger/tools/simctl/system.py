@@ -1,4 +1,8 @@
-"""A simulator's power, screen, settings and pasteboard, and where it stores what simctl changes."""
+"""A simulator's power, screen, settings, pasteboard and stored data.
+
+simctl cannot report some things that it changes, so the functions that take `disk` read the
+simulator's files. Apple documents none of them: one that is not as expected gives None.
+"""
 
 import contextlib
 import math
@@ -13,14 +17,46 @@ from ...core.programs import run_program
 from ..xcode.project_files import read_plist
 from .runner import Simctl, is_udid, simctl_argv
 
-# Booting, showing and shutting down.
+_BOOT_S = 600.0  # a first boot migrates data for minutes
 
-BOOT_S = 600.0  # a first boot migrates data for minutes
+
+RECORDING_STARTED = b"Recording started"
+# A screenshot takes well under a second, but simctl is known to hang on one at times.
+_SCREENSHOT_S = 20.0
+
+
+_UI_OPTIONS = {"text_size": "content_size"}
+_SWITCH = {"enabled": True, "disabled": False}
+
+
+_UTF8 = {"LC_ALL": "en_US.UTF-8"}  # in the C locale, text outside ASCII is garbled
+
+
+Answer = Literal["granted", "denied", "unset"]
+
+_PRIVACY_SERVICES = {
+    "all": "kTCCServiceAll",
+    "calendar": "kTCCServiceCalendar",
+    "camera": "kTCCServiceCamera",
+    "contacts": "kTCCServiceAddressBook",
+    "media-library": "kTCCServiceMediaLibrary",
+    "microphone": "kTCCServiceMicrophone",
+    "motion": "kTCCServiceMotion",
+    "photos": "kTCCServicePhotos",
+    "photos-add": "kTCCServicePhotosAdd",
+    "reminders": "kTCCServiceReminders",
+    "siri": "kTCCServiceSiri",
+}
+_PRIVACY_ANSWERS: dict[object, Answer] = {0: "denied", 2: "granted"}
+_LOCATION_ANSWERS: dict[str, dict[object, Answer]] = {
+    "location": {0: "unset", 1: "denied", 2: "granted", 4: "granted"},
+    "location-always": {0: "unset", 1: "denied", 4: "granted"},
+}
 
 
 def boot(simctl: Simctl, udid: str) -> None:
-    """Returns when the system is up, which is long after the state says Booted."""
-    simctl.on("bootstatus", udid, "-b", timeout_s=BOOT_S)
+    """Boot and wait until the system is up, which is long after the state says Booted."""
+    simctl.on("bootstatus", udid, "-b", timeout_s=_BOOT_S)
 
 
 def shut_down(simctl: Simctl, udid: str) -> None:
@@ -31,20 +67,12 @@ def show(simctl: Simctl, udid: str) -> bool:
     """Open Simulator, or else Device Hub, which replaces it in Xcode 27."""
     for words in (["-a", "Simulator"], [f"devices://device/open?id={udid}"]):
         try:
-            if not run_program(
-                simctl.scope, ["open", *words], timeout_s=20, env=simctl.env
-            ).exit_code:
+            done = run_program(simctl.scope, ["open", *words], timeout_s=20, env=simctl.env)
+            if not done.exit_code:
                 return True
         except DebuggerError:
             simctl.scope.check_cancelled()
     return False
-
-
-# `simctl io` and `getenv`: a simulator's screen.
-
-RECORDING_STARTED = b"Recording started"
-# It takes well under a second when it works, and has been seen to stall for good.
-_SCREENSHOT_S = 20.0
 
 
 def screenshot(simctl: Simctl, udid: str) -> bytes:
@@ -77,14 +105,8 @@ def screen_scale(simctl: Simctl, udid: str) -> float | None:
 
 
 def record_argv(udid: str, file: Path) -> list[str]:
-    """H.264, since browsers and pull requests do not all play the default, HEVC."""
+    """Return the command that records H.264: not every browser plays the default, HEVC."""
     return simctl_argv("io", udid, "recordVideo", "--codec=h264", "--force", file)
-
-
-# `ui`, `status_bar` and `location`.
-
-_UI_OPTIONS = {"text_size": "content_size"}
-_SWITCH = {"enabled": True, "disabled": False}
 
 
 def read_ui(simctl: Simctl, udid: str, option: str) -> str | bool | None:
@@ -103,7 +125,7 @@ def override_status_bar(simctl: Simctl, udid: str, values: Mapping[str, object])
 
 
 def has_status_bar_overrides(simctl: Simctl, udid: str) -> bool | None:
-    """None when the listing is not the known heading, a rule, and a line for each override."""
+    """Whether the status bar is overridden. None if simctl's listing has an unknown layout."""
     _, rule, rest = simctl.on("status_bar", udid, "list").stdout.rpartition("===\n")
     return bool(rest.strip()) if rule else None
 
@@ -112,27 +134,17 @@ def set_location(simctl: Simctl, udid: str, place: tuple[float, float] | None) -
     simctl.on("location", udid, *(["set", "{:.7f},{:.7f}".format(*place)] if place else ["clear"]))
 
 
-def _flag(name: str) -> str:
-    first, *others = name.split("_")
-    return f"--{first}{''.join(map(str.title, others))}"
-
-
-# A simulator's pasteboard.
-
-_UTF8 = {"LC_ALL": "en_US.UTF-8"}  # in the C locale, text outside ASCII is garbled
-
-
 def paste(simctl: Simctl, udid: str) -> str:
     return simctl.on("pbpaste", udid, env=_UTF8, timeout_s=20).stdout
 
 
 def copy(simctl: Simctl, udid: str, text: str) -> None:
-    """On Xcode 27 this can succeed and write nothing."""
+    """Set the pasteboard. On Xcode 27 this can succeed and write nothing."""
     simctl.on("pbcopy", udid, stdin=text.encode(), env=_UTF8, timeout_s=20)
 
 
 def copy_through_devicectl(simctl: Simctl, udid: str, text: str) -> None:
-    """The way that works on Xcode 27. Earlier ones refuse it, which reading back shows."""
+    """Set the pasteboard on Xcode 27. Earlier versions refuse, so read it back to check."""
     assert is_udid(udid)
     run_program(
         simctl.scope,
@@ -141,31 +153,6 @@ def copy_through_devicectl(simctl: Simctl, udid: str, text: str) -> None:
         env={**simctl.env, **_UTF8},
         stdin=text.encode(),
     )
-
-
-# Where a simulator keeps what simctl can change and cannot report. Apple documents none of these
-# files. Each reader gives None when its file is not as expected.
-
-Answer = Literal["granted", "denied", "unset"]
-
-_PRIVACY_SERVICES = {
-    "all": "kTCCServiceAll",
-    "calendar": "kTCCServiceCalendar",
-    "camera": "kTCCServiceCamera",
-    "contacts": "kTCCServiceAddressBook",
-    "media-library": "kTCCServiceMediaLibrary",
-    "microphone": "kTCCServiceMicrophone",
-    "motion": "kTCCServiceMotion",
-    "photos": "kTCCServicePhotos",
-    "photos-add": "kTCCServicePhotosAdd",
-    "reminders": "kTCCServiceReminders",
-    "siri": "kTCCServiceSiri",
-}
-_PRIVACY_ANSWERS: dict[object, Answer] = {0: "denied", 2: "granted"}
-_LOCATION_ANSWERS: dict[str, dict[object, Answer]] = {
-    "location": {0: "unset", 1: "denied", 2: "granted", 4: "granted"},
-    "location-always": {0: "unset", 1: "denied", 4: "granted"},
-}
 
 
 def permission(disk: Path, service: str, bundle_id: str) -> Answer | None:
@@ -184,16 +171,8 @@ def permission(disk: Path, service: str, bundle_id: str) -> Answer | None:
     return None if _PRIVACY_SERVICES["all"] in values else "unset"
 
 
-def _location_permission(disk: Path, service: str, bundle_id: str) -> Answer | None:
-    with contextlib.suppress(DebuggerError, OSError, *MISSHAPEN):
-        clients = read_plist(disk / "Library/Caches/locationd/clients.plist")
-        client = clients.get(f"i{bundle_id}:") or clients.get(bundle_id) or {}
-        return _LOCATION_ANSWERS[service].get(client.get("Authorization", 0))
-    return None
-
-
 def media_sizes(disk: Path) -> dict[Path, int]:
-    """Of the photo library's originals."""
+    """Return the size of each original in the photo library."""
     sizes = {}
     for file in disk.glob("Media/DCIM/*/*"):
         with contextlib.suppress(OSError):
@@ -207,7 +186,7 @@ def contact_count(disk: Path) -> int | None:
 
 
 def keychain_items(disk: Path) -> set[tuple[Any, ...]] | None:
-    """Apps' passwords, by row and date of creation. Nothing secret is read."""
+    """Identify apps' passwords by row and date of creation. Nothing secret is read."""
     query = " UNION ALL ".join(
         f"SELECT '{table}', rowid, cdat FROM {table} "
         "WHERE NOT tomb AND agrp LIKE '%.%' AND agrp NOT LIKE '%com.apple.%'"
@@ -215,6 +194,19 @@ def keychain_items(disk: Path) -> set[tuple[Any, ...]] | None:
     )
     rows = _rows(disk / "Library/Keychains/keychain-2-debug.db", query)
     return None if rows is None else set(rows)
+
+
+def _flag(name: str) -> str:
+    first, *others = name.split("_")
+    return f"--{first}{''.join(map(str.title, others))}"
+
+
+def _location_permission(disk: Path, service: str, bundle_id: str) -> Answer | None:
+    with contextlib.suppress(DebuggerError, OSError, *MISSHAPEN):
+        clients = read_plist(disk / "Library/Caches/locationd/clients.plist")
+        client = clients.get(f"i{bundle_id}:") or clients.get(bundle_id) or {}
+        return _LOCATION_ANSWERS[service].get(client.get("Authorization", 0))
+    return None
 
 
 def _rows(database: Path, query: str, *values: str) -> list[Any] | None:

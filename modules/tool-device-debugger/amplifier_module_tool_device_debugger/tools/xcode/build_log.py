@@ -31,7 +31,7 @@ _DESTINATION_KEY = re.compile(r"(?:^|, )(platform|arch|variant|id|OS|name|error)
 _SIGNS_OF_XCODE = ("Command line invocation", "=== BUILD TARGET", "Build settings from command")
 _AFTER_TESTS = ("Test session results", "Testing failed:", "Failing tests:")
 _NOT_THE_PROJECT = re.compile(r"/(?:DerivedData|SourcePackages)/")
-_PROJECT_DEPTH = 3  # a folder as shallow as /Users/name is no project's own
+_PROJECT_DEPTH = 3  # a folder as shallow as /Users/name cannot be a project's root
 _KNOWN_WAIT = re.compile(
     r"Unlock .{0,200} to Continue"
     r"|(?:[Dd]evice|[Ss]imulator)\b.{0,80} (?:is locked|passcode protected)"
@@ -42,15 +42,19 @@ Block = Callable[[str], None]
 
 
 def parse_destination(text: str) -> dict[str, str]:
-    """One `{ platform:..., name:... }` row, whose values may hold commas and colons."""
+    """Parse a `{ platform:..., name:... }` row, whose values may hold commas and colons."""
     parts = _DESTINATION_KEY.split(text.strip().removeprefix("{").removesuffix("}").strip())
     return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 
 class BuildLog:
+    """Turns xcodebuild's output, fed in pieces, into a `BuildReport`.
+
+    With `may_be_formatted`, a formatter's marks are read too, but never within xcodebuild's own
+    output, where a script or an app may print the same marks.
+    """
+
     def __init__(self, may_be_formatted: bool = False) -> None:
-        """A formatter's marks count only outside xcodebuild's own output, where a script or an app
-        may print the same."""
         self._may_be_formatted = self._is_formatted = may_be_formatted
         self.tests = TestingLog()
         self.is_recognised = False
@@ -66,7 +70,7 @@ class BuildLog:
         self._echoing: list[Diagnostic] = []  # the error whose source line may come next
         self._banners: list[str] = []
         self._is_open = False  # work has begun since the last banner
-        self._has_own_error = False  # xcodebuild's, which no exit code excuses
+        self._has_own_error = False  # from xcodebuild itself: a failure even with exit code 0
         self._folder = ""
         self._folders: set[str] = set()  # each holds a diagnostic's file and its step's folder
         self._failing: list[str] = []
@@ -90,7 +94,7 @@ class BuildLog:
         return next((line[:200] for line in self._recent if _KNOWN_WAIT.search(line[:500])), None)
 
     def finish(self, exit_code: int | None = None) -> BuildReport:
-        """A live run's exit code outranks what it printed, unless that was a failure."""
+        """Return the report. Exit code 0 means success unless the log shows a failure."""
         self.feed(b"")
         self.tests.end_run()
         report, banners = self._report, self._banners
@@ -99,7 +103,7 @@ class BuildLog:
         has_ended_well = exit_code == 0 or (bool(banners) and not self._is_open)
         has_failed |= self._has_own_error
         if exit_code == 0 and not has_failed:
-            self._forgive_errors()
+            self._demote_errors()
         self._add_testing_failures()
         report.errors, report.warnings = list(self._errors.values()), list(self._warnings.values())
         report.unlisted = dict(self._unlisted)
@@ -185,9 +189,9 @@ class BuildLog:
             return False
         level, place, message = found[1], text[: found.start()], text[found.end() :]
         diagnostic = _located(place)
-        # What an app prints while it is tested is no verdict on the build.
-        is_apps = self.tests.is_inside_test and place != "xcodebuild"
-        if not diagnostic or level in ("note", "remark") or is_apps:
+        # What an app prints while it is tested says nothing about the build.
+        is_from_app = self.tests.is_inside_test and place != "xcodebuild"
+        if not diagnostic or level in ("note", "remark") or is_from_app:
             return diagnostic is not None
         if target := _IN_TARGET.search(message):
             message, diagnostic.target = message[: target.start()], target[1]
@@ -203,7 +207,7 @@ class BuildLog:
         return True
 
     def _take_source(self, line: str) -> bool:
-        """Compilers echo the source line bare, or numbered among its neighbours."""
+        """Read the source line echoed under an error, alone or among numbered lines."""
         error = self._echoing[0]
         if numbered := _ECHO.fullmatch(line):
             if numbered[1] == str(error.line):
@@ -241,21 +245,21 @@ class BuildLog:
         self._is_open, self._is_formatted = False, self._may_be_formatted
         self._has_own_error &= not banner.endswith("SUCCEEDED")
         if all(earlier.endswith("SUCCEEDED") for earlier in self._banners):
-            self._forgive_errors()
+            self._demote_errors()
 
-    def _forgive_errors(self) -> None:
-        """A script can print "error:" in a build that succeeds."""
+    def _demote_errors(self) -> None:
+        """Turn errors into warnings: a script can print "error:" in a build that succeeds."""
         for error in self._errors.values():
             self._add("warning", error)
         self._errors.clear()
 
     def _add_testing_failures(self) -> None:
-        """That section repeats compile errors and crashes; it is news only when it does neither."""
+        """Add errors from "Testing failed:", unless they repeat compile errors or crashes."""
         if self._errors:
             return
         for text in self._testing_failed:
-            is_news = not self._failing or "encountered an error" in text
-            if is_news and not text.endswith(":") and not self.tests.names_a_failure(text):
+            is_new = not self._failing or "encountered an error" in text
+            if is_new and not text.endswith(":") and not self.tests.names_a_failure(text):
                 self._add("error", Diagnostic(text[:_MAX_MESSAGE_CHARS]))
 
     def _open_block(self, block: Block) -> None:
@@ -289,7 +293,7 @@ def _add_once(names: list[str], name: str) -> None:
 
 
 def _located(place: str) -> Diagnostic | None:
-    """What comes before the level: nothing, a tool or a path. Echoed source is none of them."""
+    """Parse the text before "error:": nothing, a tool or a path. None for echoed source code."""
     place = place.partition(":PACKAGE-TARGET:")[0].removesuffix(":")
     position = _POSITION.fullmatch(place)
     file = position["file"] if position else place

@@ -1,4 +1,4 @@
-"""What a build or a test run came to, whether it was read from a log or from a result bundle."""
+"""The result of a build or a test run, whether read from a log or from a result bundle."""
 
 import re
 from dataclasses import asdict, dataclass, field
@@ -80,7 +80,7 @@ class BuildReport:
     root: str | None = None  # the folder that was built in
 
     def conclude(self) -> Self:
-        """Name the cause of a failure. A test run in which nothing ran is one."""
+        """Set the cause of a failure. A test run in which no test ran counts as a failure."""
         if self.succeeded and self.tests and not self.tests.ran:
             self.succeeded, self.cause = False, "no-tests"
         elif self.succeeded is False:

@@ -72,7 +72,7 @@ def read_lockfile(path: Path) -> Lockfile:
 
 
 def pod_command(folder: Path) -> list[str]:
-    """Through Bundler where the project pins CocoaPods, since another version rewrites the lock."""
+    """Return the `pod` command, through Bundler if pinned: another version rewrites the lock."""
     gems = (place / "Gemfile.lock" for place in (folder, folder.parent))
     is_pinned = any(file.is_file() and " cocoapods (" in read_text(file) for file in gems)
     bundler = ["bundle", "exec"] if is_pinned and find_program("bundle") else []
@@ -84,7 +84,7 @@ def install_argv(folder: Path) -> list[str]:
 
 
 def source_globs(podspec: Path) -> list[str] | None:
-    """The patterns of the files that a pod brings in. None when only Ruby could tell."""
+    """Return the patterns of a pod's files, or None if that takes running the podspec."""
     text = read_text(podspec)
     if podspec.suffix == ".json":
         try:
@@ -114,7 +114,7 @@ def _json_globs(node: Any, is_wanted: bool) -> Iterator[str]:
 
 
 def glob_matcher(globs: list[str]) -> Callable[[str], bool]:
-    """Whether a path is among Ruby's globs. One that names a folder takes in what is under it."""
+    """Return a test of paths against Ruby globs. A folder's glob matches everything under it."""
     import re2  # with `re`, each further * of a glob would multiply the time
 
     alternatives = []

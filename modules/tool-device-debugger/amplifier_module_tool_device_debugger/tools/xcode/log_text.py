@@ -1,13 +1,11 @@
-"""A build log's bytes as xcodebuild's own lines, however CI or a formatter changed them."""
+"""Recovering xcodebuild's own lines from a log that CI, an editor or a formatter changed."""
 
 import codecs
 import re
 
 from .build_report import FailedTest
 
-# A log's bytes as clean lines, a piece at a time, however a CI system or an editor saved it.
-
-MAX_LINE_CHARS = 20_000
+_MAX_LINE_CHARS = 20_000
 _COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
 _STAMP = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ])?{_CLOCK}(?:Z| ?[+-]\d\d:?\d\d| UTC)?"
@@ -17,74 +15,7 @@ _CI_PREFIX = re.compile(
     r"(?:\d\d[OE][ +])?(?:▸ )?(?:##\[\w+\])?"
 )
 
-
-def _encoding(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if start[:4].count(0) == 2:
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8"
-
-
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-def _decoder_for(start: bytes) -> codecs.IncrementalDecoder:
-    """Bytes that are not UTF-8 are read as what Windows calls ANSI."""
-    codecs.register_error("windows-text", _as_windows_text)
-    encoding = _encoding(start)
-    errors = "windows-text" if encoding == "utf-8" else "replace"
-    return codecs.getincrementaldecoder(encoding)(errors)
-
-
-class LogText:
-    """Holds at most one line of bounded length, so that memory does not grow with the log."""
-
-    def __init__(self) -> None:
-        self._decoder: codecs.IncrementalDecoder | None = None
-        self._open_line = ""
-
-    def lines(self, data: bytes) -> list[str]:
-        """The lines that `data` completes. Empty data ends the log."""
-        self._decoder = self._decoder or _decoder_for(data)
-        text = self._open_line + self._decoder.decode(data, final=not data)
-        held = "\r" if data and text.endswith("\r") else ""  # perhaps half of a CRLF
-        if "\r" in text:
-            text = text.removesuffix(held).replace("\r\n", "\n").replace("\r", "\n")
-        lines = text.split("\n")
-        self._open_line = lines.pop()[:MAX_LINE_CHARS] + held if data else ""
-        return list(map(_plain, lines))
-
-
-def _plain(line: str) -> str:
-    line = line[:MAX_LINE_CHARS]
-    if "\x1b" in line:
-        line = _COLOUR.sub("", line)
-    if not line.isascii():
-        line = line.replace("\u200b", "").replace("\ufeff", "")
-    return _unprefixed(line)
-
-
-def without_log_marks(text: str) -> str:
-    """A whole document that was copied out of a CI log, as it was before. No line is cut."""
-    if "\x1b" in text:
-        text = _COLOUR.sub("", text)
-    if any(map(_CI_PREFIX.match, text[:4000].split("\n"))):
-        text = "\n".join(map(_unprefixed, text.split("\n")))
-    return text
-
-
-def _unprefixed(line: str) -> str:
-    prefix = _CI_PREFIX.match(line) if line[:1] in "[0123456789" or "\t" in line else None
-    return line[prefix.end() :] if prefix else line
-
-
-# What xcbeautify, xcpretty and Flutter print, turned back into xcodebuild's own lines.
-
+# What xcbeautify, xcpretty and Flutter print.
 _ERROR = re.compile(r"(?:❌|\[x\]|(?:[A-Z][\w&]*[ -]){0,5}(?:Error|Issue) \(Xcode\):) +(.+)")
 _WARNING = re.compile(r"(?:⚠️?|\[!\](?= +/)|Warning \(Xcode\):) +(.+)")
 _ANNOTATION = re.compile(
@@ -111,12 +42,40 @@ _ISSUE = re.compile(
     r"(?P<file>[^:]{1,1024}+):(?P<line>\d{1,9}):\d+: (?P<reason>.*)"
 )
 _ANNOTATED_FAILURE = re.compile(rf"::error ?:: *(?=(?:\".+\"|\w+(?:\(\S*\))?){_DEVICE}{_TIME})")
-_MAX_CHARS = 2000
+_MAX_MATCHED_CHARS = 2000
+
+
+class LogText:
+    """Splits a log's bytes into clean lines. It keeps one bounded line, so memory stays flat."""
+
+    def __init__(self) -> None:
+        self._decoder: codecs.IncrementalDecoder | None = None
+        self._open_line = ""
+
+    def lines(self, data: bytes) -> list[str]:
+        """The lines that `data` completes. Empty data ends the log."""
+        self._decoder = self._decoder or _decoder_for(data)
+        text = self._open_line + self._decoder.decode(data, final=not data)
+        held = "\r" if data and text.endswith("\r") else ""  # perhaps half of a CRLF
+        if "\r" in text:
+            text = text.removesuffix(held).replace("\r\n", "\n").replace("\r", "\n")
+        lines = text.split("\n")
+        self._open_line = lines.pop()[:_MAX_LINE_CHARS] + held if data else ""
+        return list(map(_plain, lines))
+
+
+def without_log_marks(text: str) -> str:
+    """Remove colours and CI prefixes from a document copied out of a log. No line is cut."""
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
+    if any(map(_CI_PREFIX.match, text[:4000].split("\n"))):
+        text = "\n".join(map(_unprefixed, text.split("\n")))
+    return text
 
 
 def formatted_test(text: str) -> tuple[str, FailedTest] | None:
-    """The event that a line reports, and what it says of the test."""
-    text = text[:_MAX_CHARS]
+    """Parse a formatter's line about a test into its event and the test's details."""
+    text = text[:_MAX_MATCHED_CHARS]
     if found := _ISSUE.match(text):
         name, file, line, reason = found.groups()
         return "failed", FailedTest(name, file=file, line=int(line), message=reason)
@@ -129,19 +88,52 @@ def formatted_test(text: str) -> tuple[str, FailedTest] | None:
 
 
 def as_raw(text: str) -> str:
-    """A diagnostic or a result as xcodebuild would have printed it. Other lines are unchanged."""
+    """Rewrite a formatter's diagnostic or result as xcodebuild prints it. Keep other lines."""
     if found := _SUCCESS.fullmatch(text):
         return f"** {found[1].upper()} SUCCEEDED **"
-    if found := _ANNOTATION.match(text[:_MAX_CHARS]):
+    if found := _ANNOTATION.match(text[:_MAX_MATCHED_CHARS]):
         place = ":".join(filter(None, found.group("file", "line", "column")))
         return _diagnostic(found["level"], f"{place}: " if place else "", found["message"])
     for level, pattern in (("error", _ERROR), ("warning", _WARNING)):
-        if found := pattern.match(text[:_MAX_CHARS]):
+        if found := pattern.match(text[:_MAX_MATCHED_CHARS]):
             if placed := _PLACED.match(found[1]):
                 return f"{placed[1]}: {level}: {placed[2]}"
-            if _RAW.match(found[1]) or _OF_A_BUILD.search(text):  # any checklist has such marks
+            if _RAW.match(found[1]) or _OF_A_BUILD.search(text):  # other tools print ❌ too
                 return _diagnostic(level, "", found[1])
     return text
+
+
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+def _decoder_for(start: bytes) -> codecs.IncrementalDecoder:
+    """Choose a decoder from a log's first bytes. Invalid UTF-8 is read as Windows-1252."""
+    codecs.register_error("windows-text", _as_windows_text)
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encoding = "utf-32"
+    elif start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif start[:4].count(0) == 2:
+        encoding = "utf-16-be" if start[0] == 0 else "utf-16-le"
+    else:
+        return codecs.getincrementaldecoder("utf-8")("windows-text")
+    return codecs.getincrementaldecoder(encoding)("replace")
+
+
+def _plain(line: str) -> str:
+    line = line[:_MAX_LINE_CHARS]
+    if "\x1b" in line:
+        line = _COLOUR.sub("", line)
+    if not line.isascii():
+        line = line.replace("\u200b", "").replace("\ufeff", "")
+    return _unprefixed(line)
+
+
+def _unprefixed(line: str) -> str:
+    prefix = _CI_PREFIX.match(line) if line[:1] in "[0123456789" or "\t" in line else None
+    return line[prefix.end() :] if prefix else line
 
 
 def _diagnostic(level: str, place: str, message: str) -> str:

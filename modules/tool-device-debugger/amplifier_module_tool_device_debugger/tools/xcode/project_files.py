@@ -143,7 +143,7 @@ def _project_from(objects: dict[str, Any], root_id: str, folder: Path) -> Projec
 
 
 def readable_projects(container: Path) -> list[ProjectFile]:
-    """For hints and defaults only: xcodebuild is the judge of a project that we cannot read."""
+    """Return the projects that parse. Use them only for hints: xcodebuild may read the others."""
     projects = []
     for project in own_projects(container):
         with contextlib.suppress(DebuggerError):
@@ -163,7 +163,7 @@ class Scheme:
 
 
 def scheme_files(container: Path) -> dict[str, Path]:
-    """By name. Schemes that Xcode makes up for each target have no file."""
+    """Return scheme files by name. Schemes that Xcode generates for a target have no file."""
     return {
         file.stem: file
         for holder in dict.fromkeys([*own_projects(container), container])

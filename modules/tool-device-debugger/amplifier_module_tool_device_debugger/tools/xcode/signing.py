@@ -12,7 +12,7 @@ from ...core.files import read_user_file
 from ...core.programs import find_program, run_program
 from ...core.scope import Scope
 
-# Xcode 16 moved them from the second folder to the first.
+# Xcode 16 moved profiles from the second folder to the first.
 _PROFILE_FOLDERS = (
     "Library/Developer/Xcode/UserData/Provisioning Profiles",
     "Library/MobileDevice/Provisioning Profiles",
@@ -38,7 +38,7 @@ def development_identities(scope: Scope) -> list[str]:
 
 
 def has_no_identity(scope: Scope) -> bool:
-    """True only when the keychain itself says so. One that is listed may still be locked."""
+    """Whether the keychain reports no signing identity. A listed one may still be locked."""
     with contextlib.suppress(DebuggerError):
         return bool(find_program("security") and _NO_IDENTITY.search(_list_identities(scope)))
     return False
@@ -59,7 +59,7 @@ def local_profiles() -> list[Profile]:
 
 
 def read_profile(signed: bytes) -> Profile | None:
-    """The property list lies in the clear inside its signature."""
+    """Parse a profile, whose property list is plain text inside the signed data."""
     start, end = signed.find(b"<?xml"), signed.find(b"</plist>")
     with contextlib.suppress(*MISSHAPEN):
         facts = parse_plist(signed[start:end] + b"</plist>")

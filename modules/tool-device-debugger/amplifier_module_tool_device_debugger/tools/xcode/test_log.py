@@ -45,7 +45,7 @@ class TestingLog:
         self.passed_lines = 0
         self._passed: set[int] = set()  # hashes, which keeps a huge log small
         self._skipped: set[int] = set()
-        self._past_memory: Counter[str] = Counter()  # these may include repeats
+        self._overflow: Counter[str] = Counter()  # past _MAX_REMEMBERED; may count repeats
         self._failed: dict[str, FailedTest] = {}
         self._recovered: set[str] = set()
         self._running: list[str] = []
@@ -54,7 +54,7 @@ class TestingLog:
         self._commentable: FailedTest | None = None
 
     def read(self, line: str) -> bool:
-        """Whether the line was the test run's own."""
+        """Read a line, and return whether the test runner printed it."""
         commentable, self._commentable = self._commentable, None
         if commentable and line.startswith(("↳", "\U00100135")):
             commentable.message = f"{commentable.message}: {line[1:].strip()}"
@@ -80,7 +80,7 @@ class TestingLog:
         return True
 
     def record(self, event: str, test: FailedTest) -> None:
-        """A result from a formatter, which prints most tests without their suites."""
+        """Record a result from a formatter, which prints most tests without their suites."""
         name = plain_name(test.name)
         self._event(name, event, hash((name, self.passed_lines, len(self._skipped))))
         if event == "failed" and (failure := self._failure(name)).message is None:
@@ -91,7 +91,7 @@ class TestingLog:
         return bool(self._running)
 
     def end_run(self) -> None:
-        """The last test to crash is followed by no restart."""
+        """End the run, and record a crash in its last test, which no restart line reports."""
         if self._fatal:
             self._crash(None)
         self._running.clear()
@@ -100,7 +100,7 @@ class TestingLog:
         return any(f"{name.rpartition('.')[2]}(" in text for name in self._failed)
 
     def tally(self, listed: list[str], has_succeeded: bool) -> TestTally:
-        """`listed` is the "Failing tests:" section, which has full names but can miss a crash."""
+        """Count the results. `listed` is "Failing tests:": full names, but it can miss a crash."""
         unmatched = []
         for name in dict.fromkeys(map(plain_name, listed)):
             known = (k for k in self._failed if f".{name}".endswith(f".{k}"))
@@ -116,8 +116,8 @@ class TestingLog:
         failures = [test for name, test in self._failed.items() if name not in retried]
         still_failing = {hash(name) for name in self._failed.keys() - retried}
         return TestTally(
-            passed=len(self._passed - still_failing) + self._past_memory["passed"],
-            skipped=len(self._skipped) + self._past_memory["skipped"],
+            passed=len(self._passed - still_failing) + self._overflow["passed"],
+            skipped=len(self._skipped) + self._overflow["skipped"],
             failed=len(failures),
             failures=failures,
         )
@@ -167,7 +167,7 @@ class TestingLog:
         if len(seen) < _MAX_REMEMBERED:
             seen.add(identity)
         elif identity not in seen:
-            self._past_memory[event] += 1
+            self._overflow[event] += 1
 
     def _crash(self, named: str | None) -> None:
         # With several tests under way, the log does not say which of them crashed.

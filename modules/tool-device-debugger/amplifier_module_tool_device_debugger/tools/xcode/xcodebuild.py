@@ -1,4 +1,4 @@
-"""xcodebuild's command lines and short queries, and which Xcode is in use."""
+"""xcodebuild's command lines and short queries, and which Xcode is in use. Jobs run the builds."""
 
 import contextlib
 import json
@@ -17,10 +17,9 @@ from ...core.text import one_line
 from .build_log import BuildLog, parse_destination
 from .build_report import BuildReport
 
-# xcodebuild's command lines, and its short questions. Builds themselves run in jobs.
-
-# Any question can set off package resolution, which clones repositories.
+# Any query can start package resolution, which clones repositories.
 _ASK_S = 900
+_SETUP_S = 30.0
 _JSON_START = re.compile(r"^[\[{]", re.MULTILINE)
 
 Answer = TypeVar("Answer")
@@ -44,7 +43,7 @@ class Refused(DebuggerError):
 
 @dataclass(frozen=True)
 class Selection:
-    """One set of arguments for building, testing and finding the product, so they cannot differ."""
+    """The arguments shared by building, testing and finding the product, so they cannot differ."""
 
     container: Path
     scheme: str
@@ -56,7 +55,7 @@ class Selection:
     def argv(self, *words: str) -> list[str]:
         return [
             "xcodebuild",
-            *container_args(self.container),
+            *_container_args(self.container),
             *("-scheme", self.scheme),
             *(("-configuration", self.configuration) if self.configuration else ()),
             *("-destination", self.destination),
@@ -70,8 +69,8 @@ class Selection:
 class Listing:
     name: str
     schemes: list[str]
-    targets: list[str]  # a workspace has neither these
-    configurations: list[str]  # nor these
+    targets: list[str]  # empty for a workspace
+    configurations: list[str]  # empty for a workspace
 
 
 @dataclass(frozen=True)
@@ -89,12 +88,11 @@ def require_xcodebuild() -> None:
         )
 
 
-def container_args(container: Path) -> list[str]:
-    return ["-workspace" if container.suffix == ".xcworkspace" else "-project", str(container)]
-
-
 def signing_args(team: str) -> list[str]:
-    """For devices only. A simulator build keeps ad-hoc signing, and with it its entitlements."""
+    """Return arguments that sign for a phone.
+
+    A simulator build must not get them: it keeps ad-hoc signing, and with it its entitlements.
+    """
     return [
         "-allowProvisioningUpdates",
         "-allowProvisioningDeviceRegistration",
@@ -118,7 +116,7 @@ def result_args(bundle: Path) -> list[str]:
 
 
 def json_documents(output: str) -> Iterator[Any]:
-    """Those that start a line. Notices, or a whole build's log, may come before and after."""
+    """Yield each JSON document that starts a line. Notices or a build's log may surround them."""
     for start in _JSON_START.finditer(output):
         with contextlib.suppress(ValueError, RecursionError):
             yield json.JSONDecoder().raw_decode(output, start.start())[0]
@@ -152,12 +150,8 @@ def parse_tests(document: Any) -> list[str]:
     return list(dict.fromkeys(_texts(found)))
 
 
-def _texts(values: Iterable[object]) -> list[str]:
-    return [typed(value, str) for value in values]
-
-
 def answer_in(output: str, parse: Callable[[Any], Answer]) -> Answer | None:
-    """From the first document that has the shape that `parse` reads."""
+    """Parse the first JSON document that has the shape that `parse` expects."""
     for document in json_documents(output):
         with contextlib.suppress(*MISSHAPEN):
             return parse(document)
@@ -170,7 +164,7 @@ class Xcodebuild:
     env: Mapping[str, str]
 
     def listing(self, container: Path) -> Listing:
-        argv = ["xcodebuild", *container_args(container), "-list", "-json"]
+        argv = ["xcodebuild", *_container_args(container), "-list", "-json"]
         return self._ask(argv, "-list", parse_listing)
 
     def settings(self, selection: Selection) -> list[TargetSettings]:
@@ -181,21 +175,19 @@ class Xcodebuild:
         return self._ask(["xcodebuild", "-showsdks", "-json"], "-showsdks", parse_sdks)
 
     def destinations(self, container: Path, scheme: str) -> list[dict[str, str]]:
-        argv = ["xcodebuild", *container_args(container), "-scheme", scheme, "-showdestinations"]
+        argv = ["xcodebuild", *_container_args(container), "-scheme", scheme, "-showdestinations"]
         rows = map(str.strip, self._run(argv, "-showdestinations").stdout.splitlines())
         return [parse_destination(row) for row in rows if row.startswith("{ ")]
 
     def tests(self, selection: Selection, filters: Sequence[str]) -> list[str]:
-        """This builds the tests, so the caller must hold the DerivedData."""
+        """List the tests. This builds them, so the caller must hold the lock on DerivedData."""
         how = ["-test-enumeration-style", "flat", "-test-enumeration-format", "json"]
         argv = selection.argv(*filters, "-enumerate-tests", *how, "test")
         return self._ask(argv, "-enumerate-tests", parse_tests)
 
     def identity(self) -> list[object]:
-        """Changes when another Xcode is chosen or this one is updated. Runs no xcodebuild."""
-        folder = self.env.get("DEVELOPER_DIR") or os.environ.get("DEVELOPER_DIR", "")
-        if not folder and find_program("xcode-select"):
-            folder = run_program(self.scope, ["xcode-select", "-p"], timeout_s=30).stdout.strip()
+        """Return a value that changes when Xcode is switched or updated. Runs no xcodebuild."""
+        folder = XcodeSetup(self.scope, self.env).folder() or ""
         files = [find_program("xcodebuild") or ""]
         files += [f"{folder}/{up}/version.plist" for up in ("Contents", "..") if folder]
         stats = [Path(file).stat() for file in files if Path(file).is_file()]
@@ -215,11 +207,6 @@ class Xcodebuild:
         return answer
 
 
-# Which Xcode is in use, and whether it has been set up.
-
-_SETUP_QUERY_S = 30.0
-
-
 @dataclass(frozen=True)
 class XcodeSetup:
     scope: Scope
@@ -233,24 +220,30 @@ class XcodeSetup:
     def folder(self) -> str | None:
         if self.stated_folder or not find_program("xcode-select"):
             return self.stated_folder
-        done = run_program(self.scope, ["xcode-select", "-p"], timeout_s=_SETUP_QUERY_S)
+        done = run_program(self.scope, ["xcode-select", "-p"], timeout_s=_SETUP_S)
         return None if done.exit_code else done.stdout.strip()
 
     def xcodebuild(self, *words: str) -> Completed:
-        return run_program(
-            self.scope, ["xcodebuild", *words], timeout_s=_SETUP_QUERY_S, env=self.env
-        )
+        return run_program(self.scope, ["xcodebuild", *words], timeout_s=_SETUP_S, env=self.env)
 
 
 def parse_version(text: str) -> str | None:
-    """As "Xcode 26.5 (17F42)", from `xcodebuild -version`."""
+    """Turn the output of `xcodebuild -version` into "Xcode 26.5 (17F42)"."""
     found = re.search(r"^(Xcode \d.{0,100}?)\s*^Build version (\S+)", text, re.MULTILINE)
     return f"{found[1]} ({found[2]})" if found else None
 
 
 def installed_xcodes() -> list[Path]:
-    """Those in the usual places, with plain Xcode.app first."""
+    """List the copies of Xcode in the usual folders, with plain Xcode.app first."""
     places = (Path("/Applications"), Path.home() / "Applications")
     found = [app for place in places for app in sorted(place.glob("Xcode*.app"), reverse=True)]
-    whole = [app for app in found if (app / "Contents/Developer").is_dir()]
-    return sorted(whole, key=lambda app: app.name != "Xcode.app")
+    complete = [app for app in found if (app / "Contents/Developer").is_dir()]
+    return sorted(complete, key=lambda app: app.name != "Xcode.app")
+
+
+def _container_args(container: Path) -> list[str]:
+    return ["-workspace" if container.suffix == ".xcworkspace" else "-project", str(container)]
+
+
+def _texts(values: Iterable[object]) -> list[str]:
+    return [typed(value, str) for value in values]

@@ -18,7 +18,7 @@ _CRASH = re.compile(r"Crash: |[Tt]est crashed|.* crashed in ")
 
 
 def report_of(document: Any) -> BuildReport | None:
-    """From `get test-results tests`, `get test-results summary` or `get build-results`."""
+    """Read the JSON of `get test-results tests`, `test-results summary` or `build-results`."""
     if not isinstance(document, dict):
         return None
     try:
