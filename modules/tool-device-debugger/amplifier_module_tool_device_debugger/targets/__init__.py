@@ -1,1 +1,1 @@
-"""Where an app runs. Each tier is a package that implements the abilities it truly has."""
+"""Where an app runs. Each tier is a package that implements the abilities that it supports."""

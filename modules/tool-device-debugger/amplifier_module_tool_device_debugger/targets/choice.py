@@ -1,4 +1,4 @@
-"""Listing targets and choosing one. The choice never falls to "the first one"."""
+"""Listing targets and choosing one. When several would do, the caller has to name one."""
 
 import unicodedata
 from collections import Counter
@@ -14,14 +14,36 @@ from .models import ListTargets, TargetRow, TargetsReply
 from .target import Target, Tier
 from .tiers import all_tiers, cannot, implementation, list_tiers
 
-# Choosing a target. Nothing ever falls to "the first one".
-
 _SHOWN_CANDIDATES = 8
+_LAST_USED_FORMAT = 1
 
 
-def fold(name: str) -> str:
-    """Names as people type them: Apple's have curly apostrophes and non-breaking spaces."""
-    return " ".join(unicodedata.normalize("NFKC", name).replace("’", "'").casefold().split())
+def overview(call: Call, request: ListTargets) -> TargetsReply:
+    listed, failures = list_tiers(call, all_tiers())
+    words = fold(request.query or "").split()
+    # Unusable targets are noise, unless one is asked for.
+    found = [
+        t
+        for t in listed
+        if all(w in _searchable_text(t) for w in words) and (words or not t.problem)
+    ]
+    found.sort(key=lambda target: (bool(target.problem), not target.is_running))
+    shown = found[: request.limit]
+    tiers = ", ".join(f"{count} {tier}" for tier, count in Counter(t.tier for t in found).items())
+    summary = counted(len(found), "target") + (f" ({tiers})" if found else " match")
+    if len(shown) < len(found):
+        summary += f"; showing {len(shown)}, so narrow with query or raise limit"
+    if not words and len(found) < len(listed):
+        summary += f"; {len(listed) - len(found)} more cannot be used, and a query shows why"
+    return TargetsReply(
+        summary=summary + ".",
+        targets=[
+            TargetRow(id=t.id, name=t.name, tier=t.tier, os=t.os, state=t.state, problem=t.problem)
+            for t in shown
+        ],
+        total=len(found),
+        warnings=[f"{failure.message} {failure.hint}" for failure in failures],
+    )
 
 
 def choose_target(
@@ -31,7 +53,7 @@ def choose_target(
     in_use: Sequence[Target] = (),
     tiers: Sequence[Tier] | None = None,
 ) -> Target:
-    """The named target, else the settings', else the running app's, else the only candidate."""
+    """Choose the named target, else the settings', the running app's or the only candidate."""
     if named := named or call.settings.target:
         return find_target(call, named, in_use)
 
@@ -44,23 +66,13 @@ def choose_target(
         listed, failures = list_tiers(call, able)
         usable = [target for target in listed if not target.problem]
         candidates = [target for target in usable if target.is_running] or usable
-        # A phone that waits to be trusted should say so itself, not pass for no phone at all.
+        # A phone that waits to be trusted is chosen, so that the error says what to do.
         candidates = candidates or [target for target in listed if target.state == "unpaired"]
         if not candidates:
             raise failures[0] if failures else _none_able(ability, able, in_use)
     if len(candidates) > 1:
         raise ambiguous(f"{len(candidates)} targets could {ability.does}.", candidates)
     return candidates[0]
-
-
-def _none_able(ability: type[Ability], able: list[Tier], in_use: Sequence[Target]) -> DebuggerError:
-    at_hand: Tier = in_use[0].tier if in_use else "host"
-    lacks = not implementation(at_hand, ability)  # otherwise the caller ruled it out
-    if in_use and lacks:
-        return cannot(at_hand, ability)
-    also = f", and the host tier cannot {ability.does}" if lacks else ""
-    message = f"No {' or '.join(able)} is usable here{also}."
-    return DebuggerError("unsupported", message, "doctor says what is missing.")
 
 
 def find_target(call: Call, named: str, in_use: Sequence[Target] = ()) -> Target:
@@ -104,52 +116,36 @@ def ambiguous(message: str, candidates: Sequence[Target]) -> DebuggerError:
     )
 
 
-# The simulator or phone that a project used last.
-
-_FORMAT = 1
-
-
 def last_used(call: Call) -> str | None:
-    record = read_record(_file(call), _FORMAT)
+    """Return the id of the simulator or phone that this project used last."""
+    record = read_record(_last_used_file(call), _LAST_USED_FORMAT)
     return record.get("id") if record else None
 
 
 def remember_use(call: Call, target: Target) -> None:
     if not target.traits.is_this_machine:
-        write_record(_file(call), _FORMAT, {"id": target.id})
+        write_record(_last_used_file(call), _LAST_USED_FORMAT, {"id": target.id})
 
 
-def _file(call: Call) -> Path:
+def fold(name: str) -> str:
+    """Normalize a name for comparison. Apple's have curly apostrophes and non-breaking spaces."""
+    return " ".join(unicodedata.normalize("NFKC", name).replace("’", "'").casefold().split())
+
+
+def _none_able(ability: type[Ability], able: list[Tier], in_use: Sequence[Target]) -> DebuggerError:
+    at_hand: Tier = in_use[0].tier if in_use else "host"
+    lacks = not implementation(at_hand, ability)  # otherwise the caller ruled it out
+    if in_use and lacks:
+        return cannot(at_hand, ability)
+    also = f", and the host tier cannot {ability.does}" if lacks else ""
+    message = f"No {' or '.join(able)} is usable here{also}."
+    return DebuggerError("unsupported", message, "doctor says what is missing.")
+
+
+def _last_used_file(call: Call) -> Path:
     return call.store.project_folder(call.project.root) / "last_target.json"
 
 
-# The list of targets, as a reply.
-
-
-def overview(call: Call, request: ListTargets) -> TargetsReply:
-    listed, failures = list_tiers(call, all_tiers())
-    words = fold(request.query or "").split()
-    # Unusable targets are noise, unless one is asked for.
-    found = [t for t in listed if all(w in _text(t) for w in words) and (words or not t.problem)]
-    found.sort(key=lambda target: (bool(target.problem), not target.is_running))
-    shown = found[: request.limit]
-    tiers = ", ".join(f"{count} {tier}" for tier, count in Counter(t.tier for t in found).items())
-    summary = counted(len(found), "target") + (f" ({tiers})" if found else " match")
-    if len(shown) < len(found):
-        summary += f"; showing {len(shown)}, so narrow with query or raise limit"
-    if not words and len(found) < len(listed):
-        summary += f"; {len(listed) - len(found)} more cannot be used, and a query shows why"
-    return TargetsReply(
-        summary=summary + ".",
-        targets=[
-            TargetRow(id=t.id, name=t.name, tier=t.tier, os=t.os, state=t.state, problem=t.problem)
-            for t in shown
-        ],
-        total=len(found),
-        warnings=[f"{failure.message} {failure.hint}" for failure in failures],
-    )
-
-
-def _text(target: Target) -> str:
+def _searchable_text(target: Target) -> str:
     parts = (target.id, target.name, target.tier, target.os, target.state, *target.aliases)
     return fold(" ".join(parts))

@@ -1,4 +1,7 @@
-"""A tier's side of a capture. It runs in the supervisor, so it may not import pydantic."""
+"""The interface through which a tier starts an app and supplies its output to a capture.
+
+It runs in the supervisor, so it may not import pydantic.
+"""
 
 import re
 import time
@@ -13,9 +16,16 @@ from ..core.log.format import Kind, Level
 from ..core.processes import ProcessId
 from ..tools.unified_log import Record
 
-# A tier's side of a capture. It runs in the supervisor, so it may not import pydantic.
-
 Spec = TypeVar("Spec")
+GULP_BYTES = 2**18  # the most that a channel reads at once
+# 2026-01-02 10:59:09.870 Weather[980:32510] message
+_NSLOG_HEAD = re.compile(
+    rb"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d+(?:[+-]\d{4})? [^\n]{1,100}?\[\d+:\w+\] "
+)
+_CATEGORY = re.compile(r"^(?:\[[^\]\n]{0,100}\] )+")
+_REDACTED = "<private>"
+_KEY_CHARS = 200  # the unified log cuts long messages
+_REMEMBERED = 20_000
 
 
 class Entry(NamedTuple):
@@ -35,7 +45,7 @@ class Channel(ABC):
 
     @abstractmethod
     def read(self) -> bytes | None:
-        """What has arrived, without blocking: b"" for nothing yet, None if the channel dropped."""
+        """Read without blocking. Returns b"" for nothing yet, and None if the channel dropped."""
 
     def fileno(self) -> int | None:
         """A descriptor to wait on. Without one the channel is polled."""
@@ -101,41 +111,30 @@ class CaptureSource(ABC, Generic[Spec]):
         return False
 
     def confirm_complete(self, since: float) -> None:
-        """Silence since then is about to count as evidence. Mark a gap if it may be a stall."""
+        """Mark a gap if silence since `since` may be a stall. A verdict is about to rely on it."""
         if doubt := self._doubt(since):
             self.job.log.mark(f"gap: {doubt}", Kind.GAP)
 
     def _doubt(self, since: float) -> str | None:
-        """For channels that can stall without dropping. It runs beside `probe`, and may wait."""
+        """Say why output may have been missed, if so. It runs beside `probe`, and may wait."""
         return None
 
     def close(self) -> None:
         """Release what `start` took. The channels are read once more after this."""
 
 
-# Keeping each line once when it comes both on stderr and in the log.
-
-_GULP_BYTES = 2**18
-# 2026-01-02 10:59:09.870 Weather[980:32510] message
-_ECHO = re.compile(rb"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d+(?:[+-]\d{4})? [^\n]{1,100}?\[\d+:\w+\] ")
-_CATEGORY = re.compile(r"^(?:\[[^\]\n]{0,100}\] )+")
-_REDACTED = "<private>"
-_KEY_CHARS = 200  # the unified log cuts long messages
-_REMEMBERED = 20_000
-
-
 class NSLogDeduplicator:
-    """NSLog writes to both stderr and the unified log. Stderr's copy is whole, so it is kept."""
+    """Spots log records that NSLog also wrote to stderr. Stderr's copy is uncut, so it is kept."""
 
     def __init__(self, read_stderr: Callable[[], bytes], delay_s: float = 0.02) -> None:
-        """`read_stderr` has a position of its own. An echo may come `delay_s` after its record."""
+        """`read_stderr` needs its own read position. Stderr may lag the log by `delay_s`."""
         self._read_stderr = read_stderr
         self._delay_s = delay_s
         self._open_line = b""
         self._unmatched: OrderedDict[str, int] = OrderedDict()
 
     def has(self, record: Record, is_nslog: bool) -> bool:
-        """Whether stderr has this record too. Each of its lines answers for one record."""
+        """Whether stderr has this record too. Each stderr line matches at most one record."""
         if self._take(record, is_nslog):
             return True
         self._catch_up()
@@ -162,14 +161,14 @@ class NSLogDeduplicator:
     def _catch_up(self) -> None:
         while data := self._read_stderr():
             *lines, rest = (self._open_line + data).split(b"\n")
-            self._open_line = rest[:_GULP_BYTES]
+            self._open_line = rest[:GULP_BYTES]
             for line in lines:
-                if found := _ECHO.search(line):
+                if found := _NSLOG_HEAD.search(line):
                     key = _key(line[found.end() :].decode("utf-8", "replace"))
                     self._unmatched[key] = self._unmatched.get(key, 0) + 1
             while len(self._unmatched) > _REMEMBERED:
                 self._unmatched.popitem(last=False)
-            if len(data) < _GULP_BYTES:
+            if len(data) < GULP_BYTES:
                 return
 
 

@@ -10,7 +10,7 @@ from .target import TRAITS, Target, Tier
 A = TypeVar("A", bound=Ability)
 
 
-def table_of(tier: Tier) -> TierTable:
+def _table_of(tier: Tier) -> TierTable:
     """Import a tier on first use, so that a call does not pay for the other two."""
     match tier:
         case "host":
@@ -32,7 +32,7 @@ def all_tiers() -> list[Tier]:
 
 
 def list_tier(call: Call, tier: Tier) -> list[Target]:
-    return table_of(tier).list_targets(call)
+    return _table_of(tier).list_targets(call)
 
 
 def list_tiers(call: Call, tiers: list[Tier]) -> tuple[list[Target], list[DebuggerError]]:
@@ -50,7 +50,7 @@ def list_tiers(call: Call, tiers: list[Tier]) -> tuple[list[Target], list[Debugg
 
 def implementation(tier: Tier, ability: type[A]) -> type[A] | None:
     """The tier's class for this ability, or None if the tier lacks it."""
-    return next((kind for kind in table_of(tier).abilities if issubclass(kind, ability)), None)
+    return next((kind for kind in _table_of(tier).abilities if issubclass(kind, ability)), None)
 
 
 def tiers_with(ability: type[Ability]) -> list[Tier]:

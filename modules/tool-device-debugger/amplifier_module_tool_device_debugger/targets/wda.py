@@ -28,7 +28,7 @@ def last_output(job: Job, since: int = 0) -> str:
 
 
 def started_driver(call: Call, target: Target) -> Wda | None:
-    """From start_wda. A runner that is down, and was not stopped, raises with its log."""
+    """Connect to start_wda's runner. If it is down without being stopped, raise with its log."""
     if not (found := latest_runner(call, target)):
         return None
     job, meta = found
@@ -47,7 +47,7 @@ def started_driver(call: Call, target: Target) -> Wda | None:
 
 
 def configured_driver(call: Call, target: Target) -> Wda | None:
-    """The wda_url setting names no target, so it serves only the one that it must be on."""
+    """Connect to the runner at wda_url, provided that it can only be on this target."""
     if not call.settings.wda_url:
         return None
     driver = connect(call, call.settings.wda_url)
@@ -84,7 +84,10 @@ def require_same(target: Target, driver: Wda) -> None:
 
 
 def _fits(target: Target, status: WdaStatus) -> bool:
-    """A runner does not know its UDID. A simulator's runtime may leave out the patch number."""
+    """Whether a runner could be on this target, by kind and OS version: it knows no UDID.
+
+    Only major and minor are compared, since a simulator's runtime may leave out the patch number.
+    """
     ours = target.os.partition(" ")[2].split(".")[:2]
     is_other_os = bool(status.os_version and ours[0]) and (
         (status.os_version or "").split(".")[: len(ours)] != ours

@@ -16,8 +16,6 @@ from ..source import CaptureSource, Spec
 from ..target import Target
 from .base import Ability
 
-# Starting and ending an app.
-
 
 @dataclass(frozen=True)
 class App:
@@ -49,7 +47,7 @@ class Launcher(Ability, ABC):
         return self.target
 
     def installed_app(self, bundle_id: str) -> App:
-        """An app that is on the target already, and that `prepare` need not install."""
+        """Describe an app that is already on the target, so `prepare` need not install it."""
         return App(name=bundle_id, key=bundle_id, bundle_id=bundle_id)
 
     @abstractmethod
@@ -58,14 +56,11 @@ class Launcher(Ability, ABC):
 
     @abstractmethod
     def terminate(self, app: App, process: ProcessId | None) -> bool:
-        """End the app and see that it is gone. False if it was not running."""
+        """End the app and check that it is gone. Returns False if it was not running."""
 
     @abstractmethod
     def is_running(self, app: App, process: ProcessId | None) -> bool | None:
-        """None when that cannot be told."""
-
-
-# Capturing what is already running.
+        """Whether the app is running, or None if that cannot be told."""
 
 
 class LogAttacher(Ability, ABC):
@@ -85,9 +80,6 @@ class LogAttacher(Ability, ABC):
         )
 
 
-# Putting apps on a target, and taking them off.
-
-
 @dataclass(frozen=True)
 class InstalledApp:
     bundle_id: str
@@ -104,18 +96,15 @@ class Installer(Ability, ABC):
 
     @abstractmethod
     def apps(self) -> list[InstalledApp]:
-        """All of them, the system's too."""
+        """List every installed app, including the system's."""
 
     @abstractmethod
     def install(self, app: App) -> None:
-        """Install `app.path`, keeping the app's data, and see that it is there."""
+        """Install `app.path`, keeping the app's data, and check that it is there."""
 
     @abstractmethod
     def uninstall(self, bundle_id: str) -> None:
-        """Remove an installed app with its data. The caller looks that it is gone."""
-
-
-# How lldb gets hold of an app on a target.
+        """Remove an installed app with its data. The caller checks that it is gone."""
 
 
 class DebugAttacher(Ability, ABC):
@@ -123,11 +112,11 @@ class DebugAttacher(Ability, ABC):
 
     @abstractmethod
     def attach(self, pid: int) -> AttachPlan:
-        """For a process that is running already."""
+        """Say how lldb attaches to a process that is already running."""
 
     @abstractmethod
     def prepare_held(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
-        """As `Launcher.prepare`, but the app runs none of its code until lldb resumes it."""
+        """Prepare a launch in which the app runs none of its code until lldb resumes it."""
 
     def take_held(
         self, plan: SourcePlan, process: ProcessId | None, terminal: str | None
@@ -135,9 +124,6 @@ class DebugAttacher(Ability, ABC):
         """Say how lldb takes the plan's app, given the process or pty that its source reported."""
         assert process
         return self.attach(process.pid)
-
-
-# An app's own files.
 
 
 @dataclass(frozen=True)
@@ -155,13 +141,13 @@ class FileEntry:
 
 
 class Containers(Ability, ABC):
-    """A place that is not there is `not_found`."""
+    """Reads and writes an app's files. A path that does not exist raises `not_found`."""
 
     does = "reach an app's files"
 
     @abstractmethod
     def entries(self, place: ContainerPath) -> Iterator[FileEntry]:
-        """The file itself, or all that is below the folder, level by level."""
+        """Yield the file itself, or everything below the folder, breadth first."""
 
     @abstractmethod
     def pull(self, place: ContainerPath, destination: Path) -> None:
@@ -169,14 +155,11 @@ class Containers(Ability, ABC):
 
     @abstractmethod
     def push(self, source: Path, place: ContainerPath) -> None:
-        """Copy a file or folder to exactly this place, over files of the same names."""
+        """Copy a file or folder to exactly this place, replacing files of the same names."""
 
     def local_root(self, place: ContainerPath) -> Path | None:
         """The container's folder, if it is on this machine's disk."""
         return None
-
-
-# What the system can make happen to an app.
 
 
 class UrlOpener(Ability, ABC):
@@ -198,10 +181,7 @@ class MemoryPressure(Ability, ABC):
 
     @abstractmethod
     def warn(self) -> None:
-        """Send one to the app in front."""
-
-
-# Getting at the crash reports that a target's system has written.
+        """Send a memory warning to the foreground app."""
 
 
 @dataclass(frozen=True)
@@ -222,15 +202,15 @@ class CrashReports(Ability, ABC):
     @property
     @abstractmethod
     def arrival_s(self) -> float:
-        """How long after a death its report is worth waiting for. 0 when none can come."""
+        """How long to wait for a report after a crash. 0 when none can come."""
 
     @abstractmethod
     def files(self) -> list[ReportFile]:
-        """In any order. It may hold other diagnostics, and other targets' reports."""
+        """List the reports, unsorted. Other diagnostics and targets may be among them."""
 
     @abstractmethod
     def fetch(self, file: ReportFile) -> Path:
-        """The report as a file on this machine, which outlasts the call."""
+        """Return the report as a file on this machine, which outlasts the call."""
 
     @abstractmethod
     def delete(self, file: ReportFile) -> None: ...
@@ -238,9 +218,6 @@ class CrashReports(Ability, ABC):
     def ran_here(self, report: CrashReport) -> bool:
         """Whether a fetched report is about a process of this target."""
         return True
-
-
-# Looking at a running process from outside.
 
 
 @dataclass(frozen=True)
@@ -257,7 +234,7 @@ class Meter(Ability, ABC):
 
     @abstractmethod
     def readings(self, pid: int, duration_s: float) -> tuple[list[Reading], bool]:
-        """Readings over the window, and whether the process lasted through it."""
+        """Measure for `duration_s`. Also returns whether the process lived to the end."""
 
 
 class Sampler(Ability, ABC):
@@ -265,13 +242,11 @@ class Sampler(Ability, ABC):
 
     @abstractmethod
     def sample(self, pid: int, name: str, duration_s: float) -> tuple[Sample, str]:
-        """The sample, and the full text behind it."""
-
-
-# An installed bundle as an app, on a simulator or a phone.
+        """Sample the process's stacks. Returns the parsed sample and its full text."""
 
 
 def app_of(bundle: Bundle) -> App:
+    """Describe a simulator's or a phone's bundle as an `App`."""
     both = bundle.version and bundle.build and f"{bundle.version} ({bundle.build})"
     version = both or bundle.version or bundle.build
     return App(

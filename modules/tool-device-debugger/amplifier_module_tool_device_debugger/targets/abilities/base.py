@@ -9,7 +9,7 @@ from ..target import Target
 
 
 class Ability:
-    """An implementation may refuse in its constructor, when this one target lacks the means."""
+    """One thing that a tier can do. The constructor may raise if this one target cannot."""
 
     does: ClassVar[str]  # completes "The host tier cannot ..."
 

@@ -12,7 +12,8 @@ from ...tools.ui_drivers.base import Driver, Orientation, TreeReader
 from ..runner_spec import RunnerCommand, WorkerRun
 from .base import Ability
 
-# Reading the accessibility tree, and sending input.
+KIND = "recording"  # of a video recording's job
+PREFIX = "v"
 
 
 class Screen(Ability, ABC):
@@ -21,10 +22,10 @@ class Screen(Ability, ABC):
 
     @abstractmethod
     def reader(self) -> TreeReader:
-        """The best that this target has: a `Driver` if it takes input. It uses `self.call`."""
+        """Return the target's best reader, bound to `self.call`: a `Driver` if it takes input."""
 
     def driver(self) -> Driver:
-        """The reader, once it is known to deliver input."""
+        """Return the reader after checking that it can deliver input."""
         reader = self.reader()
         if not isinstance(reader, Driver):
             raise DebuggerError(
@@ -40,29 +41,22 @@ class Screen(Ability, ABC):
         self.driver().rotate(orientation)
 
     def pasteboard_holding(self, text: str) -> AbstractContextManager[None]:
-        """With `has_pasteboard`: keeps `text` on it for a while, then puts back what was there."""
+        """Put `text` on the pasteboard, and restore it on exit. Needs `has_pasteboard`."""
         raise NotImplementedError
 
 
-# Seeing a target's screen as pixels. This never depends on a UI driver.
-
-
 class Display(Ability, ABC):
+    """Takes screenshots, with no need for a UI driver."""
+
     does = "take screenshots"
 
     @abstractmethod
     def screenshot(self) -> bytes:
-        """The screen as a PNG or TIFF file's bytes. In landscape it may lie on its side."""
+        """Return the screen as PNG or TIFF bytes. In landscape it may lie on its side."""
 
     @abstractmethod
     def scale(self) -> float | None:
         """Pixels per point, as the target itself states it. None when it does not."""
-
-
-# Recording a target's screen.
-
-KIND = "recording"
-PREFIX = "v"
 
 
 @dataclass(frozen=True)
@@ -82,9 +76,6 @@ class VideoRecorder(Ability, ABC):
         """
 
 
-# Apple's own accessibility audit of what is on the screen.
-
-
 @dataclass(frozen=True)
 class SystemIssue:
     kind: str  # in snake case, such as contrast or hit_region
@@ -99,9 +90,6 @@ class SystemAudit(Ability, ABC):
     def issues(self) -> list[SystemIssue]: ...
 
 
-# What it takes to run WebDriverAgent on a target.
-
-
 class RunnerHost(Ability, ABC):
     does = "run WebDriverAgent"
     # Whether the runner's port is on the far side of usbmux.
@@ -111,20 +99,20 @@ class RunnerHost(Ability, ABC):
 
     @abstractmethod
     def free_port(self) -> int:
-        """A port for a new runner. Raises if this machine could not reach it there."""
+        """Pick a port for a new runner. Raises if this machine could not reach it there."""
 
     @abstractmethod
     def launching(self, bundle_id: str, env: dict[str, str]) -> RunnerCommand | WorkerRun:
-        """For a runner that is installed."""
+        """Say how to launch a runner that is already installed."""
 
     def signing(self, bundle_id: str | None) -> list[str]:
         """What xcodebuild needs to sign the runner."""
         return []
 
     def obstacle(self) -> DebuggerError | None:
-        """With `is_forwarded`: why the target's ports are out of reach just now."""
+        """Say why the target's ports are out of reach, if they are. Only with `is_forwarded`."""
         return None
 
     def listens_on(self, port: int) -> bool:
-        """With `is_forwarded`: whether anything on the target does."""
+        """Whether anything on the target listens on this port. Only with `is_forwarded`."""
         return False

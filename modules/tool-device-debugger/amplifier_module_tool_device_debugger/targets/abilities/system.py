@@ -9,15 +9,15 @@ from typing import NamedTuple
 from ..target import Target
 from .base import Ability
 
-# Starting, stopping and removing the target itself. Every result has been seen in a listing.
-
 
 class Management(Ability, ABC):
+    """Boots, copies and removes the target. Each result is confirmed by listing the targets."""
+
     does = "be booted, shut down, copied or removed"
 
     @abstractmethod
     def current(self) -> Target:
-        """The target as it is now; `self.target` may be as a capture remembered it."""
+        """List the target afresh, since `self.target` may come from an old capture."""
 
     @abstractmethod
     def boot(self) -> Target: ...
@@ -42,12 +42,9 @@ class Management(Ability, ABC):
     def delete(self) -> None: ...
 
 
-# Whether a phone is ready for development, and making it so.
-
-
 @dataclass(frozen=True)
 class PhoneState:
-    """As the phone has just said. None is what it did not say."""
+    """What a phone has just reported about itself. A field that it left out is None."""
 
     os_build: str | None
     is_locked: bool | None
@@ -62,28 +59,25 @@ class PhoneSetup(Ability, ABC):
 
     @abstractmethod
     def state(self, may_pair: bool = True) -> PhoneState:
-        """With `may_pair`, a phone that is not paired shows its Trust dialog."""
+        """Read the phone's state. With `may_pair`, an unpaired phone shows its Trust dialog."""
 
     @abstractmethod
     def enable_developer_mode(self) -> bool:
-        """Turn it on, through the restart that this takes. False if there was no need."""
+        """Turn Developer Mode on and wait out the restart. False if there was no need."""
 
     @abstractmethod
     def mount_disk_image(self) -> bool:
-        """False if one was mounted already."""
-
-
-# How a target looks, and where it believes that it is.
+        """Mount the developer disk image. Returns False if one was mounted already."""
 
 
 class Appearance(Ability, ABC):
-    """The options are `appearance`, `text_size` and `increase_contrast`."""
+    """Reads and changes the options `appearance`, `text_size` and `increase_contrast`."""
 
     does = "change its appearance, text size or contrast"
 
     @abstractmethod
     def read(self, option: str) -> str | bool | None:
-        """None when the system does not say."""
+        """Return the option's value, or None if the system does not report it."""
 
     @abstractmethod
     def change(self, option: str, value: str | bool) -> None: ...
@@ -94,7 +88,7 @@ class StatusBar(Ability, ABC):
 
     @abstractmethod
     def override(self, values: Mapping[str, object]) -> None:
-        """With no values, clear every override."""
+        """Show these values in the status bar. With none, clear every override."""
 
 
 class Location(Ability, ABC):
@@ -103,10 +97,7 @@ class Location(Ability, ABC):
 
     @abstractmethod
     def simulate(self, place: tuple[float, float] | None) -> None:
-        """Latitude and longitude in degrees, or None to stop simulating."""
-
-
-# What a person would have put on the target, or agreed to.
+        """Simulate this latitude and longitude, in degrees. None stops the simulation."""
 
 
 class PermissionChange(NamedTuple):
@@ -122,7 +113,7 @@ class Pasteboard(Ability, ABC):
 
     @abstractmethod
     def write(self, text: str) -> None:
-        """Raises unless the text then reads back."""
+        """Put text on the pasteboard, and raise unless it then reads back."""
 
 
 class MediaLibrary(Ability, ABC):
@@ -130,7 +121,7 @@ class MediaLibrary(Ability, ABC):
 
     @abstractmethod
     def add(self, files: Sequence[Path]) -> bool:
-        """True if they were then seen there."""
+        """Add the files. Returns True if they were then seen in the library."""
 
 
 class Permissions(Ability, ABC):
@@ -145,4 +136,4 @@ class Keychain(Ability, ABC):
 
     @abstractmethod
     def reset(self) -> bool:
-        """True if apps' passwords were then seen to be gone."""
+        """Reset the keychain. Returns True if apps' passwords were then seen to be gone."""

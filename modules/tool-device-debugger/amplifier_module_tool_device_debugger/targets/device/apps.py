@@ -36,9 +36,17 @@ from ..target import Target
 from .routes import WorkerApps, WorkerFiles, app_on_phone, apps_on, files_on
 from .worker import has_route, worker_for
 
-# Launching an app on a phone.
-
 _ANSWER_S = 10.0
+# The first attach to a phone copies its system's symbols.
+_ATTACH_S = 900.0
+AREA = "phone_reports"  # where the store keeps fetched crash reports
+# The system adds a suffix to a report that it has sent on, and later moves it to Retired.
+_REPORT_NAME = re.compile(r"\.(?:ips|crash)(?:\.(?:synced|beta|ca))*$")
+_RETIRED = "/Retired"
+_STAMP = re.compile(r"\d{4}-\d\d-\d\d-\d{6}")
+_LAST_ZONE_S = 12 * 3600  # a report's name has the phone's local time
+_METER_INTERVAL_S = 0.5
+_METER_START_S = 30.0
 
 
 class DeviceLauncher(Launcher):
@@ -69,10 +77,9 @@ class DeviceLauncher(Launcher):
             return None
 
 
-# Capturing what already runs on a phone. Only its own log shows that, so usbmux is needed.
-
-
 class DeviceLogAttacher(LogAttacher):
+    """Captures what already runs. Only the device log shows that, so it needs usbmux."""
+
     def to_app(self, bundle_id: str) -> tuple[App, SourcePlan]:
         apps = WorkerApps(self.call, self.target)
         bundle = apps.require(bundle_id)
@@ -91,9 +98,6 @@ class DeviceLogAttacher(LogAttacher):
             return self.to_app(named[0].bundle_id)
         app = App(f"the log of {one_line(name, 60)}", short_hash(name), is_log_only=True)
         return app, apps.log_plan(name)
-
-
-# A phone's installed apps.
 
 
 class DeviceInstaller(Installer):
@@ -121,13 +125,9 @@ class DeviceInstaller(Installer):
         apps_on(self.call, self.target).uninstall(bundle_id)
 
 
-# Debugging an app on a phone, through the `device` commands of Xcode's lldb.
-
-# The first attach to a phone copies its system's symbols.
-_ATTACH_S = 900.0
-
-
 class DeviceDebugAttacher(DebugAttacher):
+    """Attaches through the `device` commands of Xcode's lldb."""
+
     def __init__(self, call: Call, target: Target) -> None:
         super().__init__(call, target)
         if not has_route(target, "devicectl"):
@@ -158,10 +158,9 @@ class DeviceDebugAttacher(DebugAttacher):
         return super().take_held(plan, process, terminal)
 
 
-# A phone app's files. Only the data container of an app signed for development is open.
-
-
 class DeviceContainers(Containers):
+    """Reaches the only container that a phone opens: a development-signed app's data."""
+
     def entries(self, place: ContainerPath) -> Iterator[FileEntry]:
         for file in self._files(place).walk(_remote(place)):
             yield FileEntry(file.path[1:], file.kind, file.size if file.kind == "file" else None)
@@ -198,20 +197,6 @@ class DeviceContainers(Containers):
         return files_on(self.call, self.target, place.bundle_id)
 
 
-def _remote(place: ContainerPath) -> str:
-    return str("/" / place.path)
-
-
-# A phone's crash reports. Fetched ones are kept in the store.
-
-AREA = "phone_reports"
-# The system adds a suffix to a report that it has sent on, and later moves it to Retired.
-_REPORT_NAME = re.compile(r"\.(?:ips|crash)(?:\.(?:synced|beta|ca))*$")
-_RETIRED = "/Retired"
-_STAMP = re.compile(r"\d{4}-\d\d-\d\d-\d{6}")
-_LAST_ZONE_S = 12 * 3600  # a name has the phone's local time
-
-
 class DeviceCrashReports(CrashReports):
     clock_slack_s = 60.0
 
@@ -240,22 +225,8 @@ class DeviceCrashReports(CrashReports):
         return copy
 
     def delete(self, file: ReportFile) -> None:
-        """devicectl has no way to."""
+        """Delete a report through the worker, since devicectl cannot delete files."""
         WorkerFiles(worker_for(self.call, self.target)).remove(file.location)
-
-
-def _latest_time_of(path: str) -> float:
-    """For a listing without dates. Erring late keeps a report from being skipped, or deleted."""
-    with contextlib.suppress(IndexError, ValueError):
-        stamp = datetime.strptime(_STAMP.findall(path)[-1] + "Z", "%Y-%m-%d-%H%M%S%z")
-        return stamp.timestamp() + _LAST_ZONE_S
-    return math.inf
-
-
-# A phone app's CPU and memory, as Instruments samples them.
-
-_INTERVAL_S = 0.5
-_STARTING_S = 30.0
 
 
 class DeviceMeter(Meter):
@@ -265,10 +236,10 @@ class DeviceMeter(Meter):
         samples = worker_for(self.call, self.target).ask(
             "usage",
             "measuring the app",
-            duration_s + _STARTING_S,
+            duration_s + _METER_START_S,
             pid=pid,
             duration_s=duration_s,
-            interval_s=_INTERVAL_S,
+            interval_s=_METER_INTERVAL_S,
         )
         readings = [
             Reading(one["at_s"], one["cpuUsage"], one["physFootprint"], one["threadCount"])
@@ -276,3 +247,18 @@ class DeviceMeter(Meter):
             if one["physFootprint"] is not None
         ]
         return readings, bool(samples) and samples[-1]["at_s"] >= duration_s
+
+
+def _remote(place: ContainerPath) -> str:
+    return str("/" / place.path)
+
+
+def _latest_time_of(path: str) -> float:
+    """Read the latest possible time from a report's name, for a listing that has no dates.
+
+    Erring late keeps a report from being skipped, or deleted.
+    """
+    with contextlib.suppress(IndexError, ValueError):
+        stamp = datetime.strptime(_STAMP.findall(path)[-1] + "Z", "%Y-%m-%d-%H%M%S%z")
+        return stamp.timestamp() + _LAST_ZONE_S
+    return math.inf

@@ -127,7 +127,7 @@ def _usbmux_facts(phone: _UsbPhone) -> dict[str, Any]:
 
 
 def _with_xcode_facts(facts: dict[str, Any], device: CoreDevice) -> dict[str, Any]:
-    """What the phone has just said outweighs what Xcode remembers."""
+    """Add what Xcode remembers of a phone. What the phone itself just reported wins."""
     remembered = {
         "udid": device.udid or device.identifier,
         "name": device.name,

@@ -1,4 +1,7 @@
-"""A phone's apps and files by either route: Xcode's devicectl, or the worker."""
+"""A phone's apps and files by either route: Xcode's devicectl, or the worker.
+
+devicectl is preferred, so that a Mac need not install pymobiledevice3.
+"""
 
 import contextlib
 from abc import ABC, abstractmethod
@@ -28,21 +31,17 @@ from .worker_capture import (
 )
 from .xcode_capture import ConsoleSource, ConsoleSpec
 
-# A phone's apps. Each step looks at its result, since the phone's word proves little.
-
-INSTALL_S = 600.0
-UNINSTALL_S = 120.0
+_INSTALL_S = 600.0
+_UNINSTALL_S = 120.0
 _GONE_S = 10.0
 # Even an idle phone logs more often than this.
 _LEAST_SILENCE_S = 2.0
-
-
-def app_on_phone(bundle: Bundle) -> App:
-    return replace(app_of(bundle), path=None)  # its path means nothing on this machine
+_COPY_S = 1800.0
+_LIST_S = 120.0
 
 
 class PhoneApps(ABC):
-    """What both routes share."""
+    """Manages a phone's apps. It checks each result, since a phone can report false success."""
 
     def __init__(self, call: Call, target: Target) -> None:
         self._call = call
@@ -57,7 +56,7 @@ class PhoneApps(ABC):
 
     @abstractmethod
     def evident_pids(self, bundles: list[Bundle]) -> dict[str, int]:
-        """By bundle id, for the running apps that one list of processes settles."""
+        """Map bundle ids to pids, for the apps that one process list is enough to identify."""
 
     @abstractmethod
     def pid_of(self, bundle: Bundle) -> int | None: ...
@@ -85,7 +84,7 @@ class PhoneApps(ABC):
         )
 
     def install(self, path: Path, bundle_id: str) -> Bundle:
-        self.terminate(bundle_id)  # over a running app, an install can hang without a word
+        self.terminate(bundle_id)  # over a running app, an install can hang silently
         self._call.scope.progress(f"Installing {path.name}")
         self._send(path)
         found, offered = self.installed(bundle_id), read_bundle(path)
@@ -96,7 +95,7 @@ class PhoneApps(ABC):
         return replace(found[0], executable=offered.executable) if offered else found[0]
 
     def terminate(self, bundle_id: str) -> bool:
-        """False if it was not running."""
+        """End the app and check that it is gone. Returns False if it was not running."""
         bundle = next(iter(self.installed(bundle_id)), None)
         if bundle is None or (pid := self.pid_of(bundle)) is None:
             return False
@@ -118,9 +117,6 @@ class PhoneApps(ABC):
         )
 
 
-# Apps through the worker.
-
-
 class WorkerApps(PhoneApps):
     def __init__(self, call: Call, target: Target) -> None:
         super().__init__(call, target)
@@ -132,10 +128,10 @@ class WorkerApps(PhoneApps):
 
     def uninstall(self, bundle_id: str) -> None:
         doing = f"uninstalling {bundle_id}"
-        self._worker.ask("uninstall", doing, UNINSTALL_S, bundle_id=bundle_id)
+        self._worker.ask("uninstall", doing, _UNINSTALL_S, bundle_id=bundle_id)
 
     def evident_pids(self, bundles: list[Bundle]) -> dict[str, int]:
-        """By bundle id, for the running apps whose name is theirs alone."""
+        """Match processes by executable name, leaving out names that several apps share."""
         running = self._worker.ask("processes", "listing processes")
         pids = {name: int(pid) for pid, name in running.items()}
         names = Counter(map(_executable, bundles))
@@ -146,7 +142,7 @@ class WorkerApps(PhoneApps):
         return pid_of(self._worker, bundle.bundle_id, _executable(bundle))
 
     def app_plan(self, bundle: Bundle, start: AppStart) -> SourcePlan:
-        # The container's id tells two apps named Runner apart; /private comes and goes.
+        # The container's id tells two apps named Runner apart; a leading /private may be missing.
         path = "/".join([*bundle.path.parts[1:][-2:], _executable(bundle)])
         spec = WorkerAppSpec(self._worker.plan, path, self._silent_s, bundle.bundle_id, start)
         return SourcePlan(WorkerAppSource, spec)
@@ -156,51 +152,13 @@ class WorkerApps(PhoneApps):
         return SourcePlan(WorkerLogSource, spec)
 
     def _send(self, path: Path) -> None:
-        self._worker.ask("install", f"installing {path.name}", INSTALL_S, path=str(path))
+        self._worker.ask("install", f"installing {path.name}", _INSTALL_S, path=str(path))
 
     def _kill(self, bundle: Bundle, pid: int) -> None:
         self._worker.ask("kill", f"ending {bundle.bundle_id}", pid=pid)
 
     def _runs_as(self, bundle: Bundle, pid: int) -> bool:
         return pid in pids_named(self._worker, _executable(bundle))
-
-
-def _executable(bundle: Bundle) -> str:
-    return bundle.executable or bundle.path.stem
-
-
-# Files on a phone, through the worker: an app's container, or with no app the crash reports.
-
-_COPY_S = 1800.0
-_LIST_S = 120.0
-
-
-@dataclass(frozen=True)
-class WorkerFiles(PhoneFiles):
-    worker: Worker
-    bundle_id: str | None = None
-
-    def level(self, paths: list[str]) -> list[RemoteFile]:
-        rows = self.worker.ask(
-            "list_files", "listing files", _LIST_S, bundle_id=self.bundle_id, paths=paths
-        )
-        return [RemoteFile(*row) for row in rows]
-
-    def pull(self, copies: Mapping[str, Path]) -> None:
-        self._copy("pull_files", {remote: str(local) for remote, local in copies.items()})
-
-    def push(self, copies: Mapping[str, Path]) -> None:
-        """A local folder makes an empty folder."""
-        self._copy("push_files", {remote: str(local) for remote, local in copies.items()})
-
-    def remove(self, path: str) -> None:
-        self.worker.ask("remove_file", "deleting a file", bundle_id=self.bundle_id, path=path)
-
-    def _copy(self, request: str, copies: dict[str, str]) -> None:
-        self.worker.ask(request, "copying files", _COPY_S, bundle_id=self.bundle_id, copies=copies)
-
-
-# Apps through devicectl.
 
 
 class XcodeApps(PhoneApps):
@@ -212,7 +170,7 @@ class XcodeApps(PhoneApps):
         return list_apps(self._devicectl, bundle_id)
 
     def uninstall(self, bundle_id: str) -> None:
-        self._devicectl.run("device uninstall app", operands=[bundle_id], timeout_s=UNINSTALL_S)
+        self._devicectl.run("device uninstall app", operands=[bundle_id], timeout_s=_UNINSTALL_S)
 
     def evident_pids(self, bundles: list[Bundle]) -> dict[str, int]:
         running = list_processes(self._devicectl)
@@ -230,7 +188,7 @@ class XcodeApps(PhoneApps):
             phone=self._target.name,
             bundle_id=bundle.bundle_id,
             folder=bundle.path,
-            executable=bundle.executable or bundle.path.stem,
+            executable=_executable(bundle),
             start=start,
             worker=worker,
             device_log=self._call.settings.device_log,
@@ -239,11 +197,11 @@ class XcodeApps(PhoneApps):
         return SourcePlan(ConsoleSource, spec)
 
     def _send(self, path: Path) -> None:
-        self._devicectl.run("device install app", operands=[str(path)], timeout_s=INSTALL_S)
+        self._devicectl.run("device install app", operands=[str(path)], timeout_s=_INSTALL_S)
 
     def _kill(self, bundle: Bundle, pid: int) -> None:
         try:
-            # An app that is suspended, or waits for a debugger, sits on a gentler signal.
+            # An app that is suspended, or waits for a debugger, does not act on a gentler signal.
             self._devicectl.run("device process terminate", "--pid", str(pid), "--kill")
         except PhoneFault as fault:
             if fault.cause != "failed" or self._runs_as(bundle, pid):  # else it ended by itself
@@ -253,7 +211,30 @@ class XcodeApps(PhoneApps):
         return self.pid_of(bundle) == pid
 
 
-# Which route serves a phone's apps and files. Xcode's comes first: it spares a Mac the library.
+@dataclass(frozen=True)
+class WorkerFiles(PhoneFiles):
+    worker: Worker
+    bundle_id: str | None = None
+
+    def level(self, paths: list[str]) -> list[RemoteFile]:
+        rows = self.worker.ask(
+            "list_files", "listing files", _LIST_S, bundle_id=self.bundle_id, paths=paths
+        )
+        return [RemoteFile(*row) for row in rows]
+
+    def pull(self, copies: Mapping[str, Path]) -> None:
+        self._copy("pull_files", copies)
+
+    def push(self, copies: Mapping[str, Path]) -> None:
+        """Copy files to the phone. A local folder only creates an empty folder there."""
+        self._copy("push_files", copies)
+
+    def remove(self, path: str) -> None:
+        self.worker.ask("remove_file", "deleting a file", bundle_id=self.bundle_id, path=path)
+
+    def _copy(self, request: str, copies: Mapping[str, Path]) -> None:
+        paths = {remote: str(local) for remote, local in copies.items()}
+        self.worker.ask(request, "copying files", _COPY_S, bundle_id=self.bundle_id, copies=paths)
 
 
 def apps_on(call: Call, target: Target) -> PhoneApps:
@@ -261,7 +242,15 @@ def apps_on(call: Call, target: Target) -> PhoneApps:
 
 
 def files_on(call: Call, target: Target, bundle_id: str | None = None) -> PhoneFiles:
-    """An app's data container, or with no app the crash reports."""
+    """Open an app's data container or, with no `bundle_id`, the phone's crash reports."""
     if has_route(target, "devicectl"):
         return XcodeFiles(devicectl_for(call, target), bundle_id)
     return WorkerFiles(worker_for(call, target), bundle_id)
+
+
+def app_on_phone(bundle: Bundle) -> App:
+    return replace(app_of(bundle), path=None)  # its path means nothing on this machine
+
+
+def _executable(bundle: Bundle) -> str:
+    return bundle.executable or bundle.path.stem

@@ -18,22 +18,25 @@ from ...tools.devicectl.apps import console_argv, for_app
 from ...tools.ui_drivers.base import Driver, TreeReader
 from ...tools.wda.client import USUAL_PORT
 from ...tools.xcode.xcodebuild import signing_args
-from ..abilities.base import Ability
 from ..abilities.screen import Display, RunnerHost, Screen, SystemAudit, SystemIssue
 from ..runner_spec import RunnerCommand, WorkerRun
 from ..wda import any_driver
 from .worker import devicectl_for, has_route, worker_for
 
-# Reading a phone's screen with nothing installed on it: captions, and no geometry.
-
 _MAX_ELEMENTS = 300
 _WALK_S = 60.0
+_XCODE_S = 20.0
+_AUDIT_S = 120.0
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
 
 
-class CaptionReader(TreeReader):
+class _CaptionReader(TreeReader):
+    """Reads VoiceOver's captions, which have no geometry but need nothing installed."""
+
     name = "the accessibility inspector"
 
-    def __init__(self, screen: Ability) -> None:
+    def __init__(self, screen: Screen, runner_failure: DebuggerError | None) -> None:
+        self._runner_failure = runner_failure
         self._screen = screen
         self._is_whole = True
 
@@ -50,17 +53,16 @@ class CaptionReader(TreeReader):
         ]
         if not self._is_whole:
             found.append(f"Only the first {_MAX_ELEMENTS} elements were read.")
-        return found
-
-
-# A phone's screen: through WebDriverAgent while it answers, and otherwise as captions.
+        return [self._runner_failure.message, *found] if self._runner_failure else found
 
 
 class DeviceScreen(Screen):
+    """Uses WebDriverAgent while it answers, and otherwise reads captions."""
+
     def reader(self) -> TreeReader:
         if isinstance(runner := self._runner, Driver):
             return runner
-        return _CaptionsInstead(self, runner) if runner else CaptionReader(self)
+        return _CaptionReader(self, runner)
 
     def driver(self) -> Driver:
         if isinstance(self._runner, DebuggerError):
@@ -74,20 +76,6 @@ class DeviceScreen(Screen):
         except DebuggerError as error:
             self.call.scope.check_cancelled()
             return error
-
-
-class _CaptionsInstead(CaptionReader):
-    def __init__(self, screen: Screen, failure: DebuggerError) -> None:
-        super().__init__(screen)
-        self._failure = failure
-
-    def caveats(self) -> list[str]:
-        return [self._failure.message, *super().caveats()]
-
-
-# A phone's screen as pixels. WebDriverAgent is the last resort, never a need.
-
-_XCODE_S = 20.0
 
 
 class DeviceDisplay(Display):
@@ -104,7 +92,7 @@ class DeviceDisplay(Display):
         raise failures[0]  # the first route's is the one to remedy
 
     def scale(self) -> float | None:
-        """A picture or a tree is of use without it, so no worker is started to ask."""
+        """Ask for the scale without starting a worker, since callers can do without it."""
         routes = [self._scale_by_xcode] if has_route(self.target, "devicectl") else []
         routes += [self._scale_by_running_worker, self._scale_by_runner]
         for route in routes:
@@ -122,7 +110,7 @@ class DeviceDisplay(Display):
             return file.read_bytes()
 
     def _shot_by_xcode(self) -> bytes:
-        """From Xcode 27 on."""
+        """Take a screenshot with devicectl, which can from Xcode 27 on."""
         devicectl = devicectl_for(self.call, self.target)
         with tempfile.TemporaryDirectory(prefix="screenshot-") as folder:
             file = Path(folder) / "screen.png"
@@ -158,32 +146,10 @@ class DeviceDisplay(Display):
         return next((one.get("pointScale") for one in own), None)
 
 
-# Apple's accessibility audit, which every phone can run on itself.
-
-_AUDIT_S = 120.0
-_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
-
-
 class DeviceSystemAudit(SystemAudit):
     def issues(self) -> list[SystemIssue]:
         worker = worker_for(self.call, self.target)
         return list(map(_issue, worker.ask("audit", "running Apple's audit", _AUDIT_S)))
-
-
-def _issue(said: dict[str, Any]) -> SystemIssue:
-    kind = said["issue_classification"]
-    frame = tuple(map(float, _NUMBER.findall(str(said["element_rect_value"]))))  # {{x, y}, {w, h}}
-    remarks = (said["ml_generated_description"], said["long_description_extra_info"])
-    return SystemIssue(
-        kind=snake_case(kind.removeprefix("testType"))
-        if isinstance(kind, str)
-        else f"issue_{kind}",
-        frame=frame if len(frame) == 4 else None,
-        remark=" ".join(remark for remark in remarks if isinstance(remark, str)),
-    )
-
-
-# WebDriverAgent on a phone.
 
 
 class DeviceRunnerHost(RunnerHost):
@@ -191,7 +157,7 @@ class DeviceRunnerHost(RunnerHost):
     taken_port = usb.LOCKDOWN_PORT
 
     def free_port(self) -> int:
-        """Not one where another runner answers, which would pass for the new one."""
+        """Pick a port where nothing listens: another runner would be mistaken for the new one."""
         if obstacle := self.obstacle():
             raise obstacle
         return next(port for port in itertools.count(USUAL_PORT) if not self.listens_on(port))
@@ -223,6 +189,19 @@ class DeviceRunnerHost(RunnerHost):
         if not team:  # the checkout may have a team of its own
             named = [f"PRODUCT_BUNDLE_IDENTIFIER={bundle_id}"] if bundle_id else []
             return ["-allowProvisioningUpdates", *named]
-        # One team owns an id, so the project's own is taken.
+        # A bundle id belongs to one team, and WebDriverAgent's own is already taken.
         bundle_id = bundle_id or f"dev.devicedebugger.{team.lower()}.WebDriverAgentRunner"
         return [*signing_args(team), f"PRODUCT_BUNDLE_IDENTIFIER={bundle_id}"]
+
+
+def _issue(said: dict[str, Any]) -> SystemIssue:
+    kind = said["issue_classification"]
+    frame = tuple(map(float, _NUMBER.findall(str(said["element_rect_value"]))))  # {{x, y}, {w, h}}
+    remarks = (said["ml_generated_description"], said["long_description_extra_info"])
+    return SystemIssue(
+        kind=snake_case(kind.removeprefix("testType"))
+        if isinstance(kind, str)
+        else f"issue_{kind}",
+        frame=frame if len(frame) == 4 else None,
+        remark=" ".join(remark for remark in remarks if isinstance(remark, str)),
+    )

@@ -10,8 +10,6 @@ from ...tools.phone import PhoneFault
 from ..abilities.system import Location, PhoneSetup, PhoneState
 from .worker import devicectl_for, has_route, worker_for
 
-# A phone's state, Developer Mode and the developer disk image.
-
 _DETAILS_S = 30.0
 _LEAVING_S = 60.0
 _MOUNT_S = 900.0
@@ -21,7 +19,7 @@ _RETRY_S = 1.0
 
 class DevicePhoneSetup(PhoneSetup):
     def state(self, may_pair: bool = True) -> PhoneState:
-        # Xcode's answer spares a Mac the library.
+        # Xcode comes first, so that a Mac need not install pymobiledevice3.
         if has_route(self.target, "devicectl"):
             return self._state_from_xcode()
         return self._state_from_worker(may_pair)
@@ -31,13 +29,12 @@ class DevicePhoneSetup(PhoneSetup):
             return False
         worker = worker_for(self.call, self.target)
         worker.ask("enable_developer_mode", "enabling Developer Mode")
-        self.call.scope.progress(f"Waiting for {self.target.name} to restart")
-        for _ in self.call.scope.within(_LEAVING_S).polls(_POLL_S):
-            if not self.call.scope.remaining_s or not usb.is_attached(
-                self.call.scope, self.target.id
-            ):
+        scope = self.call.scope
+        scope.progress(f"Waiting for {self.target.name} to restart")
+        for _ in scope.within(_LEAVING_S).polls(_POLL_S):
+            if not (scope.remaining_s and usb.is_attached(scope, self.target.id)):
                 break
-        for _ in self.call.scope.polls(_RETRY_S):
+        for _ in scope.polls(_RETRY_S):
             # While it starts up, it fails in many ways, and none of them lasts.
             with contextlib.suppress(DebuggerError):
                 if not self._state_from_worker().has_developer_mode:
@@ -54,11 +51,10 @@ class DevicePhoneSetup(PhoneSetup):
         before = self._state_from_worker()
         if before.has_disk_image:
             return False
-        # Now, rather than after a download.
+        # Fail now, rather than after a download.
         if before.has_developer_mode is False or before.is_locked:
-            raise PhoneFault(
-                "locked" if before.is_locked else "developer_mode_off", self.target.name
-            )
+            cause = "locked" if before.is_locked else "developer_mode_off"
+            raise PhoneFault(cause, self.target.name)
         self.call.scope.progress("Mounting the developer disk image, which may need a download")
         worker_for(self.call, self.target).ask("mount_image", "mounting the disk image", _MOUNT_S)
         if not self._state_from_worker().has_disk_image:
@@ -95,9 +91,6 @@ class DevicePhoneSetup(PhoneSetup):
             ),
             has_disk_image=device.has_disk_image,
         )
-
-
-# Where a phone believes that it is.
 
 
 class DeviceLocation(Location):

@@ -1,34 +1,23 @@
 """What a phone can do."""
 
 from ..abilities.base import TierTable
-from .apps import (
-    DeviceContainers,
-    DeviceCrashReports,
-    DeviceDebugAttacher,
-    DeviceInstaller,
-    DeviceLauncher,
-    DeviceLogAttacher,
-    DeviceMeter,
-)
-from .listing import list_targets
-from .screen import DeviceDisplay, DeviceRunnerHost, DeviceScreen, DeviceSystemAudit
-from .setup import DeviceLocation, DevicePhoneSetup
+from . import apps, listing, screen, setup
 
 DEVICE = TierTable(
-    list_targets,
+    listing.list_targets,
     abilities=(
-        DeviceContainers,
-        DeviceCrashReports,
-        DeviceDebugAttacher,
-        DeviceDisplay,
-        DeviceInstaller,
-        DeviceLauncher,
-        DeviceLocation,
-        DeviceLogAttacher,
-        DeviceMeter,
-        DevicePhoneSetup,
-        DeviceRunnerHost,
-        DeviceScreen,
-        DeviceSystemAudit,
+        apps.DeviceContainers,
+        apps.DeviceCrashReports,
+        apps.DeviceDebugAttacher,
+        screen.DeviceDisplay,
+        apps.DeviceInstaller,
+        apps.DeviceLauncher,
+        setup.DeviceLocation,
+        apps.DeviceLogAttacher,
+        apps.DeviceMeter,
+        setup.DevicePhoneSetup,
+        screen.DeviceRunnerHost,
+        screen.DeviceScreen,
+        screen.DeviceSystemAudit,
     ),
 )

@@ -18,9 +18,9 @@ from ...tools.pymobiledevice.client import Worker
 from ...tools.pymobiledevice.supervisor import WorkerFacts, WorkerPlan, run_worker
 from ..target import Target
 
-# The ways to a phone. Listing records them in `Target.facts["routes"]`.
-
-Route = Literal["devicectl", "usbmux"]
+Route = Literal["devicectl", "usbmux"]  # listing records them in `Target.facts["routes"]`
+# Part of the socket's name, so that no call reaches a worker that another release started.
+_PROTOCOL = 1
 
 
 def has_route(target: Target, route: Route) -> bool:
@@ -28,7 +28,7 @@ def has_route(target: Target, route: Route) -> bool:
 
 
 def ios_version(target: Target) -> tuple[int, ...]:
-    """Empty when the phone has not said."""
+    """Return the phone's iOS version as numbers, or () if it has not reported one."""
     return tuple(map(int, re.findall(r"\d+", target.facts.get("version") or "")))
 
 
@@ -36,14 +36,8 @@ def devicectl_for(call: Call, target: Target) -> Devicectl:
     return Devicectl(call.scope, call.tool_env, target.id, target.name)
 
 
-# A phone's worker, for a call. It starts as a job when it is first needed.
-
-# Part of the socket's name, so that no call reaches a worker that another release started.
-_PROTOCOL = 1
-
-
 def runner(call: Call) -> list[str]:
-    """What runs the worker's script. Empty when nothing can."""
+    """Return the command that runs the worker's script, or [] if there is none."""
     if named := call.settings.phone_python:
         # Not resolved: a virtual environment's interpreter is a link, and works only as one.
         path = call.project.root / os.path.expanduser(named)  # noqa: PTH111 (never raises)

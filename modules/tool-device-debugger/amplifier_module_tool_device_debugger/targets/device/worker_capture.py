@@ -1,4 +1,7 @@
-"""A phone's side of a capture through the worker: the app's console and the phone's own log."""
+"""Capturing a phone's app through the worker: the app's console and the device log.
+
+It runs in the supervisor, so it may not import pydantic.
+"""
 
 import json
 import time
@@ -17,49 +20,38 @@ from ...tools.pymobiledevice.supervisor import WorkerPlan
 from ...tools.unified_log import Record
 from ..source import AppStart, CaptureSource, Channel, Entry, NSLogDeduplicator, Probe
 
-# Which process is an app's, asked of the worker. Supervisors use this too.
-
 _SHORTEST_CUT_NAME = 15
 _NO_INSTRUMENTS = ("developer_mode_off", "no_image", "no_tunnel", "no_service")
-
-
-def on_phone(pid: int) -> ProcessId:
-    """No process of this machine has this start time, so none is ever taken for it."""
-    return ProcessId(pid, -1.0)
-
-
-def pids_named(worker: Worker, executable: str) -> list[int]:
-    return [
-        int(pid)
-        for pid, name in worker.ask("processes", "listing processes").items()
-        if name == executable or (len(name) >= _SHORTEST_CUT_NAME and executable.startswith(name))
-    ]
-
-
-def pid_of(worker: Worker, bundle_id: str, executable: str) -> int | None:
-    """A name is enough unless apps share it, as every Flutter app shares Runner."""
-    pids = pids_named(worker, executable)
-    if not pids:
-        return None
-    try:
-        pid: int | None = worker.ask("pid_of", f"looking for {bundle_id}", bundle_id=bundle_id)
-    except PhoneFault as fault:
-        if fault.cause not in _NO_INSTRUMENTS or len(pids) > 1:
-            raise
-        apps = worker.ask("apps", "listing apps")
-        if sum(app.get("CFBundleExecutable") == executable for app in apps) > 1:
-            raise
-        return pids[0]
-    return pid
-
-
-# An app launched through the worker: its stdout and stderr, and how it ended.
-
 _KEPT_READS = 2000
+_PULSE_S = 2.0
+_STALE_S = 10.0
+_TRACE_LEVELS = {1: Level.INFO, 2: Level.DEBUG, 16: Level.ERROR, 17: Level.FAULT}
+_SYSLOG_LEVELS = {level.name.title(): level for level in Level} | {
+    "Critical": Level.FAULT,
+    "Alert": Level.FAULT,
+    "Emergency": Level.FAULT,
+}
+NOT_OUR_LAUNCH = "print and stderr cannot be seen, since the app was started by something else"
+_PROBE_S = 5.0
+_ENDING_S = 1.0
+_ECHO_DELAY_S = 0.3
+
+
+@dataclass(frozen=True)
+class WorkerLogSpec:
+    worker: WorkerPlan
+    path: str  # the end of the executable's path, or only its name
+    silent_s: float  # after a silence this long, the log is checked for a stall
+
+
+@dataclass(frozen=True)
+class WorkerAppSpec(WorkerLogSpec):
+    bundle_id: str
+    start: AppStart
 
 
 class WorkerConsole(Channel):
-    """Only the connection that launched the app gets these, so a drop is for good."""
+    """Launches an app and reads its stdout, stderr and exit status. It cannot reconnect."""
 
     name = "console"
 
@@ -96,27 +88,15 @@ class WorkerConsole(Channel):
         return text
 
     def read_again(self) -> bytes:
-        """What `read` has returned since this was last called."""
+        """Return a copy of what `read` has returned since this was last called."""
         return b"".join(self._copies.popleft() for _ in range(len(self._copies)))
 
 
-# A phone's own log as a channel. It needs no disk image, and it can be joined at any time.
-
-_PULSE_S = 2.0
-_STALE_S = 10.0
-_TRACE_LEVELS = {1: Level.INFO, 2: Level.DEBUG, 16: Level.ERROR, 17: Level.FAULT}
-_SYSLOG_LEVELS = {level.name.title(): level for level in Level} | {
-    "Critical": Level.FAULT,
-    "Alert": Level.FAULT,
-    "Emergency": Level.FAULT,
-}
-
-
 class DeviceLog(Channel):
-    """The lines of one executable, given by the end of its path or by its name alone.
+    """One executable's lines in the device log, selected by its name or the end of its path.
 
-    `classify` says whose a record is, or None to leave it out. If the whole phone logs nothing for
-    `silent_s`, the worker ends the stream, so the pump is the one place that restarts it.
+    It needs no disk image. `classify` gives a record's kind, or None to leave it out. If the whole
+    phone logs nothing for `silent_s`, the worker ends the stream and the capture reconnects.
     """
 
     name = "device log"
@@ -160,7 +140,7 @@ class DeviceLog(Channel):
         return data
 
     def doubt(self, since: float) -> str | None:
-        """A phone logs all the time, so a log that works has been heard lately."""
+        """Report a stall if nothing has arrived lately, since a phone logs all the time."""
         lately = max(since, time.time() - _STALE_S)
         for _ in self._worker.scope.within(_PULSE_S).polls():
             if self._heard_at > lately or not self._is_open:  # a drop has its own marker
@@ -187,7 +167,7 @@ class DeviceLog(Channel):
         return Record(message, level, when, pid, process, sender, *label)
 
     def _from_syslog(self, text: str) -> Record | None:
-        """Its time has neither year nor zone, so the line is dated by its arrival."""
+        """Parse a syslog line. Its time has no year or zone, so it is dated by its arrival."""
         found = read_record(text)
         if found is None or found.process != self._executable.rpartition("/")[2]:
             return None
@@ -196,32 +176,11 @@ class DeviceLog(Channel):
         return Record(found.message, level, None, found.pid, f"/{found.process}", sender, "", "")
 
 
-# A phone's side of a capture, through the worker alone.
-
-NOT_OUR_LAUNCH = "print and stderr cannot be seen, since the app was started by something else"
-_PROBE_S = 5.0
-_ENDING_S = 1.0
-_ECHO_DELAY_S = 0.3
-
-
-@dataclass(frozen=True)
-class WorkerLogSpec:
-    worker: WorkerPlan
-    path: str  # the end of the executable's path, or only its name
-    silent_s: float  # after a silence this long, the log is checked for a stall
-
-
-@dataclass(frozen=True)
-class WorkerAppSpec(WorkerLogSpec):
-    bundle_id: str
-    start: AppStart
-
-
 _Spec = TypeVar("_Spec", bound=WorkerLogSpec)
 
 
 class WorkerLogSource(CaptureSource[_Spec]):
-    """The log of every process with a name. There is no one process to watch."""
+    """Captures the log of every process with a given name. There is no one process to watch."""
 
     def start(self) -> list[Channel]:
         self.degraded = NOT_OUR_LAUNCH
@@ -299,12 +258,45 @@ class WorkerAppSource(WorkerLogSource[WorkerAppSpec]):
         return self.spec.path.rpartition("/")[2]
 
     def _quick_worker(self) -> Worker:
-        """Others wait while we probe, so starting a new worker is left to the log's pump."""
+        """Return the worker only if it is running: starting one would hold up other threads."""
         return self._worker.if_running(self.job.scope.within(_PROBE_S))
 
     def _classify(self, record: Record) -> Kind | None:
         if record.pid in self._replaced:
-            return None  # the last words of the instance that this launch replaced
+            return None  # a late line from the instance that this launch replaced
         if self._echoes and self._echoes.has(record, record.is_nslog):
             return None
         return record.kind
+
+
+def on_phone(pid: int) -> ProcessId:
+    """Identify a phone's process, with a start time that no process of this machine can have."""
+    return ProcessId(pid, -1.0)
+
+
+def pids_named(worker: Worker, executable: str) -> list[int]:
+    return [
+        int(pid)
+        for pid, name in worker.ask("processes", "listing processes").items()
+        if name == executable or (len(name) >= _SHORTEST_CUT_NAME and executable.startswith(name))
+    ]
+
+
+def pid_of(worker: Worker, bundle_id: str, executable: str) -> int | None:
+    """Find an app's pid by bundle id or, without Instruments, by the name of its executable.
+
+    A name will not do when apps share it, as every Flutter app shares Runner.
+    """
+    pids = pids_named(worker, executable)
+    if not pids:
+        return None
+    try:
+        pid: int | None = worker.ask("pid_of", f"looking for {bundle_id}", bundle_id=bundle_id)
+    except PhoneFault as fault:
+        if fault.cause not in _NO_INSTRUMENTS or len(pids) > 1:
+            raise
+        apps = worker.ask("apps", "listing apps")
+        if sum(app.get("CFBundleExecutable") == executable for app in apps) > 1:
+            raise
+        return pids[0]
+    return pid

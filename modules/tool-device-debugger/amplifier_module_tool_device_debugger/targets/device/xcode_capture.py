@@ -1,4 +1,7 @@
-"""A phone's side of a capture through Xcode: devicectl's console, held for one launch."""
+"""Capturing a phone's app through devicectl's console, Xcode's only way to see `print`.
+
+The console cannot be rejoined after a drop. The app is launched once, and never ended from here.
+"""
 
 import signal
 import subprocess
@@ -29,20 +32,39 @@ from ...tools.phone import PhoneFault, cause_in
 from ...tools.pymobiledevice.client import Worker
 from ...tools.pymobiledevice.supervisor import WorkerPlan
 from ...tools.unified_log import Record
-from ..source import AppStart, CaptureSource, Channel, Entry, NSLogDeduplicator, Probe
+from ..source import GULP_BYTES, AppStart, CaptureSource, Channel, Entry, NSLogDeduplicator, Probe
 from .worker_capture import NOT_OUR_LAUNCH, DeviceLog, on_phone
-
-# devicectl's console: the one way to an app's print through Xcode, and it cannot be rejoined.
 
 # devicectl passes every signal that it can catch on to the app.
 _SPARING_THE_APP = StopPolicy(signal.SIGKILL, grace_s=1.0, whole_group=False)
-_GULP_BYTES = 2**18
-# devicectl leaves this soon after its last line. If it stays, the line was the app's.
+# devicectl exits this soon after its last line. If it stays, the line was the app's.
 _CONSOLE_EXIT_S = 2.0
+_LOST = "print and stderr have been lost since the console dropped; restart brings them back"
+_COPIES_OS_LOG = "OS_ACTIVITY_DT_MODE"
+_ASK_S = 6.0
+_FIRST_ASK_S = 60.0  # it may have to bring up the tunnel
+_MARKER_S = 5.0
+_EXIT_WAIT_S = 1.0
+_ECHO_DELAY_S = 0.5
+_LOOK_INTERVAL_S = 1.0
+_UNANSWERED_LIMIT = 2
 
 
-class Bridge(Channel):
-    """It writes to a file, which unlike a pipe or a terminal can never bring it a signal."""
+@dataclass(frozen=True)
+class ConsoleSpec:
+    udid: str
+    phone: str  # its name, for messages
+    bundle_id: str
+    folder: Path  # the app's bundle, on the phone
+    executable: str
+    start: AppStart
+    worker: WorkerPlan | None  # None when usbmux does not reach the phone
+    device_log: bool  # whether to read the device log beside the console
+    silent_s: float  # after a silence this long, the console is checked for a stall
+
+
+class _Console(Channel):
+    """Runs devicectl's console, writing to a file: a pipe or terminal could send it a signal."""
 
     name = "console"
 
@@ -77,37 +99,37 @@ class Bridge(Channel):
         self._lock = threading.Lock()
 
     @property
-    def has_left(self) -> bool:
+    def has_exited(self) -> bool:
         return self._child.poll() is not None
 
     @property
     def envelope(self) -> Envelope | None:
-        """Its result, once it has left. The file quotes the app's environment, so it goes."""
-        if self.has_left and self._result.exists():
+        """devicectl's result, once it has exited. The file quotes the app's env, so is deleted."""
+        if self.has_exited and self._result.exists():
             self._envelope = read_envelope(self._result.read_bytes())
             self._result.unlink()
         return self._envelope
 
     def catch_up(self) -> bool:
-        """Take in some of what it has written. False when there is no more for now."""
+        """Read the next piece of devicectl's output. False when there is no more for now."""
         with self._lock:
-            if data := self._output.read(_GULP_BYTES):
+            if data := self._output.read(GULP_BYTES):
                 self._unread += self.text.feed(data)
                 self.heard_at = time.monotonic()
             return bool(data)
 
     def read(self) -> bytes | None:
-        is_dropped, has_left = self.is_dropped, self.has_left
+        is_dropped, has_exited = self.is_dropped, self.has_exited
         has_more = self.catch_up()
         with self._lock:
-            is_staying = not has_left and time.monotonic() - self.heard_at > _CONSOLE_EXIT_S
+            is_staying = not has_exited and time.monotonic() - self.heard_at > _CONSOLE_EXIT_S
             if is_staying or is_dropped:
                 self._unread += self.text.release()
             data, self._unread = self._unread, b""
         return None if is_dropped and not (data or has_more) else data
 
     def refusal(self) -> DebuggerError:
-        """Why it left without launching. No app ran, so all of the output is its own."""
+        """Explain why devicectl exited without launching. No app ran, so all output is its own."""
         if (envelope := self.envelope) and not envelope.succeeded:
             return envelope.fault(self._phone)
         said = tail(self._unread, 6) or f"devicectl exited with {self._child.returncode}"
@@ -126,8 +148,8 @@ class Bridge(Channel):
         self.is_dropped = True
 
 
-class Handover(Channel):
-    """One channel, and after its drop another. The pump's reconnection is what switches."""
+class _Handover(Channel):
+    """Reads one channel until it drops, then switches to another when told to reconnect."""
 
     can_reconnect = True
 
@@ -155,36 +177,10 @@ class Handover(Channel):
         self.name, self.is_structured = channel.name, channel.is_structured
 
 
-# A phone's side of a capture through Xcode: one launch, and nothing that ends or repeats it.
-
-_LOST = "print and stderr have been lost since the console dropped; restart brings them back"
-_COPIES_OS_LOG = "OS_ACTIVITY_DT_MODE"
-_ASK_S = 6.0
-_FIRST_ASK_S = 60.0  # it may have to bring up the tunnel
-_MARKER_S = 5.0
-_LEAVING_S = 1.0
-_ECHO_DELAY_S = 0.5
-_LOOK_INTERVAL_S = 1.0
-_UNANSWERED_LIMIT = 2
-
-
-@dataclass(frozen=True)
-class ConsoleSpec:
-    udid: str
-    phone: str  # its name, for messages
-    bundle_id: str
-    folder: Path  # the app's bundle, on the phone
-    executable: str
-    start: AppStart
-    worker: WorkerPlan | None  # None when usbmux does not reach the phone
-    device_log: bool  # whether to read the device log beside the console
-    silent_s: float  # after a silence this long, the console is checked for a stall
-
-
 class ConsoleSource(CaptureSource[ConsoleSpec]):
     linger_s = 0.3
     follow_s = 2.0
-    _bridge: Bridge
+    _console: _Console
     _log: DeviceLog | None = None  # as a second channel
     _echoes: NSLogDeduplicator | None = None
     _replaced: Process | None = None
@@ -199,7 +195,7 @@ class ConsoleSource(CaptureSource[ConsoleSpec]):
         # os_log goes one way only, so that each line comes once.
         env = {"NSUnbufferedIO": "YES", **({} if log else {_COPIES_OS_LOG: "enable"})}
         is_held = start.waits_for_debugger
-        self._bridge = bridge = Bridge(
+        self._console = console = _Console(
             self.job, self._devicectl(), spec.bundle_id, start.args, env | start.env, is_held
         )
         if found := self._await_launch():
@@ -211,21 +207,21 @@ class ConsoleSource(CaptureSource[ConsoleSpec]):
                     self.job.log.mark("gap: the device log missed the app's start", Kind.GAP)
         if log:
             self._log = log
-            self._echoes = NSLogDeduplicator(lambda: bridge.copy.read(_GULP_BYTES), _ECHO_DELAY_S)
-            return [bridge, log]
-        return [Handover(bridge, self._open_log) if spec.worker else bridge]
+            self._echoes = NSLogDeduplicator(lambda: console.copy.read(GULP_BYTES), _ECHO_DELAY_S)
+            return [console, log]
+        return [_Handover(console, self._open_log) if spec.worker else console]
 
     def probe(self) -> Probe:
-        bridge = self._bridge
-        if said := None if bridge.is_dropped else termination_in(bridge.envelope):
+        console = self._console
+        if said := None if console.is_dropped else termination_in(console.envelope):
             return _ended(said)
-        if not bridge.has_left:
+        if not console.has_exited:
             return self._check_silence()
         is_running = self._is_running()
         if is_running is False:
-            while bridge.catch_up():
+            while console.catch_up():
                 pass
-            return _ended(None if bridge.is_dropped else bridge.text.termination)
+            return _ended(None if console.is_dropped else console.text.termination)
         self._drop(_LOST)
         return Probe("running" if is_running else "unknown")
 
@@ -236,16 +232,16 @@ class ConsoleSource(CaptureSource[ConsoleSpec]):
             return False
         if found is None or on_phone(found.pid) == self.process:
             return False
-        self._bridge.text.release()  # devicectl's word on the process before
+        self._console.text.release()  # what devicectl said of the previous process
         self._drop(NOT_OUR_LAUNCH)
         self.process, self.degraded = on_phone(found.pid), NOT_OUR_LAUNCH
         return True
 
     def close(self) -> None:
-        self._bridge.close()
+        self._console.close()
 
     def _doubt(self, since: float) -> str | None:
-        if self._bridge.has_left:
+        if self._console.has_exited:
             return None  # `probe` says what that means
         try:
             found = self._find()
@@ -255,20 +251,20 @@ class ConsoleSource(CaptureSource[ConsoleSpec]):
         return self._log.doubt(since) if self._log else None
 
     def _await_launch(self) -> Process | None:
-        """Judged by devicectl's marker, its exit and the process list; never by the app's words."""
-        bridge, marker_due = self._bridge, time.monotonic() + _MARKER_S
+        """Wait for the launch, trusting devicectl and the process list, never the app's output."""
+        console, marker_due = self._console, time.monotonic() + _MARKER_S
         for _ in self.job.scope.polls(0.05):
-            has_left = bridge.has_left
-            while not bridge.text.has_launched and bridge.catch_up():
+            has_exited = console.has_exited
+            while not console.text.has_launched and console.catch_up():
                 pass
-            envelope = bridge.envelope if has_left else None
+            envelope = console.envelope if has_exited else None
             if envelope and (stated := read_process(envelope.result.get("process"))):
                 return stated
-            if has_left and not bridge.text.has_launched:
-                raise bridge.refusal()
-            if bridge.text.has_launched or time.monotonic() >= marker_due:
-                found = self._find_new(must_answer=bridge.text.has_launched)
-                if found or has_left:
+            if has_exited and not console.text.has_launched:
+                raise console.refusal()
+            if console.text.has_launched or time.monotonic() >= marker_due:
+                found = self._find_new(must_answer=console.text.has_launched)
+                if found or has_exited:
                     return found
         return None
 
@@ -283,9 +279,9 @@ class ConsoleSource(CaptureSource[ConsoleSpec]):
         return None if found == self._replaced else found
 
     def _check_silence(self) -> Probe:
-        """A console may outlive its app or its phone without a word, so a silent one is checked."""
-        bridge, now = self._bridge, time.monotonic()
-        is_due = now >= max(self._next_look, bridge.heard_at + self.spec.silent_s)
+        """Check on the app if the console is silent, since it can outlive the app or the phone."""
+        console, now = self._console, time.monotonic()
+        is_due = now >= max(self._next_look, console.heard_at + self.spec.silent_s)
         if not (is_due or self._is_suspect):
             return Probe("running")
         self._is_suspect = False
@@ -293,8 +289,8 @@ class ConsoleSource(CaptureSource[ConsoleSpec]):
         if is_running:
             self._next_look = now + self.spec.silent_s
         elif is_running is False:
-            for _ in self.job.scope.shielded(_LEAVING_S).polls():
-                if bridge.has_left:  # and it says how the app ended
+            for _ in self.job.scope.shielded(_EXIT_WAIT_S).polls():
+                if console.has_exited:  # and it says how the app ended
                     return self.probe()
             self._drop(_LOST)
             return Probe("ended")
@@ -303,7 +299,7 @@ class ConsoleSource(CaptureSource[ConsoleSpec]):
         return Probe("running" if is_running else "unknown")
 
     def _is_running(self) -> bool | None:
-        """None when the phone does not say. Others wait while we ask, so it is then let be."""
+        """Ask whether the app runs. If the phone does not answer, return None and back off."""
         began = time.monotonic()
         if self._unanswered and began < self._next_look:
             return None
@@ -317,8 +313,8 @@ class ConsoleSource(CaptureSource[ConsoleSpec]):
         return found is not None and on_phone(found.pid) == self.process
 
     def _drop(self, why: str) -> None:
-        if not self._bridge.is_dropped:
-            self._bridge.drop()
+        if not self._console.is_dropped:
+            self._console.drop()
             self.degraded, self.probe_interval_s = why, _LOOK_INTERVAL_S
 
     def _find(self) -> Process | None:
@@ -349,7 +345,7 @@ class ConsoleSource(CaptureSource[ConsoleSpec]):
 
     def _classify(self, record: Record) -> Kind | None:
         if self._replaced and record.pid == self._replaced.pid:
-            return None  # the last words of the instance that this launch replaced
+            return None  # a late line from the instance that this launch replaced
         is_copied = record.is_nslog or _COPIES_OS_LOG in self.spec.start.env
         if self._echoes and self._echoes.has(record, is_copied):
             return None

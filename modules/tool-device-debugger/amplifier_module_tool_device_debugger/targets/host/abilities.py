@@ -28,16 +28,16 @@ from ..abilities.base import TierTable
 from ..target import HOST_ID, Target
 from .pty import UNATTENDED, DebuggerPtySource, ProgramSpec, TerminalSource
 
-# The host tier has one target.
+_CRASH_REPORTER = Path("/System/Library/CoreServices/ReportCrash")
+_REPORT_ARRIVAL_S = 6.0  # about 2 s is usual
+_MIN_INTERVAL_S = 0.25  # CPU time is counted in ticks, so a shorter interval is mostly noise
+_MAX_READINGS = 400
 
 
 def list_targets(call: Call) -> list[Target]:
     mac_version = platform.mac_ver()[0]
     system = f"macOS {mac_version}" if mac_version else platform.system()
     return [Target(HOST_ID, "This machine", "host", system, "running")]
-
-
-# Launching a program on this machine.
 
 
 class HostLauncher(Launcher):
@@ -63,11 +63,8 @@ class HostLauncher(Launcher):
         return process is not None and process.is_alive()
 
 
-# Debugging a program on this machine.
-
-
 class HostDebugAttacher(DebugAttacher):
-    """lldb starts the program itself: many systems let it debug only its own children."""
+    """Has lldb start the program, since many systems let it debug only its own children."""
 
     def attach(self, pid: int) -> lldb_dap.AttachPlan:
         return lldb_dap.attaching(pid)
@@ -85,20 +82,14 @@ class HostDebugAttacher(DebugAttacher):
         return lldb_dap.launching(spec.argv, UNATTENDED | spec.env, spec.cwd, terminal)
 
 
-# The crash reports in this machine's DiagnosticReports folder.
-
-_REPORTER = Path("/System/Library/CoreServices/ReportCrash")
-_ARRIVAL_S = 6.0  # about 2 s is usual
-
-
 class HostCrashReports(CrashReports):
     def folders(self) -> list[Path]:
         return [Path.home() / "Library/Logs/DiagnosticReports"]
 
     @property
     def arrival_s(self) -> float:
-        can_come = _REPORTER.exists() or any(folder.is_dir() for folder in self.folders())
-        return _ARRIVAL_S if can_come else 0.0
+        can_come = _CRASH_REPORTER.exists() or any(folder.is_dir() for folder in self.folders())
+        return _REPORT_ARRIVAL_S if can_come else 0.0
 
     def files(self) -> list[ReportFile]:
         found = []
@@ -118,12 +109,6 @@ class HostCrashReports(CrashReports):
 
     def ran_here(self, report: CrashReport) -> bool:
         return not report.is_simulator
-
-
-# Measuring and sampling a process of this machine.
-
-_MIN_INTERVAL_S = 0.25  # CPU time is counted in ticks, so a shorter interval is mostly noise
-_MAX_READINGS = 400
 
 
 class HostMeter(Meter):
@@ -158,15 +143,7 @@ class HostSampler(Sampler):
         return sample_process(self.call.scope, pid, name, duration_s, self.call.tool_env)
 
 
-# What this machine can do.
-
 HOST = TierTable(
     list_targets,
-    abilities=(
-        HostCrashReports,
-        HostDebugAttacher,
-        HostLauncher,
-        HostMeter,
-        HostSampler,
-    ),
+    abilities=(HostCrashReports, HostDebugAttacher, HostLauncher, HostMeter, HostSampler),
 )

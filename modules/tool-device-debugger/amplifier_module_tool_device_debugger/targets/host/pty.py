@@ -1,4 +1,4 @@
-"""A host program on a pty. On a pipe, C would buffer its output and lose it in a crash."""
+"""Capturing a host program on a pty. On a pipe, C would buffer output and lose it in a crash."""
 
 import fcntl
 import os
@@ -12,14 +12,20 @@ import psutil
 from ...core.processes import ProcessId, StopPolicy, end_group, signal_name
 from ..source import CaptureSource, Channel, Probe
 
-# A host program on a pty. On a pipe, C would buffer its output and lose it in a crash.
-
 _STOP = StopPolicy(grace_s=2.0, whole_session=True)
 # Nobody is at this terminal to page through anything.
 UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat"}
 _GULP_BYTES = 2**16
 # Wide, so that programs which fit their output to the terminal keep a message on one line.
 _ROWS, _COLUMNS = 50, 500
+_EXIT_REPORT_S = 1.0  # how long the debugger's job has to say how the program ended
+
+
+@dataclass(frozen=True)
+class ProgramSpec:
+    argv: list[str]
+    env: dict[str, str]
+    cwd: str
 
 
 class Terminal(Channel):
@@ -47,18 +53,6 @@ class Terminal(Channel):
         except OSError:  # nothing more for now, or macOS has revoked the ended program's terminal
             pass
         return data
-
-
-def _take_terminal() -> None:
-    # With a controlling terminal the program gets SIGHUP if the supervisor is killed.
-    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-
-
-@dataclass(frozen=True)
-class ProgramSpec:
-    argv: list[str]
-    env: dict[str, str]
-    cwd: str
 
 
 class TerminalSource(CaptureSource[ProgramSpec]):
@@ -94,12 +88,9 @@ class TerminalSource(CaptureSource[ProgramSpec]):
         end_group(self._child.pid, _STOP)
 
 
-# A pty for a program that lldb starts. The debugger's job says when it starts and how it ends.
-
-_WORD_S = 1.0  # how long that job has to say how the program ended
-
-
 class DebuggerPtySource(CaptureSource[ProgramSpec]):
+    """A pty for a program that lldb starts. The debugger's job reports its start and exit."""
+
     owns_app = True
     probe_interval_s = 0.02
     _ending: Probe | None = None
@@ -118,7 +109,7 @@ class DebuggerPtySource(CaptureSource[ProgramSpec]):
         if self.process is None or self.process.is_alive():
             return Probe("running")
         self._missed_at = self._missed_at or time.monotonic()
-        while not self._ending and time.monotonic() - self._missed_at < _WORD_S:
+        while not self._ending and time.monotonic() - self._missed_at < _EXIT_REPORT_S:
             time.sleep(0.005)
         return self._ending or Probe("ended")
 
@@ -133,3 +124,8 @@ class DebuggerPtySource(CaptureSource[ProgramSpec]):
 
     def _ended(self, exit_code: int | None, signal: str | None) -> None:
         self._ending = Probe("ended", exit_code, signal)
+
+
+def _take_terminal() -> None:
+    # With a controlling terminal the program gets SIGHUP if the supervisor is killed.
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)

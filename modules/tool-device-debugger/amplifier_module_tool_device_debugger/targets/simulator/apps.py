@@ -32,15 +32,9 @@ from ..target import Target
 from .capture import AppSource, AppSpec, LogSource, LogSpec
 from .listing import booted, data_folder, install_checked, no_effect, require_bundle
 
-# Launching an app in a simulator.
-
 _GONE_S = 10.0
 _IS_OFF = ("not_ready", "not_found")  # shut down, or deleted
-
-
-def app_plan(target: Target, bundle: apps.Bundle, start: AppStart) -> SourcePlan:
-    spec = AppSpec(target.id, data_folder(target), bundle.path.name, bundle.bundle_id, start)
-    return SourcePlan(AppSource, spec)
+_MEMORY_WARNING_FILE = "var/run/memory_warning_simulation"
 
 
 class SimulatorLauncher(Launcher):
@@ -59,7 +53,7 @@ class SimulatorLauncher(Launcher):
 
     def prepare_start(self, app: App, start: AppStart) -> SourcePlan:
         bundle = install_checked(self.call, self.target, app)
-        return app_plan(self.target, bundle, start)
+        return _app_plan(self.target, bundle, start)
 
     def terminate(self, app: App, process: ProcessId | None) -> bool:
         running = process if process and process.is_alive() else self._process_of(app)
@@ -94,9 +88,6 @@ class SimulatorLauncher(Launcher):
         return process if pid and (process := ProcessId.of(pid)).is_alive() else None
 
 
-# Capturing, through the unified log, what already runs in a simulator.
-
-
 class SimulatorLogAttacher(LogAttacher):
     def to_app(self, bundle_id: str) -> tuple[App, SourcePlan]:
         bundle = require_bundle(self.call, self.target, bundle_id)
@@ -107,7 +98,7 @@ class SimulatorLogAttacher(LogAttacher):
                 f"{bundle_id} is not running on {self.target.label}.",
                 f"launch bundle_id={bundle_id} starts it, and captures print as well.",
             )
-        return app_of(bundle), app_plan(self.target, bundle, AppStart(pid=pid))
+        return app_of(bundle), _app_plan(self.target, bundle, AppStart(pid=pid))
 
     def to_process(self, name: str) -> tuple[App, SourcePlan]:
         simctl, udid = Simctl.of(self.call), self.target.id
@@ -127,9 +118,6 @@ class SimulatorLogAttacher(LogAttacher):
         return app, SourcePlan(LogSource, LogSpec(self.target.id, predicate, by_process))
 
 
-# Debugging an app in a simulator, which is an ordinary process of the Mac.
-
-
 class SimulatorDebugAttacher(DebugAttacher):
     def attach(self, pid: int) -> lldb_dap.AttachPlan:
         return lldb_dap.attaching(pid)
@@ -137,9 +125,6 @@ class SimulatorDebugAttacher(DebugAttacher):
     def prepare_held(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
         start = AppStart(args, env, waits_for_debugger=True)
         return SimulatorLauncher(self.call, self.target).prepare_start(app, start)
-
-
-# A simulator's installed apps.
 
 
 class SimulatorInstaller(Installer):
@@ -165,11 +150,6 @@ class SimulatorInstaller(Installer):
 
     def uninstall(self, bundle_id: str) -> None:
         Simctl.of(self.call).on("uninstall", self.target.id, bundle_id)
-
-
-# URLs, notifications and memory warnings in a simulator.
-
-_MEMORY_WARNING_FILE = "var/run/memory_warning_simulation"
 
 
 class SimulatorUrlOpener(UrlOpener):
@@ -211,10 +191,9 @@ class SimulatorMemoryPressure(MemoryPressure):
             ) from None
 
 
-# A simulator's apps are processes of the Mac, so their reports lie among the Mac's.
-
-
 class SimulatorCrashReports(HostCrashReports):
+    """Reads the Mac's reports too, since a simulator's apps are processes of the Mac."""
+
     def folders(self) -> list[Path]:
         logs = data_folder(self.target) / "Library/Logs"
         return [*super().folders(), logs / "DiagnosticReports", logs / "CrashReporter"]
@@ -222,3 +201,8 @@ class SimulatorCrashReports(HostCrashReports):
     def ran_here(self, report: CrashReport) -> bool:
         # The system sometimes blanks the part of the path that names the simulator.
         return report.is_simulator and report.simulator_id in (None, self.target.id)
+
+
+def _app_plan(target: Target, bundle: apps.Bundle, start: AppStart) -> SourcePlan:
+    spec = AppSpec(target.id, data_folder(target), bundle.path.name, bundle.bundle_id, start)
+    return SourcePlan(AppSource, spec)

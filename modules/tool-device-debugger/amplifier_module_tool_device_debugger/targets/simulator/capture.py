@@ -1,4 +1,4 @@
-"""A simulator's side of a capture: an app's stdout and stderr, and the unified log."""
+"""Capturing a simulator's app: its stdout and stderr, and the unified log."""
 
 import contextlib
 import functools
@@ -14,20 +14,38 @@ from ...core.errors import DebuggerError
 from ...core.log.format import Kind
 from ...core.processes import ProcessId
 from ...tools.simctl import apps
-from ...tools.simctl.apps import pid_of
 from ...tools.simctl.runner import Simctl
 from ...tools.unified_log import Record, app_predicate
-from ..source import AppStart, CaptureSource, Channel, NSLogDeduplicator, Probe, Spec
+from ..source import GULP_BYTES, AppStart, CaptureSource, Channel, NSLogDeduplicator, Probe, Spec
 from .log_stream import LogStream
 
-# An app's stdout and stderr, which simctl sends to files so that a capture can stop alone.
-
-_GULP_BYTES = 2**18
 _DESCRIPTORS = {"stdout": 1, "stderr": 2}
+_NOT_OUR_LAUNCH = "print and stderr cannot be seen, since the app was started by something else"
+_BY_NAME = "only the unified log is seen, and not whether a process of that name runs at all"
+_STREAMS = {"stdout": "print", "stderr": "stderr"}
+
+
+@dataclass(frozen=True)
+class AppSpec:
+    udid: str
+    disk: Path  # the simulator's data folder
+    folder: str  # the name of the app's bundle, such as Runner.app
+    bundle_id: str
+    start: AppStart
+
+
+@dataclass(frozen=True)
+class LogSpec:
+    udid: str
+    predicate: str
+    by_process: bool  # the predicate selects a process by its name
 
 
 class OutputFile(Channel):
-    """Some Xcodes take the path as it is, others inside the simulator's disk. We look in both."""
+    """An app's stdout or stderr, sent to a file so that the app can outlive its capture.
+
+    Some Xcodes take the path as it is, others inside the simulator's disk. We look in both.
+    """
 
     def __init__(
         self,
@@ -77,7 +95,7 @@ class OutputFile(Channel):
                 file.seek(0)
             if data := self._next_piece(file):
                 self._bytes_held += len(data)
-                is_due = self._bytes_held > _GULP_BYTES and self._is_dropped()
+                is_due = self._bytes_held > GULP_BYTES and self._is_dropped()
                 return self._empty(place, file, data) if is_due else data
         return b""
 
@@ -90,7 +108,7 @@ class OutputFile(Channel):
             os.removedirs(self._places[1].parent)
 
     def _next_piece(self, file: BinaryIO) -> bytes:
-        while data := file.read(_GULP_BYTES):
+        while data := file.read(GULP_BYTES):
             if data := data.lstrip(b"\0") if self._was_emptied else data:  # a hole reads as zeros
                 return data
         return b""
@@ -100,43 +118,18 @@ class OutputFile(Channel):
 
         An app that does not append carries on at its old offset, after a hole that takes no space.
         """
-        file.seek(max(file.tell(), os.fstat(file.fileno()).st_size - _GULP_BYTES))
-        end = data + file.read(_GULP_BYTES)
+        file.seek(max(file.tell(), os.fstat(file.fileno()).st_size - GULP_BYTES))
+        end = data + file.read(GULP_BYTES)
         with contextlib.suppress(OSError):
             os.truncate(place, 0)
         self._bytes_held, self._was_emptied = 0, True
-        return (
-            end.removesuffix(b"\n") + b"\n"
-        )  # the rest of an open line may have gone with the file
+        return end.removesuffix(b"\n") + b"\n"  # the rest of an open line may be lost
 
     def _open_new(self) -> None:
         for place in self._places:
             if place not in self._open:
                 with contextlib.suppress(OSError):
                     self._open[place] = place.open("rb", buffering=0)
-
-
-# The simulator's side of a capture: of an app, or of a part of the log.
-
-_NOT_OUR_LAUNCH = "print and stderr cannot be seen, since the app was started by something else"
-_BY_NAME = "only the unified log is seen, and not whether a process of that name runs at all"
-_STREAMS = {"stdout": "print", "stderr": "stderr"}
-
-
-@dataclass(frozen=True)
-class AppSpec:
-    udid: str
-    disk: Path  # the simulator's data folder
-    folder: str  # the name of the app's bundle, such as Runner.app
-    bundle_id: str
-    start: AppStart
-
-
-@dataclass(frozen=True)
-class LogSpec:
-    udid: str
-    predicate: str
-    by_process: bool  # the predicate selects a process by its name
 
 
 class _Streaming(CaptureSource[Spec]):
@@ -168,7 +161,7 @@ class AppSource(_Streaming[AppSpec]):
             return [stream]
         try:
             stream.reconnect()
-        except DebuggerError:  # its pump marks the gap and tries again; print is still worth having
+        except DebuggerError:  # the capture marks the gap and retries; print is still worth having
             self.job.scope.check_cancelled()
         try:
             self._launch()
@@ -189,7 +182,7 @@ class AppSource(_Streaming[AppSpec]):
 
     def follow(self) -> bool:
         try:
-            pid = pid_of(Simctl(self.job.scope.within(5)), self.spec.udid, self.spec.bundle_id)
+            pid = apps.pid_of(Simctl(self.job.scope.within(5)), self.spec.udid, self.spec.bundle_id)
         except DebuggerError:
             return False
         if not pid or not (process := ProcessId.of(pid)).is_alive():
@@ -215,7 +208,7 @@ class AppSource(_Streaming[AppSpec]):
         start = self.spec.start
         options += ["-w"] if start.waits_for_debugger else []
         pid = apps.launch(simctl, udid, bundle_id, start.args, start.env, options)
-        pid = pid or pid_of(simctl, udid, bundle_id)
+        pid = pid or apps.pid_of(simctl, udid, bundle_id)
         if not pid:
             raise DebuggerError(
                 "tool_failed",
@@ -236,20 +229,8 @@ class AppSource(_Streaming[AppSpec]):
         return record.kind
 
 
-def _why_unseen(files: tuple[OutputFile, ...]) -> str | None:
-    streams = " and ".join(_STREAMS[file.name] for file in files)
-    why = "since the app is not seen to write where simctl was told to send it"
-    return f"{streams} may be lost, {why}" if files else None
-
-
-@functools.lru_cache(maxsize=64)
-def _bundle_id_at(path: str) -> str | None:
-    bundle = apps.read_bundle(Path(path))
-    return bundle.bundle_id if bundle else None
-
-
 class LogSource(_Streaming[LogSpec]):
-    """Whatever a predicate selects. There is no one process to watch."""
+    """Captures whatever a predicate selects. There is no one process to watch."""
 
     def start(self) -> list[Channel]:
         by_process = self.spec.by_process
@@ -264,3 +245,15 @@ class LogSource(_Streaming[LogSpec]):
 
     def probe(self) -> Probe:
         return Probe("unknown")
+
+
+def _why_unseen(files: tuple[OutputFile, ...]) -> str | None:
+    streams = " and ".join(_STREAMS[file.name] for file in files)
+    why = "since the app is not seen to write where simctl was told to send it"
+    return f"{streams} may be lost, {why}" if files else None
+
+
+@functools.lru_cache(maxsize=64)
+def _bundle_id_at(path: str) -> str | None:
+    bundle = apps.read_bundle(Path(path))
+    return bundle.bundle_id if bundle else None

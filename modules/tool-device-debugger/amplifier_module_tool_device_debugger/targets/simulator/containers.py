@@ -66,7 +66,7 @@ class SimulatorContainers(Containers):
             shutil.copyfile(source, destination)
 
     def _special_files(self, folder: str, names: list[str]) -> list[str]:
-        """Sockets and pipes, which cannot be copied."""
+        """Name the sockets and pipes, which cannot be copied."""
         self.call.scope.check("copying from the container")
         return [n for n in names if Path(folder, n).is_socket() or Path(folder, n).is_fifo()]
 

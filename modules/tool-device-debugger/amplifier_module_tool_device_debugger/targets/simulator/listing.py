@@ -1,4 +1,7 @@
-"""The simulators on this Mac as targets, and the look-ups that their abilities share."""
+"""The simulators on this Mac as targets, and the steps that their abilities share.
+
+Each step checks its result, since simctl can exit with 0 having done nothing.
+"""
 
 import filecmp
 from pathlib import Path
@@ -13,11 +16,9 @@ from ..abilities.apps import App
 from ..choice import last_used
 from ..target import Target
 
-# The simulators on this Mac, as targets.
-
 
 def list_targets(call: Call) -> list[Target]:
-    """Booted first, then the project's last, the recently used, and iPhones on the newest iOS."""
+    """List booted ones first, then the project's last, the recently used, the newest iPhones."""
     if not find_program("xcrun"):
         return []
     try:
@@ -45,25 +46,9 @@ def as_target(simulator: Simulator) -> Target:
 
 
 def data_folder(target: Target) -> Path:
-    """The simulator's own disk. Lists from before Xcode 11 do not give it."""
+    """Return the simulator's own disk. Lists from before Xcode 11 do not give it."""
     usual = Path.home() / "Library/Developer/CoreSimulator/Devices" / target.id / "data"
     return Path(target.facts.get("data_path") or usual)
-
-
-def _preference(simulator: Simulator, last: str | None) -> tuple[object, ...]:
-    platform, version = split_runtime(simulator.runtime)
-    return (
-        not simulator.problem,
-        simulator.state == "Booted",
-        simulator.udid == last,
-        simulator.last_used,
-        platform == "iOS",
-        version,
-        "iPhone" in (simulator.device_type or simulator.name),
-    )
-
-
-# Steps that several abilities share. Each looks at the result, since exit 0 proves nothing.
 
 
 def no_effect(subcommand: str, found: str) -> DebuggerError:
@@ -124,6 +109,19 @@ def install_checked(call: Call, target: Target, app: App) -> apps.Bundle:
     if before and before.path == found.path and (stale := _first_difference(source, found.path)):
         raise no_effect("install", f"{target.label} still has another build's {stale}")
     return found
+
+
+def _preference(simulator: Simulator, last: str | None) -> tuple[object, ...]:
+    platform, version = split_runtime(simulator.runtime)
+    return (
+        not simulator.problem,
+        simulator.state == "Booted",
+        simulator.udid == last,
+        simulator.last_used,
+        platform == "iOS",
+        version,
+        "iPhone" in (simulator.device_type or simulator.name),
+    )
 
 
 def _first_difference(offered: Path, installed: Path) -> str | None:

@@ -32,7 +32,7 @@ _LATE_S = 1.0
 
 
 class LogStream(Channel):
-    """`classify` says whose a record is, or None to leave it out."""
+    """Runs `log stream`. `classify` gives a record's kind, or None to leave it out."""
 
     name = "unified log"
     is_structured = True
@@ -73,8 +73,8 @@ class LogStream(Channel):
         self._early, self._connected_at = seen, time.time()
 
     def doubt(self, since: float) -> str | None:
-        """The stream's JSON style is reported to drop messages unannounced, so they are counted."""
-        if not self._connected_at:  # its pump has marked that gap
+        """Compare with the stored log: the JSON stream is reported to drop messages silently."""
+        if not self._connected_at:  # the capture has marked that gap
             return None
         oldest = self._heard[0] if len(self._heard) == _REMEMBERED else 0.0
         since, until = max(since, self._connected_at, oldest), time.time()
@@ -91,7 +91,7 @@ class LogStream(Channel):
         return f"the unified log holds {counted(missing, 'message')} that its stream dropped"
 
     def _shortfall(self, expected: list[Record], since: float, until: float) -> int:
-        """By ticks and by the clock, so it is enough that the stream and the store share one."""
+        """Count the missed records by ticks and by time. A match by either one is enough."""
         ticks = set(self._heard_ticks.copy())
         since, until = since - STAMP_SLACK_S, until + STAMP_SLACK_S
         return min(

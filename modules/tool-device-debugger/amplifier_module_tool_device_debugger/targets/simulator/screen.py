@@ -12,7 +12,6 @@ from ...core.jobs.start import start_job
 from ...core.programs import find_program
 from ...tools.simctl import system
 from ...tools.simctl.runner import Simctl, simctl_argv
-from ...tools.simctl.system import record_argv
 from ...tools.ui_drivers import NO_DRIVER, NO_DRIVER_HINT, UI_DRIVERS
 from ...tools.ui_drivers.base import Driver, Orientation
 from ...tools.ui_drivers.program import HidDriver
@@ -32,28 +31,18 @@ from ..wda import configured_driver, started_driver
 from .system import SimulatorPasteboard
 from .video_job import RecordingSpec, run_recording
 
-# A simulator's screen, through simctl alone.
-
-_FORMAT = 1
-
-
-def require_booted(target: Target) -> None:
-    """`simctl io` on a simulator that is shut down waits for a screen instead of failing."""
-    if not target.is_running:
-        raise DebuggerError(
-            "not_ready", f"{target.label} is not booted, so it has no screen.", "Call boot."
-        )
+_SCALE_FORMAT = 1
 
 
 class SimulatorDisplay(Display):
     def screenshot(self) -> bytes:
-        require_booted(self.target)
+        _require_booted(self.target)
         return system.screenshot(Simctl.of(self.call), self.target.id)
 
     def scale(self) -> float | None:
         # A simulator keeps its device type for life, so it is asked once.
         file = self.call.store.area("displays") / f"{self.target.id}.json"
-        if known := read_record(file, _FORMAT):
+        if known := read_record(file, _SCALE_FORMAT):
             return known.get("scale")
         try:
             scale = system.screen_scale(Simctl.of(self.call), self.target.id)
@@ -61,11 +50,8 @@ class SimulatorDisplay(Display):
             self.call.scope.check_cancelled()
             return None
         if scale:
-            write_record(file, _FORMAT, {"scale": scale})
+            write_record(file, _SCALE_FORMAT, {"scale": scale})
         return scale
-
-
-# A simulator's screen, through AXe, idb or WebDriverAgent.
 
 
 class SimulatorScreen(Screen):
@@ -76,7 +62,7 @@ class SimulatorScreen(Screen):
 
     @cached_property
     def _chosen(self) -> Driver:
-        require_booted(self.target)
+        _require_booted(self.target)
         wanted = self.call.settings.ui_driver
         takes_wda = wanted in ("auto", "wda")
         allowed = (kind for name, kind in UI_DRIVERS.items() if wanted in ("auto", name))
@@ -101,7 +87,7 @@ class SimulatorScreen(Screen):
         raise DebuggerError("missing_tool", message, f"{hint}. screenshot works without a driver.")
 
     def rotate(self, orientation: Orientation) -> None:
-        """AXe cannot, so idb does it even where AXe drives."""
+        """Rotate the screen. AXe cannot, so idb does it even when AXe is the driver."""
         driver = self._chosen
         if isinstance(driver, HidDriver) and not driver.can_rotate:
             other = _first_installed(kind for kind in UI_DRIVERS.values() if kind.can_rotate)
@@ -125,38 +111,41 @@ class SimulatorScreen(Screen):
         return kind(self.call.scope, self.target.id, self.call.tool_env, self.call.store)
 
 
-def _first_installed(kinds: Iterable[type[HidDriver]]) -> type[HidDriver] | None:
-    return next((kind for kind in kinds if find_program(kind.program)), None)
-
-
-# Recording a simulator's screen.
-
-
 class SimulatorVideoRecorder(VideoRecorder):
     def start(self, file: Path, limit_s: float) -> Job:
-        require_booted(self.target)
+        _require_booted(self.target)
         # An older video there is replaced only by a finished one.
         unfinished = file.with_name(f".{file.stem}.unfinished{file.suffix}")
+        argv = system.record_argv(self.target.id, unfinished)
         return start_job(
             self.call,
             KIND,
             f"recording {self.target.name}",
             run_recording,
-            RecordingSpec(record_argv(self.target.id, unfinished), unfinished, file, limit_s),
+            RecordingSpec(argv, unfinished, file, limit_s),
             prefix=PREFIX,
             facts=RecordingFacts(self.target.id, str(file)),
         )
 
 
-# WebDriverAgent in a simulator, where its port is one of this machine's.
-
-
 class SimulatorRunnerHost(RunnerHost):
     def free_port(self) -> int:
-        require_booted(self.target)
+        _require_booted(self.target)
         return free_port()
 
     def launching(self, bundle_id: str, env: dict[str, str]) -> RunnerCommand:
         options = ("--console-pty", "--terminate-running-process")
         argv = simctl_argv("launch", self.target.id, bundle_id, options=options)
         return RunnerCommand(argv, {f"SIMCTL_CHILD_{name}": value for name, value in env.items()})
+
+
+def _require_booted(target: Target) -> None:
+    """Raise unless it is booted: `simctl io` would wait for a screen instead of failing."""
+    if not target.is_running:
+        raise DebuggerError(
+            "not_ready", f"{target.label} is not booted, so it has no screen.", "Call boot."
+        )
+
+
+def _first_installed(kinds: Iterable[type[HidDriver]]) -> type[HidDriver] | None:
+    return next((kind for kind in kinds if find_program(kind.program)), None)

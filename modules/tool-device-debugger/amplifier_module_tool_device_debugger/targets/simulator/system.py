@@ -1,4 +1,4 @@
-"""A simulator itself: its power, its settings, and what a person would have put on it."""
+"""A simulator itself: its power, settings, pasteboard, media, permissions and keychain."""
 
 import unicodedata
 from collections import Counter
@@ -28,23 +28,14 @@ from ..choice import fold
 from ..target import Target
 from .listing import as_target, booted, data_folder, no_effect, relisted, require_bundle
 
-# Booting, copying and removing simulators.
-
 _COPY_S = 600.0
 _SETTLE_S = 30.0
 _INSTALLED_APPS = "Containers/Bundle/Application/*/*.app"
-
-
-def require_free_name(call: Call, name: str, but_for: str | None = None) -> None:
-    """simctl lets names repeat, after which no call could name either simulator."""
-    for other in map(as_target, list_simulators(Simctl.of(call))):
-        if fold(other.name) == fold(name) and other.id != but_for and not other.problem:
-            raise DebuggerError(
-                "invalid_input",
-                f"There is a simulator of that name already: {other.label}, {other.os}. "
-                "Nothing was changed.",
-                "Use that one, or choose another name.",
-            )
+_READ_BACK_S = 0.5
+_SAVE_S, _LOCATION_SAVE_S = 1.0, 3.0  # for the system to write a change to its disk
+_KILL_S, _UNLIKELY_KILL_S = 3.0, 0.3
+_ANSWERS = {"grant": "granted", "revoke": "denied", "reset": "unset"}
+_CARDS = (".vcf", ".vcard")
 
 
 def make_simulator(
@@ -53,7 +44,7 @@ def make_simulator(
     """Run `create` or `clone` under a free name, and find the result by listing."""
     simctl = Simctl.of(call)
     with call.store.lock("simulator names", call.scope, "making a simulator"):
-        require_free_name(call, name)
+        _require_free_name(call, name)
         before = {simulator.udid for simulator in list_simulators(simctl)}
         make(simctl)
         for simulator in list_simulators(simctl):
@@ -95,7 +86,7 @@ class SimulatorManagement(Management):
         )
 
     def rename(self, name: str) -> Target:
-        require_free_name(self.call, name, but_for=self.target.id)
+        _require_free_name(self.call, name, but_for=self.target.id)
         Simctl.of(self.call).on("rename", self.target.id, name)
         if fold((now := self.current()).name) != fold(name):
             raise no_effect("rename", f"it is still {now.label}")
@@ -111,9 +102,6 @@ class SimulatorManagement(Management):
         Simctl.of(self.call).on("delete", self.target.id, timeout_s=_COPY_S)
         if relisted(self.call, self.target.id):
             raise no_effect("delete", f"{self.target.label} is still listed")
-
-
-# A simulator's appearance, status bar and location.
 
 
 class SimulatorAppearance(Appearance):
@@ -137,15 +125,6 @@ class SimulatorLocation(Location):
 
     def simulate(self, place: tuple[float, float] | None) -> None:
         system.set_location(Simctl.of(self.call), self.target.id, place)
-
-
-# A simulator's pasteboard, media, permissions and keychain.
-
-_READ_BACK_S = 0.5
-_SAVE_S, _LOCATION_SAVE_S = 1.0, 3.0  # for the system to write a change to its disk
-_KILL_S, _UNLIKELY_KILL_S = 3.0, 0.3
-_ANSWERS = {"grant": "granted", "revoke": "denied", "reset": "unset"}
-_CARDS = (".vcf", ".vcard")
 
 
 class SimulatorPasteboard(Pasteboard):
@@ -224,3 +203,15 @@ class SimulatorKeychain(Keychain):
         if after is None:
             return False
         raise no_effect("keychain", f"it still holds {counted(len(before & after), 'password')}")
+
+
+def _require_free_name(call: Call, name: str, but_for: str | None = None) -> None:
+    """Refuse a name in use. simctl would allow it, and the name would then be ambiguous."""
+    for other in map(as_target, list_simulators(Simctl.of(call))):
+        if fold(other.name) == fold(name) and other.id != but_for and not other.problem:
+            raise DebuggerError(
+                "invalid_input",
+                f"There is a simulator of that name already: {other.label}, {other.os}. "
+                "Nothing was changed.",
+                "Use that one, or choose another name.",
+            )

@@ -2,54 +2,32 @@
 
 from ..abilities.base import TierTable
 from ..host.abilities import HostMeter, HostSampler
-from .apps import (
-    SimulatorCrashReports,
-    SimulatorDebugAttacher,
-    SimulatorInstaller,
-    SimulatorLauncher,
-    SimulatorLogAttacher,
-    SimulatorMemoryPressure,
-    SimulatorNotifier,
-    SimulatorUrlOpener,
-)
-from .containers import SimulatorContainers
-from .listing import list_targets
-from .screen import SimulatorDisplay, SimulatorRunnerHost, SimulatorScreen, SimulatorVideoRecorder
-from .system import (
-    SimulatorAppearance,
-    SimulatorKeychain,
-    SimulatorLocation,
-    SimulatorManagement,
-    SimulatorMediaLibrary,
-    SimulatorPasteboard,
-    SimulatorPermissions,
-    SimulatorStatusBar,
-)
+from . import apps, containers, listing, screen, system
 
 SIMULATOR = TierTable(
-    list_targets,
+    listing.list_targets,
     abilities=(
-        SimulatorAppearance,
-        SimulatorContainers,
-        SimulatorCrashReports,
-        SimulatorDebugAttacher,
-        SimulatorDisplay,
-        SimulatorInstaller,
-        SimulatorKeychain,
-        SimulatorLauncher,
-        SimulatorLocation,
-        SimulatorLogAttacher,
-        SimulatorManagement,
-        SimulatorMediaLibrary,
-        SimulatorMemoryPressure,
-        SimulatorNotifier,
-        SimulatorPasteboard,
-        SimulatorPermissions,
-        SimulatorRunnerHost,
-        SimulatorScreen,
-        SimulatorStatusBar,
-        SimulatorUrlOpener,
-        SimulatorVideoRecorder,
+        system.SimulatorAppearance,
+        containers.SimulatorContainers,
+        apps.SimulatorCrashReports,
+        apps.SimulatorDebugAttacher,
+        screen.SimulatorDisplay,
+        apps.SimulatorInstaller,
+        system.SimulatorKeychain,
+        apps.SimulatorLauncher,
+        system.SimulatorLocation,
+        apps.SimulatorLogAttacher,
+        system.SimulatorManagement,
+        system.SimulatorMediaLibrary,
+        apps.SimulatorMemoryPressure,
+        apps.SimulatorNotifier,
+        system.SimulatorPasteboard,
+        system.SimulatorPermissions,
+        screen.SimulatorRunnerHost,
+        screen.SimulatorScreen,
+        system.SimulatorStatusBar,
+        apps.SimulatorUrlOpener,
+        screen.SimulatorVideoRecorder,
         # A simulator's apps are processes of the Mac, and are measured as such.
         HostMeter,
         HostSampler,

@@ -21,7 +21,7 @@ from ..phone import PhoneFault, cause_in
 from .script import VERSION
 from .supervisor import WorkerPlan, spawn_worker
 
-REQUEST_S = 30.0
+_REQUEST_S = 30.0
 _PING_S = 3.0
 _GULP_BYTES = 2**18
 
@@ -35,7 +35,7 @@ class Worker:
 
     @classmethod
     def within(cls, job: RunningJob, plan: WorkerPlan) -> Self:
-        """For a supervisor. If the phone's worker goes, this job starts the next as its child."""
+        """Make a supervisor's client. If the worker ends, this job starts the next as its child."""
 
         def start() -> None:
             reap_in_background(spawn_worker(job, plan, subprocess.DEVNULL))
@@ -43,13 +43,15 @@ class Worker:
         return cls(plan, job.store, job.scope, start)
 
     def if_running(self, scope: Scope) -> Self:
-        """For a question that is not worth starting a worker for."""
+        """Return a client for `scope`, or raise instead of starting a worker."""
         if not self.is_listening():
             raise DebuggerError("not_ready", "The phone's worker is not running.", "Try again.")
         return replace(self, scope=scope)
 
-    def ask(self, request: str, doing: str, /, limit_s: float = REQUEST_S, **arguments: Any) -> Any:
-        """A handler's result. `doing` completes "Timed out while ...". It is never repeated."""
+    def ask(
+        self, request: str, doing: str, /, limit_s: float = _REQUEST_S, **arguments: Any
+    ) -> Any:
+        """Send a request, with no retry. `doing` completes "Timed out while ..."."""
         self.ensure()
         message = {"request": request, "arguments": arguments}
         with self._watched(doing):
@@ -63,7 +65,7 @@ class Worker:
             stream = Stream(self.plan.socket)
             on_failure.callback(stream.close)
             message = {"request": request, "arguments": arguments}
-            answer = stream.begin(message, self.scope.within(REQUEST_S), doing)
+            answer = stream.begin(message, self.scope.within(_REQUEST_S), doing)
             stream.result = self._value_of(answer, doing)
             on_failure.pop_all()
         return stream
@@ -74,7 +76,7 @@ class Worker:
             return probe.connect_ex(self.plan.socket) == 0
 
     def ensure(self) -> None:
-        """See that a worker is up. Nothing is provisioned for a phone that is not there."""
+        """Start a worker unless one is up. Nothing is installed for a phone that is absent."""
         if self.is_listening():
             return
         if self.plan.udid not in [phone.udid for phone in usb.attached(self.scope)]:
@@ -164,11 +166,11 @@ class Stream:
         raise timed_out(doing)
 
     def fileno(self) -> int | None:
-        """None while something waits that the socket would not announce."""
+        """Return the socket's descriptor, or None while data already received is unread."""
         return None if self._early else self._socket.fileno()
 
     def read(self) -> bytes | None:
-        """What has arrived, without blocking; None once the stream has ended."""
+        """Read what has arrived, without blocking. Returns None once the stream has ended."""
         if self._early:
             early, self._early = self._early, b""
             return early

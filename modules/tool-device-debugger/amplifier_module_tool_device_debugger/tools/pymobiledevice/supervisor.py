@@ -52,7 +52,7 @@ class WorkerFacts(Facts):
 
 
 def spawn_worker(job: RunningJob, plan: WorkerPlan, output: int) -> "subprocess.Popen[bytes]":
-    """Call this with the phone's lock held. The pipe on stdin ties the worker to this process."""
+    """Start a worker, which ends when this process does. Hold the phone's lock to call it."""
     child = job.spawn(
         [*plan.runner, Path(__file__).with_name("script.py"), plan.udid, plan.socket],
         # Our own search path would mix our packages into the library's.
@@ -70,7 +70,7 @@ def run_worker(job: RunningJob, plan: WorkerPlan) -> dict[str, Any]:
     job.wind_down_s = 0.0
     child = spawn_worker(job, plan, subprocess.PIPE)
     assert child.stdout
-    # Not once it answers: a first download may outlast the call, and should then go on.
+    # Report the start before it answers: a first download may outlast the call, and must go on.
     job.started()
     last = b""
     for line in child.stdout:

@@ -16,9 +16,7 @@ from pymobiledevice3.exceptions import AfcException, AfcFileNotFoundError, PyMob
 
 from .phone import Fault, WorkerRequest, as_fault, library, words_in
 
-# Installed apps.
-
-_KEYS = (
+_APP_KEYS = (
     "CFBundleIdentifier",
     "CFBundleDisplayName",
     "CFBundleName",
@@ -29,20 +27,16 @@ _KEYS = (
     "Path",
     "Container",
 )
-
-
-@contextlib.asynccontextmanager
-async def _installer(request: WorkerRequest) -> AsyncIterator[Any]:
-    service = (await library("services.installation_proxy")).InstallationProxyService
-    async with request.phone.lockdown() as lockdown, service(lockdown) as installer:
-        yield installer
+_INSTRUMENTS = "services.dvt.instruments"
+_TEST_ENDING_S = 8.0
+_CHUNK_BYTES = 2**20
 
 
 async def apps(request: WorkerRequest, bundle_id: str | None = None) -> list[dict[str, Any]]:
     async with _installer(request) as installer:
         found = await installer.get_apps("Any", bundle_identifiers=bundle_id and [bundle_id])
     return [
-        {key: record[key] for key in _KEYS if key in record} | {"CFBundleIdentifier": name}
+        {key: record[key] for key in _APP_KEYS if key in record} | {"CFBundleIdentifier": name}
         for name, record in found.items()
         if bundle_id in (None, name)
     ]
@@ -58,40 +52,17 @@ async def install(request: WorkerRequest, path: str) -> None:
             await installer.install_from_local(package, developer=is_folder)
 
 
-def _packed(app: Path, archive: Path) -> Path:
-    """The library would pack it too, but changes the time of every file as it does."""
-    with zipfile.ZipFile(
-        archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
-    ) as packed:
-        for file in sorted(app.rglob("*")):
-            if file.is_file():
-                packed.write(file, Path("Payload", app.name, file.relative_to(app)))
-    return archive
-
-
 async def uninstall(request: WorkerRequest, bundle_id: str) -> None:
     async with _installer(request) as installer:
         await installer.uninstall(bundle_id)
 
 
-# Starting, watching and ending an app's process.
-
-_INSTRUMENTS = "services.dvt.instruments"
-
-
 async def processes(request: WorkerRequest) -> dict[str, str]:
-    """Names by pid. This needs no disk image."""
+    """Map pids to process names. This needs no disk image."""
     service = (await library("services.os_trace")).OsTraceService
     async with request.phone.lockdown(False) as lockdown, service(lockdown) as trace:
         listed = (await trace.get_pid_list())["Payload"]
     return {pid: facts.get("ProcessName", "") for pid, facts in listed.items()}
-
-
-@contextlib.asynccontextmanager
-async def _control(request: WorkerRequest) -> AsyncIterator[Any]:
-    control = (await library(f"{_INSTRUMENTS}.process_control")).ProcessControl
-    async with request.phone.instruments() as dvt, control(dvt) as opened:
-        yield opened
 
 
 async def pid_of(request: WorkerRequest, bundle_id: str) -> int | None:
@@ -105,26 +76,10 @@ async def kill(request: WorkerRequest, pid: int) -> None:
         await control.kill(pid)
 
 
-@functools.cache
-def _reporting_service(control: Any, dtx: Any) -> Any:
-    """The library's service only logs how a process ended. This one passes it on, in order."""
-
-    async def on_end(service: Any, pid: int, exit_code: Any, signal: Any) -> None:
-        await service.output_events.put([{"exit_code": exit_code, "signal": signal}, pid, None])
-
-    selector = "processWithPID:terminatedWithExitCode:orCrashingSignal:"
-    members = {"on_end": dtx.dtx_on_invoke(selector)(on_end), "on_closed": _keep_output}
-    return type("ReportingProcessControl", (control.ProcessControlService,), members)
-
-
-def _keep_output(service: Any, reason: str = "") -> None:
-    service.shutdown_queue(service.output_events, immediate=False)
-
-
 async def launch(
     request: WorkerRequest, bundle_id: str, args: list[str], env: dict[str, str]
 ) -> None:
-    """Answers with the pid, then sends each piece of stdout and stderr, and how the app ended."""
+    """Launch an app and answer with its pid. Then send its stdout, stderr and exit status."""
     control = await library(f"{_INSTRUMENTS}.process_control")
     reporting = _reporting_service(control, await library("dtx"))
     async with request.phone.instruments() as dvt:
@@ -146,7 +101,7 @@ async def launch(
 async def usage(
     request: WorkerRequest, pid: int, duration_s: float, interval_s: float
 ) -> list[dict[str, Any]]:
-    """Samples of one process. They stop early if it ends."""
+    """Sample a process's CPU, memory and threads, stopping early if it ends."""
     sysmontap = (await library(f"{_INSTRUMENTS}.sysmontap")).Sysmontap
     samples: list[dict[str, Any]] = []
     async with (
@@ -168,13 +123,8 @@ async def usage(
     return samples
 
 
-# Running an installed UI test, such as WebDriverAgent, without Xcode.
-
-_ENDING_S = 8.0
-
-
 async def ui_test(request: WorkerRequest, bundle_id: str, env: dict[str, str]) -> None:
-    """Answers once the phone is fit for it, then sends its log. Hanging up ends the test."""
+    """Run an installed UI test, such as WebDriverAgent, and send its log. Hanging up ends it."""
     xcuitest = await library("services.dvt.testmanaged.xcuitest")
     is_over = asyncio.Event()
 
@@ -200,47 +150,11 @@ async def ui_test(request: WorkerRequest, bundle_id: str, env: dict[str, str]) -
             request.send(fault.detail or f"The test ended: {fault.cause}")
         finally:
             with contextlib.suppress(Exception):
-                await asyncio.wait_for(_end(request, bundle_id), _ENDING_S)
-
-
-async def _end(request: WorkerRequest, bundle_id: str) -> None:
-    if pid := await pid_of(request, bundle_id):
-        await kill(request, pid)
-
-
-# Files on the phone: an app's container, or with no `bundle_id` the crash reports.
-
-_CHUNK_BYTES = 2**20
-
-
-@contextlib.asynccontextmanager
-async def _files(request: WorkerRequest, bundle_id: str | None) -> AsyncIterator[Any]:
-    async with request.phone.lockdown() as lockdown:
-        if bundle_id is None:
-            reports = (await library("services.crash_reports")).CrashReportsManager(lockdown)
-            await reports.flush()  # new reports are not listed until they have been moved
-            files = reports.afc
-        else:
-            containers = (await library("services.house_arrest")).HouseArrestService
-            try:
-                files = await containers.create(lockdown, bundle_id)
-            except PyMobileDevice3Exception as error:
-                if "InstallationLookupFailed" in str(error):
-                    raise Fault("no_container") from None
-                raise
-        try:
-            yield files
-        finally:
-            await files.aclose()
-
-
-def _row(path: str, status: dict[str, Any]) -> list[Any]:
-    kind = {"S_IFDIR": "folder", "S_IFREG": "file"}.get(status["st_ifmt"], "link")
-    return [path, kind, status["st_size"], status["st_mtime"].timestamp()]
+                await asyncio.wait_for(_end(request, bundle_id), _TEST_ENDING_S)
 
 
 async def list_files(request: WorkerRequest, bundle_id: str | None, paths: list[str]) -> list[Any]:
-    """What is in each of these folders. A file stands for itself, and links are not followed."""
+    """List each folder's contents, or a file itself. Links are not followed."""
     rows = []
     async with _files(request, bundle_id) as files:
         for path in paths:
@@ -261,7 +175,7 @@ async def list_files(request: WorkerRequest, bundle_id: str | None, paths: list[
 
 
 async def pull_files(request: WorkerRequest, bundle_id: str | None, copies: dict[str, str]) -> None:
-    """`copies` maps paths on the phone to paths here. No half of a file is left at one."""
+    """Copy each path on the phone to its local path, never leaving a partial file there."""
     async with _files(request, bundle_id) as files:
         for remote, local in copies.items():
             left = (await files.stat(remote))["st_size"]
@@ -296,3 +210,76 @@ async def remove_file(request: WorkerRequest, bundle_id: str | None, path: str) 
         await files.rm_single(path)
         if await files.exists(path):
             raise Fault("failed", f"{path} is still there")
+
+
+@contextlib.asynccontextmanager
+async def _installer(request: WorkerRequest) -> AsyncIterator[Any]:
+    service = (await library("services.installation_proxy")).InstallationProxyService
+    async with request.phone.lockdown() as lockdown, service(lockdown) as installer:
+        yield installer
+
+
+def _packed(app: Path, archive: Path) -> Path:
+    """Zip an app as an .ipa. The library would too, but changes the time of every file."""
+    with zipfile.ZipFile(
+        archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+    ) as packed:
+        for file in sorted(app.rglob("*")):
+            if file.is_file():
+                packed.write(file, Path("Payload", app.name, file.relative_to(app)))
+    return archive
+
+
+@contextlib.asynccontextmanager
+async def _control(request: WorkerRequest) -> AsyncIterator[Any]:
+    control = (await library(f"{_INSTRUMENTS}.process_control")).ProcessControl
+    async with request.phone.instruments() as dvt, control(dvt) as opened:
+        yield opened
+
+
+@functools.cache
+def _reporting_service(control: Any, dtx: Any) -> Any:
+    """Subclass the library's service to queue an app's exit status, which it would only log."""
+
+    async def on_end(service: Any, pid: int, exit_code: Any, signal: Any) -> None:
+        await service.output_events.put([{"exit_code": exit_code, "signal": signal}, pid, None])
+
+    selector = "processWithPID:terminatedWithExitCode:orCrashingSignal:"
+    members = {"on_end": dtx.dtx_on_invoke(selector)(on_end), "on_closed": _keep_output}
+    return type("ReportingProcessControl", (control.ProcessControlService,), members)
+
+
+def _keep_output(service: Any, reason: str = "") -> None:
+    service.shutdown_queue(service.output_events, immediate=False)
+
+
+async def _end(request: WorkerRequest, bundle_id: str) -> None:
+    if pid := await pid_of(request, bundle_id):
+        await kill(request, pid)
+
+
+@contextlib.asynccontextmanager
+async def _files(request: WorkerRequest, bundle_id: str | None) -> AsyncIterator[Any]:
+    """Open an app's container or, with no `bundle_id`, the crash reports."""
+    async with request.phone.lockdown() as lockdown:
+        if bundle_id is None:
+            reports = (await library("services.crash_reports")).CrashReportsManager(lockdown)
+            await reports.flush()  # new reports are not listed until they have been moved
+            files = reports.afc
+        else:
+            containers = (await library("services.house_arrest")).HouseArrestService
+            try:
+                files = await containers.create(lockdown, bundle_id)
+            except PyMobileDevice3Exception as error:
+                if "InstallationLookupFailed" in str(error):
+                    raise Fault("no_container") from None
+                raise
+        try:
+            yield files
+        finally:
+            await files.aclose()
+
+
+def _row(path: str, status: dict[str, Any]) -> list[Any]:
+    kind = {"S_IFDIR": "folder", "S_IFREG": "file"}.get(status["st_ifmt"], "link")
+    return [path, kind, status["st_size"], status["st_mtime"].timestamp()]

@@ -26,7 +26,7 @@ _SYSLOG_END = b"\n\0"
 
 
 class _Relay:
-    """One batch for each read, so a flood is batched and a trickle is not."""
+    """Sends entries in one batch per read, so a flood is batched and a trickle is not delayed."""
 
     def __init__(self, request: WorkerRequest, clock_offset_s: float) -> None:
         self.request = request
@@ -47,7 +47,7 @@ class _Relay:
 
 
 async def logs(request: WorkerRequest, executable: str | None, silent_s: float) -> None:
-    """`executable` is the end of a process's path; its last part alone is a process name."""
+    """Stream the log of `executable`, which is a process's name or the end of its path."""
     async with request.phone.lockdown(False) as lockdown:
         relay = _Relay(request, await _clock_offset(lockdown))
         reading = asyncio.ensure_future(_read(lockdown, relay, executable))
@@ -93,7 +93,7 @@ async def _read(lockdown: Any, relay: _Relay, executable: str | None) -> None:
 
 
 async def _read_trace(lockdown: Any, relay: _Relay, executable: str | None) -> None:
-    """The library opens the stream and parses records, but reads each with three awaits."""
+    """Relay os_trace, reading in bulk because the library takes three awaits for each record."""
     os_trace = await library("services.os_trace")
     name = (executable or "").rpartition("/")[2].encode()
     async with os_trace.OsTraceService(lockdown) as trace:
@@ -116,7 +116,7 @@ async def _read_trace(lockdown: Any, relay: _Relay, executable: str | None) -> N
 
 
 def _whole_records(data: bytes) -> tuple[list[bytes], bytes | None]:
-    """The records, and the bytes that are left: None if those are no record's start."""
+    """Split off the whole records. Also returns the remaining bytes, or None if malformed."""
     records: list[bytes] = []
     start = 0
     while len(data) - start >= _FRAME.size:
@@ -149,7 +149,7 @@ def _rows(entries: Iterable[Any], executable: str | None) -> list[tuple[Any, ...
 
 
 async def _read_syslog(lockdown: Any, relay: _Relay, executable: str | None) -> None:
-    """The older relay, whose records are text. The caller parses them."""
+    """Relay the older syslog service, whose records are text that the client parses."""
     name = (executable or "").rpartition("/")[2].encode()
     async with (await library("services.syslog")).SyslogService(lockdown) as syslog:
         relay.begin()

@@ -12,9 +12,8 @@ from pymobiledevice3 import usbmux
 from pymobiledevice3.exceptions import ConnectionFailedToUsbmuxdError, InvalidServiceError
 from pymobiledevice3.lockdown import create_using_usbmux
 
-# The library's exceptions as causes. The caller holds the remedy for each.
-
-# By class name, and the most derived class of an exception decides.
+# The cause for each of the library's exceptions, by class name; the most derived class decides.
+# The client holds the remedy for each cause.
 CAUSES = {
     "ConnectionFailedToUsbmuxdError": "no_usbmuxd",
     "NoDeviceConnectedError": "absent",
@@ -60,6 +59,11 @@ CAUSES_WITH_DETAIL = {
     "AppInstallError": "failed",
     "DTXNsError": "failed",
 }
+_FIRST_TUNNELLED_IOS = 17
+# Importing these takes seconds, which only the requests that need them should pay.
+_TUNNEL = "remote.userspace_tunnel"
+_MOUNTER = "services.mobile_image_mounter"
+_importing = asyncio.Lock()
 
 
 class Fault(Exception):
@@ -83,7 +87,7 @@ def as_fault(error: BaseException) -> Fault:
 
 
 def words_in(link: object) -> str:
-    """An NSError keeps its cause in the errors below it."""
+    """Join the descriptions of an NSError and its underlying errors, which hold the cause."""
     said = []
     while isinstance(facts := getattr(link, "user_info", None), dict):
         said += [facts.get(key) for key in ("NSLocalizedDescription", "NSLocalizedFailureReason")]
@@ -91,23 +95,10 @@ def words_in(link: object) -> str:
     return " ".join(dict.fromkeys(text for text in said if isinstance(text, str)))
 
 
-# Connections to one phone. Each request has connections of its own, so none goes stale when the
-# phone locks or restarts, and a cancelled request spoils nobody else's. Only the tunnel is shared:
-# a process can have just one.
-
-_FIRST_TUNNELLED_IOS = 17
-# Importing these takes seconds, which only the requests that need them should pay.
-_TUNNEL = "remote.userspace_tunnel"
-_MOUNTER = "services.mobile_image_mounter"
-
-
 async def library(module: str) -> Any:
-    """A module of the library, imported without stalling the other requests."""
+    """Import a module of pymobiledevice3 without stalling the other requests."""
     async with _importing:
         return await asyncio.to_thread(importlib.import_module, f"pymobiledevice3.{module}")
-
-
-_importing = asyncio.Lock()
 
 
 def major_version(lockdown: Any) -> int:
@@ -115,7 +106,7 @@ def major_version(lockdown: Any) -> int:
 
 
 async def is_developer_mode_on(lockdown: Any) -> bool | None:
-    """None before iOS 16, which has no such mode."""
+    """Whether Developer Mode is on. None before iOS 16, which has no such mode."""
     return await lockdown.get_developer_mode_status() if lockdown.has_developer_mode else None
 
 
@@ -126,6 +117,12 @@ async def is_image_mounted(lockdown: Any) -> bool:
 
 
 class Phone:
+    """Opens connections to one phone.
+
+    Each request has its own, so none goes stale when the phone locks or restarts, and cancelling
+    one request harms no other. Only the tunnel is shared: a process can have just one.
+    """
+
     def __init__(self, udid: str) -> None:
         self.udid = udid
         # Connections that must outlive their request, such as a simulated location's.
@@ -140,7 +137,7 @@ class Phone:
 
     @contextlib.asynccontextmanager
     async def lockdown(self, may_pair: bool = True) -> AsyncIterator[Any]:
-        """An unpaired phone is made to show its Trust dialog, which is never waited for."""
+        """Connect to lockdown. With `may_pair` the Trust dialog is shown, but not waited for."""
         client = await create_using_usbmux(self.udid, autopair=may_pair, pair_timeout=0)
         try:
             yield client
@@ -163,7 +160,7 @@ class Phone:
 
     @contextlib.asynccontextmanager
     async def developer_service(self, service: Callable[[Any], Any]) -> AsyncIterator[Any]:
-        """A service of the disk image, through the tunnel where iOS requires that."""
+        """Open a service of the disk image, through the tunnel where iOS requires that."""
         async with contextlib.AsyncExitStack() as stack:
             lockdown = await stack.enter_async_context(self.lockdown())
             if await is_developer_mode_on(lockdown) is False:
@@ -189,9 +186,6 @@ class Phone:
             yield dvt
 
 
-# A request as its handler sees it: the phone, and the way to answer.
-
-
 class WorkerRequest:
     def __init__(self, phone: Phone, writer: asyncio.StreamWriter) -> None:
         self.phone = phone
@@ -199,7 +193,7 @@ class WorkerRequest:
         self._is_answered = False
 
     def answer(self, **result: Any) -> None:
-        """Only the first answer counts. A stream answers early, then goes on with `send`."""
+        """Send the result, unless one was sent. A stream answers early, then uses `send`."""
         if not self._is_answered:
             self._is_answered = True
             self.send({"result": result})

@@ -1,4 +1,4 @@
-"""One JSON line in, one out, on an owner-only socket. Hanging up cancels the request."""
+"""The worker's server: JSON lines on an owner-only socket. Hanging up cancels a request."""
 
 import asyncio
 import contextlib
@@ -66,7 +66,7 @@ def _leave_with_parent(socket_path: str) -> None:
 
 
 def _leave(socket_path: str) -> None:
-    """At once: a download in a thread would hold up an orderly exit."""
+    """Exit at once, since a download in a thread would hold up an orderly exit."""
     for path in (socket_path, f"{socket_path}.json"):
         Path(path).unlink(missing_ok=True)
     os._exit(0)

@@ -26,13 +26,8 @@ from .phone import (
     major_version,
 )
 
-# A phone's state, and making it ready for development.
-
-
-async def optional_value(lockdown: Any, domain: str, key: str) -> Any:
-    with contextlib.suppress(LockdownError):
-        return await lockdown.get_value(domain, key)
-    return None
+# A phone has one accessibility focus, so two walks at once would disturb each other.
+_focus = asyncio.Lock()
 
 
 async def info(request: WorkerRequest, may_pair: bool) -> dict[str, Any]:
@@ -43,10 +38,10 @@ async def info(request: WorkerRequest, may_pair: bool) -> dict[str, Any]:
         # Despite its name, it is true only while the passcode is needed.
         values["locked"] = lockdown.all_values.get("PasswordProtected")
         values["developer_mode"] = await is_developer_mode_on(lockdown)
-        values["battery"] = await optional_value(
+        values["battery"] = await _optional_value(
             lockdown, "com.apple.mobile.battery", "BatteryCurrentCapacity"
         )
-        values["free_bytes"] = await optional_value(
+        values["free_bytes"] = await _optional_value(
             lockdown, "com.apple.disk_usage", "AmountDataAvailable"
         )
         try:
@@ -59,14 +54,14 @@ async def info(request: WorkerRequest, may_pair: bool) -> dict[str, Any]:
 
 
 async def profiles(request: WorkerRequest) -> list[str]:
-    """Each one's signed file, a character a byte."""
+    """Return each provisioning profile's signed file, decoded as Latin-1 to fit in JSON."""
     service = (await library("services.misagent")).MisagentService
     async with request.phone.lockdown(False) as lockdown, service(lockdown) as agent:
         return [profile.buf.decode("latin-1") for profile in await agent.copy_all()]
 
 
 async def enable_developer_mode(request: WorkerRequest) -> None:
-    """The phone restarts after this, and `confirm_developer_mode` must follow."""
+    """Turn Developer Mode on. The phone restarts, and `confirm_developer_mode` must follow."""
     async with request.phone.lockdown() as lockdown:
         amfi = (await library("services.amfi")).AmfiService(lockdown)
         try:
@@ -94,17 +89,6 @@ async def mount_image(request: WorkerRequest) -> None:
     await phone.close_tunnel()  # the next one lists the image's services
 
 
-async def _mount(phone: Phone, images: Any) -> None:
-    async with phone.lockdown() as lockdown:
-        await images.auto_mount(lockdown)
-
-
-# What is on the screen, as far as a phone tells without a runner installed on it.
-
-# A phone has one accessibility focus, and two walks would take each other's steps.
-_focus = asyncio.Lock()
-
-
 async def screenshot(request: WorkerRequest, path: str) -> None:
     camera = (await library("services.dvt.instruments.screenshot")).Screenshot
     async with request.phone.instruments() as dvt, camera(dvt) as opened:
@@ -113,26 +97,11 @@ async def screenshot(request: WorkerRequest, path: str) -> None:
 
 async def screen_scale(request: WorkerRequest) -> Any:
     async with request.phone.lockdown() as lockdown:
-        return await optional_value(lockdown, "com.apple.mobile.iTunes", "ScreenScaleFactor")
-
-
-@contextlib.asynccontextmanager
-async def _inspector(request: WorkerRequest) -> AsyncIterator[Any]:
-    service = (await library("services.accessibilityaudit")).AccessibilityAudit
-    async with _focus, contextlib.AsyncExitStack() as stack:
-        lockdown = await stack.enter_async_context(request.phone.lockdown())
-        # It would describe the lock screen, in which nothing of the app is to be found.
-        if lockdown.all_values.get("PasswordProtected"):
-            raise Fault("locked")
-        try:
-            inspector = await stack.enter_async_context(service(lockdown))
-        except InvalidServiceError:
-            inspector = await stack.enter_async_context(request.phone.developer_service(service))
-        yield inspector
+        return await _optional_value(lockdown, "com.apple.mobile.iTunes", "ScreenScaleFactor")
 
 
 async def captions(request: WorkerRequest, limit: int) -> dict[str, Any]:
-    """The elements in VoiceOver's order. The walk is whole when it has come full circle."""
+    """List the elements in VoiceOver's order. `is_whole` is False if `limit` cut the list short."""
     found: list[tuple[str, str, int]] = []
     async with _inspector(request) as inspector:
         try:
@@ -155,11 +124,8 @@ async def audit(request: WorkerRequest) -> list[dict[str, Any]]:
     return [issue.json() for issue in issues]
 
 
-# A simulated location.
-
-
 async def simulate_location(request: WorkerRequest, place: list[float] | None) -> bool:
-    """Sets it, or with no `place` clears it. True when it lasts only as long as this worker."""
+    """Set the location, or clear it. Returns True if it lasts only as long as this worker."""
     phone = request.phone
     async with phone.lockdown() as lockdown:
         is_held = major_version(lockdown) >= 17
@@ -180,3 +146,29 @@ async def simulate_location(request: WorkerRequest, place: list[float] | None) -
         if place and is_held:
             phone.held["location"] = stack.pop_all()
     return is_held
+
+
+async def _optional_value(lockdown: Any, domain: str, key: str) -> Any:
+    with contextlib.suppress(LockdownError):
+        return await lockdown.get_value(domain, key)
+    return None
+
+
+async def _mount(phone: Phone, images: Any) -> None:
+    async with phone.lockdown() as lockdown:
+        await images.auto_mount(lockdown)
+
+
+@contextlib.asynccontextmanager
+async def _inspector(request: WorkerRequest) -> AsyncIterator[Any]:
+    service = (await library("services.accessibilityaudit")).AccessibilityAudit
+    async with _focus, contextlib.AsyncExitStack() as stack:
+        lockdown = await stack.enter_async_context(request.phone.lockdown())
+        # It would describe the lock screen, in which nothing of the app is to be found.
+        if lockdown.all_values.get("PasswordProtected"):
+            raise Fault("locked")
+        try:
+            inspector = await stack.enter_async_context(service(lockdown))
+        except InvalidServiceError:
+            inspector = await stack.enter_async_context(request.phone.developer_service(service))
+        yield inspector
