@@ -1,1 +1,1 @@
-"""A live debugger: lldb holds the app, and the operations look around it."""
+"""Debugging an app: lldb sessions, crash reports, hangs and metrics."""

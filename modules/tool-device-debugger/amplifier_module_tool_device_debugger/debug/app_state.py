@@ -1,4 +1,4 @@
-"""What any reply says, unasked, about an app that has died or that the debugger has stopped."""
+"""What other replies add about an app that has crashed, or that the debugger has stopped."""
 
 from ..capture.capture import Capture
 from ..capture.hold import Hold, hold_by
@@ -9,10 +9,46 @@ from ..crash.models import CrashSummary, Frame
 from .brief import brief_of
 from .session import DebugSession, live_sessions
 
-# What the rest of the product needs to know of an app that the debugger holds.
+# The signals at which a debugger stops. It never sees SIGKILL.
+_FAULTS = ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTRAP")
 
 
-def held_crash(call: Call, capture: Capture, hold: Hold) -> CrashSummary:
+def brief_for(call: Call, capture: Capture) -> CrashSummary | None:
+    """Return the crash summary, or None: a clean exit or a termination is no crash.
+
+    Where the exit status was not observed, a report or the app's last lines decide.
+    """
+    if capture.hold and capture.hold.is_fault:
+        return _held_crash(call, capture, capture.hold)
+    ending = capture.ending
+    if ending is None or ending.is_termination or ending.exit_code == 0:
+        return None
+    # Most calls find the app alive, and need none of this.
+    from ..crash.diagnose import inquest
+
+    return inquest(call, capture, ending)
+
+
+def hint_to_locate(crash: CrashSummary | None, retry: str) -> str | None:
+    """Suggest how to find a fault that left neither a stack nor a source line."""
+    if crash and crash.signal in _FAULTS and not (crash.frames or crash.source or crash.debugger):
+        return f"For its stack and variables, {retry} with debug=true. Then fix the cause."
+    return None
+
+
+def refuse_if_stopped(call: Call, target_id: str) -> None:
+    """Raise if the debugger has stopped the app, as a screen query would only time out."""
+    for session in live_sessions(call):
+        if session.facts.target == target_id and (hold := hold_by(session.job)):
+            raise DebuggerError(
+                "not_ready",
+                f"{session.meta.title} {hold.description}, so its screen does not respond.",
+                hold.hint,
+                job=hold.job,
+            )
+
+
+def _held_crash(call: Call, capture: Capture, hold: Hold) -> CrashSummary:
     session = DebugSession.of(find_job(call.store, hold.job))
     state = session.state(call.scope.renewed(30))
     # The fault's own frame, whichever one has been selected since.
@@ -30,46 +66,3 @@ def held_crash(call: Call, capture: Capture, hold: Hold) -> CrashSummary:
         debugger=hold.job,
         last_lines=brief.last_lines,
     )
-
-
-def refuse_if_stopped(call: Call, target_id: str) -> None:
-    """A stopped app answers no question about its screen, so asking would only time out."""
-    for session in live_sessions(call):
-        if session.facts.target == target_id and (hold := hold_by(session.job)):
-            raise DebuggerError(
-                "not_ready",
-                f"{session.meta.title} {hold.description}, so its screen does not respond.",
-                hold.hint,
-                job=hold.job,
-            )
-
-
-# The brief that goes, unasked, into any reply that notices a dead app.
-
-# A debugger stops at these. It gets no chance with SIGKILL.
-_FAULTS = ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTRAP")
-
-
-def brief_for(call: Call, capture: Capture) -> CrashSummary | None:
-    """None unless the app died: a clean exit or a termination is no crash.
-
-    Where the exit status was not observed, a report or the app's last lines decide.
-    """
-    if capture.hold and capture.hold.is_fault:
-        # MERGED
-
-        return held_crash(call, capture, capture.hold)
-    ending = capture.ending
-    if ending is None or ending.is_termination or ending.exit_code == 0:
-        return None
-    # Most calls find the app alive, and need none of this.
-    from ..crash.diagnose import inquest
-
-    return inquest(call, capture, ending)
-
-
-def hint_to_locate(crash: CrashSummary | None, retry: str) -> str | None:
-    """How to find a fault that left neither a stack nor a source line."""
-    if crash and crash.signal in _FAULTS and not (crash.frames or crash.source or crash.debugger):
-        return f"For its stack and variables, {retry} with debug=true. Then fix the cause."
-    return None

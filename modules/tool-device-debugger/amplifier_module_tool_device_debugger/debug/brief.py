@@ -1,4 +1,4 @@
-"""From lldb's answers to replies."""
+"""Turning lldb's answers into replies, above all the brief of a stop."""
 
 import contextlib
 from typing import Any
@@ -7,7 +7,6 @@ from ..capture.hold import describe_place, describe_stop
 from ..core.call import Call
 from ..core.documents import Json
 from ..core.files import read_record, write_record
-from ..core.models import NumberedLine
 from ..core.text import cut
 from ..crash.frames import source_around
 from ..crash.models import Source
@@ -21,7 +20,7 @@ BRIEF_VARIABLES = 10
 
 
 def brief_of(call: Call, session: DebugSession, state: Json, **view: Any) -> DebugInspectReply:
-    """Where the process stands. `view` may hold thread, frame, depth and limit."""
+    """Describe the process's state. `view` may hold thread, frame, depth and limit."""
     if state["state"] != "stopped":
         reply = DebugInspectReply(
             summary=f"{describe_state(state)}.",
@@ -47,7 +46,7 @@ def brief_of(call: Call, session: DebugSession, state: Json, **view: Any) -> Deb
 
 
 def stopped_reply(call: Call, session: DebugSession, answer: Json) -> DebugInspectReply:
-    """The parts that every view of a stopped process shares."""
+    """Build the fields that every view of a stopped process shares."""
     thread, place = answer["looking_at"]
     summary = f"{answer['process']} {describe_stop(answer)}"
     if (thread, place["index"]) != (answer["thread"], answer["place"]["index"]):
@@ -67,7 +66,7 @@ def stopped_reply(call: Call, session: DebugSession, answer: Json) -> DebugInspe
 
 
 def stale_brief(session: DebugSession, state: Json) -> DebugInspectReply | None:
-    """The last stop that was shown, of a process that has moved on."""
+    """Return the last brief shown, marked stale, for a process that is no longer stopped."""
     record = read_record(session.job.folder / _LAST_STOP_FILE, _VERSION)
     if record is None:
         return None
@@ -98,6 +97,6 @@ def _with_output(call: Call, session: DebugSession, reply: DebugInspectReply) ->
         redact = capture.redact
         with capture.job.log() as log:
             last = log.last(3, keep=lambda line: not line.kind.is_marker)
-        lines: list[NumberedLine] = [(line.number, cut(redact(line.text), 160)) for line in last]
+        lines = [(line.number, cut(redact(line.text), 160)) for line in last]
         reply.capture, reply.last_lines = capture.id, lines
     return reply

@@ -38,7 +38,7 @@ class _ReportQuery:
 
     reports: CrashReports
     request: ReportChoice
-    # With no target in play, a simulator's reports count as this machine's.
+    # When no target is named, a simulator's reports count as this machine's.
     is_whole_machine: bool
 
     @classmethod
@@ -54,21 +54,18 @@ class _ReportQuery:
         return "this machine" if self.is_whole_machine else self.reports.target.label
 
     def files(self) -> list[ReportFile]:
-        """Newest first."""
+        """List the report files, newest first."""
         name = self.request.name
         files = [file for file in self.reports.files() if name in (None, file.name)]
         if name and not files:
-            raise self.lacks_name()
+            raise DebuggerError(
+                "not_found",
+                f"{self.place} has no such report as {one_line(name, 100)}.",
+                "crashes lists the names; pass a saved file as path.",
+            )
         return sorted(files, key=lambda file: file.time, reverse=True)
 
-    def lacks_name(self) -> DebuggerError:
-        return DebuggerError(
-            "not_found",
-            f"{self.place} has no such report as {one_line(self.request.name or '', 100)}.",
-            "crashes lists the names; pass a saved file as path.",
-        )
-
-    def deaths(self, files: list[ReportFile]) -> Iterator[tuple[ReportFile, CrashReport]]:
+    def matches(self, files: list[ReportFile]) -> Iterator[tuple[ReportFile, CrashReport]]:
         for file in files:
             self.reports.call.scope.check("reading crash reports")
             if report := next(filter(self._fits, reports_in(self.reports, file)), None):
@@ -87,8 +84,8 @@ def crashes(call: Call, request: Crashes) -> CrashesReply:
     elif request.capture:
         return _of_capture(call, request)
     elif request.name:
-        shelf = _ReportQuery.of(call, request)
-        path = shelf.reports.fetch(shelf.files()[0])
+        query = _ReportQuery.of(call, request)
+        path = query.reports.fetch(query.files()[0])
     else:
         return _grouped(_ReportQuery.of(call, request), request.limit)
     parsed = read_reports(path)
@@ -109,22 +106,22 @@ def delete(call: Call, request: CrashDelete) -> CrashDeleteReply:
             "crash_delete needs to be told which reports. Nothing was deleted.",
             "Pass name, process, bundle_id or older_than_days (0 for all).",
         )
-    shelf = _ReportQuery.of(call, request)
-    files = shelf.files()
+    query = _ReportQuery.of(call, request)
+    files = query.files()
     if age_days:
         files = [file for file in files if file.time <= time.time() - age_days * _DAY_S]
-    doomed = {file for file, _ in shelf.deaths(files)}
-    for file in doomed:
-        shelf.reports.delete(file)
-    removed = len(doomed - set(shelf.reports.files()))
-    if removed < len(doomed):
+    chosen = {file for file, _ in query.matches(files)}
+    for file in chosen:
+        query.reports.delete(file)
+    removed = len(chosen - set(query.reports.files()))
+    if removed < len(chosen):
         raise DebuggerError(
             "tool_failed",
-            f"{len(doomed) - removed} of the reports are still on {shelf.place}.",
+            f"{len(chosen) - removed} of the reports are still on {query.place}.",
             "Try again.",
             removed=removed,
         )
-    summary = f"Deleted {counted(removed, 'crash report')} from {shelf.place}."
+    summary = f"Deleted {counted(removed, 'crash report')} from {query.place}."
     return CrashDeleteReply(summary=summary, removed=removed)
 
 
@@ -166,10 +163,10 @@ def _of_capture(call: Call, request: Crashes) -> CrashesReply:
     return CrashesReply(summary=summary, reason=brief.message, **shared)
 
 
-def _grouped(shelf: _ReportQuery, limit: int) -> CrashesReply:
-    files = shelf.files()
+def _grouped(query: _ReportQuery, limit: int) -> CrashesReply:
+    files = query.files()
     groups: dict[object, CrashGroup] = {}
-    for file, report in shelf.deaths(files[:_MAX_LISTED]):
+    for file, report in query.matches(files[:_MAX_LISTED]):
         blamed = blamed_frame(report)
         latest = CrashGroup(
             name=file.name,
@@ -181,11 +178,11 @@ def _grouped(shelf: _ReportQuery, limit: int) -> CrashesReply:
         )
         groups.setdefault(_signature(report), latest).count += 1
     count = sum(group.count for group in groups.values())
-    summary = f"{counted(count, 'crash report')} on {shelf.place}"
+    summary = f"{counted(count, 'crash report')} on {query.place}"
     if groups:
         summary += f", of {counted(len(groups), 'kind')}; pass name for one's frames"
-    elif not shelf.reports.arrival_s:
-        summary += ", which writes none; status has the brief of a captured app's crash"
+    elif not query.reports.arrival_s:
+        summary += ", which writes none; status has the summary of a captured app's crash"
     warnings = [f"Only the newest {_MAX_LISTED} files were read."] * (len(files) > _MAX_LISTED)
     warnings += [f"Raise limit to see {len(groups) - limit} more."] * (len(groups) > limit)
     return CrashesReply(
@@ -194,10 +191,8 @@ def _grouped(shelf: _ReportQuery, limit: int) -> CrashesReply:
 
 
 def _signature(report: CrashReport) -> object:
-    """Names, where there are any: offsets and lines change with every build."""
+    """Return the key that groups like crashes. It prefers symbols: offsets change per build."""
     frames = report.exception_frames or report.frames
-    telling = (list(filter(report.is_own, frames)) or frames)[:_SIGNATURE_FRAMES]
-    calls = tuple(
-        frame.symbol or (frame.image and frame.image.uuid, frame.offset) for frame in telling
-    )
+    top = (list(filter(report.is_own, frames)) or frames)[:_SIGNATURE_FRAMES]
+    calls = tuple(frame.symbol or (frame.image and frame.image.uuid, frame.offset) for frame in top)
     return report.process, cause_of(report), report.signal, calls

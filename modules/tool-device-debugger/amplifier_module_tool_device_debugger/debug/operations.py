@@ -26,8 +26,6 @@ from .models import (
 )
 from .session import DebugSession, describe_state, find_session
 
-# `debug_inspect` and `debug_command`.
-
 _NEEDS_JIT = "without a running target"  # how lldb words it when the JIT is off
 
 
@@ -95,9 +93,6 @@ def command(call: Call, request: DebugCommand) -> CommandReply:
     return reply
 
 
-# `debug_step` and `breakpoint`.
-
-
 def step(call: Call, request: DebugStep) -> StopBrief:
     session = find_session(call, request.job)
     session.require_control(request.control, "step, pause or resume")
@@ -128,7 +123,7 @@ def change_breakpoints(call: Call, request: Breakpoint) -> BreakpointReply:
     if request.change != "list":
         session.require_control(request.control, "change breakpoints")
     if request.change == "add":
-        return _add(call, session, request)
+        return _add_breakpoint(call, session, request)
     if request.id:
         session.ask(call.scope, "remove_breakpoint", point_id=request.id)
     rows = session.ask(call.scope, "list_breakpoints")["breakpoints"]
@@ -140,46 +135,18 @@ def change_breakpoints(call: Call, request: Breakpoint) -> BreakpointReply:
     )
 
 
-def _add(call: Call, session: DebugSession, request: Breakpoint) -> BreakpointReply:
-    if request.unsafe:
-        require_shell(call, "unsafe condition")
-    terms = {"condition": request.condition, "unsafe": request.unsafe}
-    if request.variable:
-        row = session.ask(call.scope, "add_watchpoint", variable=request.variable, **terms)
-        summary = f"Watchpoint {row['id']} stops when {one_line(request.variable, 80)} is changed."
-    else:
-        row = session.ask(call.scope, "add_breakpoint", location=request.location, **terms)
-        summary = (
-            f"Breakpoint {row['id']} is {describe_place(row)}."
-            if row["places"]
-            else f"Breakpoint {row['id']} is pending: no loaded code matches it, so it can only "
-            "be hit in a library that loads later."
-        )
-    reply = BreakpointReply(summary=summary, job=session.job.id, breakpoints=[_row(call, row)])
-    reply.source = source_at(call, session, row, reply.warnings)
-    return reply
-
-
-def _row(call: Call, row: Json) -> BreakpointRow:
-    file = row.get("file")
-    return BreakpointRow(**row | {"file": file and call.project.relative(file)})
-
-
-# `debug_stop`.
-
-
 def stop(call: Call, request: DebugStop) -> StopBrief:
     session = find_session(call, request.job)
-    if session.meta.state == "ended" or _has_outlived_its_app(call, session):
+    if session.meta.state == "ended" or _ends_with_its_app(call, session):
         return StopBrief(summary="That debugger had ended already.", job=session.job.id)
-    if not request.job and not session.is_borrowed and not call.is_same_session(session.meta.owner):
+    if session.facts.is_borrowed:
+        return _stop_sharing(session, request)
+    if not request.job and not call.is_same_session(session.meta.owner):
         raise DebuggerError(
             "denied",
             f"The debugger on {session.meta.title} was started by someone else.",
             f"To end it all the same, pass job={session.job.id}.",
         )
-    if session.is_borrowed:
-        return _give_back(session, request)
     capture = session.capture
     if capture and not request.keep_app:
         capture.tell("expect_end", reason="debug_stop with keep_app=false")
@@ -205,15 +172,16 @@ def stop(call: Call, request: DebugStop) -> StopBrief:
     )
 
 
-def _has_outlived_its_app(call: Call, session: DebugSession) -> bool:
-    """It is then ending by itself, and there is nothing to detach from."""
+def _ends_with_its_app(call: Call, session: DebugSession) -> bool:
+    """If the app has exited, wait for the debugger to end by itself. Return whether it did."""
     with contextlib.suppress(DebuggerError):
-        if not session.is_borrowed and session.state(call.scope.within(1))["state"] == "exited":
+        is_ours = not session.facts.is_borrowed
+        if is_ours and session.state(call.scope.within(1))["state"] == "exited":
             return session.job.wait(call.scope).state == "ended"
     return False
 
 
-def _give_back(session: DebugSession, request: DebugStop) -> StopBrief:
+def _stop_sharing(session: DebugSession, request: DebugStop) -> StopBrief:
     if not request.keep_app:
         raise DebuggerError(
             "denied",
@@ -223,3 +191,28 @@ def _give_back(session: DebugSession, request: DebugStop) -> StopBrief:
     session.job.stop()
     summary = "The process is no longer shared. It stays as it is in its owner's lldb."
     return StopBrief(summary=summary, job=session.job.id)
+
+
+def _add_breakpoint(call: Call, session: DebugSession, request: Breakpoint) -> BreakpointReply:
+    if request.unsafe:
+        require_shell(call, "unsafe condition")
+    terms = {"condition": request.condition, "unsafe": request.unsafe}
+    if request.variable:
+        row = session.ask(call.scope, "add_watchpoint", variable=request.variable, **terms)
+        summary = f"Watchpoint {row['id']} stops when {one_line(request.variable, 80)} is changed."
+    else:
+        row = session.ask(call.scope, "add_breakpoint", location=request.location, **terms)
+        summary = (
+            f"Breakpoint {row['id']} is {describe_place(row)}."
+            if row["places"]
+            else f"Breakpoint {row['id']} is pending: no loaded code matches it, so it can only "
+            "be hit in a library that loads later."
+        )
+    reply = BreakpointReply(summary=summary, job=session.job.id, breakpoints=[_row(call, row)])
+    reply.source = source_at(call, session, row, reply.warnings)
+    return reply
+
+
+def _row(call: Call, row: Json) -> BreakpointRow:
+    file = row.get("file")
+    return BreakpointRow(**row | {"file": file and call.project.relative(file)})

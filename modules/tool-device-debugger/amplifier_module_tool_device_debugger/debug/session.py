@@ -17,9 +17,7 @@ from ..core.jobs.start import start_job
 from ..core.redaction import Redactor
 from ..core.scope import Scope
 from ..core.text import clean
-from .supervisor import BorrowSpec, borrow
-
-# A debugger job as its callers see it, whether the lldb behind it is ours or a person's.
+from .supervisor import BorrowSpec, ask_lldb, borrow
 
 KIND = "debugger"
 PREFIX = "g"
@@ -40,10 +38,6 @@ class DebugSession:
     @property
     def facts(self) -> DebuggerFacts:
         return DebuggerFacts.of(self.meta)
-
-    @property
-    def is_borrowed(self) -> bool:
-        return self.facts.is_borrowed
 
     @property
     def capture(self) -> Capture | None:
@@ -70,7 +64,7 @@ class DebugSession:
             return self._final_state(scope)
 
     def await_stop(self, scope: Scope, seconds: float, after: int = 0) -> Json:
-        """The state at the first stop later than `after`, at the end, or when the time is up."""
+        """Wait for a stop later than `after`, the exit or the timeout, and return the state."""
         for _ in scope.within(seconds).polls(0.01):
             state = self.state(scope.renewed(max(scope.remaining_s, _ENDING_S)))
             if state["state"] == "stopped" and state["stop"] <= after:
@@ -78,6 +72,9 @@ class DebugSession:
             if state["state"] != "running":
                 break
         return state
+
+    def has_process(self, scope: Scope) -> bool:
+        return not self.facts.is_borrowed or self.state(scope)["state"] in ("stopped", "running")
 
     def require_control(self, is_granted: bool, doing: str) -> None:
         # Control would not help a debugger that has ended, and the request will say so.
@@ -90,12 +87,11 @@ class DebugSession:
             raise control.NoAnswer("not_found", "", "")
         if not socket:
             raise DebuggerError("busy", "The debugger is still attaching.", "Try again shortly.")
-        message = {"request": request, "arguments": arguments}
         try:
-            answer = control.ask(socket, message, scope, "waiting for lldb")
+            answer = ask_lldb(socket, scope, request, **arguments)
         except DebuggerError as error:
             raise error.with_evidence(job=self.job.id) from None
-        shown: Json = _shown(answer, Redactor.load(self.job.folder), False)
+        shown: Json = _safe_to_show(answer, Redactor.load(self.job.folder), False)
         return shown
 
     def _final_state(self, scope: Scope) -> Json:
@@ -104,16 +100,6 @@ class DebugSession:
             raise DebuggerError("tool_failed", "lldb does not answer.", "Call debug_stop.")
         state = result_of(self.job, meta)
         return {**state, "process": clean(state.get("process") or meta.title)}
-
-
-def _shown(value: Any, redact: Redactor, is_redacted: bool) -> Any:
-    if isinstance(value, dict):
-        return {key: _shown(item, redact, key in _REDACTED) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_shown(item, redact, is_redacted) for item in value]
-    if isinstance(value, str):
-        return clean(redact(value) if is_redacted else value)
-    return value
 
 
 def needs_control(doing: str) -> DebuggerError:
@@ -125,7 +111,7 @@ def needs_control(doing: str) -> DebuggerError:
 
 
 def describe_state(state: Json) -> str:
-    """A clause on a process that is not stopped."""
+    """Describe a process that is not stopped, as a clause."""
     name = state["process"]
     if state["state"] != "exited":
         return f"{name} is {'running' if state['state'] == 'running' else 'not under the debugger'}"
@@ -138,11 +124,11 @@ def describe_state(state: Json) -> str:
 
 
 def live_sessions(call: Call) -> list[DebugSession]:
-    return [session for session in _all(call) if session.meta.state != "ended"]
+    return [session for session in _all_sessions(call) if session.meta.state != "ended"]
 
 
 def find_session(call: Call, job_id: str | None) -> DebugSession:
-    """The named one, else the closest that is live, else the latest."""
+    """Find the named debugger, else the closest live one, else the latest."""
     if job_id:
         session = DebugSession.of(find_job(call.store, job_id))
         if session.meta.kind != KIND:
@@ -152,12 +138,12 @@ def find_session(call: Call, job_id: str | None) -> DebugSession:
                 "Leave out job, or pass the one that debug_start gave.",
             )
         return session
-    nearby = [session for session in _all(call) if any(_closeness(call, session))]
+    nearby = [session for session in _all_sessions(call) if any(_closeness(call, session))]
     live = [session for session in nearby if session.meta.state != "ended"]
     best = max((_closeness(call, session) for session in live), default=None)
     closest = [session for session in live if _closeness(call, session) == best]
     if len(closest) > 1:  # Xcode keeps the lldb of a run that is over
-        closest = [each for each in closest if _has_process(call, each)] or closest
+        closest = [each for each in closest if each.has_process(call.scope)] or closest
     if len(closest) > 1:
         raise DebuggerError(
             "ambiguous",
@@ -174,28 +160,8 @@ def find_session(call: Call, job_id: str | None) -> DebugSession:
     )
 
 
-def _all(call: Call) -> list[DebugSession]:
-    return [
-        DebugSession(job, meta) for job, meta in list_jobs(call.store, PREFIX) if meta.kind == KIND
-    ]
-
-
-def _closeness(call: Call, session: DebugSession) -> tuple[bool, bool, bool]:
-    # Xcode's lldb has no working folder to tell its project by, so what it serves is near to all.
-    meta = session.meta
-    is_served = session.facts.is_served
-    return call.is_same_session(meta.owner), meta.project == str(call.project.root), is_served
-
-
-def _has_process(call: Call, session: DebugSession) -> bool:
-    return not session.is_borrowed or session.state(call.scope)["state"] in ("stopped", "running")
-
-
-# A process that changes hands: from a person's lldb to us, or from us to a coding agent.
-
-
 def share(call: Call, socket: str, is_served: bool) -> Job:
-    """Make a job of the plugin's socket. The plugin itself decides who may steer."""
+    """Make a job of the lldb plugin's socket. The plugin decides who has control."""
     facts = DebuggerFacts(control=True, socket=socket, is_borrowed=True, is_served=is_served)
     spec = BorrowSpec(Path(socket))
     return start_job(call, KIND, "a process in lldb", borrow, spec, prefix=PREFIX, facts=facts)
@@ -211,11 +177,9 @@ def stopped_brief(call: Call, job: Job) -> Json:
 
 
 def source_folder(call: Call, socket: str) -> Path | None:
-    """Where the stopped code's source is, unless the call's project has it already."""
+    """Return the stopped code's source folder, or None if the call's project contains it."""
     with contextlib.suppress(DebuggerError):
-        state = control.ask(
-            socket, {"request": "state", "arguments": {}}, call.scope, "asking lldb"
-        )
+        state = ask_lldb(socket, call.scope, "state")
         file = Path(state.get("own_file") or "")
         is_too_wide = Path.home().resolve().is_relative_to(call.project.root)
         if file.is_file() and (is_too_wide or not file.resolve().is_relative_to(call.project.root)):
@@ -223,6 +187,24 @@ def source_folder(call: Call, socket: str) -> Path | None:
     return None
 
 
-def restrict(call: Call, job: str, may_control: bool) -> None:
-    """From now on nothing unsafe, whatever a call says, and control only if granted."""
-    find_session(call, job).ask(call.scope, "restrict", control=may_control)
+def _all_sessions(call: Call) -> list[DebugSession]:
+    return [
+        DebugSession(job, meta) for job, meta in list_jobs(call.store, PREFIX) if meta.kind == KIND
+    ]
+
+
+def _closeness(call: Call, session: DebugSession) -> tuple[bool, bool, bool]:
+    # Xcode's lldb has no working folder, so a process that it serves matches every project.
+    meta = session.meta
+    is_served = session.facts.is_served
+    return call.is_same_session(meta.owner), meta.project == str(call.project.root), is_served
+
+
+def _safe_to_show(value: Any, redact: Redactor, is_redacted: bool) -> Any:
+    if isinstance(value, dict):
+        return {key: _safe_to_show(item, redact, key in _REDACTED) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_safe_to_show(item, redact, is_redacted) for item in value]
+    if isinstance(value, str):
+        return clean(redact(value) if is_redacted else value)
+    return value

@@ -26,8 +26,6 @@ from ..tools.llvm import require_llvm
 from .session import KIND, PREFIX, DebugSession, live_sessions
 from .supervisor import DebuggerSpec, run_debugger
 
-# Starting lldb-dap, and putting an app under it.
-
 _ABANDON_S = 20.0
 
 
@@ -38,7 +36,7 @@ class DebugOptions:
 
 
 class Connector:
-    """Made before anything is built or ended, so that a missing lldb costs nothing."""
+    """Puts an app under lldb. Make it before building, so that a missing lldb fails early."""
 
     def __init__(self, call: Call, target: Target, wanted: DebugOptions) -> None:
         self._call = call
@@ -68,7 +66,7 @@ class Connector:
         return capture.synced(self._call.scope)[0]
 
     def attach(self, name: str, pid: int, capture: Capture | None) -> DebugSession:
-        """The process stays stopped, unless there are breakpoints to run to."""
+        """Attach to a process. It stays stopped, unless there are breakpoints to run to."""
         with self._job(name, capture.redact if capture else Redactor()) as job:
             session = self._connect(job, self._attacher.attach(pid), capture)
             if self._wanted.breakpoints:
@@ -115,10 +113,10 @@ class Connector:
         session.ask(scope, "resume", action="continue", thread=None, location=None)
 
     def _abandon(self, job: Job, capture: Capture) -> None:
-        """An app that waits for a debugger which never comes would stay frozen."""
+        """End an app that lldb could not attach to, which would otherwise stay frozen."""
         capture.tell("expect_end", reason="the debugger could not take it")
         end_debugger(job, kill=True)
-        process: ProcessId | None = capture.process
+        process = capture.process
         if process and self._attacher.target.traits.has_local_pids:
             end_process(process, StopPolicy(grace_s=0, whole_group=False))
         elif process:
@@ -129,13 +127,10 @@ class Connector:
             capture.job.stop()
 
 
-# Putting a process that is already running under the debugger.
-
-
 def attach_debugger(
     call: Call, wanted: DebugOptions, pid: int | None, capture_id: str | None, named: str | None
 ) -> DebugSession:
-    """`named` is the target, if the call names one."""
+    """Attach to the process given by pid or capture. `named` is the target the call names."""
     capture: Capture | None
     if capture_id:
         capture = require_capture(call, capture_id, named).synced(call.scope)[0]
@@ -168,9 +163,9 @@ def attach_debugger(
 def _capture_of(call: Call, pid: int, target_id: str | None) -> Capture | None:
     for capture in all_captures(call):
         target = capture.target
-        is_there = target.id == target_id if target_id else target.traits.has_local_pids
-        is_its = capture.process is not None and capture.process.pid == pid
-        if is_its and is_there and capture.meta.state != "ended":
+        is_on_target = target.id == target_id if target_id else target.traits.has_local_pids
+        has_pid = capture.process is not None and capture.process.pid == pid
+        if has_pid and is_on_target and capture.meta.state != "ended":
             return capture
     return None
 

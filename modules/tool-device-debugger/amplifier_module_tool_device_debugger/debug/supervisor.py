@@ -1,4 +1,4 @@
-"""A debugger's supervisor: it runs lldb-dap, and lets go of the app however the job ends."""
+"""A debugger's supervisor: it runs lldb-dap, and releases the app however the job ends."""
 
 import contextlib
 import signal
@@ -20,31 +20,16 @@ from ..core.scope import Scope
 from ..core.text import one_line, tail
 from ..tools.lldb_dap import INITIALIZE, Adapter
 
-_LETTING_GO_S = 8.0
+_DETACH_S = 8.0
 _DYING_S = 0.5
-# Not an end but a release: a debugger that is killed can leave its process stopped.
-_THAW = StopPolicy(signal.SIGCONT, grace_s=0, then_kill=False, whole_group=False)
+# Resumes the app instead of ending it: a killed debugger can leave its process stopped.
+_RESUME = StopPolicy(signal.SIGCONT, grace_s=0, then_kill=False, whole_group=False)
 _SETTINGS = [
     "settings set target.process.stop-on-exec false",
     "settings set target.preload-symbols false",
 ]
 _ERRORS_FILE = "adapter.err"
-
-
-def _loading_command(socket: str, root: str) -> str:
-    """Loads `inside` under a name of its own, since lldb's Python cannot import our package."""
-    start = str(Path(__file__).with_name("inside") / "__init__.py")
-    return (
-        "script import sys, importlib.util as u; "
-        f"s = u.spec_from_file_location('device_debugger_inside', {start!a}); "
-        "m = sys.modules[s.name] = u.module_from_spec(s); s.loader.exec_module(m); "
-        "from device_debugger_inside.server import serve_adapter; "
-        f"serve_adapter(lldb.debugger, {socket!a}, {root!a})"
-    )
-
-
-def _request(name: str) -> Json:
-    return {"request": name, "arguments": {}}
+_END_EVENTS = {"exited", "terminated"}
 
 
 @dataclass(frozen=True)
@@ -58,7 +43,7 @@ class BorrowSpec:
     socket: Path  # the lldb plugin's
 
 
-class Supervision:
+class _Supervision:
     def __init__(self, job: RunningJob, spec: DebuggerSpec) -> None:
         self._job, self._spec = job, spec
         self._socket = str(job.store.socket_path(f"{job.id}.lldb"))
@@ -76,36 +61,36 @@ class Supervision:
         self._process: ProcessId | None = None
         self._state: Json = {}
         self._kill = False
-        self._is_unclaimed = False  # lldb started the program, and no capture answers for it yet
-        self._stops_told = 0
+        self._is_unclaimed = False  # lldb started the program, and no capture tracks it yet
+        self._stops_relayed = 0
         self._has_connected = threading.Event()
 
     def connect(self, request: str, arguments: Json, is_local: bool, capture: str | None) -> Json:
         adapter = self._adapter
         self._is_unclaimed = request == "launch"
-        self._until(lambda: "initialize" in adapter.responses, request)
+        self._wait_for(lambda: "initialize" in adapter.responses, request)
         if reason := adapter.failure("initialize"):
             message = f"lldb-dap refused to start: {one_line(reason, 300).rstrip('.')}."
             raise DebuggerError("tool_failed", message, "Please report it, with lldb's version.")
         commands = [*_SETTINGS, _loading_command(self._socket, self._spec.root)]
         commands += arguments.get("initCommands", [])
         adapter.send(request, **arguments | {"initCommands": commands, "stopOnEntry": True})
-        self._until(lambda: "initialized" in adapter.events, request)
+        self._wait_for(lambda: "initialized" in adapter.events, request)
         adapter.send("configurationDone")
-        self._until(lambda: {request, "configurationDone"} <= adapter.responses.keys(), request)
+        self._wait_for(lambda: {request, "configurationDone"} <= adapter.responses.keys(), request)
         if not Path(self._socket).exists():
             raise DebuggerError(
                 "missing_tool",
                 "This lldb cannot run Python, which the debugger needs.",
                 "Use Xcode's lldb, or install lldb's Python package (Debian: python3-lldb).",
-                output=self._said(),
+                output=self._output(),
             )
-        self._stops_told = -1  # it is stopped now, whether or not this build says so
-        self._until(lambda: self._refresh(self._job.scope).get("state") != "running", request)
+        self._stops_relayed = -1  # it is stopped now, whether or not this lldb-dap reports it
+        self._wait_for(lambda: self._refresh(self._job.scope).get("state") != "running", request)
         self._capture = capture
         if is_local and self._state.get("pid"):
             self._process = ProcessId.of(self._state["pid"])
-            self._job.adopt(self._process, _THAW)
+            self._job.adopt(self._process, _RESUME)
         facts, pid = DebuggerFacts.of(self._job.meta), self._state.get("pid")
         self._job.publish(replace(facts, socket=self._socket, capture=capture, pid=pid))
         if self._tell_capture("app_started", pid=pid):
@@ -122,23 +107,20 @@ class Supervision:
             with contextlib.suppress(DebuggerError):  # cancellation
                 for _ in self._job.scope.polls(0.01):
                     self._relay_stop()
-                    is_over = self._adapter.is_gone or self._adapter.events & {
-                        "exited",
-                        "terminated",
-                    }
+                    is_over = self._adapter.is_gone or self._adapter.events & _END_EVENTS
                     if is_over and self._has_connected.is_set():
                         break
-            return self._let_go(Scope().within(_LETTING_GO_S))
+            return self._disconnect(Scope().within(_DETACH_S))
         finally:
             Path(self._socket).unlink(missing_ok=True)
 
     def _relay_stop(self) -> None:
-        if (stops := self._adapter.stops) != self._stops_told:
+        if (stops := self._adapter.stops) != self._stops_relayed:
             with contextlib.suppress(control.NoAnswer):
-                control.ask(self._socket, _request("confirm_stop"), self._job.scope, "asking lldb")
-                self._stops_told = stops
+                ask_lldb(self._socket, self._job.scope, "confirm_stop")
+                self._stops_relayed = stops
 
-    def _let_go(self, scope: Scope) -> Json:
+    def _disconnect(self, scope: Scope) -> Json:
         adapter = self._adapter
         before = self._refresh(scope.within(1.0)) if self._has_connected.is_set() else {}
         if before.get("state") == "exited":
@@ -146,7 +128,7 @@ class Supervision:
         was_lost = adapter.is_gone
         self._kill |= self._is_unclaimed
         adapter.send("disconnect", terminateDebuggee=self._kill)
-        for _ in scope.within(_LETTING_GO_S / 2 if before else 1.0).polls(0.005):
+        for _ in scope.within(_DETACH_S / 2 if before else 1.0).polls(0.005):
             if adapter.is_gone or "disconnect" in adapter.responses:
                 break
         is_alive = self._release(scope, expect_end=self._kill or bool(before.get("is_fault")))
@@ -160,12 +142,12 @@ class Supervision:
                 "tool_failed",
                 f"lldb-dap died; {known['process'] or 'the process'} {fate[is_alive]}.",
                 "Start the app again: a breakpoint that was left in it would crash it.",
-                output=self._said(),
+                output=self._output(),
             )
         return {"state": "detached", **known}
 
     def _release(self, scope: Scope, expect_end: bool) -> bool | None:
-        """Whether the process lives on; None when it is not on this machine."""
+        """Resume or kill the process. Return whether it is alive, or None if it is not local."""
         if self._process is None:
             return None
         self._process.send(signal.SIGKILL if self._kill else signal.SIGCONT)
@@ -182,12 +164,12 @@ class Supervision:
 
     def _refresh(self, scope: Scope) -> Json:
         with contextlib.suppress(DebuggerError):
-            self._state = control.ask(self._socket, _request("state"), scope, "asking lldb")
+            self._state = ask_lldb(self._socket, scope, "state")
             return self._state
         return {name: self._state.get(name) for name in ("process", "pid", "stop")}
 
     def _tell_capture(self, request: str, **arguments: Any) -> bool:
-        """Only a capture whose app lldb started listens: it is not that app's parent."""
+        """Notify the capture of an app that lldb started: not being its parent, it cannot see."""
         if self._capture:
             with contextlib.suppress(DebuggerError):
                 find_job(self._job.store, self._capture).ask(
@@ -196,24 +178,58 @@ class Supervision:
                 return True
         return False
 
-    def _until(self, condition: Callable[[], bool], request: str) -> None:
+    def _wait_for(self, condition: Callable[[], bool], request: str) -> None:
         for _ in self._job.scope.polls(0.003):
             is_met, is_gone = condition(), self._adapter.is_gone
             if reason := self._adapter.failure(request):
-                raise _refused(request, reason).with_evidence(output=self._said())
+                raise _refused(request, reason).with_evidence(output=self._output())
             if is_gone:
                 raise DebuggerError(
                     "tool_failed",
                     f"lldb-dap died before it could {request}.",
                     "Its last words are in output; doctor checks the debugger.",
-                    output=self._said(),
+                    output=self._output(),
                 )
             if is_met:
                 return
 
-    def _said(self) -> str:
+    def _output(self) -> str:
         errors = tail((self._job.folder / _ERRORS_FILE).read_bytes(), 6)
         return f"{self._adapter.console}\n{errors}".strip()
+
+
+def run_debugger(job: RunningJob, spec: DebuggerSpec) -> Json:
+    job.wind_down_s = _DETACH_S + 3
+    supervision = _Supervision(job, spec)
+    job.on("connect", supervision.connect)
+    job.on("finish", supervision.finish)
+    job.started()
+    return supervision.run()
+
+
+def borrow(job: RunningJob, spec: BorrowSpec) -> Json:
+    """Keep a job alive for a process in a person's lldb, for as long as they share it."""
+    job.started()
+    while not job.scope.is_cancelled() and spec.socket.exists():
+        Scope().pause(0.05)
+    return {"state": "detached"}
+
+
+def ask_lldb(socket: str, scope: Scope, request: str, /, **arguments: Any) -> Json:
+    message = {"request": request, "arguments": arguments}
+    return control.ask(socket, message, scope, "waiting for lldb")
+
+
+def _loading_command(socket: str, root: str) -> str:
+    """Return the lldb command that loads `inside` alone: lldb cannot import our package."""
+    start = str(Path(__file__).with_name("inside") / "__init__.py")
+    return (
+        "script import sys, importlib.util as u; "
+        f"s = u.spec_from_file_location('device_debugger_inside', {start!a}); "
+        "m = sys.modules[s.name] = u.module_from_spec(s); s.loader.exec_module(m); "
+        "from device_debugger_inside.server import serve_adapter; "
+        f"serve_adapter(lldb.debugger, {socket!a}, {root!a})"
+    )
 
 
 def _refused(request: str, reason: str) -> DebuggerError:
@@ -227,20 +243,3 @@ def _refused(request: str, reason: str) -> DebuggerError:
         "It must be your own process, with no other debugger on it. Apple's systems also need a "
         "debug build (get-task-allow); on Linux, see kernel.yama.ptrace_scope.",
     )
-
-
-def run_debugger(job: RunningJob, spec: DebuggerSpec) -> Json:
-    job.wind_down_s = _LETTING_GO_S + 3
-    supervision = Supervision(job, spec)
-    job.on("connect", supervision.connect)
-    job.on("finish", supervision.finish)
-    job.started()
-    return supervision.run()
-
-
-def borrow(job: RunningJob, spec: BorrowSpec) -> Json:
-    """Stand for a process in someone else's lldb, for as long as they share it."""
-    job.started()
-    while not job.scope.is_cancelled() and spec.socket.exists():
-        Scope().pause(0.05)
-    return {"state": "detached"}

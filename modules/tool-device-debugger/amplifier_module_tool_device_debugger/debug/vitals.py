@@ -53,7 +53,7 @@ class _Process:
 
 
 def hangs(call: Call, request: Hangs) -> HangsReply:
-    process = _choose(call, request)
+    process = _find_process(call, request)
     reply = HangsReply(summary="", pid=process.pid)
     sentences = []
     if capture := process.capture:
@@ -72,7 +72,7 @@ def hangs(call: Call, request: Hangs) -> HangsReply:
         )
     if process.pid and request.duration_s:
         try:
-            sentences.append(_sample(_for_window(call, request), process, request, reply))
+            sentences.append(_sample(call, process, request, reply))
         except DebuggerError as error:
             if not capture or error.code == "cancelled":
                 raise
@@ -83,8 +83,8 @@ def hangs(call: Call, request: Hangs) -> HangsReply:
 
 
 def metrics(call: Call, request: Metrics) -> MetricsReply:
-    call = _for_window(call, request)
-    process = _choose(call, request)
+    call = _with_time_to_measure(call, request)
+    process = _find_process(call, request)
     capture = process.capture
     if not process.pid:
         assert capture
@@ -95,13 +95,13 @@ def metrics(call: Call, request: Metrics) -> MetricsReply:
             crash=brief_for(call, capture),
         )
     meter = ability_of(call, process.target, Meter)
-    readings, has_lasted = meter.readings(process.pid, request.duration_s)
+    readings, has_survived = meter.readings(process.pid, request.duration_s)
     span_s = round(readings[-1].at_s - readings[0].at_s, 2) if readings else 0
     reply = MetricsReply(
         summary="", capture=capture and capture.id, pid=process.pid, duration_s=span_s
     )
-    parts = _figures(readings, meter, reply)
-    if has_lasted:
+    parts = _add_figures(readings, meter, reply)
+    if has_survived:
         reply.summary = f"Over {span_s:g} s, {process.name} used {' and '.join(parts)}."
         return reply
     reply.summary = f"{process.name} ended {span_s:g} s into the window."
@@ -111,7 +111,7 @@ def metrics(call: Call, request: Metrics) -> MetricsReply:
     return reply
 
 
-def _for_window(call: Call, request: Hangs | Metrics) -> Call:
+def _with_time_to_measure(call: Call, request: Hangs | Metrics) -> Call:
     if request.timeout_s is None:
         return call.with_timeout(request.duration_s + _SLACK_S)
     if request.timeout_s <= request.duration_s:
@@ -121,7 +121,7 @@ def _for_window(call: Call, request: Hangs | Metrics) -> Call:
     return call
 
 
-def _choose(call: Call, request: ProcessRequest) -> _Process:
+def _find_process(call: Call, request: ProcessRequest) -> _Process:
     if request.pid is None:
         capture = require_capture(call, request.capture, request.target).synced(call.scope)[0]
         pid = pid_of(capture) if is_app_running(call, capture) else None
@@ -141,6 +141,7 @@ def _choose(call: Call, request: ProcessRequest) -> _Process:
 
 def _sample(call: Call, process: _Process, request: Hangs, reply: HangsReply) -> str:
     assert process.pid
+    call = _with_time_to_measure(call, request)
     sampler = ability_of(call, process.target, Sampler)
     sample, text = sampler.sample(process.pid, process.name, request.duration_s)
     stuck = summarise_sample(call, sample)
@@ -150,7 +151,7 @@ def _sample(call: Call, process: _Process, request: Hangs, reply: HangsReply) ->
 
 
 def _clusters(call: Call, capture: Capture, since: int) -> tuple[list[HangCluster], int]:
-    """Messages that differ only in their numbers are one cluster. The worst come first."""
+    """Return the hang messages, grouped by all but their numbers, and the cursor."""
     clusters: dict[str, HangCluster] = {}
     redact = capture.redact
     with capture.job.log(call.scope) as log:
@@ -170,21 +171,17 @@ def _clusters(call: Call, capture: Capture, since: int) -> tuple[list[HangCluste
             )
             clusters[key] = cluster
             cluster.count += 1
-            seconds = _seconds(text)
+            found = _DURATION.search(text)
+            seconds = float(found[1]) / (1000 if found[2].startswith("m") else 1) if found else None
             if (seconds or 0) >= (cluster.longest_s or 0):
                 cluster.longest_s, cluster.line = seconds, example
-    worst = sorted(
+    worst_first = sorted(
         clusters.values(), key=lambda c: (c.kind == "hang", -(c.longest_s or 0), -c.count)
     )
-    return worst, cursor
+    return worst_first, cursor
 
 
-def _seconds(text: str) -> float | None:
-    found = _DURATION.search(text)
-    return float(found[1]) / (1000 if found[2].startswith("m") else 1) if found else None
-
-
-def _figures(readings: list[Reading], meter: Meter, reply: MetricsReply) -> list[str]:
+def _add_figures(readings: list[Reading], meter: Meter, reply: MetricsReply) -> list[str]:
     parts = []
     if loads := [reading.cpu_percent for reading in readings if reading.cpu_percent is not None]:
         reply.cpu_percent = CpuUse(

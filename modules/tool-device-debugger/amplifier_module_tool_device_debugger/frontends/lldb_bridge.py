@@ -1,4 +1,4 @@
-"""The LLDB plugin's other half. It takes JSON lines on stdin, and ends when lldb closes that."""
+"""The LLDB plugin's helper process. It reads JSON lines from stdin until lldb closes it."""
 
 import contextlib
 import io
@@ -21,15 +21,14 @@ from ..core.models import Request
 from ..core.processes import ProcessId
 from ..core.text import counted
 from ..debug import session
-from ..debug.handoff.client import AnswerPrinter
-from ..debug.handoff.conversation import Records
-from ..debug.handoff.terms import OUR_COMMAND, SERVER_NAME, Terms
+from ..debug.handoff.terms import OUR_COMMAND, SERVER_NAME, Terms, Turn
+from ..debug.handoff.transcript import AnswerPrinter, Records
 from ..operations.dispatch import open_call
 from .cli.commands import require_extra
 from .cli.output import render
 
 if TYPE_CHECKING:
-    from ..debug.handoff.conversation import Conversation, Turn
+    from ..debug.handoff.conversation import Conversation
 
 
 class LldbBridge:
@@ -39,7 +38,7 @@ class LldbBridge:
         self._lldb = os.getppid()
         self._channel = sys.stdout
         self._interrupted = threading.Event()
-        self._audience = AnswerPrinter(self._say, self._say, self._confirm)
+        self._printer = AnswerPrinter(self._say, self._say, self._confirm)
         store = self._call(None).store
         self._records = Records(store)
         self._socket = str(store.socket_path(f"lldb-{os.getpid()}"))
@@ -56,7 +55,7 @@ class LldbBridge:
                     self._say(getattr(self, f"do_{order.pop('do')}")(**order))
                     self._send(socket=self._socket)
                 except Exception as error:
-                    self._send(error=_sentences(error))
+                    self._send(error=_error_text(error))
         finally:
             Path(self._socket).unlink(missing_ok=True)
             self.do_stop()
@@ -78,7 +77,7 @@ class LldbBridge:
                 return Terms.of(call, settings).preview(question, brief)
             conversation = self._conversation_for(call, settings)
             try:
-                conversation.ask(question, brief, self._turn(settings))
+                conversation.ask(question, brief, Turn.of(settings, self._is_cancelled))
             finally:
                 if conversation is not self._conversation:
                     conversation.close()
@@ -149,17 +148,13 @@ class LldbBridge:
         if settings["persist"] and kept and not kept.is_closed:
             if kept.terms == terms:
                 return kept
-            self._audience.note("The agent, its rights or its project changed: a new conversation")
+            self._printer.note("The agent, its rights or its project changed: a new conversation")
             kept.close()
-        conversation = Conversation(terms, self._audience, self._records, self._turn(settings))
+        turn = Turn.of(settings, self._is_cancelled)
+        conversation = Conversation(terms, self._printer, self._records, turn)
         if settings["persist"]:
             self._conversation = conversation
         return conversation
-
-    def _turn(self, settings: Json) -> "Turn":
-        from ..debug.handoff.conversation import Turn
-
-        return Turn.of(settings, self._is_cancelled)
 
     def _is_cancelled(self) -> bool:
         return self._interrupted.is_set() or os.getppid() != self._lldb
@@ -191,7 +186,7 @@ class LldbBridge:
             print(json.dumps(message), file=self._channel, flush=True)
 
 
-def _sentences(error: Exception) -> str:
+def _error_text(error: Exception) -> str:
     if isinstance(error, click.ClickException):
         return error.message
     failure = as_debugger_error(error)

@@ -1,4 +1,4 @@
-"""Flows as pytest items. Scheduling is left to pytest-xdist, and leasing to run_flow."""
+"""Flows as pytest items. Scheduling is left to pytest-xdist, and locking a target to run_flow."""
 
 import json
 import os
@@ -25,7 +25,7 @@ class FlowPlugin:
     def __init__(self, config: pytest.Config, targets: list[str]) -> None:
         worker = getattr(config, "workerinput", {}).get("workerid", "gw0")
         choices = [_settings_of(text) for text in targets] or [{}]
-        # With more workers than targets some share one, and take turns at its lease.
+        # With more workers than targets some share one, and take turns on it.
         own = choices[int(worker.removeprefix("gw")) % len(choices)]
         self.settings = {"instance": worker} | own
         self.reports: Path = config.invocation_params.dir / config.getoption("flow_reports")
@@ -43,19 +43,6 @@ class FlowPlugin:
                 text = value if isinstance(value, str) else json.dumps(value)
                 patch.setenv(VARIABLE_PREFIX + name.upper(), text)
             return dispatch({"operation": operation, **parameters}, self.caller)
-
-
-def _settings_of(text: str) -> dict[str, Any]:
-    if not text.lstrip().startswith("{"):
-        return {"target": text}
-    try:
-        settings: dict[str, Any] = json.loads(text)
-    except ValueError as error:
-        raise pytest.UsageError(f"--flow-target looks like JSON but is not: {error}") from None
-    for name in settings.keys() - Settings.model_fields.keys():
-        guess = did_you_mean(name, Settings.model_fields)
-        raise pytest.UsageError(f"--flow-target: {name} is not a setting. {guess}".strip())
-    return settings
 
 
 class FlowFile(pytest.File):
@@ -91,7 +78,7 @@ class FlowItem(pytest.Item):
         own = self.path.relative_to(root if self.path.is_relative_to(root) else self.path.anchor)
         for suffix in (".html", ".md"):
             file = plugin.reports / own.with_name(self.name + suffix)
-            if "run" not in reply:  # an earlier pass must not stand for a flow that did not start
+            if "run" not in reply:  # the flow did not start, so an earlier report would mislead
                 file.unlink(missing_ok=True)
                 continue
             written = plugin.call("report", id=reply["run"], path=str(file), **where)
@@ -109,3 +96,16 @@ def _explanation(reply: Json) -> Iterator[str]:
         yield f"{check['status']}: {json.dumps(check['expect'])}: {check['detail']}"
     yield from filter(None, (reply.get("output"), reply.get("outline")))
     yield from (f"{number:>6}  {text}" for number, text in reply.get("lines", []))
+
+
+def _settings_of(text: str) -> dict[str, Any]:
+    if not text.lstrip().startswith("{"):
+        return {"target": text}
+    try:
+        settings: dict[str, Any] = json.loads(text)
+    except ValueError as error:
+        raise pytest.UsageError(f"--flow-target looks like JSON but is not: {error}") from None
+    for name in settings.keys() - Settings.model_fields.keys():
+        guess = did_you_mean(name, Settings.model_fields)
+        raise pytest.UsageError(f"--flow-target: {name} is not a setting. {guess}".strip())
+    return settings

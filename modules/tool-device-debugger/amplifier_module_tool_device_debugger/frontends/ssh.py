@@ -68,12 +68,12 @@ class SshServer:
     def serve(self) -> None:
         forget_old_calls()
         self._write(f"\n{MARK} serving {code_version()}")
-        threading.Thread(target=self._beat, daemon=True).start()
+        threading.Thread(target=self._send_heartbeats, daemon=True).start()
         for line in self._input:
             if line.endswith(b"\n"):  # otherwise the connection was cut in the middle of it
                 threading.Thread(target=self._answer, args=(json.loads(line),)).start()
 
-    def _beat(self) -> None:
+    def _send_heartbeats(self) -> None:
         while True:
             for _ in range(_BEATS_BETWEEN_TIDYING):
                 time.sleep(_BEAT_S)
@@ -117,7 +117,7 @@ class SshServer:
         caller = Caller(
             working_dir=start,
             owner=message["owner"],
-            config=_as_seen_here(message["settings"], Settings, message, mirror),
+            config=_with_local_paths(message["settings"], Settings, message, mirror),
             is_cancelled=entry.is_cancelled,
             progress=progress,
             # The human is on the other machine, so a step that needs approval cannot have it.
@@ -127,12 +127,12 @@ class SshServer:
             project=Project(root, start, container),
         )
         operations()  # loading the catalog declares the roles of its fields
-        reply = dispatch(_as_seen_here(message["raw"], CallFields, message, mirror), caller)
+        reply = dispatch(_with_local_paths(message["raw"], CallFields, message, mirror), caller)
         model = reply_of(message["raw"]["operation"])
         return for_caller(reply, model, mirror, root, self._store.root, message["host"])
 
 
-def _as_seen_here(fields: Json, annotation: object, message: Json, mirror: Mirror) -> Json:
+def _with_local_paths(fields: Json, annotation: object, message: Json, mirror: Mirror) -> Json:
     """Translate the caller's paths in a call, or in its settings, to this machine's."""
 
     def change(text: str, role: Role, _: Place) -> str:
@@ -160,8 +160,8 @@ def _push(message: Json) -> Json:
     return {"answer": answer, "cursors": pusher.cursors, "told_ended": sorted(pusher.told_ended)}
 
 
-def _offer_command() -> None:
-    """So that a call's `command` can run device-debugger, here and in this version."""
+def _install_command() -> None:
+    """Install a script that lets a call's `command` run this version of device-debugger."""
     folder = PACKAGE_FOLDER.parent / "bin"
     folder.mkdir(exist_ok=True)
     code = (
@@ -177,7 +177,7 @@ def _offer_command() -> None:
 
 def main() -> None:
     signal.signal(signal.SIGHUP, lambda *_: None)
-    _offer_command()
+    _install_command()
     hide_outer_repository()
     server = SshServer()
     server.serve()

@@ -12,7 +12,7 @@ if TYPE_CHECKING:  # Amplifier loads this module at start-up, before anything ne
     from ..core.documents import Json
 
 T = TypeVar("T")
-# Given a way to learn that nobody waits any more, admits a call and returns what runs it.
+# Takes an "is it abandoned?" check, queues a call, and returns the function that runs it.
 Admit = Callable[[Callable[[], bool]], Callable[[], "Json"]]
 
 
@@ -38,7 +38,7 @@ class OverlappingCalls:
 
 
 async def on_own_thread(work: Callable[[], T]) -> T:
-    """Not the loop's shared pool: long waits would fill it, and stall the host."""
+    """Run `work` on a new thread: long waits would fill the loop's pool and stall the host."""
     executor = ThreadPoolExecutor(1)
     try:
         # Shielded, so that an admitted call always runs, and gives up its place in line.

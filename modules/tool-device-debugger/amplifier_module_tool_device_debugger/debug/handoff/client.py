@@ -3,7 +3,6 @@
 import os
 import re
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,45 +10,9 @@ from acp import RequestError, schema
 
 from ...core.errors import DebuggerError, as_debugger_error
 from ...core.files import read_user_file
-from ...core.text import clean, decode_saved, one_line
+from ...core.text import clean, decode_saved
 from .terms import Terms
-
-# The person who reads an agent's answer.
-
-
-class AnswerPrinter:
-    """Keeps our notes on lines of their own, between the pieces of a streamed answer."""
-
-    def __init__(
-        self,
-        write_answer: Callable[[str], None],
-        write_note: Callable[[str], None],
-        confirm: Callable[[str], bool],
-    ) -> None:
-        self._write_answer = write_answer
-        self._write_note = write_note
-        self._confirm = confirm
-        self._is_line_open = False
-
-    def say(self, text: str) -> None:
-        if text:
-            self._write_answer(clean(text))
-            self._is_line_open = not text.endswith("\n")
-
-    def note(self, text: str) -> None:
-        self.end_line()
-        self._write_note(f"[{one_line(text, 300)}]\n")
-
-    def allows(self, question: str) -> bool:
-        self.end_line()
-        return self._confirm(one_line(question, 1000))
-
-    def end_line(self) -> None:
-        if self._is_line_open:
-            self.say("\n")
-
-
-# Our answers to an agent's requests: files, permissions, and the stream of its reply.
+from .transcript import AnswerPrinter
 
 _MAX_FILE_BYTES = 8 * 2**20
 _MAX_ANSWER_CHARS = 2**20
@@ -59,25 +22,25 @@ _PATH_KEYS = ("path", "file_path", "absolute_path", "dir_path", "fileName")
 
 
 class AcpClient:
-    def __init__(self, terms: Terms, audience: AnswerPrinter) -> None:
+    def __init__(self, terms: Terms, printer: AnswerPrinter) -> None:
         self._terms = terms
-        self._audience = audience
+        self._printer = printer
         self._calls: dict[str, dict[str, Any]] = {}
         self.asks_first = False
         self.answer = ""
         self.heard_at = time.monotonic()
-        self.waited_s = 0.0  # for the person, which is not the agent's time
+        self.waited_s = 0.0  # time spent waiting for the user, which the timeout leaves out
 
     async def session_update(self, session_id: str, update: Any, **_: Any) -> None:
         if isinstance(update, schema.AgentMessageChunk):
             if isinstance(update.content, schema.TextContentBlock):
                 self.answer = (self.answer + clean(update.content.text))[-_MAX_ANSWER_CHARS:]
-                self._audience.say(update.content.text)
+                self._printer.say(update.content.text)
                 self.heard_at = time.monotonic()
         elif isinstance(update, schema.ToolCallStart | schema.ToolCallProgress):
-            self._known(update)
+            self._merge_update(update)
             if isinstance(update, schema.ToolCallStart):
-                self._audience.note(update.title)
+                self._printer.note(update.title)
                 self.heard_at = time.monotonic()
 
     async def read_text_file(
@@ -102,7 +65,7 @@ class AcpClient:
             file, data = self._inside(path), content.encode(errors="replace")
             if not self._terms.may_write:
                 raise DebuggerError("denied", "Writing needs --write.", "")
-            if self._is_gits(path):
+            if self._is_in_git_folder(path):
                 raise DebuggerError("denied", "It belongs to git, which could run it.", "")
             if file.exists() and not file.is_file():
                 raise DebuggerError("invalid_input", "It is not a regular file.", "")
@@ -110,7 +73,7 @@ class AcpClient:
             file.write_bytes(data)
         except (DebuggerError, OSError) as error:
             raise self._refusal("write", path, error) from None
-        self._audience.note(f"Wrote {file.relative_to(self._terms.root)}")
+        self._printer.note(f"Wrote {file.relative_to(self._terms.root)}")
         return schema.WriteTextFileResponse()
 
     async def request_permission(
@@ -121,15 +84,15 @@ class AcpClient:
         **_: Any,
     ) -> schema.RequestPermissionResponse:
         # Never "always": the agent would store that, and it would outlive this conversation.
-        wanted = "allow_once" if self._permits(self._known(tool_call)) else "reject_once"
+        wanted = "allow_once" if self._permits(self._merge_update(tool_call)) else "reject_once"
         for option in options:
             if option.kind == wanted:
                 chosen = schema.AllowedOutcome(outcome="selected", option_id=option.option_id)
                 return schema.RequestPermissionResponse(outcome=chosen)
         return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
 
-    def _known(self, update: Any) -> dict[str, Any]:
-        """All that has been said of a tool call: each update holds only what is new."""
+    def _merge_update(self, update: Any) -> dict[str, Any]:
+        """Add an update, which holds only new fields, to its tool call and return the call."""
         call = self._calls.setdefault(update.tool_call_id, {})
         call.update(update.model_dump(exclude_none=True, exclude={"raw_output"}))
         return call
@@ -141,21 +104,21 @@ class AcpClient:
             objection = f"{outside[0]} is outside the project"
         elif kind in _WRITES and not self._terms.may_write:
             objection = "changing files needs --write"
-        elif kind in _WRITES and (gits := list(filter(self._is_gits, paths))):
-            objection = f"{gits[0]} belongs to git"
+        elif kind in _WRITES and (in_git := list(filter(self._is_in_git_folder, paths))):
+            objection = f"{in_git[0]} belongs to git"
         elif self.asks_first:
             began = time.monotonic()
-            is_allowed = self._audience.allows(f"Allow {self._terms.name}: {title}?")
+            is_allowed = self._printer.allows(f"Allow {self._terms.name}: {title}?")
             self.waited_s += time.monotonic() - began
             return is_allowed
         elif not (kind in _READS or (kind in _WRITES and paths) or self._is_our_tool(call)):
             objection = "it may reach beyond the project; --permissions prompt lets you decide"
         if objection:
-            self._audience.note(f"Refused {title}: {objection}")
+            self._printer.note(f"Refused {title}: {objection}")
         return objection is None
 
     def _is_our_tool(self, call: dict[str, Any]) -> bool:
-        """Each agent has its own way to join a server's name to a tool's."""
+        """Whether the call is to one of our tools, however the agent prefixes its name."""
         names = "|".join((*self._terms.tools, "details", "help"))
         pattern = rf"(mcp\W?_*)?(device.debugger[\W_]+)?({names})( \(device.debugger\b.*)?"
         is_named = any(re.fullmatch(pattern, call.get(key, "")) for key in ("name", "title"))
@@ -164,8 +127,8 @@ class AcpClient:
     def _is_inside(self, path: str) -> bool:
         return "\0" not in path and self._real(path).is_relative_to(self._terms.root)
 
-    def _is_gits(self, path: str) -> bool:
-        """A hook there runs unseen, and no diff shows it. A Mac's disk ignores case."""
+    def _is_in_git_folder(self, path: str) -> bool:
+        """Whether the path is in .git (in any case, for macOS), where hooks run unseen."""
         return ".git" in map(str.casefold, self._real(path).relative_to(self._terms.root).parts)
 
     def _real(self, path: str) -> Path:
@@ -180,7 +143,7 @@ class AcpClient:
         failure = as_debugger_error(error)
         if failure.code == "not_found":
             return RequestError.resource_not_found(path)
-        self._audience.note(f"Refused to {verb} {path}. {failure.message}")
+        self._printer.note(f"Refused to {verb} {path}. {failure.message}")
         return RequestError(RequestError.invalid_params().code, failure.message)
 
 

@@ -1,4 +1,4 @@
-"""One coding agent's process, one session with it, and what is kept of that session."""
+"""A coding agent's process, and one session with it. This needs the `acp` extra."""
 
 import asyncio
 import contextlib
@@ -7,10 +7,8 @@ import logging
 import os
 import tempfile
 import time
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import acp
@@ -19,56 +17,12 @@ from acp.connection import StreamEvent
 from pydantic import ValidationError
 
 from ...core.errors import DebuggerError
-from ...core.files import read_record, write_record
 from ...core.processes import StopPolicy, end_group
 from ...core.project import DISTRIBUTION
-from ...core.store import Store
-from ...core.text import clean, cut, one_line, tail
-from .client import AcpClient, AnswerPrinter
-from .terms import SERVER_NAME, Terms
-
-# What is kept of a conversation: the last answer, and the debug log when that is on.
-
-_VERSION = 1
-_LOG_BYTES = 4 * 2**20
-_ENTRY_CHARS = 20_000
-
-
-class Records:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-
-    def log(self, source: str, text: str) -> None:
-        file = self._file("debug.log")
-        if file.exists() and file.stat().st_size > _LOG_BYTES:
-            file.write_bytes(file.read_bytes()[-_LOG_BYTES // 2 :].partition(b"\n")[2])
-        entry = f"{time.strftime('%F %T')} {source} {clean(cut(text, _ENTRY_CHARS)).rstrip()}\n"
-        descriptor = os.open(file, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-        with os.fdopen(descriptor, "ab") as log:
-            log.write(entry.encode())
-
-    def read_log(self) -> str:
-        file = self._file("debug.log")
-        text = clean(file.read_bytes()) if file.exists() else ""
-        return text or "The debug log is empty. --log turns it on.\n"
-
-    def clear_log(self) -> str:
-        self._file("debug.log").unlink(missing_ok=True)
-        return "The debug log was cleared.\n"
-
-    def keep_answer(self, answer: str) -> None:
-        write_record(self._file("last_answer.json"), _VERSION, {"answer": answer})
-
-    def last_answer(self) -> str:
-        if record := read_record(self._file("last_answer.json"), _VERSION):
-            return f"{record['answer'].rstrip()}\n"
-        raise DebuggerError("not_found", "No agent has answered yet.", "Ask one first.")
-
-    def _file(self, name: str) -> Path:
-        return self._store.area("agents") / name
-
-
-# One agent process, and one session with it.
+from ...core.text import one_line, tail
+from .client import AcpClient
+from .terms import SERVER_NAME, Terms, Turn
+from .transcript import AnswerPrinter, Records
 
 T = TypeVar("T")
 _HEARTBEAT_S = 5.0
@@ -88,37 +42,22 @@ logging.getLogger("acp").addHandler(logging.NullHandler())
 logging.getLogger("asyncio").addHandler(logging.NullHandler())
 
 
-@dataclass(frozen=True)
-class Turn:
-    """The settings that may change from one question to the next."""
-
-    timeout_s: float
-    asks_first: bool
-    is_logged: bool
-    is_cancelled: Callable[[], bool]
-
-    @classmethod
-    def of(cls, settings: dict[str, Any], is_cancelled: Callable[[], bool]) -> "Turn":
-        asks_first = settings["permissions"] == "prompt"
-        return cls(settings["timeout"], asks_first, settings["log"], is_cancelled)
-
-
 class Conversation:
-    """After an error it is closed: nobody knows what the agent was in the middle of."""
+    """A session with an agent. Any error closes it, as the agent's state is then unknown."""
 
-    def __init__(self, terms: Terms, audience: AnswerPrinter, records: Records, turn: Turn) -> None:
+    def __init__(self, terms: Terms, printer: AnswerPrinter, records: Records, turn: Turn) -> None:
         self.terms = terms
         self.questions = 0
         self.is_closed = False
-        self._audience, self._records, self._turn = audience, records, turn
-        self._client = AcpClient(terms, audience)
+        self._printer, self._records, self._turn = printer, records, turn
+        self._client = AcpClient(terms, printer)
         self._seen_place: object = None
         self._stray: list[str] = []
         self._child: asyncio.subprocess.Process | None = None
         argv = terms.argv()
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed in `close`)
         self._loop = asyncio.new_event_loop()
-        audience.note(f"Starting {terms.name}")
+        printer.note(f"Starting {terms.name}")
         self._run(self._start(argv), "starting", min(turn.timeout_s, _START_S))
 
     def ask(self, question: str, brief: dict[str, Any], turn: Turn) -> str:
@@ -132,7 +71,7 @@ class Conversation:
         try:
             response = self._run(prompt, "answering", turn.timeout_s)
         finally:
-            self._audience.end_line()
+            self._printer.end_line()
         self._seen_place = place
         self.questions += 1
         if self._client.answer.strip():
@@ -151,7 +90,7 @@ class Conversation:
             end_group(self._child.pid, StopPolicy(grace_s=1.0))
         self._loop.run_until_complete(self._wind_down())
         self._loop.close()
-        self._log("stderr", self._said())
+        self._log("stderr", self._stderr_tail())
         self._errors.close()
 
     async def _start(self, argv: list[str]) -> None:
@@ -167,7 +106,7 @@ class Conversation:
         )
         assert child.stdout
         messages = asyncio.StreamReader(_MAX_LINE_BYTES)
-        self._sifting = asyncio.create_task(self._sift(child.stdout, messages))
+        self._filter_task = asyncio.create_task(self._filter_messages(child.stdout, messages))
         self._connection = acp.connect_to_agent(
             cast(acp.Client, self._client), child.stdin, messages, observers=[self._observe]
         )
@@ -193,8 +132,10 @@ class Conversation:
         )
         self._session = session.session_id
 
-    async def _sift(self, output: asyncio.StreamReader, messages: asyncio.StreamReader) -> None:
-        """The SDK skips what is not the protocol, which would make nonsense look like a hang."""
+    async def _filter_messages(
+        self, output: asyncio.StreamReader, messages: asyncio.StreamReader
+    ) -> None:
+        """Pass on protocol lines, and note others, which the SDK would silently skip."""
         with contextlib.suppress(ValueError):  # a line beyond the limit
             while len(self._stray) < _MAX_STRAY_LINES and (line := await output.readline()):
                 if _is_message(line):
@@ -222,28 +163,24 @@ class Conversation:
         try:
             return self._loop.run_until_complete(self._watched(work, doing, limit_s))
         except (DebuggerError, acp.RequestError, ValidationError, OSError) as error:
-            failure = self._explained(error, doing).with_evidence(output=self._said())
+            failure = self._explained(error, doing).with_evidence(output=self._stderr_tail())
             self.close()
             raise failure from None
 
     async def _watched(self, work: Awaitable[T], doing: str, limit_s: float) -> T:
-        task, client = asyncio.ensure_future(work), self._client
+        task, client, name = asyncio.ensure_future(work), self._client, self.terms.name
         client.heard_at = began = time.monotonic()
         client.waited_s = 0.0
         while not (await asyncio.wait([task], timeout=0.1))[0]:
             elapsed_s = time.monotonic() - began - client.waited_s
             if self._turn.is_cancelled():
-                raise DebuggerError(
-                    "cancelled", f"{self.terms.name} was interrupted.", "Ask again."
-                )
+                raise DebuggerError("cancelled", f"{name} was interrupted.", "Ask again.")
             if elapsed_s > limit_s:
-                message = (
-                    f"{self.terms.name} was still {doing} after {limit_s:g} s, so it was ended."
-                )
+                message = f"{name} was still {doing} after {limit_s:g} s, so it was ended."
                 raise DebuggerError("timeout", message, "Raise --timeout; --log records its work.")
             if time.monotonic() - client.heard_at > _HEARTBEAT_S:
                 client.heard_at = time.monotonic()
-                self._audience.note(f"{self.terms.name} is still {doing}, {elapsed_s:.0f} s")
+                self._printer.note(f"{name} is still {doing}, {elapsed_s:.0f} s")
         if isinstance(task.exception(), ConnectionError) and self._child:
             with contextlib.suppress(TimeoutError):  # for its exit code
                 await asyncio.wait_for(self._child.wait(), 1.0)
@@ -274,7 +211,7 @@ class Conversation:
             message = f"{name} ended with code {self._child.returncode} while {doing}."
         return DebuggerError("tool_failed", message, "Check that it runs, and is up to date.")
 
-    def _said(self) -> str:
+    def _stderr_tail(self) -> str:
         size = os.fstat(self._errors.fileno()).st_size
         return tail(os.pread(self._errors.fileno(), 8000, max(0, size - 8000)), 8)
 

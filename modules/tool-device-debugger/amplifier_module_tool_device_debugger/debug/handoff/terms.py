@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,14 +18,14 @@ from .agents import KNOWN_AGENTS
 
 SERVER_NAME = "device-debugger"
 OUR_COMMAND = [sys.executable, "-P", "-m", PACKAGE]
-READING_TOOLS = ("debug_inspect", "debug_command")
-CONTROL_TOOLS = ("debug_step", "breakpoint")
+_READING_TOOLS = ("debug_inspect", "debug_command")
+_CONTROL_TOOLS = ("debug_step", "breakpoint")
 _USUAL_QUESTION = "Why did it stop here? If that is a bug, give its cause and the smallest fix."
 
 
 @dataclass(frozen=True)
 class Terms:
-    """A conversation keeps its terms; other terms need another conversation."""
+    """The agent, its project and its rights. Changing any starts a new conversation."""
 
     agent: str
     root: Path
@@ -45,7 +46,7 @@ class Terms:
                 f"The project seems to be {root}, which is too much to let an agent read.",
                 "Name the project's folder with --project.",
             )
-        tools = READING_TOOLS + (CONTROL_TOOLS if settings["control"] else ())
+        tools = _READING_TOOLS + (_CONTROL_TOOLS if settings["control"] else ())
         return cls(
             settings["agent"], root, tools * settings["tools"], settings["write"], call.tool_env
         )
@@ -84,7 +85,7 @@ class Terms:
         return [str(Path(found).absolute()), *args]
 
     def prompt(self, question: str, brief: dict[str, Any] | None, is_first: bool) -> str:
-        """`brief` is None when the agent has seen this stop."""
+        """Write the prompt. `brief` is None when the agent has already seen this stop."""
         parts = [self._rules()] if is_first else []
         if brief:
             shown = {key: value for key, value in brief.items() if key not in ("ok", "job")}
@@ -122,3 +123,18 @@ class Terms:
             raise DebuggerError(
                 "invalid_input", f"The agent's command is malformed: {error}.", "Check its quotes."
             ) from None
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The settings that may change from one question to the next."""
+
+    timeout_s: float
+    asks_first: bool
+    is_logged: bool
+    is_cancelled: Callable[[], bool]
+
+    @classmethod
+    def of(cls, settings: dict[str, Any], is_cancelled: Callable[[], bool]) -> "Turn":
+        asks_first = settings["permissions"] == "prompt"
+        return cls(settings["timeout"], asks_first, settings["log"], is_cancelled)

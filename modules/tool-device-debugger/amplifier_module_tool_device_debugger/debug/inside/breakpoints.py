@@ -7,12 +7,11 @@ from typing import Any
 
 import lldb
 
-from . import Json, values
-from .errors import Refusal, lldb_said
+from . import Json, Refusal, lldb_said, values
 
 
 def create(target: Any, location: str) -> Any:
-    """At `file:line`, or on a function."""
+    """Set a breakpoint at `file:line`, or on a function."""
     if found := re.fullmatch(r"(.+?):(\d{1,9})(?::\d+)?", location):
         return target.BreakpointCreateByLocation(found[1], int(found[2]))
     return target.BreakpointCreateByName(location)
@@ -60,7 +59,7 @@ def rows(target: Any) -> list[Json]:
 
 
 def _breakpoint_row(point: Any) -> Json:
-    row = _shared(point, "")
+    row = _common_fields(point, "")
     row["places"] = point.GetNumLocations()
     if row["places"]:
         address = point.GetLocationAtIndex(0).GetAddress()
@@ -72,10 +71,10 @@ def _breakpoint_row(point: Any) -> Json:
 
 
 def _watchpoint_row(point: Any) -> Json:
-    return {**_shared(point, "w"), "address": f"{point.GetWatchAddress():#x}"}
+    return {**_common_fields(point, "w"), "address": f"{point.GetWatchAddress():#x}"}
 
 
-def _shared(point: Any, prefix: str) -> Json:
+def _common_fields(point: Any, prefix: str) -> Json:
     return {
         "id": f"{prefix}{point.GetID()}",
         "condition": point.GetCondition(),

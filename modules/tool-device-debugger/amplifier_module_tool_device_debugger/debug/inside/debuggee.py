@@ -10,39 +10,38 @@ from typing import Any
 
 import lldb
 
-from . import Json, breakpoints, read_only, stacks, values
-from .errors import Refusal, lldb_said
-
-# Whether the process is really stopped, and how it ended. lldb says "stopped" even while it tests a
-# breakpoint's condition. Its events know better, but a second listener makes lldb 19 act on them
-# twice, which loses watchpoint hits. So our own adapter confirms each stop, and in a person's lldb
-# a stop has to last a moment.
+from . import Json, Refusal, breakpoints, lldb_said, read_only, stacks, values
 
 _STOPPED = (lldb.eStateStopped, lldb.eStateCrashed, lldb.eStateSuspended)
 _GONE = (lldb.eStateInvalid, lldb.eStateUnloaded, lldb.eStateDetached)
 _LASTING_S = 0.25
 _SURVIVED_S = 1.0
+_OUTPUT_CHARS = 2_000_000
+_UNREQUESTED_STOPS = (stacks.is_paused, stacks.is_fault, stacks.is_routine)
 
 
-def stop_key(process: Any) -> tuple[int, int]:
-    return process.GetUniqueID(), process.GetStopID()
+class _StopTracker:
+    """Tells whether the process is really stopped, and how it ended.
 
+    lldb says "stopped" even while it tests a breakpoint's condition. Its events are accurate, but a
+    second listener makes lldb 19 handle them twice and lose watchpoint hits. So our own adapter
+    confirms each stop, and in a person's lldb a stop must last a moment.
+    """
 
-class Tracker:
-    def __init__(self, is_told: bool) -> None:
-        self._is_told = is_told
+    def __init__(self, needs_confirmation: bool) -> None:
+        self._needs_confirmation = needs_confirmation
         self._confirmed: tuple[int, int] | None = None
         self.last_signal: str | None = None
 
     def confirm(self, process: Any) -> None:
-        self._confirmed = stop_key(process)
+        self._confirmed = _stop_key(process)
 
     def pass_signal(self, process: Any, name: str | None) -> None:
-        """One that the process outlives must not explain a later exit code of the same number."""
-        self.last_signal, key = name, stop_key(process)
+        """Note a signal, and forget it if the process survives: it is then not the cause."""
+        self.last_signal, key = name, _stop_key(process)
 
         def forget() -> None:
-            if process.GetState() == lldb.eStateRunning and stop_key(process) == key:
+            if process.GetState() == lldb.eStateRunning and _stop_key(process) == key:
                 self.last_signal = None
 
         timer = threading.Timer(_SURVIVED_S, forget)
@@ -50,8 +49,8 @@ class Tracker:
         timer.start()
 
     def state(self, process: Any) -> str:
-        """running, stopped, exited, or detached when there is no process."""
-        if _stands_still(process) and self._is_final(process):
+        """Return running, stopped, exited, or detached when there is no process."""
+        if _is_halted(process) and self._is_final(process):
             return "stopped"
         state = process.GetState()
         if state == lldb.eStateExited:
@@ -59,7 +58,7 @@ class Tracker:
         return "detached" if state in _GONE else "running"
 
     def ending(self, process: Any) -> dict[str, Any]:
-        """lldb gives a fatal signal's number as the exit status."""
+        """Return the signal or exit code. lldb reports a fatal signal's number as status."""
         status = process.GetExitStatus()
         name = process.GetUnixSignals().GetSignalAsCString(status)
         if name and (name == self.last_signal or "signal" in (process.GetExitDescription() or "")):
@@ -67,37 +66,26 @@ class Tracker:
         return {"exit_code": status}
 
     def _is_final(self, process: Any) -> bool:
-        key = stop_key(process)
+        key = _stop_key(process)
         if key == self._confirmed:
             return True
-        if self._is_told:
+        if self._needs_confirmation:
             return False
         time.sleep(_LASTING_S)
-        if not _stands_still(process) or stop_key(process) != key:
+        if not _is_halted(process) or _stop_key(process) != key:
             return False
         self._confirmed = key
         return True
 
 
-def _stands_still(process: Any) -> bool:
-    # Threads turn invalid the moment a resume is asked for; the state follows later.
-    return process.GetState() in _STOPPED and process.GetThreadAtIndex(0).IsValid()
-
-
-# Everything that can be asked of a process under lldb. Each public method is one request.
-
-_OUTPUT_CHARS = 2_000_000
-_NOT_ASKED_FOR = (stacks.is_paused, stacks.is_fault, stacks.is_routine)
-
-
 class Debuggee:
     def __init__(self, debugger: Any, root: str, is_ours: bool) -> None:
-        """In someone else's lldb (`is_ours` false), looking leaves even the selection alone."""
+        """In someone else's lldb (`is_ours` false), reading does not change the selection."""
         self._debugger = debugger
         self._is_ours = is_ours
         self.root = root
         self.allowed = {"control": is_ours, "unsafe": is_ours}
-        self._tracker = Tracker(is_told=is_ours)
+        self._tracker = _StopTracker(needs_confirmation=is_ours)
         self._stop_key: tuple[int, int] | None = None
         self._stop: Json = {"stop": 0}
         self._goal: int | None = None  # the breakpoint behind "run to"
@@ -129,20 +117,20 @@ class Debuggee:
         return {}
 
     def confirm_stop(self) -> Json:
-        """Our adapter has reported a stop. After a routine signal the process goes straight on."""
+        """Accept a stop that our adapter reported, or continue after a routine signal."""
         process = self._process
         if self._is_ours and process.GetThreadAtIndex(0).IsValid():
             causes = [each for each in process if not stacks.is_paused(each)]
             if causes and all(map(stacks.is_routine, causes)):
                 self._tracker.pass_signal(process, stacks.signal_of(causes[0]))
-                with self._not_waiting():
+                with self._async_mode():
                     process.Continue()
             else:
                 self._tracker.confirm(process)
         return {}
 
     def brief(self, thread: int | None, frame: int | None, depth: int, limit: int) -> Json:
-        state, chosen = self._look(thread, frame)
+        state, chosen = self._select(thread, frame)
         shown, more = values.declarations(chosen, depth, limit)
         returned = chosen.GetThread().GetStopReturnValue()
         return {
@@ -153,19 +141,19 @@ class Debuggee:
         }
 
     def threads(self, limit: int) -> Json:
-        state, _ = self._look(None, None)
+        state, _ = self._select(None, None)
         threads = sorted(self._process, key=stacks.is_paused)
         rows = [stacks.thread_row(thread, self.root) for thread in threads[:limit]]
         return {**state, "threads": rows, "count": len(threads)}
 
     def frames(self, thread: int | None, frame: int | None, limit: int) -> Json:
-        state, chosen = self._look(thread, frame or 0)
+        state, chosen = self._select(thread, frame or 0)
         return {**state, **stacks.listed(chosen.GetThread(), frame or 0, limit)}
 
     def variables(
         self, thread: int | None, frame: int | None, variable: str | None, depth: int, limit: int
     ) -> Json:
-        state, chosen = self._look(thread, frame)
+        state, chosen = self._select(thread, frame)
         if variable:
             shown = values.declaration(values.find(chosen, variable), depth, variable, width=8)
             return {**state, "variables": [shown], "count": 1}
@@ -174,14 +162,14 @@ class Debuggee:
 
     def command(self, line: str, thread: int | None, frame: int | None, unsafe: bool) -> Json:
         interpreter = self._debugger.GetCommandInterpreter()
-        is_aimed = thread is not None or frame is not None
-        chosen = self._look(thread, frame)[1] if is_aimed or not unsafe else None
+        names_frame = thread is not None or frame is not None
+        chosen = self._select(thread, frame)[1] if names_frame or not unsafe else None
         if unsafe:
             self._require("unsafe")
         else:
             line = read_only.read_only_form(interpreter, chosen, line)
         result = lldb.SBCommandReturnObject()
-        if is_aimed or (chosen and not self._is_ours):
+        if names_frame or (chosen and not self._is_ours):
             interpreter.HandleCommand(line, lldb.SBExecutionContext(chosen), result, False)
         else:
             interpreter.HandleCommand(line, result, False)
@@ -191,13 +179,13 @@ class Debuggee:
         return {**self.state(), "succeeded": result.Succeeded(), "output": output}
 
     def resume(self, action: str, thread: int | None, location: str | None) -> Json:
-        """Returns at once, with the state from before."""
+        """Resume or step, and return the earlier state at once."""
         self._require("control")
-        state, chosen = self._look(thread, None)
+        state, chosen = self._select(thread, None)
         if location:
             self._goal = self._goal_at(location)
         problem, stepping = lldb.SBError(), chosen.GetThread()
-        with self._not_waiting():
+        with self._async_mode():
             if action == "over":
                 stepping.StepOver(lldb.eOnlyDuringStepping, problem)
             elif action == "into":
@@ -206,7 +194,9 @@ class Debuggee:
                 stepping.StepOutOfFrame(chosen, problem)
             else:
                 problem = self._process.Continue()
-        _check(problem, "resume")
+        if problem.Fail():
+            message = f"lldb could not resume the process: {lldb_said(problem.GetCString())}."
+            raise Refusal("tool_failed", message, "debug_inspect shows where it stands.")
         return state
 
     def pause(self) -> Json:
@@ -221,7 +211,7 @@ class Debuggee:
 
     def add_watchpoint(self, variable: str, condition: str | None, unsafe: bool) -> Json:
         self._check_condition(condition, unsafe)
-        return breakpoints.watch(self._look(None, None)[1], variable, condition)
+        return breakpoints.watch(self._select(None, None)[1], variable, condition)
 
     def remove_breakpoint(self, point_id: str) -> Json:
         self._require("control")
@@ -232,7 +222,7 @@ class Debuggee:
         return {"breakpoints": breakpoints.rows(self._target)}
 
     @contextlib.contextmanager
-    def _not_waiting(self) -> Iterator[None]:
+    def _async_mode(self) -> Iterator[None]:
         was_async = self._debugger.GetAsync()
         self._debugger.SetAsync(True)
         try:
@@ -267,12 +257,12 @@ class Debuggee:
             )
 
     def _current_stop(self, process: Any) -> Json:
-        key = stop_key(process)
+        key = _stop_key(process)
         if key == self._stop_key:
             return self._stop
         thread = stacks.stopping_thread(process)
-        is_own_choice = any(test(thread) for test in _NOT_ASKED_FOR)
-        focus = stacks.own_frame(thread, self.root) if is_own_choice else 0
+        is_unrequested = any(test(thread) for test in _UNREQUESTED_STOPS)
+        focus = stacks.own_frame(thread, self.root) if is_unrequested else 0
         self._tracker.last_signal = stacks.signal_of(thread)
         self._stop_key = key
         self._stop = {
@@ -300,8 +290,8 @@ class Debuggee:
             return "reached the location"
         return str(thread.GetStopDescription(300))
 
-    def _look(self, thread: int | None, frame: int | None) -> tuple[Json, Any]:
-        """The state, and the frame that is meant: by default the selected one."""
+    def _select(self, thread: int | None, frame: int | None) -> tuple[Json, Any]:
+        """Return the state and the requested frame, by default the selected one."""
         state = self.state()
         if state["state"] != "stopped":
             raise Refusal(
@@ -324,10 +314,10 @@ class Debuggee:
         return {**state, "looking_at": [chosen.GetIndexID(), stacks.place(found)]}, found
 
 
-def _check(problem: Any, doing: str) -> None:
-    if problem.Fail():
-        raise Refusal(
-            "tool_failed",
-            f"lldb could not {doing} the process: {lldb_said(problem.GetCString())}.",
-            "debug_inspect shows where it stands.",
-        )
+def _stop_key(process: Any) -> tuple[int, int]:
+    return process.GetUniqueID(), process.GetStopID()
+
+
+def _is_halted(process: Any) -> bool:
+    # Threads turn invalid the moment a resume is asked for; the state follows later.
+    return process.GetState() in _STOPPED and process.GetThreadAtIndex(0).IsValid()

@@ -1,6 +1,6 @@
 """Which lldb commands only read.
 
-lldb resolves aliases and abbreviations, and what it arrives at must be listed here. Where a listed
+lldb resolves aliases and abbreviations, and the result must be listed here. Where a listed
 command has options that write or run code, it is rebuilt from those that do not.
 """
 
@@ -13,7 +13,7 @@ from typing import Any
 
 import lldb
 
-from .errors import Refusal, lldb_said
+from . import Refusal, lldb_said
 
 # These have no option or argument that could do more than read.
 _HARMLESS = (
@@ -58,20 +58,20 @@ _PLAIN_ADDRESS = re.compile(r"\$?\w+")
 
 
 def read_only_form(interpreter: Any, frame: Any, line: str) -> str:
-    """The command to run in place of `line`. Raises `Refusal` if it could do more than read."""
+    """Return the command to run for `line`. Raise `Refusal` if it could do more than read."""
     _refuse_backticks(line)  # before resolving, which may already evaluate them
     resolved = _resolve(interpreter, line)
     _refuse_backticks(resolved)
-    if _named(resolved, _HARMLESS):
+    if _command_among(resolved, _HARMLESS):
         return resolved
-    if name := _named(resolved, _SHORTHANDS):
+    if name := _command_among(resolved, _SHORTHANDS):
         if not re.fullmatch(r"[\w ./:+-]*", resolved[len(name) :]):
             raise _denied(f"{line.split()[0]} takes only a number, a name or file:line here")
         return resolved
-    if name := _named(resolved, tuple(_OPTIONS)):
+    if name := _command_among(resolved, tuple(_OPTIONS)):
         return _rebuilt(frame, name, resolved[len(name) :])
     if found := _PRINT.fullmatch(resolved):
-        return _printing(frame, found[1] or "", found[2].strip())
+        return _print_command(frame, found[1] or "", found[2].strip())
     raise _denied(f"lldb reads that as `{resolved[:80]}`, which could resume, write or run code")
 
 
@@ -97,11 +97,11 @@ def _resolve(interpreter: Any, line: str) -> str:
     return str(result.GetOutput()).strip()
 
 
-def _named(resolved: str, names: tuple[str, ...]) -> str | None:
+def _command_among(resolved: str, names: tuple[str, ...]) -> str | None:
     return next((name for name in names if f"{resolved} ".startswith(f"{name} ")), None)
 
 
-def _printing(frame: Any, style: str, expression: str) -> str:
+def _print_command(frame: Any, style: str, expression: str) -> str:
     require_no_effects(expression)
     is_path = re.fullmatch(r"[*&]?[A-Za-z_](?:[\w.]|->|\[\d+\])*", expression)
     if is_path and frame.GetValueForVariablePath(expression, lldb.eNoDynamicValues).IsValid():
@@ -134,7 +134,7 @@ def _rebuilt(frame: Any, name: str, rest: str) -> str:
 
 
 def _address(frame: Any, expression: str) -> str:
-    """lldb would evaluate it with the JIT, so it must first evaluate without."""
+    """Check that an address evaluates without running code, since lldb would allow that."""
     if _PLAIN_ADDRESS.fullmatch(expression):
         return expression
     require_no_effects(expression)

@@ -1,4 +1,4 @@
-"""A debuggee on an owner-only socket, with one JSON line each way, as a supervisor speaks."""
+"""Serves a `Debuggee` on an owner-only socket, in the supervisors' JSON-line protocol."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from . import Refusal
 from .debuggee import Debuggee
-from .errors import Refusal
 
 _MAX_REQUEST_BYTES = 2**20
 _CLIENT_S = 5.0
@@ -30,7 +30,7 @@ class LldbServer:
         Path(path).chmod(0o600)
         self.listener.listen(64)
         self.listener.setblocking(False)
-        self._turn = threading.Lock()
+        self._answering = threading.Lock()
         self._is_closed = False
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
@@ -42,13 +42,13 @@ class LldbServer:
 
     @contextlib.contextmanager
     def on_this_thread(self) -> Iterator[None]:
-        """Leave `answer_waiting` to the caller, whose lldb command may hold lldb's own lock."""
-        is_held = self._turn.acquire(timeout=1.0)
+        """Let the caller's thread run `answer_waiting`, as its command may hold lldb's lock."""
+        is_held = self._answering.acquire(timeout=1.0)
         try:
             yield
         finally:
             if is_held:
-                self._turn.release()
+                self._answering.release()
 
     def answer_waiting(self) -> None:
         with contextlib.suppress(OSError):
@@ -62,7 +62,7 @@ class LldbServer:
         with self.listener:
             while not self._is_closed:
                 if select.select([self.listener], [], [], 0.2)[0]:
-                    with self._turn:
+                    with self._answering:
                         self.answer_waiting()
 
     def _answer(self, line: bytes) -> dict[str, Any]:
@@ -81,5 +81,5 @@ class LldbServer:
 
 
 def serve_adapter(debugger: Any, path: str, root: str) -> None:
-    """What our own lldb-dap is told to run."""
+    """Start serving. The supervisor has our own lldb-dap run this."""
     LldbServer(Debuggee(debugger, os.path.realpath(root), is_ours=True), path)

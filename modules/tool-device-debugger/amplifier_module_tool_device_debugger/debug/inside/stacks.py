@@ -8,25 +8,14 @@ from typing import Any
 
 import lldb
 
-from . import Json, values
-from .errors import Refusal
+from . import Json, Refusal, values
 
-SEARCHED_FRAMES = 200
+_SEARCHED_FRAMES = 200
 _LONGEST_CYCLE = 4
 _SYSTEM_HEADERS = ("/usr/include/", "/usr/lib/", "/usr/bin/", "/Applications/", "/Library/")
 _PAUSE_SIGNALS = ("SIGSTOP", "SIGINT", "SIGTSTP", "SIGTTIN", "SIGTTOU")
 _FAULT_SIGNALS = ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGTRAP", "SIGSYS", "SIGEMT")
 _SHORT_SYMBOL_CHARS = 80
-
-
-def frames_of(thread: Any, start: int, count: int) -> list[Any]:
-    found = []
-    for index in range(start, start + count):
-        frame = thread.GetFrameAtIndex(index)
-        if not frame.IsValid():
-            break
-        found.append(frame)
-    return found
 
 
 def place(frame: Any) -> Json:
@@ -46,17 +35,8 @@ def place(frame: Any) -> Json:
     return row
 
 
-def _shortened(symbol: str) -> str:
-    """A long C++ name is mostly template arguments."""
-    count = int(len(symbol) > _SHORT_SYMBOL_CHARS)
-    while count:
-        symbol, count = re.subn(r"(?<=\w)<[^<>]*>", "\0", symbol)
-    symbol = symbol.replace("\0", "<...>")
-    return symbol if len(symbol) <= 160 else f"{symbol[:157]}..."
-
-
 def own_frame(thread: Any, root: str) -> int:
-    """The first frame of the app's own code: a fault is often noticed deep inside a library."""
+    """Find the first frame of the app's own code, since faults often surface in a library."""
     return _own_frame(thread, root) or 0
 
 
@@ -65,66 +45,30 @@ def own_file(thread: Any, root: str) -> str | None:
     return None if index is None else place(thread.GetFrameAtIndex(index))["file"]
 
 
-def _own_frame(thread: Any, root: str) -> int | None:
-    # The folder, not the file: Xcode's debug builds keep the app's code in a library beside it.
-    folder = thread.GetProcess().GetTarget().GetExecutable().GetDirectory()
-    in_program = []
-    for frame in frames_of(thread, 0, SEARCHED_FRAMES // 4):
-        file = place(frame).get("file")
-        if not file or not file.startswith("/"):
-            continue
-        if root and os.path.realpath(file).startswith(f"{root}/"):
-            return int(frame.GetFrameID())
-        is_beside = frame.GetModule().GetFileSpec().GetDirectory() == folder
-        if is_beside and not file.startswith(_SYSTEM_HEADERS):
-            in_program.append(int(frame.GetFrameID()))
-    return in_program[0] if in_program else None
-
-
 def listed(thread: Any, start: int, limit: int) -> Json:
-    frames = frames_of(thread, start, limit + 1)
+    frames = _frames_of(thread, start, limit + 1)
     more = f"more from frame {start + limit}" if len(frames) > limit else None
     return {"frames": [_row(frame) for frame in frames[:limit]], "more_frames": more}
 
 
 def outline(thread: Any, focus: int, limit: int) -> Json:
-    """The top of the stack and the frames from `focus`, with a recursion shown once."""
-    frames = frames_of(thread, focus, SEARCHED_FRAMES)
-    top = [_row(frame, with_arguments=False) for frame in frames_of(thread, 0, min(focus, 2))]
+    """List the top of the stack and the frames from `focus`, with a recursion shown once."""
+    frames = _frames_of(thread, focus, _SEARCHED_FRAMES)
+    top = [_row(frame, with_arguments=False) for frame in _frames_of(thread, 0, min(focus, 2))]
     start, length, end = _recursion([frame.GetPC() for frame in frames])
     if length:
         shown = frames[: start + length]
         more = f"the last {length} repeat" if length > 1 else "the last repeats"
-        if end == SEARCHED_FRAMES:
+        if end == _SEARCHED_FRAMES:
             more += f" beyond frame {focus + end - 1}: a deep recursion"
         else:
             more += f" up to frame {focus + end - 1}"
     else:
-        shown = frames[: _through_main(frames[:limit])]
+        names = [frame.GetFunctionName() for frame in frames[:limit]]
+        shown = frames[: names.index("main") + 1 if "main" in names else limit]
         is_cut = len(frames) > len(shown) and shown[-1].GetFunctionName() != "main"
         more = f"more from frame {focus + len(shown)}" if is_cut else ""
     return {"frames": top + [_row(frame) for frame in shown], "more_frames": more}
-
-
-def _through_main(frames: list[Any]) -> int:
-    names = [frame.GetFunctionName() for frame in frames]
-    return names.index("main") + 1 if "main" in names else len(names)
-
-
-def _recursion(addresses: list[int]) -> tuple[int, int, int]:
-    """Where a cycle starts near the top, its length (0 for none), and where it ends."""
-    for start in range(5):
-        for length in range(1, _LONGEST_CYCLE + 1):
-            end = start + length
-            while end < len(addresses) and addresses[end] == addresses[end - length]:
-                end += 1
-            if end - start >= 12:
-                return start, length, end
-    return 0, 0, 0
-
-
-def _row(frame: Any, with_arguments: bool = True) -> Json:
-    return {**place(frame), "args": values.arguments(frame) if with_arguments else None}
 
 
 def signal_of(thread: Any) -> str | None:
@@ -135,7 +79,7 @@ def signal_of(thread: Any) -> str | None:
 
 
 def is_paused(thread: Any) -> bool:
-    """Whether the thread stands still only because the process does."""
+    """Whether the thread is stopped only because its process is."""
     has_none = thread.GetStopReason() in (lldb.eStopReasonNone, lldb.eStopReasonInvalid)
     return has_none or signal_of(thread) in _PAUSE_SIGNALS
 
@@ -150,7 +94,7 @@ def is_fault(thread: Any) -> bool:
 
 
 def is_routine(thread: Any) -> bool:
-    """Programs get other signals in their ordinary work, which is no reason to hold one."""
+    """Whether the thread got a signal that is part of normal work, such as SIGCHLD."""
     return bool(signal_of(thread)) and not is_fault(thread) and not is_paused(thread)
 
 
@@ -188,3 +132,54 @@ def thread_row(thread: Any, root: str) -> Json:
         "reason": None if is_paused(thread) else thread.GetStopDescription(300),
         "frames": [place(thread.GetFrameAtIndex(index)) for index in sorted({0, own})],
     }
+
+
+def _frames_of(thread: Any, start: int, count: int) -> list[Any]:
+    found = []
+    for index in range(start, start + count):
+        frame = thread.GetFrameAtIndex(index)
+        if not frame.IsValid():
+            break
+        found.append(frame)
+    return found
+
+
+def _shortened(symbol: str) -> str:
+    """Drop the template arguments of a long C++ name, and cut what remains."""
+    count = int(len(symbol) > _SHORT_SYMBOL_CHARS)
+    while count:
+        symbol, count = re.subn(r"(?<=\w)<[^<>]*>", "\0", symbol)
+    symbol = symbol.replace("\0", "<...>")
+    return symbol if len(symbol) <= 160 else f"{symbol[:157]}..."
+
+
+def _own_frame(thread: Any, root: str) -> int | None:
+    # The folder, not the file: Xcode's debug builds keep the app's code in a library beside it.
+    folder = thread.GetProcess().GetTarget().GetExecutable().GetDirectory()
+    in_program = []
+    for frame in _frames_of(thread, 0, _SEARCHED_FRAMES // 4):
+        file = place(frame).get("file")
+        if not file or not file.startswith("/"):
+            continue
+        if root and os.path.realpath(file).startswith(f"{root}/"):
+            return int(frame.GetFrameID())
+        is_beside = frame.GetModule().GetFileSpec().GetDirectory() == folder
+        if is_beside and not file.startswith(_SYSTEM_HEADERS):
+            in_program.append(int(frame.GetFrameID()))
+    return in_program[0] if in_program else None
+
+
+def _recursion(addresses: list[int]) -> tuple[int, int, int]:
+    """Find a cycle near the top of the stack: its start, length (0 for none) and end."""
+    for start in range(5):
+        for length in range(1, _LONGEST_CYCLE + 1):
+            end = start + length
+            while end < len(addresses) and addresses[end] == addresses[end - length]:
+                end += 1
+            if end - start >= 12:
+                return start, length, end
+    return 0, 0, 0
+
+
+def _row(frame: Any, with_arguments: bool = True) -> Json:
+    return {**place(frame), "args": values.arguments(frame) if with_arguments else None}

@@ -6,7 +6,7 @@ from typing import Any
 
 import lldb
 
-from .errors import Refusal
+from . import Refusal
 
 _TEXT_CHARS = 120
 _CHILDREN_PER_LEVEL = 12
@@ -15,7 +15,7 @@ _MAX_NESTING = 3
 
 
 def declarations(frame: Any, depth: int, limit: int) -> tuple[list[str], int]:
-    """The frame's arguments and locals, and how many more there are."""
+    """Describe the frame's arguments and locals, and count those left out."""
     found = list(frame.GetVariables(True, True, False, True, lldb.eDynamicDontRunTarget))
     return [declaration(value, depth) for value in found[:limit]], max(0, len(found) - limit)
 
@@ -27,7 +27,7 @@ def arguments(frame: Any) -> str:
 
 
 def find(frame: Any, path: str) -> Any:
-    """A variable, or a part of one such as `order->items[2].name`."""
+    """Find a variable, or a part of one such as `order->items[2].name`."""
     value = frame.GetValueForVariablePath(path, lldb.eDynamicDontRunTarget)
     if not value.IsValid():
         value = _global(frame.GetThread().GetProcess().GetTarget(), path)
@@ -43,20 +43,14 @@ def find(frame: Any, path: str) -> Any:
     )
 
 
-def _global(target: Any, path: str) -> Any:
-    end = next((at for at, char in enumerate(path) if char in ".[-"), len(path))
-    value = target.FindFirstGlobalVariable(path[:end])
-    return value.GetValueForExpressionPath(path[end:]) if path[end:] else value
-
-
 def declaration(value: Any, depth: int, name: str | None = None, width: int = 1) -> str:
-    """`depth` is how many pointers to follow; `width` multiplies how much is shown."""
+    """Write `(type) name = value`, following `depth` pointers. `width` scales the limits."""
     text = _Printer(_VALUES_PER_VARIABLE * width, width).text(value, depth)
     return f"({_cut(value.GetDisplayTypeName() or '?', 60)}) {name or _name(value)} = {text}"
 
 
 class _Printer:
-    """Has a budget, because a value can be a graph of any size, or garbage."""
+    """Writes a value within a budget, because it can be a graph of any size, or garbage."""
 
     def __init__(self, budget: int, width: int = 1) -> None:
         self._budget = budget
@@ -118,3 +112,9 @@ def _name(value: Any) -> str:
 
 def _cut(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[:limit] + "..."
+
+
+def _global(target: Any, path: str) -> Any:
+    end = next((at for at, char in enumerate(path) if char in ".[-"), len(path))
+    value = target.FindFirstGlobalVariable(path[:end])
+    return value.GetValueForExpressionPath(path[end:]) if path[end:] else value

@@ -1,4 +1,4 @@
-"""An Amplifier session as a caller: running its calls, and asking its person for approval."""
+"""Running the calls of an Amplifier session. Imported on the first call, off the event loop."""
 
 import asyncio
 import time
@@ -17,76 +17,11 @@ from ...operations.dispatch import Admission, open_call
 from ...remote import link
 from .tool import AmplifierSession
 
-# Asking the person at an Amplifier session, and telling them of progress.
-
 _ANSWER_S = 300.0
 # The CLI's mid-turn input reader needs a moment to let go of stdin.
 _HANDOVER_S = 0.3
 _PROGRESS_EVERY_S = 10.0
-
-
-async def ask_human(
-    session: AmplifierSession, question: str, is_cancelled: Callable[[], bool]
-) -> bool:
-    """Anything but a clear yes is a no: no approval system, a timeout, a closed stdin."""
-    root = session.root.coordinator
-    try:
-        approvals = session.coordinator.approval_system or root.approval_system
-        arbiter = root.get_capability("cli.stdin_arbiter")
-        if arbiter:
-            arbiter.begin_approval()
-        try:
-            await asyncio.sleep(_HANDOVER_S if arbiter else 0)
-            asking = asyncio.ensure_future(
-                approvals.request_approval(
-                    _unmarked(question), ["Allow", "Deny"], _ANSWER_S, "deny"
-                )
-            )
-            while not asking.done() and not is_cancelled():
-                await asyncio.wait([asking], timeout=0.1)
-            return not asking.cancel() and bool(asking.result() == "Allow")
-        finally:
-            if arbiter:
-                arbiter.end_approval()
-    except Exception:
-        return False
-
-
-def progress_teller(coordinator: Any, loop: asyncio.AbstractEventLoop) -> Callable[[str], None]:
-    """There is no status line, so only long work is mentioned, and only now and then."""
-    display = getattr(coordinator, "display_system", None)
-    told_at, told = time.monotonic(), ""
-
-    def tell(text: str) -> None:
-        nonlocal told_at, told
-        if display and text != told and time.monotonic() - told_at >= _PROGRESS_EVERY_S:
-            told_at, told = time.monotonic(), text
-            loop.call_soon_threadsafe(display.show_message, _unmarked(text), "info", "device")
-
-    return tell
-
-
-def _unmarked(text: str) -> str:
-    """The CLI reads messages as Rich markup."""
-    return text.replace("[", "\\[")
-
-
-# An Amplifier session as a caller. Imported on the first call, and run off the event loop.
-
 _PUSH_S = 10.0
-
-
-def _caller(session: AmplifierSession, config: dict[str, Any]) -> Caller:
-    coordinator = session.coordinator
-    can_steer = coordinator.get_capability("session.steer") is not None
-    return Caller(
-        working_dir=Path(coordinator.get_capability("session.working_dir") or Path.cwd()),
-        owner=session.owner,
-        # Cleanup is skipped on SIGTERM, so jobs watch this process themselves.
-        lease_holder=ProcessId.current(),
-        config=config,
-        pushes=frozenset({"context", "wake"} if can_steer else {"context"}),
-    )
 
 
 def admit(
@@ -106,14 +41,14 @@ def admit(
         return was_cancelled
 
     def ask(question: str) -> bool:
-        asking = ask_human(session, question, is_cancelled)
+        asking = _ask_human(session, question, is_cancelled)
         return asyncio.run_coroutine_threadsafe(asking, loop).result()
 
     caller = replace(
         _caller(session, config),
         is_cancelled=is_cancelled,
         ask_human=ask,
-        progress=progress_teller(session.coordinator, loop),
+        progress=_progress_reporter(session.coordinator, loop),
     )
     admission = Admission(raw, caller)
     if admission.call:
@@ -128,10 +63,67 @@ def look_at_captures(
     session.pusher = session.pusher or Pusher()
     call = open_call(_caller(session, config), Request(), _PUSH_S, needs_settings=False)
     # Looking is not a call by the agent, so it renews no lease.
-    looker = link.take if look == "take" else link.waking
-    return looker(session.pusher, call.with_scope(call.scope.shielded(_PUSH_S)))
+    read = link.take if look == "take" else link.waking
+    return read(session.pusher, call.with_scope(call.scope.shielded(_PUSH_S)))
 
 
 def end_jobs(root: AmplifierSession) -> None:
     for store in root.stores:
         end_owned_jobs(Store(Path(store)), root.owner, ProcessId.current())
+
+
+def _caller(session: AmplifierSession, config: dict[str, Any]) -> Caller:
+    coordinator = session.coordinator
+    can_steer = coordinator.get_capability("session.steer") is not None
+    return Caller(
+        working_dir=Path(coordinator.get_capability("session.working_dir") or Path.cwd()),
+        owner=session.owner,
+        # Cleanup is skipped on SIGTERM, so jobs watch this process themselves.
+        lease_holder=ProcessId.current(),
+        config=config,
+        pushes=frozenset({"context", "wake"} if can_steer else {"context"}),
+    )
+
+
+async def _ask_human(
+    session: AmplifierSession, question: str, is_cancelled: Callable[[], bool]
+) -> bool:
+    """Ask for approval. No approval system, a timeout and a closed stdin all mean no."""
+    root = session.root.coordinator
+    try:
+        approvals = session.coordinator.approval_system or root.approval_system
+        arbiter = root.get_capability("cli.stdin_arbiter")
+        if arbiter:
+            arbiter.begin_approval()
+        try:
+            await asyncio.sleep(_HANDOVER_S if arbiter else 0)
+            asking = asyncio.ensure_future(
+                approvals.request_approval(_escaped(question), ["Allow", "Deny"], _ANSWER_S, "deny")
+            )
+            while not asking.done() and not is_cancelled():
+                await asyncio.wait([asking], timeout=0.1)
+            return not asking.cancel() and bool(asking.result() == "Allow")
+        finally:
+            if arbiter:
+                arbiter.end_approval()
+    except Exception:
+        return False
+
+
+def _progress_reporter(coordinator: Any, loop: asyncio.AbstractEventLoop) -> Callable[[str], None]:
+    """Report progress only now and then, since Amplifier has no status line."""
+    display = getattr(coordinator, "display_system", None)
+    told_at, told = time.monotonic(), ""
+
+    def tell(text: str) -> None:
+        nonlocal told_at, told
+        if display and text != told and time.monotonic() - told_at >= _PROGRESS_EVERY_S:
+            told_at, told = time.monotonic(), text
+            loop.call_soon_threadsafe(display.show_message, _escaped(text), "info", "device")
+
+    return tell
+
+
+def _escaped(text: str) -> str:
+    """Escape brackets, which the CLI would read as Rich markup."""
+    return text.replace("[", "\\[")

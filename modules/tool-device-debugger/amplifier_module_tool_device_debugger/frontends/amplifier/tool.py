@@ -14,12 +14,15 @@ from amplifier_core import HookResult, ToolResult
 
 from ..threads import OverlappingCalls, on_own_thread
 
-# Which Amplifier session delegated to which. They share a process, but not a coordinator.
-
 if TYPE_CHECKING:
     from ...manage.push import Pusher
 
+# Sessions by id. A delegate shares its parent's process, but not its coordinator.
 _mounted: dict[str, "AmplifierSession"] = {}
+logger = logging.getLogger(__name__)
+# Generated from the registry by `make generate`: reading it costs far less than building it.
+SPEC_FILE = Path(__file__).with_name("tool_spec.json")
+_WAKE_POLL_S = 0.25
 
 
 @dataclass(eq=False)
@@ -38,42 +41,13 @@ class AmplifierSession:
         return self.parent.root if self.parent else self
 
 
-def enter(coordinator: Any) -> AmplifierSession:
-    session_id = str(coordinator.session_id)
-    parent_id = getattr(coordinator, "parent_id", None)
-    parent = _mounted.get(parent_id) if parent_id else None
-    # A parent that is not here lives in another process, and only the store is shared.
-    lineage = parent.owner if parent else parent_id and f"amplifier:{parent_id}"
-    owner = f"{lineage}/{session_id}" if lineage else f"amplifier:{session_id}"
-    session = AmplifierSession(session_id, coordinator, owner, parent)
-    if parent and parent.pusher:
-        session.pusher = parent.pusher.copy()
-    # The validation pass mounts under a made-up id, and must not displace a real session.
-    _mounted.setdefault(session_id, session)
-    return session
-
-
-def leave(session: AmplifierSession) -> None:
-    if _mounted.get(session.id) is session:
-        del _mounted[session.id]
-
-
-# The tool, its hook and its cleanup. Mounting is paid in every session, so imports wait.
-
-logger = logging.getLogger(__name__)
-
-# Generated from the registry by `make generate`: reading it costs far less than building it.
-SPEC_FILE = Path(__file__).with_name("tool_spec.json")
-_WAKE_POLL_S = 0.25
-
-
 class DeviceDebuggerTool:
     def __init__(self, coordinator: Any, config: dict[str, Any]) -> None:
         spec = json.loads(SPEC_FILE.read_bytes())
         self.name: str = spec["name"]
         self.description: str = spec["description"]
         self.input_schema: dict[str, Any] = spec["input_schema"]
-        self._session = enter(coordinator)
+        self._session = _register_session(coordinator)
         self._config = config
         self._calls = OverlappingCalls()
         self._push_lock = asyncio.Lock()
@@ -119,7 +93,8 @@ class DeviceDebuggerTool:
         self._calls.close()
         if self._waker:
             self._waker.cancel()
-        leave(self._session)
+        if _mounted.get(self._session.id) is self._session:
+            del _mounted[self._session.id]
         # Only a root has stores: a delegate's jobs are held by its root, and outlive it.
         if self._session.stores:
             from .calls import end_jobs
@@ -142,7 +117,10 @@ class DeviceDebuggerTool:
             return None
 
     async def _wake(self) -> None:
-        """Steer once per batch of news. The lines go by the hook: a steer speaks as the user."""
+        """Wake the agent when there is new output.
+
+        A steer speaks as the user, so it only names the capture: the hook delivers the lines.
+        """
         while (waking := await self._look("waking")) is not None:
             if waking and not self._has_steered and (steer := self._steer):
                 self._has_steered = True
@@ -167,3 +145,18 @@ async def mount_tool(coordinator: Any, config: dict[str, Any]) -> Callable[[], A
         await tool.close()
 
     return cleanup
+
+
+def _register_session(coordinator: Any) -> AmplifierSession:
+    session_id = str(coordinator.session_id)
+    parent_id = getattr(coordinator, "parent_id", None)
+    parent = _mounted.get(parent_id) if parent_id else None
+    # A parent that is not here lives in another process, and only the store is shared.
+    lineage = parent.owner if parent else parent_id and f"amplifier:{parent_id}"
+    owner = f"{lineage}/{session_id}" if lineage else f"amplifier:{session_id}"
+    session = AmplifierSession(session_id, coordinator, owner, parent)
+    if parent and parent.pusher:
+        session.pusher = parent.pusher.copy()
+    # The validation pass mounts under a made-up id, and must not displace a real session.
+    _mounted.setdefault(session_id, session)
+    return session

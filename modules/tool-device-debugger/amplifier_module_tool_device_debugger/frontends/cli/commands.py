@@ -28,7 +28,21 @@ from ...operations.registry import Operation, operations
 from ...operations.replies import failure
 from .terminal import finish, run_call, terminal_caller, wants_json
 
-# `device-debugger call`.
+# MCP tools that are always offered, because the replies of all others point to them.
+_ALWAYS_OFFERED = ("help", "details")
+# More names for `mcp --only`, and the groups and operations that each stands for.
+_ALIASES = {
+    "build": {"building"},
+    "capture": {"logs", "wait", "status", "stop", "terminate", "details", "prune"},
+    "crash": {"crashes"},
+    "debug": {"debugger"},
+    "launch": {"attach"},
+    "targets": {"list_targets"},
+    "ui": {"screen", "screenshot", "record_video", "visual_diff"},
+    "verify": {"run", "restart"},
+}
+# These would turn the self-test's launches into those of the user's own app.
+_IGNORED_SETTINGS = ("PROGRAM", "APP_PATH", "ARGS", "ENV", "READY", "BUILD_COMMAND")
 
 
 @click.command("call")
@@ -45,19 +59,6 @@ def call_command(text: str) -> None:
     run_call(raw, as_json=True)
 
 
-def _from_stdin() -> str:
-    limit = 16 * MAX_CALL_BYTES  # escapes and UTF-16 make a call's text larger than the call
-    data = sys.stdin.buffer.read(limit + 1)
-    if len(data) > limit:
-        message = f"The call is too large: a call is limited to {MAX_CALL_BYTES // 2**20} MB."
-        refusal = DebuggerError("too_large", message, "Put long input in a file and pass its path.")
-        finish(failure(refusal), as_json=True, is_bad_usage=True)
-    return decode_saved(data)
-
-
-# `device-debugger completion`.
-
-
 @click.command("completion")
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
@@ -67,57 +68,6 @@ def completion_command(ctx: click.Context, shell: str) -> None:
     assert completion
     root = ctx.find_root().command
     click.echo(completion(root, {}, "device-debugger", "_DEVICE_DEBUGGER_COMPLETE").source())
-
-
-# Commands that need an optional dependency.
-
-
-def require_extra(extra: str, module: str) -> None:
-    if importlib.util.find_spec(module) is None:
-        source = "git+URL@main#subdirectory=modules/tool-device-debugger"
-        raise click.ClickException(
-            f"This needs the {extra} extra. With URL as this project's git address, run:\n"
-            f'  uv tool install --force "{DISTRIBUTION}[{extra}] @ {source}"\n'
-            f'or, in a checkout: pip install "./modules/tool-device-debugger[{extra}]"'
-        )
-
-
-# `device-debugger mcp`.
-
-# Replies and errors of every other tool point to these.
-_ALWAYS = ("help", "details")
-# The groups and operations that each further name stands for.
-_BUNDLES = {
-    "build": {"building"},
-    "capture": {"logs", "wait", "status", "stop", "terminate", "details", "prune"},
-    "crash": {"crashes"},
-    "debug": {"debugger"},
-    "launch": {"attach"},
-    "targets": {"list_targets"},
-    "ui": {"screen", "screenshot", "record_video", "visual_diff"},
-    "verify": {"run", "restart"},
-}
-
-
-def _names_of(operation: Operation) -> set[str]:
-    own = {operation.name, operation.group}
-    return own | {name for name, members in _BUNDLES.items() if members & own}
-
-
-def _offered(only: str | None) -> list[Operation]:
-    every = list(operations().values())
-    if only is None:
-        return every
-    wanted = {word.strip() for word in only.split(",")} - {""}
-    known = set().union(*map(_names_of, every))
-    if unknown := sorted(wanted - known):
-        groups = ", ".join(dict.fromkeys(op.group for op in every))
-        raise click.BadParameter(
-            f"{unknown[0]} is no group or operation. {did_you_mean(unknown[0], known)}"
-            f"The groups are {groups}.",
-            param_hint="--only",
-        )
-    return [op for op in every if op.name in _ALWAYS or wanted & _names_of(op)]
 
 
 @click.command("mcp")
@@ -141,12 +91,6 @@ def mcp_command(only: str | None, single: bool, project: Path) -> None:
     gc.freeze()
     gc.enable()
     serve(Service(offered, single, project), version(DISTRIBUTION), parent)
-
-
-# `device-debugger selftest`.
-
-# These would turn its launches into those of the user's own app.
-_IGNORED_SETTINGS = ("PROGRAM", "APP_PATH", "ARGS", "ENV", "READY", "BUILD_COMMAND")
 
 
 @click.command("selftest")
@@ -201,3 +145,44 @@ def selftest_command(output: Path | None, as_json: bool, **chosen: Any) -> None:
         except (DebuggerError, OSError) as error:
             reply = failure(as_debugger_error(error))
     finish(reply, wants_json(as_json))
+
+
+def require_extra(extra: str, module: str) -> None:
+    if importlib.util.find_spec(module) is None:
+        source = "git+URL@main#subdirectory=modules/tool-device-debugger"
+        raise click.ClickException(
+            f"This needs the {extra} extra. With URL as this project's git address, run:\n"
+            f'  uv tool install --force "{DISTRIBUTION}[{extra}] @ {source}"\n'
+            f'or, in a checkout: pip install "./modules/tool-device-debugger[{extra}]"'
+        )
+
+
+def _from_stdin() -> str:
+    limit = 16 * MAX_CALL_BYTES  # escapes and UTF-16 make a call's text larger than the call
+    data = sys.stdin.buffer.read(limit + 1)
+    if len(data) > limit:
+        message = f"The call is too large: a call is limited to {MAX_CALL_BYTES // 2**20} MB."
+        refusal = DebuggerError("too_large", message, "Put long input in a file and pass its path.")
+        finish(failure(refusal), as_json=True, is_bad_usage=True)
+    return decode_saved(data)
+
+
+def _names_of(operation: Operation) -> set[str]:
+    own = {operation.name, operation.group}
+    return own | {name for name, members in _ALIASES.items() if members & own}
+
+
+def _offered(only: str | None) -> list[Operation]:
+    every = list(operations().values())
+    if only is None:
+        return every
+    wanted = {word.strip() for word in only.split(",")} - {""}
+    known = set().union(*map(_names_of, every))
+    if unknown := sorted(wanted - known):
+        groups = ", ".join(dict.fromkeys(op.group for op in every))
+        raise click.BadParameter(
+            f"{unknown[0]} is no group or operation. {did_you_mean(unknown[0], known)}"
+            f"The groups are {groups}.",
+            param_hint="--only",
+        )
+    return [op for op in every if op.name in _ALWAYS_OFFERED or wanted & _names_of(op)]

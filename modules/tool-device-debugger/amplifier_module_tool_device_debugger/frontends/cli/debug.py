@@ -20,10 +20,9 @@ from ...core.files import read_user_file, write_atomically
 from ...core.models import Request
 from ...core.processes import ProcessId
 from ...core.project import absolute
-from ...debug.handoff.client import AnswerPrinter
-from ...debug.handoff.conversation import Records
-from ...debug.handoff.terms import OUR_COMMAND, Terms
-from ...debug.session import restrict
+from ...debug.handoff.terms import OUR_COMMAND, Terms, Turn
+from ...debug.handoff.transcript import AnswerPrinter, Records
+from ...debug.session import find_session
 from ...operations.dispatch import dispatch, open_call
 from ...operations.replies import failure
 from .. import lldb_plugin
@@ -31,12 +30,15 @@ from ..lldb_plugin.options import OPTIONS, resolve
 from .commands import require_extra
 from .terminal import finish, terminal_caller, wants_json
 
-# The flags of the settings for coding agents, which `debug` and `lldbinit` share.
-
 Command = TypeVar("Command", bound=Callable[..., None])
+_RECORDS = {"last": Records.last_answer, "show": Records.read_log, "clear": Records.clear_log}
+_BEGIN, _END = "# >>> device-debugger >>>", "# <<< device-debugger <<<"
+_MODULE = "device_debugger_lldb"
+_RECORDED = ("PATH", "DEVELOPER_DIR", "DEVICE_DEBUGGER_HOME", "XDG_STATE_HOME")
+_MAX_FILE_BYTES = 2**20
 
 
-def handoff_flags(for_plugin: bool) -> Callable[[Command], Command]:
+def _handoff_flags(for_plugin: bool) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for name, option in reversed(OPTIONS.items()):
             if for_plugin or not option.is_for_plugin:
@@ -50,34 +52,103 @@ def handoff_flags(for_plugin: bool) -> Callable[[Command], Command]:
     return decorate
 
 
-def stated_settings(flags: dict[str, Any]) -> dict[str, Any]:
+@click.command("debug", context_settings={"allow_interspersed_args": False})
+@click.argument("argv", metavar="-- PROGRAM [ARGS]...", nargs=-1)
+@click.option("--break", "breakpoints", multiple=True, help="Stop at file:line, or a function.")
+@click.option(
+    "--wait",
+    "wait_s",
+    type=click.FloatRange(0, 86400, min_open=True),
+    default=60,
+    help="Seconds after which it is paused anyway. Default: 60.",
+)
+@click.option("--keep", is_flag=True, help="Leave it stopped, for debug_inspect and the rest.")
+@_handoff_flags(for_plugin=False)
+@click.option("--question", default="", help="What to ask the agent. Default: why it stopped.")
+@click.option("--dry-run", is_flag=True, help="Show what the agent would get; do not start it.")
+@click.option("--last", "record", flag_value="last", help="Print the last answer again.")
+@click.option("--show-log", "record", flag_value="show", help="Print the debug log.")
+@click.option("--clear-log", "record", flag_value="clear", help="Delete the debug log.")
+@click.option("--json", "as_json", is_flag=True, help="Print the reply itself.")
+def debug_command(
+    argv: tuple[str, ...],
+    breakpoints: tuple[str, ...],
+    wait_s: float,
+    keep: bool,
+    question: str,
+    dry_run: bool,
+    record: str | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Run a program under lldb and print why it stops, or have a coding agent explain."""
+    stated, settings = _read_settings(flags)
+    as_json = wants_json(as_json)
+    if bool(record) == bool(argv):
+        raise click.UsageError("Give a program, or else --last, --show-log or --clear-log.")
+    if not settings["agent"] and (stated.keys() - {"agent", "project"} or question or dry_run):
+        raise click.UsageError("Those flags are about a coding agent: name one with --agent.")
+    with terminal_caller(show_progress=False) as caller:
+        if settings["agent"]:  # so that its tools find this debugger and no other
+            caller = replace(caller, owner=f"debug-{os.getpid()}")
+        try:
+            call = open_call(caller, Request(project=settings["project"] or None), 60, not record)
+            if record:
+                click.echo(_RECORDS[record](Records(call.store)), nl=False)
+                return
+            terms = Terms.of(call, settings) if settings["agent"] else None
+            if terms and not dry_run:  # before the program is run for nothing
+                require_extra("acp", "acp")
+                terms.argv()
+            with _stopped_program(call, argv, breakpoints, wait_s, keep) as brief:
+                if terms is None or brief.get("state") != "stopped":
+                    finish(brief, as_json)
+                if dry_run:
+                    click.echo(terms.preview(question, brief), nl=False)
+                else:
+                    _hand_over(call.with_timeout(60), terms, settings, question, brief, as_json)
+        except DebuggerError as error:
+            finish(failure(error), as_json)
+
+
+@click.command("lldbinit")
+@click.option("--install", is_flag=True, help="Write it into ~/.lldbinit, keeping the rest.")
+@click.option("--bridge", is_flag=True, hidden=True)
+@_handoff_flags(for_plugin=True)
+def lldbinit_command(install: bool, bridge: bool, **flags: Any) -> None:
+    """Print the lines that load the LLDB plugin, with your PATH and these settings."""
+    if bridge:
+        from ..lldb_bridge import LldbBridge
+
+        LldbBridge().run()
+        return
+    snippet = _snippet(_read_settings(flags)[1])
     try:
-        return {
+        click.echo(_install(snippet) if install else snippet, nl=install)
+    except (DebuggerError, OSError) as error:
+        finish(failure(as_debugger_error(error)), as_json=False)
+
+
+def _read_settings(flags: Json) -> tuple[Json, Json]:
+    """Return the settings that the flags state, and all settings."""
+    try:
+        stated = {
             name: value if isinstance(value, bool) else OPTIONS[name].parse(value, f"--{name}")
             for name, value in flags.items()
             if value is not None
         }
+        return stated, resolve(stated, os.environ)
     except ValueError as error:
         raise click.UsageError(str(error)) from None
-
-
-def all_settings(stated: dict[str, Any]) -> dict[str, Any]:
-    try:
-        return resolve(stated, os.environ)
-    except ValueError as error:
-        raise click.UsageError(str(error)) from None
-
-
-# A program that is under the debugger for the length of one command.
 
 
 @contextlib.contextmanager
-def stopped_program(
+def _stopped_program(
     call: Call, argv: Sequence[str], breakpoints: Sequence[str], wait_s: float, keep: bool
 ) -> Iterator[dict[str, Any]]:
-    """The brief of its first stop. Unless kept, the program is ended afterwards."""
+    """Run a program and yield its first stop's brief. End it afterwards, unless kept."""
     caller = call.caller
-    # With --project, a path is still relative to where the person stands.
+    # With --project, a path is still relative to the current folder.
     program = str(absolute(argv[0], caller.working_dir)) if "/" in argv[0] else argv[0]
     common = {"project": str(call.project.start)}
     if not keep:
@@ -106,87 +177,24 @@ def stopped_program(
             dispatch(ending, replace(caller, is_cancelled=lambda: False))
 
 
-# `device-debugger debug`.
-
-_RECORDS = {"last": Records.last_answer, "show": Records.read_log, "clear": Records.clear_log}
-
-
-@click.command("debug", context_settings={"allow_interspersed_args": False})
-@click.argument("argv", metavar="-- PROGRAM [ARGS]...", nargs=-1)
-@click.option("--break", "breakpoints", multiple=True, help="Stop at file:line, or a function.")
-@click.option(
-    "--wait",
-    "wait_s",
-    type=click.FloatRange(0, 86400, min_open=True),
-    default=60,
-    help="Seconds after which it is paused anyway. Default: 60.",
-)
-@click.option("--keep", is_flag=True, help="Leave it stopped, for debug_inspect and the rest.")
-@handoff_flags(for_plugin=False)
-@click.option("--question", default="", help="What to ask the agent. Default: why it stopped.")
-@click.option("--dry-run", is_flag=True, help="Show what the agent would get; do not start it.")
-@click.option("--last", "record", flag_value="last", help="Print the last answer again.")
-@click.option("--show-log", "record", flag_value="show", help="Print the debug log.")
-@click.option("--clear-log", "record", flag_value="clear", help="Delete the debug log.")
-@click.option("--json", "as_json", is_flag=True, help="Print the reply itself.")
-def debug_command(
-    argv: tuple[str, ...],
-    breakpoints: tuple[str, ...],
-    wait_s: float,
-    keep: bool,
-    question: str,
-    dry_run: bool,
-    record: str | None,
-    as_json: bool,
-    **flags: Any,
-) -> None:
-    """Run a program under lldb and print why it stops, or have a coding agent explain."""
-    stated = stated_settings(flags)
-    settings, as_json = all_settings(stated), wants_json(as_json)
-    if bool(record) == bool(argv):
-        raise click.UsageError("Give a program, or else --last, --show-log or --clear-log.")
-    if not settings["agent"] and (stated.keys() - {"agent", "project"} or question or dry_run):
-        raise click.UsageError("Those flags are about a coding agent: name one with --agent.")
-    with terminal_caller(show_progress=False) as caller:
-        if settings["agent"]:  # so that its tools find this debugger and no other
-            caller = replace(caller, owner=f"debug-{os.getpid()}")
-        try:
-            call = open_call(caller, Request(project=settings["project"] or None), 60, not record)
-            if record:
-                click.echo(_RECORDS[record](Records(call.store)), nl=False)
-                return
-            terms = Terms.of(call, settings) if settings["agent"] else None
-            if terms and not dry_run:  # before the program is run for nothing
-                require_extra("acp", "acp")
-                terms.argv()
-            with stopped_program(call, argv, breakpoints, wait_s, keep) as brief:
-                if terms is None or brief.get("state") != "stopped":
-                    finish(brief, as_json)
-                if dry_run:
-                    click.echo(terms.preview(question, brief), nl=False)
-                else:
-                    _hand_over(call.with_timeout(60), terms, settings, question, brief, as_json)
-        except DebuggerError as error:
-            finish(failure(error), as_json)
-
-
 def _hand_over(
     call: Call, terms: Terms, settings: Json, question: str, brief: Json, as_json: bool
 ) -> None:
-    from ...debug.handoff.conversation import Conversation, Turn
+    from ...debug.handoff.conversation import Conversation
     from .output import render
 
-    restrict(call, brief["job"], settings["control"])
+    # From here on lldb refuses anything unsafe, and allows control only if it was granted.
+    find_session(call, brief["job"]).ask(call.scope, "restrict", control=settings["control"])
     if not as_json:
         render(brief)
-    audience = AnswerPrinter(
+    printer = AnswerPrinter(
         lambda text: None if as_json else click.echo(text, nl=False),
         lambda text: click.echo(text, nl=False, err=True),
         _confirm,
     )
     turn = Turn.of(settings, call.caller.is_cancelled)
     try:
-        with closing(Conversation(terms, audience, Records(call.store), turn)) as conversation:
+        with closing(Conversation(terms, printer, Records(call.store), turn)) as conversation:
             answer = conversation.ask(question, brief, turn)
     except DebuggerError as error:
         raise error.with_evidence(**(brief if as_json else {})) from None
@@ -197,14 +205,6 @@ def _hand_over(
 def _confirm(question: str) -> bool:
     click.echo(f"{question} [y/N] ", nl=False, err=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
-
-
-# `device-debugger lldbinit`.
-
-_BEGIN, _END = "# >>> device-debugger >>>", "# <<< device-debugger <<<"
-_MODULE = "device_debugger_lldb"
-_RECORDED = ("PATH", "DEVELOPER_DIR", "DEVICE_DEBUGGER_HOME", "XDG_STATE_HOME")
-_MAX_FILE_BYTES = 2**20
 
 
 def _snippet(settings: dict[str, Any]) -> str:
@@ -226,7 +226,7 @@ def _snippet(settings: dict[str, Any]) -> str:
 
 
 def _install(snippet: str) -> str:
-    """Works on bytes, so that the rest of the file stays exactly as it is."""
+    """Put the snippet in ~/.lldbinit, leaving every other byte as it is."""
     file = (Path.home() / ".lldbinit").resolve()  # often a link into a repository of dotfiles
     old = read_user_file(file, _MAX_FILE_BYTES) if file.exists() else b""
     marks = list(re.finditer(rf"(?:{_BEGIN}|{_END})[ \t]*(?:\r\n?|\n|\Z)".encode(), old))
@@ -247,21 +247,3 @@ def _install(snippet: str) -> str:
     shadows = sorted(path.name for path in Path.home().glob(".lldbinit-*"))
     warning = f" Where {' or '.join(shadows)} applies, lldb reads that instead." if shadows else ""
     return f"{file} now loads the plugin, from lldb's next start.{warning}"
-
-
-@click.command("lldbinit")
-@click.option("--install", is_flag=True, help="Write it into ~/.lldbinit, keeping the rest.")
-@click.option("--bridge", is_flag=True, hidden=True)
-@handoff_flags(for_plugin=True)
-def lldbinit_command(install: bool, bridge: bool, **flags: Any) -> None:
-    """Print the lines that load the LLDB plugin, with your PATH and these settings."""
-    if bridge:
-        from ..lldb_bridge import LldbBridge
-
-        LldbBridge().run()
-        return
-    snippet = _snippet(all_settings(stated_settings(flags)))
-    try:
-        click.echo(_install(snippet) if install else snippet, nl=install)
-    except (DebuggerError, OSError) as error:
-        finish(failure(as_debugger_error(error)), as_json=False)

@@ -13,51 +13,12 @@ from ...operations.help import Parameter, fields_of
 from ...operations.registry import Operation
 from .terminal import PERSON_REPLY_BYTES, finish, run_call, terminal_caller, wants_json
 
-# `logs --follow`.
-
 _POLL_S = 0.1
 _FIRST_LINES = 20
-
-
-def follow_logs(raw: dict[str, Any], as_json: bool) -> NoReturn:
-    """Print lines until the capture ends or Ctrl-C. With --json, one reply a line."""
-    as_json = wants_json(as_json)
-    raw = {"max_bytes": 16 * PERSON_REPLY_BYTES, "limit": 10_000, **raw}
-    if not raw.keys() & {"since", "tail"}:
-        raw["tail"] = _FIRST_LINES
-    with terminal_caller(show_progress=False) as caller:
-        while True:
-            admission = Admission(raw, caller)
-            reply = admission.run()
-            if caller.is_cancelled():
-                sys.exit(0)
-            if not reply["ok"]:
-                finish(reply, as_json, admission.is_bad_usage)
-            _print(reply, as_json)
-            reached_until = "until" in raw and reply["cursor"] >= float(raw["until"])
-            if not reply["more"] and (reply["state"] != "running" or reached_until):
-                click.echo(reply["summary"].partition("; ")[2], err=True)
-                sys.exit(0)
-            raw.pop("tail", None)
-            raw |= {"capture": reply["capture"], "since": reply["cursor"]}
-            time.sleep(0 if reply["more"] else _POLL_S)
-
-
-def _print(reply: dict[str, Any], as_json: bool) -> None:
-    from .output import print_lines
-
-    if "lines" in reply and as_json:
-        click.echo(json.dumps(reply))
-    elif "lines" in reply:
-        print_lines(reply["lines"])
-
-
-# An operation's parameters as flags. Values pass through as text: dispatch validates them.
-
 _TRAILING_KEY = "device_debugger.trailing"
 
 
-class OperationCommand(click.Command):
+class _OperationCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Keep what follows `--` for the app, and let `--keep_app` stand for `--keep-app`."""
         if "--" in args:
@@ -72,7 +33,7 @@ class OperationCommand(click.Command):
         return super().parse_args(ctx, args)
 
     def _refuse_repeats(self, ctx: click.Context, args: list[str]) -> None:
-        """Click would keep the last value, and drop the others in silence."""
+        """Refuse a repeated flag, of which Click would silently keep the last value."""
         if ctx.resilient_parsing:
             return
         given = self.make_parser(ctx).parse_args(list(args))[2]
@@ -95,11 +56,11 @@ def operation_command(operation: Operation) -> click.Command:
         raw = {"operation": operation.name}
         raw |= {p.name: _value(p, values) for p in parameters if _value(p, values) is not None}
         raw |= _loose_words(operation, list(words), raw)
-        (follow_logs if follow else run_call)(raw, as_json)
+        (_follow_logs if follow else run_call)(raw, as_json)
 
     usage = f"[{operation.positional.upper()}]" if operation.positional else ""
     usage += " [-- PROGRAM ARGS...]" if "program" in operation.input.model_fields else ""
-    return OperationCommand(
+    return _OperationCommand(
         operation.name,
         callback=invoke,
         params=[*options, click.Argument(["words"], nargs=-1, metavar=usage.strip())],
@@ -170,3 +131,32 @@ def _loose_words(operation: Operation, words: list[str], raw: dict[str, Any]) ->
     if words:
         raise click.UsageError(f"Unexpected argument {json.dumps(words[0])}.")
     return found
+
+
+def _follow_logs(raw: dict[str, Any], as_json: bool) -> NoReturn:
+    """Print lines until the capture ends or Ctrl-C. With --json, one reply a line."""
+    as_json = wants_json(as_json)
+    raw = {"max_bytes": 16 * PERSON_REPLY_BYTES, "limit": 10_000, **raw}
+    if not raw.keys() & {"since", "tail"}:
+        raw["tail"] = _FIRST_LINES
+    with terminal_caller(show_progress=False) as caller:
+        while True:
+            admission = Admission(raw, caller)
+            reply = admission.run()
+            if caller.is_cancelled():
+                sys.exit(0)
+            if not reply["ok"]:
+                finish(reply, as_json, admission.is_bad_usage)
+            if not as_json:
+                from .output import print_lines
+
+                print_lines(reply.get("lines", []))
+            elif "lines" in reply:
+                click.echo(json.dumps(reply))
+            reached_until = "until" in raw and reply["cursor"] >= float(raw["until"])
+            if not reply["more"] and (reply["state"] != "running" or reached_until):
+                click.echo(reply["summary"].partition("; ")[2], err=True)
+                sys.exit(0)
+            raw.pop("tail", None)
+            raw |= {"capture": reply["capture"], "since": reply["cursor"]}
+            time.sleep(0 if reply["more"] else _POLL_S)

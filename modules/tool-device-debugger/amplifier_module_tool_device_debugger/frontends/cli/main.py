@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Iterator
-from typing import Any, Literal, get_args
+from typing import Any, cast
 
 import click
 
@@ -15,27 +15,23 @@ from .flags import operation_command
 from .terminal import JSON_KEY, finish, run_call
 
 _ASKED_JSON = "device_debugger.json_among_words"
-_ExtraCommand = Literal["call", "completion", "debug", "lldbinit", "mcp", "selftest"]
-_EXTRA_COMMANDS: tuple[_ExtraCommand, ...] = get_args(_ExtraCommand)
+_EXTRA_COMMANDS = ("call", "completion", "debug", "lldbinit", "mcp", "selftest")
 
 
-def _extra_command(name: _ExtraCommand) -> click.Command:
+def _extra_command(name: str) -> click.Command:
     """Import a command on first use, so that an operation does not pay for any of them."""
-    from . import commands, debug
+    if name in ("debug", "lldbinit"):
+        from . import debug
 
-    return {
-        "call": commands.call_command,
-        "completion": commands.completion_command,
-        "debug": debug.debug_command,
-        "lldbinit": debug.lldbinit_command,
-        "mcp": commands.mcp_command,
-        "selftest": commands.selftest_command,
-    }[name]
+        return debug.debug_command if name == "debug" else debug.lldbinit_command
+    from . import commands
+
+    return cast(click.Command, getattr(commands, f"{name}_command"))
 
 
 @contextlib.contextmanager
 def _usage_as_reply(ctx: click.Context) -> Iterator[None]:
-    """A script that asks for JSON gets it even when its flags are wrong."""
+    """Turn a usage error into a JSON reply, if --json was given."""
     try:
         yield
     except click.UsageError as error:

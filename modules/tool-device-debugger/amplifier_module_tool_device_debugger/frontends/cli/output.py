@@ -1,4 +1,4 @@
-"""A reply for people. It goes by the shape of each field, so a new operation needs nothing here."""
+"""Printing a reply for people. Each field's type decides its layout, for any operation."""
 
 import json
 import sys
@@ -17,7 +17,7 @@ _COLOURS = {
     "red": ("fail", "failed", "lost", "did not hold"),
 }
 _STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
-_SAID_ELSEWHERE = ("ok", "summary", "error", "lines", "verdict")
+_SHOWN_SEPARATELY = ("ok", "summary", "error", "lines", "verdict")
 _UNWRAPPED_COLUMNS = 400
 
 
@@ -28,7 +28,7 @@ def render(reply: dict[str, Any]) -> None:
     colour = _STYLES.get(reply.get("verdict", ""), "green" if reply["ok"] else "red")
     _show(console, Text(reply["summary"], f"bold {colour}"))
     print_lines(reply.get("lines", []))
-    _show(console, _fields({k: v for k, v in reply.items() if k not in _SAID_ELSEWHERE}))
+    _show(console, _fields({k: v for k, v in reply.items() if k not in _SHOWN_SEPARATELY}))
     if error := reply.get("error"):
         _show(console, Text.assemble((f"{error['code']}: ", "red"), error.get("hint", "")))
 
@@ -54,15 +54,12 @@ def _fields(fields: dict[str, Any]) -> RenderableType:
     for name, value in fields.items():
         is_rows = isinstance(value, list) and all(isinstance(item, dict) for item in value)
         if is_rows or isinstance(value, dict) or "\n" in _text(value):
-            body = _table(value) if is_rows else _block(name, value)
+            is_nested = isinstance(value, dict) and name != "example"
+            body = _table(value) if is_rows else _fields(value) if is_nested else _cell(value)
             blocks += [Text(name, "bold"), Padding(body, (0, 0, 0, 2), expand=False)]
         else:
             grid.add_row(Text(name), _cell(value))
     return Group(*([grid] if grid.row_count else []), *blocks)
-
-
-def _block(name: str, value: Any) -> RenderableType:
-    return _fields(value) if isinstance(value, dict) and name != "example" else _cell(value)
 
 
 def _table(rows: list[dict[str, Any]]) -> Table:

@@ -16,7 +16,7 @@ from ...core.call import OWNER_VARIABLE, Caller
 from ...operations.dispatch import Admission
 
 JSON_KEY = "device_debugger.json"
-# A terminal has no context window to spare.
+# A person's terminal can take far more than a model's context.
 PERSON_REPLY_BYTES = 64_000
 
 
@@ -27,7 +27,7 @@ def wants_json(flag: bool) -> bool:
 
 @contextlib.contextmanager
 def terminal_caller(show_progress: bool) -> Iterator[Caller]:
-    """The first Ctrl-C cancels the call, which then cleans up. A second one does not wait."""
+    """Yield a caller that the first Ctrl-C cancels cleanly. A second one exits at once."""
     cancelled = threading.Event()
 
     def cancel(number: int, _: object) -> None:
@@ -46,6 +46,26 @@ def terminal_caller(show_progress: bool) -> Iterator[Caller]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+def run_call(raw: Any, as_json: bool) -> NoReturn:
+    as_json = wants_json(as_json)
+    if not as_json:
+        raw = {"max_bytes": PERSON_REPLY_BYTES, **raw}
+    with terminal_caller(show_progress=True) as caller:
+        admission = Admission(raw, caller)
+        reply = admission.run()
+    finish(reply, as_json, admission.is_bad_usage)
+
+
+def finish(reply: dict[str, Any], as_json: bool, is_bad_usage: bool = False) -> NoReturn:
+    if as_json:
+        click.echo(json.dumps(reply))
+    else:
+        from .output import render
+
+        render(reply)
+    sys.exit(0 if reply["ok"] else 2 if is_bad_usage else 1)
 
 
 def _working_dir() -> Path:
@@ -75,23 +95,3 @@ def _progress(is_shown: bool) -> Iterator[Callable[[str], None]]:
         yield show
     finally:
         status.stop()
-
-
-def run_call(raw: Any, as_json: bool) -> NoReturn:
-    as_json = wants_json(as_json)
-    if not as_json:
-        raw = {"max_bytes": PERSON_REPLY_BYTES, **raw}
-    with terminal_caller(show_progress=True) as caller:
-        admission = Admission(raw, caller)
-        reply = admission.run()
-    finish(reply, as_json, admission.is_bad_usage)
-
-
-def finish(reply: dict[str, Any], as_json: bool, is_bad_usage: bool = False) -> NoReturn:
-    if as_json:
-        click.echo(json.dumps(reply))
-    else:
-        from .output import render
-
-        render(reply)
-    sys.exit(0 if reply["ok"] else 2 if is_bad_usage else 1)

@@ -25,7 +25,7 @@ _AGENT_USAGE = "agent status|start|reset|stop|off|last|log [clear]|config [NAME 
 
 
 def register(debugger: Any, module: str) -> None:
-    """`module` is the name under which lldb imported us."""
+    """Add the commands to an lldb. `module` is the name under which it imported us."""
     number = debugger.GetID()
     if number not in _plugins:
         _plugins[number] = Plugin(lldb.SBDebugger.FindDebuggerWithID(number))
@@ -38,7 +38,7 @@ def register(debugger: Any, module: str) -> None:
 
 
 def configure(debugger: Any, recorded: str) -> None:
-    """Take what `lldbinit` recorded: how to run device-debugger, PATH, and the settings."""
+    """Apply what `lldbinit` recorded: how to run device-debugger, PATH, and the settings."""
     plugin = _plugins[debugger.GetID()]
     record = json.loads(recorded)
     plugin.command, plugin.recorded = record["command"], record["variables"]

@@ -29,7 +29,7 @@ class Option(NamedTuple):
         return isinstance(self.default, bool)
 
     def parse(self, text: str, origin: str = "") -> Any:
-        """Raises ValueError, with a sentence."""
+        """Read a value from text. Raise ValueError with a message for the user."""
         word = text.strip().lower()
         if self.is_switch:
             if word in _YES + _NO:
@@ -71,7 +71,7 @@ OPTIONS = {
 
 
 def resolve(stated: Mapping[str, Any], variables: Mapping[str, str]) -> dict[str, Any]:
-    """Every setting: as stated, else from its variable, else its default."""
+    """Return every setting: as stated, else from its variable, else its default."""
     settings = dict(stated)
     for name, option in OPTIONS.items():
         if name not in settings:
@@ -81,7 +81,7 @@ def resolve(stated: Mapping[str, Any], variables: Mapping[str, str]) -> dict[str
 
 
 def split_flags(line: str) -> tuple[dict[str, Any], str]:
-    """The leading flags, and the rest exactly as typed: a question is not shell syntax."""
+    """Split off the leading flags. The rest stays as typed: it is not shell syntax."""
     flags: dict[str, Any] = {}
     rest = line.strip()
 

@@ -17,20 +17,18 @@ from ...debug.inside.debuggee import Debuggee
 from ...debug.inside.server import LldbServer
 from .options import resolve
 
-# The plugin's end of the bridge: JSON lines to and from a `device-debugger` process.
-
 
 class Problem(Exception):
-    """What went wrong and what to do, ready to print."""
+    """An error whose text says what went wrong and what to do."""
 
 
-class BridgeProcess:
+class _BridgeProcess:
     def __init__(self, command: list[str], variables: dict[str, str]) -> None:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the process)
         self._unread = b""
         try:
             # In a session of its own, so that a Ctrl-C for the debugged program spares it.
-            self._child = subprocess.Popen(
+            self.child = subprocess.Popen(
                 [*command, "lldbinit", "--bridge"],
                 env={name: text for name, text in variables.items() if name != "PYTHONHOME"},
                 stdin=subprocess.PIPE,
@@ -44,31 +42,24 @@ class BridgeProcess:
                 "Run `device-debugger lldbinit --install` again."
             ) from None
 
-    @property
-    def is_alive(self) -> bool:
-        return self._child.poll() is None
-
     def send(self, **message: Any) -> None:
-        assert self._child.stdin
+        assert self.child.stdin
         with contextlib.suppress(OSError):  # `receive` notices that it has gone
-            self._child.stdin.write(json.dumps(message).encode() + b"\n")
-            self._child.stdin.flush()
-
-    def interrupt(self) -> None:
-        self._child.send_signal(signal.SIGINT)
+            self.child.stdin.write(json.dumps(message).encode() + b"\n")
+            self.child.stdin.flush()
 
     def receive(self, server: LldbServer | None) -> Json | None:
-        """The next message, or None after a moment. Meanwhile it answers the server's clients."""
-        assert self._child.stdout
+        """Return the next message, or None after 0.1 s. Answer the server's clients meanwhile."""
+        assert self.child.stdout
         if b"\n" not in self._unread:
-            sources: list[Any] = [self._child.stdout, *([server.listener] if server else [])]
+            sources: list[Any] = [self.child.stdout, *([server.listener] if server else [])]
             ready = select.select(sources, [], [], 0.1)[0]
             if server and server.listener in ready:
                 server.answer_waiting()
-            if self._child.stdout in ready:
-                data = os.read(self._child.stdout.fileno(), 2**16)
+            if self.child.stdout in ready:
+                data = os.read(self.child.stdout.fileno(), 2**16)
                 if not data:
-                    raise self._death()
+                    raise self._exit_problem()
                 self._unread += data
         if b"\n" not in self._unread:
             return None
@@ -76,14 +67,11 @@ class BridgeProcess:
         message: Json = json.loads(line)
         return message
 
-    def _death(self) -> Problem:
-        self._child.wait()
+    def _exit_problem(self) -> Problem:
+        self.child.wait()
         self._errors.seek(0)
         said = self._errors.read().decode(errors="replace").strip()[-600:]
         return Problem(f"device-debugger ended unexpectedly. Try again.\n{said}".strip())
-
-
-# What the plugin keeps for one lldb: its settings, its socket and its bridge.
 
 
 class Plugin:
@@ -95,13 +83,13 @@ class Plugin:
         self.is_asked = False  # the agent waits for `agent allow` or `agent deny`
         self._debuggee = Debuggee(debugger, "", is_ours=False)
         self._served_control: bool | None = None  # None: not serving
-        self._link: BridgeProcess | None = None
+        self._bridge: _BridgeProcess | None = None
         self._server: LldbServer | None = None
         self._socket = ""
 
     @property
     def variables(self) -> dict[str, str]:
-        """Ours, over those that `lldbinit` recorded: Xcode does not have the shell's."""
+        """The environment, over what `lldbinit` recorded: Xcode lacks the shell's variables."""
         path = filter(None, [self.recorded.get("PATH"), os.environ.get("PATH")])
         return {**self.recorded, **os.environ, "PATH": os.pathsep.join(path)}
 
@@ -111,37 +99,37 @@ class Plugin:
     def ask(self, question: str, settings: Json) -> None:
         self._open(settings)
         self._debuggee.allowed["control"] = settings["control"]
-        self._turn(do="ask", question=question, settings=settings)
+        self._exchange(do="ask", question=question, settings=settings)
 
     def begin(self, order: str, settings: Json) -> None:
         self._open(settings)  # the stop says which project it is about
-        self._turn(do=order, settings=settings)
+        self._exchange(do=order, settings=settings)
 
     def answer(self, is_allowed: bool) -> None:
         if not self.is_asked:
             raise Problem("The agent is not waiting for an answer.")
-        self._turn(allow=is_allowed)
+        self._exchange(allow=is_allowed)
 
     def serve(self, settings: Json) -> None:
         self._open(settings)
         self._served_control = settings["control"]
-        self._turn(do="serve", settings=settings)
+        self._exchange(do="serve", settings=settings)
 
     def stop_serving(self) -> None:
         self._connect()
         self._served_control = None
-        self._turn(do="stop_serving")
+        self._exchange(do="stop_serving")
 
-    def tell(self, order: str, **arguments: Any) -> None:
+    def tell(self, order: str) -> None:
         self._connect()
-        self._turn(do=order, **arguments)
+        self._exchange(do=order)
 
     def _connect(self) -> None:
-        if self._link is None or not self._link.is_alive:
+        if self._bridge is None or self._bridge.child.poll() is not None:
             self.is_asked, self._served_control = False, None
-            self._settle()
-            self._link = BridgeProcess(self.command, self.variables)
-            self._socket = self._turn(do="hello")["socket"]
+            self._reset_access()
+            self._bridge = _BridgeProcess(self.command, self.variables)
+            self._socket = self._exchange(do="hello")["socket"]
         if self.is_asked:
             raise Problem("The agent waits for `agent allow` or `agent deny`.")
 
@@ -151,42 +139,42 @@ class Plugin:
         self._debuggee.root = project and os.path.realpath(os.path.expanduser(project))  # noqa: PTH111
         self._server = self._server or LldbServer(self._debuggee, self._socket)
 
-    def _settle(self) -> None:
-        """Between questions, the process is reachable only as `serve` allows."""
+    def _reset_access(self) -> None:
+        """Allow only the access that `serve` granted, now that the question is over."""
         self._debuggee.allowed["control"] = bool(self._served_control)
         if self._server and self._served_control is None:
             self._server.close()
             self._server = None
 
-    def _turn(self, **message: Any) -> Json:
+    def _exchange(self, **message: Any) -> Json:
         """Send a message and print what comes back, up to its end or a question for the user."""
-        assert self._link
+        assert self._bridge
         self.is_asked = False
-        self._link.send(**message)
+        self._bridge.send(**message)
         try:
             with self._server.on_this_thread() if self._server else contextlib.nullcontext():
-                last = self._relay(self._link)
+                last = self._relay(self._bridge)
             self.is_asked = "ask" in last
         finally:
             if not self.is_asked:
-                self._settle()
+                self._reset_access()
         if "error" in last:
             raise Problem(last["error"])
         if self.is_asked:
             print(f"{last['ask']} Answer with `agent allow` or `agent deny`.")
         return last
 
-    def _relay(self, link: BridgeProcess) -> Json:
+    def _relay(self, bridge: _BridgeProcess) -> Json:
         is_interrupted = False
         while True:
             try:
-                message = link.receive(self._server)
-                wants_out = getattr(self.debugger, "InterruptRequested", bool)()
+                message = bridge.receive(self._server)
+                wants_interrupt = getattr(self.debugger, "InterruptRequested", bool)()
             except KeyboardInterrupt:
-                message, wants_out = None, True
-            if wants_out and not is_interrupted:
+                message, wants_interrupt = None, True
+            if wants_interrupt and not is_interrupted:
                 is_interrupted = True
-                link.interrupt()
+                bridge.child.send_signal(signal.SIGINT)
             if message is not None and "say" not in message:
                 return message
             if message:

@@ -1,4 +1,4 @@
-"""Serving the registry over stdio."""
+"""The MCP server, which offers the operations over stdio."""
 
 import asyncio
 import contextlib
@@ -71,17 +71,17 @@ class Service:
 
     async def list_resources(self, context: Context, params: object) -> types.ListResourcesResult:
         status = await self._run({"operation": "status"})
-        return types.ListResourcesResult(resources=tools.listed(status))
+        return types.ListResourcesResult(resources=tools.log_resources(status))
 
     async def list_templates(
         self, context: Context, params: object
     ) -> types.ListResourceTemplatesResult:
-        return types.ListResourceTemplatesResult(resource_templates=tools.TEMPLATES)
+        return types.ListResourceTemplatesResult(resource_templates=tools.RESOURCE_TEMPLATES)
 
     async def read_resource(
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        return tools.contents(params.uri, await self._run(tools.call_for(params.uri)))
+        return tools.resource_contents(params.uri, await self._run(tools.call_for(params.uri)))
 
     def close(self) -> None:
         self._calls.close()
@@ -128,7 +128,7 @@ class Service:
 
 
 async def _report_progress(context: Context, latest: list[str]) -> None:
-    """Each change, and a heartbeat between them, since clients time out a silent call."""
+    """Report each change, with heartbeats between, since clients time out a silent call."""
     clock = asyncio.get_running_loop().time
     steps = itertools.count(1)
     told, told_at = latest[0], clock()
@@ -155,7 +155,7 @@ async def _serve(service: Service, version: str) -> None:
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-async def _serve_until_alone(service: Service, version: str, parent: int) -> NoReturn:
+async def _serve_until_client_exits(service: Service, version: str, parent: int) -> NoReturn:
     ended = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, ended.set)
@@ -172,4 +172,4 @@ async def _serve_until_alone(service: Service, version: str, parent: int) -> NoR
 
 
 def serve(service: Service, version: str, parent: int) -> NoReturn:
-    asyncio.run(_serve_until_alone(service, version, parent))
+    asyncio.run(_serve_until_client_exits(service, version, parent))

@@ -13,12 +13,26 @@ from ...operations import single_tool
 from ...operations.help import fields_of, own_parameters
 from ...operations.registry import Operation, Risk
 
-# Operations as MCP tools.
-
-# Names, descriptions and input schemas of all tools together, which a client loads at once.
+# The limit for all tools' names, descriptions and input schemas, which a client loads at once.
 MAX_BYTES = 30_000
-# What an operation that takes one of these does is up to its caller.
+# An operation with one of these parameters can do whatever its caller asks.
 _OPEN_ENDED = frozenset({"command", "steps", "program", "lldb_command"})
+# Clients refuse large images, and a model gains nothing from more.
+_IMAGE_SIDE_PIXELS = 1000
+_IMAGE_FIELDS = ("path", "screenshot")
+_SUFFIXES = (".png", ".jpg", ".jpeg")
+_SCHEME = "device-debugger"
+_KEYS = {"logs": "capture", "details": "id"}
+_READ_BYTES = 100_000
+RESOURCE_TEMPLATES = [
+    types.ResourceTemplate(
+        name=operation,
+        uri_template=f"{_SCHEME}://{operation}/{{{key}}}{{?since,until,grep,tail}}",
+        description=f"Numbered lines, as the {operation} tool gives them. Untrusted text.",
+        mime_type="text/plain",
+    )
+    for operation, key in _KEYS.items()
+]
 
 
 def tool_for(operation: Operation) -> types.Tool:
@@ -50,6 +64,52 @@ def one_tool_for(offered: Sequence[Operation]) -> types.Tool:
     )
 
 
+def tool_result(reply: dict[str, Any]) -> types.CallToolResult:
+    text = types.TextContent(text=json.dumps(reply, ensure_ascii=False))
+    paths = [str(reply.get(field)) for field in _IMAGE_FIELDS]
+    images = [block for path in paths if path.endswith(_SUFFIXES) for block in _image(path)]
+    return types.CallToolResult(
+        content=[text, *images], structured_content=reply, is_error=not reply["ok"]
+    )
+
+
+def log_resources(status: dict[str, Any]) -> list[types.Resource]:
+    return [
+        types.Resource(
+            name=row["capture"],
+            uri=f"{_SCHEME}://logs/{row['capture']}",
+            description=f"The log of {row['app']} ({row['state']})",
+            mime_type="text/plain",
+        )
+        for row in status.get("captures", [])
+    ]
+
+
+def call_for(uri: str) -> dict[str, Any]:
+    """Return the read-only call that a resource address stands for."""
+    address = urlsplit(uri)
+    if address.scheme != _SCHEME or address.netloc not in _KEYS:
+        forms = " or ".join(f"{_SCHEME}://{name}/<{key}>" for name, key in _KEYS.items())
+        raise MCPError(types.INVALID_PARAMS, f"No such resource. Use {forms}.")
+    return {
+        "max_bytes": _READ_BYTES,
+        "limit": _READ_BYTES,
+        **dict(parse_qsl(address.query)),
+        "operation": address.netloc,
+        _KEYS[address.netloc]: address.path.strip("/"),
+    }
+
+
+def resource_contents(uri: str, reply: dict[str, Any]) -> types.ReadResourceResult:
+    if error := reply.get("error"):
+        raise MCPError(types.INVALID_PARAMS, f"{error['message']} {error['hint']}", error)
+    rows = [f"{number}| {text}" for number, text in reply.get("lines", [])]
+    text = "\n".join([reply["summary"], *rows])
+    return types.ReadResourceResult(
+        contents=[types.TextResourceContents(uri=uri, mime_type="text/plain", text=text)]
+    )
+
+
 def _input_schema(operation: Operation) -> dict[str, Any]:
     properties = {}
     for parameter in fields_of(operation.input):
@@ -65,7 +125,7 @@ def _input_schema(operation: Operation) -> dict[str, Any]:
 
 
 def _output_schema(operation: Operation) -> dict[str, Any]:
-    """Only two fields are promised, since empty ones are left out and a failure adds evidence."""
+    """Describe the reply. Only ok and summary are required: empty fields are left out."""
     fields = {field.name: {"type": field.types} for field in fields_of(operation.output)}
     return {
         "type": "object",
@@ -74,25 +134,8 @@ def _output_schema(operation: Operation) -> dict[str, Any]:
     }
 
 
-# Replies as MCP results.
-
-# Clients refuse large images, and a model gains nothing from more.
-_IMAGE_SIDE_PIXELS = 1000
-_IMAGE_FIELDS = ("path", "screenshot")
-_SUFFIXES = (".png", ".jpg", ".jpeg")
-
-
-def tool_result(reply: dict[str, Any]) -> types.CallToolResult:
-    text = types.TextContent(text=json.dumps(reply, ensure_ascii=False))
-    paths = [str(reply.get(field)) for field in _IMAGE_FIELDS]
-    images = [block for path in paths if path.endswith(_SUFFIXES) for block in _image(path)]
-    return types.CallToolResult(
-        content=[text, *images], structured_content=reply, is_error=not reply["ok"]
-    )
-
-
 def _image(path: str) -> list[types.ContentBlock]:
-    """A reduced copy of a screenshot that a reply names, with its scale."""
+    """Return a reduced copy of a screenshot, and a note on its scale."""
     from PIL import Image
 
     try:
@@ -112,56 +155,3 @@ def _image(path: str) -> list[types.ContentBlock]:
         types.TextContent(text=note),
         types.ImageContent(data=base64.b64encode(data.getvalue()).decode(), mime_type="image/jpeg"),
     ]
-
-
-# Logs and details as MCP resources. Each address stands for one read-only call.
-
-_SCHEME = "device-debugger"
-_KEYS = {"logs": "capture", "details": "id"}
-_READ_BYTES = 100_000
-
-TEMPLATES = [
-    types.ResourceTemplate(
-        name=operation,
-        uri_template=f"{_SCHEME}://{operation}/{{{key}}}{{?since,until,grep,tail}}",
-        description=f"Numbered lines, as the {operation} tool gives them. Untrusted text.",
-        mime_type="text/plain",
-    )
-    for operation, key in _KEYS.items()
-]
-
-
-def listed(status: dict[str, Any]) -> list[types.Resource]:
-    return [
-        types.Resource(
-            name=row["capture"],
-            uri=f"{_SCHEME}://logs/{row['capture']}",
-            description=f"The log of {row['app']} ({row['state']})",
-            mime_type="text/plain",
-        )
-        for row in status.get("captures", [])
-    ]
-
-
-def call_for(uri: str) -> dict[str, Any]:
-    address = urlsplit(uri)
-    if address.scheme != _SCHEME or address.netloc not in _KEYS:
-        forms = " or ".join(f"{_SCHEME}://{name}/<{key}>" for name, key in _KEYS.items())
-        raise MCPError(types.INVALID_PARAMS, f"No such resource. Use {forms}.")
-    return {
-        "max_bytes": _READ_BYTES,
-        "limit": _READ_BYTES,
-        **dict(parse_qsl(address.query)),
-        "operation": address.netloc,
-        _KEYS[address.netloc]: address.path.strip("/"),
-    }
-
-
-def contents(uri: str, reply: dict[str, Any]) -> types.ReadResourceResult:
-    if error := reply.get("error"):
-        raise MCPError(types.INVALID_PARAMS, f"{error['message']} {error['hint']}", error)
-    rows = [f"{number}| {text}" for number, text in reply.get("lines", [])]
-    text = "\n".join([reply["summary"], *rows])
-    return types.ReadResourceResult(
-        contents=[types.TextResourceContents(uri=uri, mime_type="text/plain", text=text)]
-    )
