@@ -166,8 +166,9 @@ def test_a_file_that_cannot_be_edited_safely_is_left_alone(text):
 
 def test_what_lldb_loads_is_python_3_9_and_the_standard_library():
     folders = (PACKAGE / "debug/inside", PACKAGE / "frontends/lldb_plugin")
-    agents = PACKAGE / "handoff/agents"
-    passed_through = [PACKAGE / name / "__init__.py" for name in ("debug", "frontends", "handoff")]
+    agents = PACKAGE / "debug/handoff/agents"
+    packages = ("debug", "debug/handoff", "frontends")
+    passed_through = [PACKAGE / name / "__init__.py" for name in packages]
     passed_through.append(agents.with_suffix(".py"))
     for file in [*passed_through, *(file for folder in folders for file in folder.rglob("*.py"))]:
         for node in ast.walk(ast.parse(file.read_text(), feature_version=(3, 9))):
@@ -177,3 +178,13 @@ def test_what_lldb_loads_is_python_3_9_and_the_standard_library():
             elif isinstance(node, ast.Import | ast.ImportFrom):
                 name = getattr(node, "module", None) or node.names[0].name
                 assert name.partition(".")[0] in {*sys.stdlib_module_names, "lldb"}, file
+
+
+def test_the_command_line_and_the_bridge_load_without_the_acp_extra():
+    code = (
+        "import sys; sys.modules['acp'] = None; "
+        f"import {PACKAGE.name}.frontends.lldb_bridge; "
+        f"from {PACKAGE.name}.frontends.cli.main import main; main()"
+    )
+    done = subprocess.run([sys.executable, "-c", code, "--help"], capture_output=True, text=True)
+    assert done.returncode == 0 and "lldbinit" in done.stdout, done.stderr
