@@ -22,12 +22,12 @@ from .scene import Scene
 from .selectors import resolve, stable_selector
 from .text import shown
 
-R = TypeVar("R", bound=ActionReply)
-Choose = Callable[[Scene, Selector], Element]
-SCROLL_S = 0.6  # slow enough that the list does not coast far
+_R = TypeVar("_R", bound=ActionReply)
+_Choose = Callable[[Scene, Selector], Element]
+_SCROLL_S = 0.6  # slow enough that the list does not coast far
 _MAX_SCROLLS = 25
 _MAX_SETTLE_S = 4.0
-_MIN_LOOKS = 3
+_MIN_READS = 3
 _POLL_S = 0.15
 # How long a capture may take to notice the death of an app that has left the screen.
 _DEATH_S = 2.0
@@ -53,15 +53,17 @@ class Action:
         self._window: Window | None = None
         self._is_at_rest = True
 
-    def reach(self, selector: Selector, wait_s: float, choose: Choose = resolve) -> ReachedElement:
-        """Wait until the element is enabled, still and in the clear, scrolling if that helps."""
+    def reach(self, selector: Selector, wait_s: float, choose: _Choose = resolve) -> ReachedElement:
+        """Wait until the element is enabled, still and uncovered, scrolling if that helps."""
         patience = self.call.scope.within(min(wait_s, self.call.scope.remaining_s * 0.6))
-        scene, earlier, looks = self.reader.read(), None, 1
+        scene, earlier, reads = self.reader.read(), None, 1
         if selector.ref:  # scrolling can change a ref, so it is resolved just once
-            selector = Selector.model_validate(stable_selector(scene, self._one(scene, selector)))
+            element = self._chosen(scene, selector, resolve, is_late=True)
+            assert element
+            selector = Selector.model_validate(stable_selector(scene, element))
         can_scroll = True
         while True:
-            is_late = not patience.remaining_s and looks >= _MIN_LOOKS
+            is_late = not patience.remaining_s and reads >= _MIN_READS
             element = self._chosen(scene, selector, choose, is_late)
             outcome = aim(scene, element) if element else None
             if element and isinstance(outcome, Point):
@@ -69,34 +71,29 @@ class Action:
                     return ReachedElement(scene, element, outcome)
                 outcome = Obstacle("still moving", "Raise wait_s, or stop the animation.")
             elif element and isinstance(outcome, Obstacle) and can_scroll and earlier:
-                # It scrolls only for what is at rest: a sheet may be on its way in.
+                # Scroll only to an element at rest: a sheet may still be sliding in.
                 is_still = earlier.frame == element.frame
                 if is_still and can_scroll_to(scene, element, outcome):
                     moved = self.scroll(scene, stroke_towards(scene, element))
                     can_scroll = moved is not None and self.scrolls < _MAX_SCROLLS
-                    scene, earlier, looks = moved or scene, None, 1
+                    scene, earlier, reads = moved or scene, None, 1
                     continue
             if element and isinstance(outcome, Obstacle) and is_late:
                 raise self.not_hittable(scene, element, outcome)
             if earlier or not element:
                 patience.pause(_POLL_S)
-            scene, earlier, looks = self.reader.read(), element, looks + 1
+            scene, earlier, reads = self.reader.read(), element, reads + 1
 
     def _chosen(
-        self, scene: Scene, selector: Selector, choose: Choose, is_late: bool
+        self, scene: Scene, selector: Selector, choose: _Choose, is_late: bool
     ) -> Element | None:
-        """None while it may yet appear, or a twin on the outgoing screen may yet leave."""
+        """Resolve the selector. Until `is_late`, no match or several gives None, to be retried."""
         try:
             return choose(scene, selector)
         except DebuggerError as error:
             if is_late or error.code not in ("not_found", "ambiguous") or self.reader.death(scene):
                 raise self.reader.explained(error, scene) from None
             return None
-
-    def _one(self, scene: Scene, selector: Selector) -> Element:
-        element = self._chosen(scene, selector, resolve, is_late=True)
-        assert element
-        return element
 
     def not_hittable(self, scene: Scene, element: Element, obstacle: Obstacle) -> DebuggerError:
         tried = f"{counted(self.scrolls, 'swipe')} did not help, and it was not touched"
@@ -110,17 +107,17 @@ class Action:
         return self.reader.explained(error, scene)
 
     def scroll(self, scene: Scene, stroke: Stroke | None) -> Scene | None:
-        """The scene after one swipe, or None if nothing moved."""
+        """Swipe once and return the new scene, or None if nothing moved."""
         if stroke is None:
             return None
         self.begin(scene)
-        self.driver.swipe(*stroke, SCROLL_S)
+        self.driver.swipe(*stroke, _SCROLL_S)
         self.scrolls += 1
         after = self.settle(scene) or self.reader.read()
         return None if after.signature == scene.signature else after
 
     def scene_or_bounds(self) -> tuple[Scene | None, Rect]:
-        """For input by coordinates, which some drivers deliver even while their tree fails."""
+        """Read the scene, or only its bounds: some drivers take coordinates with no tree."""
         self.driver.hurry_reads(self.call.scope.remaining_s / 2)
         try:
             scene = self.reader.read()
@@ -134,7 +131,7 @@ class Action:
         return scene, scene.bounds
 
     def begin(self, scene: Scene | None, anew: bool = False) -> None:
-        """Call before sending input: the reply covers what happens from the first such call."""
+        """Mark where the reply's diff and logs start. Call it before sending input."""
         if self._before is None or anew:
             self._before = scene
         if self._window is None and self.reader.capture:
@@ -143,9 +140,9 @@ class Action:
     def settle(
         self, before: Scene | None, is_done: Callable[[Scene], bool] | None = None
     ) -> Scene | None:
-        """The screen once it has changed and come to rest, or has had settle_s to change.
+        """Wait for the screen to change and come to rest, or for settle_s if it does not change.
 
-        None if it can no longer be read. The input has been sent, so that is no error.
+        Returns None if it can no longer be read. The input has been sent, so that is no error.
         """
         scope, settle_s = self.call.scope, self.request.settle_s
         if before is None:  # another snapshot would only hold the driver up
@@ -153,16 +150,16 @@ class Action:
             return None
         quiet_until = time.monotonic() + settle_s
         patience = scope.within(settle_s + _MAX_SETTLE_S)
-        last, looks = None, 0
+        last, reads = None, 0
         while True:
             is_last_chance = time.monotonic() >= quiet_until
-            scene, looks = self._try_read(), looks + 1
+            scene, reads = self._try_read(), reads + 1
             is_changed = scene is not None and scene.signature != before.signature
             is_awaited = scene is not None and is_changed and (not is_done or is_done(scene))
             self._is_at_rest = bool(scene and last and scene.signature == last.signature)
             if self._is_at_rest and (is_awaited or is_last_chance):
                 return scene
-            if (not patience.remaining_s and looks >= _MIN_LOOKS) or not scope.remaining_s:
+            if (not patience.remaining_s and reads >= _MIN_READS) or not scope.remaining_s:
                 return scene or last
             if scene is None:
                 if self.reader.death() or self.reader.hold():
@@ -180,7 +177,7 @@ class Action:
                 raise
             return None
 
-    def report(self, reply: R, after: Scene | None, subject: ReachedElement | None = None) -> R:
+    def report(self, reply: _R, after: Scene | None, subject: ReachedElement | None = None) -> _R:
         """Complete a reply whose summary says, so far, what was done."""
         before, did = self._before, reply.summary
         reply.target, reply.warnings = self.reader.screen.target.id, list(self.warnings)
@@ -217,7 +214,7 @@ class Action:
         return reply
 
     def with_effects(self, error: DebuggerError, after: Scene | None) -> DebuggerError:
-        """A failure that came after some input still shows the lines and any crash."""
+        """Add the app's lines and any crash to an error that came after some input."""
         effects = self.report(ActionReply(summary=""), after)
         return error.with_evidence(**effects.model_dump(include={"target", "logs", "crash"}))
 

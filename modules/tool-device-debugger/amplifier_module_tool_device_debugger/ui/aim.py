@@ -1,4 +1,4 @@
-"""Where to touch an element or to swipe, and what stands in the way."""
+"""Works out where to touch an element or to swipe, and what stands in the way."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,12 +9,22 @@ from .outline import named, overlay_name
 from .overlays import Overlay
 from .scene import SIDES, Scene
 
-# Where to touch an element, or what stands in the way.
-
 # A switch as wide as a row has its knob this far in from the trailing edge.
 _ROW_SWITCH_POINTS = 100
 _KNOB_POINTS = 62
-_DODGES = 8
+_MAX_POINTS_TRIED = 8
+
+# Margins that keep a swipe clear of the system's edge gestures and of bars that the tree omits.
+_TOP_POINTS, _BOTTOM_POINTS, _SIDE_POINTS = 110, 50, 24
+_MIN_POINTS = 30  # anything shorter may be taken for a tap
+_MAX_SWIPE_SHARE = 0.6
+_VECTORS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
+OPPOSITE: dict[Direction, Direction] = {
+    "up": "down",
+    "down": "up",
+    "left": "right",
+    "right": "left",
+}
 
 
 @dataclass(frozen=True)
@@ -25,8 +35,13 @@ class Obstacle:
     cover: Overlay | None = None
 
 
+class Stroke(NamedTuple):
+    start: Point
+    end: Point
+
+
 def aim(scene: Scene, element: Element) -> Point | Obstacle:
-    """A whole-numbered point that is inside the element and the screen, and on nothing else."""
+    """Find a point that touches only this element, or else the obstacle that prevents it."""
     if not element.is_enabled:
         return Obstacle("disabled", "Do what the app needs first, such as filling in the form.")
     if obstacle := why_not_visible(scene, element):
@@ -34,7 +49,7 @@ def aim(scene: Scene, element: Element) -> Point | Obstacle:
     free = scene.uncovered(element)[0]
     if element.type == "switch":
         free = free.overlap(_knob(scene, element))
-    for _ in range(_DODGES):
+    for _ in range(_MAX_POINTS_TRIED):
         point = _whole_point(free)
         if point is None:
             return Obstacle("too small or too far out of view to touch", "Try scroll_to.", True)
@@ -42,9 +57,9 @@ def aim(scene: Scene, element: Element) -> Point | Obstacle:
         if other is None:
             return point
         free = free.without(other.frame)
-        if _whole_point(free) is None and element.holds(other):
-            return point  # its own button fills it
         if _whole_point(free) is None:
+            if element.holds(other):
+                return point  # its own button fills it
             break
     assert other
     return Obstacle(f"under {named(other)}", "Tap that instead, or close it first.")
@@ -74,7 +89,7 @@ def why_not_visible(scene: Scene, element: Element) -> Obstacle | None:
 
 
 def element_at(scene: Scene, point: Point) -> Element | None:
-    """What a touch there would most likely reach: a key, else a control, else the smallest."""
+    """Guess what a touch there would reach: a key, else a control, else the smallest element."""
     under = [
         element
         for element in (*scene.items, *scene.system)
@@ -87,13 +102,76 @@ def element_at(scene: Scene, point: Point) -> Element | None:
     )
 
 
+def open_area(scene: Scene, holder: Element | None = None) -> Rect:
+    """Return the area in which a swipe moves `holder`, or else whatever is in front."""
+    screen = scene.bounds
+    top = min(_TOP_POINTS, screen.h * 0.15)
+    inner = Rect(_SIDE_POINTS, top, screen.w - 2 * _SIDE_POINTS, screen.h - top - _BOTTOM_POINTS)
+    if holder and holder.parent:
+        free = scene.uncovered(holder)[0]
+        return free if (trimmed := free.overlap(inner)).area < free.area / 2 else trimmed
+    for overlay in scene.overlays:
+        if overlay.kind == "sheet":
+            return inner.overlap(overlay.frame)
+        if overlay.kind != "alert":
+            inner = inner.without(overlay.frame)
+    return inner
+
+
+def stroke_in(area: Rect, finger: Direction, points: float | None = None) -> Stroke | None:
+    """Plan a swipe through the middle of the area. None if there is no room."""
+    dx, dy = _VECTORS[finger]
+    room = area.w if dx else area.h
+    if area.is_empty or room <= _MIN_POINTS:
+        return None
+    half = max(_MIN_POINTS, min(points or room, room * _MAX_SWIPE_SHARE)) / 2
+    x, y = area.center
+    return Stroke(
+        Point(round(x - dx * half), round(y - dy * half)),
+        Point(round(x + dx * half), round(y + dy * half)),
+    )
+
+
+def stroke_towards(scene: Scene, element: Element) -> Stroke | None:
+    """Plan the swipe that brings an element closer to the middle of its scroll view."""
+    frame = scene.true_frame(element)
+    area = open_area(scene, _scroller_of(element, scene.tree.root.frame))
+    if scene.place(element) in ("left", "right"):
+        row = area.overlap(Rect(area.x, frame.y, area.w, frame.h))
+        if not row.is_empty:
+            offset = frame.center.x - area.center.x
+            return stroke_in(row, "left" if offset > 0 else "right", abs(offset))
+    column = area.overlap(Rect(frame.x, area.y, frame.w, area.h))
+    offset = frame.center.y - area.center.y
+    finger: Direction = "up" if offset > 0 else "down"
+    return stroke_in(area if column.is_empty else column, finger, abs(offset))
+
+
+def can_scroll_to(scene: Scene, element: Element, obstacle: Obstacle) -> bool:
+    """Whether scrolling is likely to reach the element. A needless swipe may delete a row."""
+    is_fixed = any(
+        element in overlay.members and overlay.kind != "sheet" for overlay in scene.overlays
+    )
+    if not obstacle.is_out_of_view or is_fixed or scene.overlay("alert"):
+        return False
+    if _scroller_of(element, scene.tree.root.frame):
+        return True
+    if element.reported_visible is not None:
+        return False  # this driver would have named the scroll view
+    if scene.place(element) in ("left", "right"):
+        return _has_row_in_view(scene, element)
+    if obstacle.cover and obstacle.cover.kind == "keyboard":
+        return "Scrollable" in element.traits or _overflows(scene)
+    return not _is_detached(scene, element)
+
+
 def _is_covered_at(scene: Scene, element: Element, point: Point) -> bool:
     free, cover = scene.uncovered(element)
     return cover is not None and not free.holds(point)
 
 
 def _knob(scene: Scene, switch: Element) -> Rect:
-    """The switch itself: touching its label does nothing."""
+    """Return the frame of the switch itself, since touching its label does nothing."""
     inner = [e for e in scene.tree.below(switch) if e.type == "switch" and not e.frame.is_empty]
     frame = inner[-1].frame if inner else switch.frame
     if frame.w <= _ROW_SWITCH_POINTS:
@@ -102,13 +180,13 @@ def _knob(scene: Scene, switch: Element) -> Rect:
 
 
 def _whole_point(frame: Rect) -> Point | None:
-    """idb takes only integers, so rounding is done here, where it can be checked."""
+    """Round the frame's centre, as idb takes only integers. None if that leaves the frame."""
     point = Point(*map(round, frame.center))
     return point if frame.holds(point) else None
 
 
 def _control_over(scene: Scene, element: Element, point: Point) -> Element | None:
-    """Another control that would take a touch there: one that is smaller, or drawn later."""
+    """Find another control that would take a touch there: one smaller, or drawn later."""
     if element in scene.system:
         return None
     on_top = next(
@@ -128,100 +206,12 @@ def _control_over(scene: Scene, element: Element, point: Point) -> Element | Non
     return None
 
 
-# Planning swipes: where a finger can move, and whether moving it can help.
-
-# Clear of the edges, where a swipe is the system's, and of bars that the tree does not name.
-_TOP_POINTS, _BOTTOM_POINTS, _SIDE_POINTS = 110, 50, 24
-_MIN_POINTS = 30  # anything shorter may be taken for a tap
-_SHARE = 0.6
-_STEPS: dict[str, tuple[int, int]] = {
-    "up": (0, -1),
-    "down": (0, 1),
-    "left": (-1, 0),
-    "right": (1, 0),
-}
-OPPOSITE: dict[Direction, Direction] = {
-    "up": "down",
-    "down": "up",
-    "left": "right",
-    "right": "left",
-}
-
-
-class Stroke(NamedTuple):
-    start: Point
-    end: Point
-
-
-def open_area(scene: Scene, holder: Element | None = None) -> Rect:
-    """Where a finger moves the content of `holder`, or of whatever is in front."""
-    screen = scene.bounds
-    top = min(_TOP_POINTS, screen.h * 0.15)
-    inner = Rect(_SIDE_POINTS, top, screen.w - 2 * _SIDE_POINTS, screen.h - top - _BOTTOM_POINTS)
-    if holder and holder.parent:
-        free = scene.uncovered(holder)[0]
-        return free if (trimmed := free.overlap(inner)).area < free.area / 2 else trimmed
-    for overlay in scene.overlays:
-        if overlay.kind == "sheet":
-            return inner.overlap(overlay.frame)
-        if overlay.kind != "alert":
-            inner = inner.without(overlay.frame)
-    return inner
-
-
-def stroke_in(area: Rect, finger: Direction, points: float | None = None) -> Stroke | None:
-    """Through the middle of the area, and no longer than fits. None if there is no room."""
-    dx, dy = _STEPS[finger]
-    room = area.w if dx else area.h
-    if area.is_empty or room <= _MIN_POINTS:
-        return None
-    half = max(_MIN_POINTS, min(points or room, room * _SHARE)) / 2
-    x, y = area.center
-    return Stroke(
-        Point(round(x - dx * half), round(y - dy * half)),
-        Point(round(x + dx * half), round(y + dy * half)),
-    )
-
-
-def stroke_towards(scene: Scene, element: Element) -> Stroke | None:
-    """The swipe that brings an element closer to the middle of its scroll view."""
-    frame, area = scene.true_frame(element), open_area(scene, _scroller_of(element))
-    if scene.place(element) in ("left", "right"):
-        row = area.overlap(Rect(area.x, frame.y, area.w, frame.h))
-        if not row.is_empty:
-            offset = frame.center.x - area.center.x
-            return stroke_in(row, "left" if offset > 0 else "right", abs(offset))
-    column = area.overlap(Rect(frame.x, area.y, frame.w, area.h))
-    offset = frame.center.y - area.center.y
-    finger: Direction = "up" if offset > 0 else "down"
-    return stroke_in(area if column.is_empty else column, finger, abs(offset))
-
-
-def can_scroll_to(scene: Scene, element: Element, obstacle: Obstacle) -> bool:
-    """Whether the tree gives reason to expect it. A swipe in vain may delete a row."""
-    is_fixed = any(
-        element in overlay.members and overlay.kind != "sheet" for overlay in scene.overlays
-    )
-    if not obstacle.is_out_of_view or is_fixed or scene.overlay("alert"):
-        return False
-    if _scroller_of(element):
-        return True
-    if element.reported_visible is not None:
-        return False  # this driver would have named the scroll view
-    if scene.place(element) in ("left", "right"):
-        return _has_row_in_view(scene, element)
-    if obstacle.cover and obstacle.cover.kind == "keyboard":
-        return "Scrollable" in element.traits or _overflows(scene)
-    return not _is_parked(scene, element)
-
-
-def _scroller_of(element: Element) -> Element | None:
-    """The nearest one that is in view."""
-    holder, found = element.parent, []
-    while holder:
-        found += [holder] if holder.type in SCROLLERS else []
-        screen, holder = holder.frame, holder.parent
-    return next((e for e in found if not e.frame.overlap(screen).is_empty), None)
+def _scroller_of(element: Element, screen: Rect) -> Element | None:
+    """Find the nearest scroll view around the element that is on screen."""
+    holder = element.parent
+    while holder and (holder.type not in SCROLLERS or holder.frame.overlap(screen).is_empty):
+        holder = holder.parent
+    return holder
 
 
 def _has_row_in_view(scene: Scene, element: Element) -> bool:
@@ -238,11 +228,11 @@ def _has_row_in_view(scene: Scene, element: Element) -> bool:
 def _overflows(scene: Scene) -> bool:
     beyond = (e for e in scene.items if scene.place(e) in ("above", "below"))
     nearest = min(beyond, key=lambda e: abs(e.frame.center.y - scene.bounds.center.y), default=None)
-    return nearest is not None and not _is_parked(scene, nearest)
+    return nearest is not None and not _is_detached(scene, nearest)
 
 
-def _is_parked(scene: Scene, element: Element) -> bool:
-    """Scrolled content runs on from the screen. A closed sheet lies far off, after a void."""
+def _is_detached(scene: Scene, element: Element) -> bool:
+    """Whether a long empty gap parts the element from the screen, as with a closed sheet."""
     screen = scene.bounds
     sign = 1 if element.frame.center.y > screen.center.y else -1
     spans = sorted(

@@ -32,8 +32,7 @@ def alert(call: Call, request: Alert, screen: Screen) -> AlertReply:
         action.driver.tap(action.reach(selector, request.wait_s).point)
 
     def is_answered(now: Scene) -> bool:
-        still = _in_front(now)
-        return still is None or overlay_texts(now, still) != overlay_texts(scene, overlay)
+        return not now.modal or overlay_texts(now, now.modal) != overlay_texts(scene, overlay)
 
     after = action.settle(scene, is_answered)
     is_stuck = after is not None and not is_answered(after)
@@ -51,27 +50,15 @@ def alert_in_front(scene: Scene) -> AlertReply | None:
     return _described(scene, overlay) if overlay else None
 
 
-def _in_front(scene: Scene) -> Overlay | None:
-    return next(
-        (overlay for overlay in scene.overlays if overlay.kind == "alert" or overlay.is_modal), None
-    )
-
-
 def _await_alert(reader: SceneReader, wait_s: float) -> tuple[Scene, Overlay]:
     scope = reader.call.scope
     for _ in scope.within(min(wait_s, scope.remaining_s * 0.6)).polls(0.25):
         scene = reader.read()
-        if overlay := _in_front(scene):
-            return scene, overlay
-    raise reader.explained(
-        DebuggerError(
-            "not_found",
-            "No alert was recognised on the screen.",
-            "If the outline shows a dialog of the app's own, tap its button.",
-            outline=outline(scene),
-        ),
-        scene,
-    )
+        if scene.modal:
+            return scene, scene.modal
+    hint = "If the outline shows a dialog of the app's own, tap its button."
+    error = DebuggerError("not_found", "No alert was recognised on the screen.", hint)
+    raise reader.explained(error.with_evidence(outline=outline(scene)), scene)
 
 
 def _buttons(scene: Scene, overlay: Overlay) -> list[Element]:
@@ -88,7 +75,7 @@ def _described(scene: Scene, overlay: Overlay) -> AlertReply:
 
 
 def _chosen(buttons: list[Element], request: Alert, seen: AlertReply) -> Element:
-    """Never by position: which side the safe button is on varies."""
+    """Choose the button by its label, never by position: the safe button's side varies."""
     words = {button: comparable(button.label).casefold() for button in buttons}
     no = [b for b in buttons if words[b] in _DISMISSING or words[b].startswith("don't ")]
     if request.button:

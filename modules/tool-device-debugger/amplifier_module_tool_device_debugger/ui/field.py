@@ -1,4 +1,4 @@
-"""One text field, followed from look to look while it is being filled."""
+"""Tracks one text field across reads of the screen while it is being filled."""
 
 import unicodedata
 from collections.abc import Callable
@@ -56,7 +56,7 @@ class Field:
         return self.action.with_effects(error, scene)
 
     def focus(self, replaces: bool) -> None:
-        """Tap it, twice if need be. `replaces`: what it holds is about to be cleared."""
+        """Tap the field, twice if need be. `replaces` says that it is about to be cleared."""
         for _ in range(2):
             point = aim(self.scene, self.element)
             if isinstance(point, Obstacle):
@@ -81,7 +81,7 @@ class Field:
         if len(editing := [e for e in fields if "IsEditing" in e.traits]) == 1:
             return editing[0] is self.element or self.element.type not in FIELDS
         brought_keyboard = not had_keyboard and self.scene.overlay("keyboard")
-        # Only a miss that would wipe or expose something is worth a trial.
+        # Test the focus only if typing into the wrong field would erase text or expose a secret.
         if not (replaces or self.is_secret) or len(fields) < 2 or brought_keyboard:
             return True
         if self._may_submit_itself():
@@ -89,14 +89,14 @@ class Field:
         return self._takes_a_digit()
 
     def _takes_a_delete(self) -> bool:
-        """See which field loses a character, and give it back if that is another."""
+        """Test the focus with a delete. If another field loses a character, retype it."""
         driver, before = self.action.driver, self.scene
         driver.press_key("delete")
         self.refresh()
-        if (stray := self._stray(before)) is None:
+        if (stray := self._other_changed_field(before)) is None:
             return True
         old = counterpart(self.scene, stray, before)
-        if not old or not driver.can_type(old.value[-1:]):  # a bullet, for one
+        if not old or not driver.can_type(old.value[-1:]):  # such as a password's bullet
             raise DebuggerError(
                 "mismatch",
                 f"The tap did not move the focus, and a delete went to {named(stray)}.",
@@ -108,17 +108,17 @@ class Field:
         return False
 
     def _takes_a_digit(self) -> bool:
-        """See where one character lands, and take it back."""
+        """Test the focus by typing a digit, seeing which field gets it, and deleting it."""
         before, had = self.scene, self.element.value
         self._probe(_PROBE)
-        stray = self._stray(before)
+        stray = self._other_changed_field(before)
         if stray or self.element.value != had:
             self.action.driver.press_key("delete")
             self.refresh()
         return stray is None
 
     def _may_submit_itself(self) -> bool:
-        """One more digit could complete a one-time code or a PIN, and use up an attempt."""
+        """Whether one more digit could complete a code or a PIN, and so use up an attempt."""
         value = self.element.value
         is_code = value.isdigit() or self.element.type == "secure_field"
         return (is_code and 0 < len(value) < _CODE_CHARS) or self.element.frame.w < _CODE_BOX_POINTS
@@ -128,8 +128,8 @@ class Field:
         self.action.driver.type_text(digit)
         self.refresh()
 
-    def _stray(self, before: Scene) -> Element | None:
-        """Another field that has changed while this one has not."""
+    def _other_changed_field(self, before: Scene) -> Element | None:
+        """Find another field that has changed while this one has not."""
         own = counterpart(self.scene, self.element, before)
         if own and own.value != self.element.value:
             return None
@@ -138,8 +138,8 @@ class Field:
         return next((e for e in others if (e.identifier, e.label, e.value) not in values), None)
 
     def check_no_stray(self, text: str) -> None:
-        """If the text went to another field, take it back rather than clear that one."""
-        if stray := self._stray(self._before_typing):
+        """Fail if the text went into another field, after deleting just that text from it."""
+        if stray := self._other_changed_field(self._before_typing):
             self.action.driver.press_key("delete", times=len(text))
             raise DebuggerError(
                 "mismatch",
@@ -150,7 +150,7 @@ class Field:
             )
 
     def clear(self, thoroughly: bool = False) -> None:
-        """`thoroughly` also deletes key by key, since on some layouts Cmd-A selects nothing."""
+        """Empty the field. `thoroughly` also deletes key by key, as Cmd-A fails on some layouts."""
         driver = self.action.driver
         if length := len(self.element.value):
             driver.clear_text(length)
@@ -159,15 +159,15 @@ class Field:
                 self.refresh()
 
     def was_cleared_of(self, earlier: str) -> bool:
-        """What shows now may be a placeholder, unless it is what was there, or a part of that."""
+        """Whether the earlier text is gone. The field may now show a placeholder instead."""
         value = self.element.value
         return not value or value not in earlier or self.shows_placeholder()
 
     def shows_placeholder(self) -> bool:
-        """A character replaces a placeholder, and joins text."""
+        """Whether the value is only a placeholder, which a typed digit replaces entirely."""
         had = self.element.value
         self._probe("2" if had == _PROBE else _PROBE)
-        if self.element.value == had:  # it is full or deaf, and a delete would take its own text
+        if self.element.value == had:  # the digit was refused, so a delete would remove real text
             return False
         is_placeholder = len(self.element.value) == 1
         self.action.driver.press_key("delete")

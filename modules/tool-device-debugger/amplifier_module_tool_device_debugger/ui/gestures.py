@@ -16,11 +16,11 @@ from .scene import Scene
 from .selectors import contenders, no_match, resolve, stable_selector
 from .text import shown
 
-# tap, tap_xy, swipe and key.
-
-_BLIND = (
+_COORDINATES_WARNING = (
     "Coordinates break when the layout changes, and miss in silence: prefer tap with a selector."
 )
+
+_TURN_S = 3.0
 
 
 def tap(call: Call, request: Tap, screen: Screen) -> ActionReply:
@@ -60,7 +60,7 @@ def tap_xy(call: Call, request: TapXy, screen: Screen) -> ActionReply:
     scene, bounds = action.scene_or_bounds()
     point = _on_screen(bounds, request.x_points, request.y_points)
     element = element_at(scene, point) if scene else None
-    action.warnings.append(_BLIND)
+    action.warnings.append(_COORDINATES_WARNING)
     action.begin(scene)
     did = _press(action, request, point)
     under = f"on {named(element)}" if element else "where the tree lists nothing"
@@ -68,25 +68,6 @@ def tap_xy(call: Call, request: TapXy, screen: Screen) -> ActionReply:
     reply.summary += f", {under}" if scene else ""
     subject = ReachedElement(scene, element, point) if scene and element else None
     return action.report(reply, action.settle(scene), subject)
-
-
-def _press(action: Action, request: Press, point: Point) -> str:
-    if request.duration_s:
-        action.driver.long_press(point, request.duration_s)
-        return "Long-pressed"
-    action.driver.tap(point, request.count)
-    return {1: "Tapped", 2: "Double-tapped", 3: "Triple-tapped"}[request.count]
-
-
-def _on_screen(screen: Rect, x: float, y: float) -> Point:
-    if screen.holds(Point(x, y)):
-        return Point(x, y)
-    raise DebuggerError(
-        "invalid_input",
-        f"({x:g}, {y:g}) is off the screen, which is {screen.w:g} x {screen.h:g} points; "
-        "nothing was sent.",
-        "Coordinates are points. If these are a screenshot's pixels, divide them by its scale.",
-    )
 
 
 def swipe(call: Call, request: Swipe, screen: Screen) -> ActionReply:
@@ -132,31 +113,28 @@ def key(call: Call, request: Key, screen: Screen) -> ActionReply:
     return action.report(reply, action.settle(scene))
 
 
-# scroll_to.
-
-
 def scroll_to(call: Call, request: ScrollTo, screen: Screen) -> ActionReply:
     action = Action(call, request, screen)
     scene, selector = action.reader.read(), request.selector
     if selector.ref:
         selector = Selector.model_validate(stable_selector(scene, resolve(scene, selector)))
     if request.within:
-        resolve(scene, request.within)  # a wrong one is an error even if no swipe is needed
+        resolve(scene, request.within)  # a wrong selector fails even if no swipe is needed
     action.begin(scene)
     # Where rows that are not loaded yet may lie.
     ways: list[Direction] = [request.direction] if request.direction else ["down", "up"]
     while True:
-        element = _candidate(scene, selector)
+        element = resolve(scene, selector) if contenders(scene, selector) else None
         obstacle = why_not_visible(scene, element) if element else None
         if element and not obstacle:
             return _arrived(action, scene, element)
-        is_spent = action.scrolls >= request.limit
+        is_at_limit = action.scrolls >= request.limit
         if element and obstacle:
-            can_help = obstacle.is_out_of_view and not is_spent
+            can_help = obstacle.is_out_of_view and not is_at_limit
             moved = action.scroll(scene, stroke_towards(scene, element)) if can_help else None
             if moved is None:
                 raise action.not_hittable(scene, element, obstacle)
-        elif is_spent or not ways or scene.overlay("alert") or action.reader.death():
+        elif is_at_limit or not ways or scene.overlay("alert") or action.reader.death():
             raise action.reader.explained(_not_found(action, scene, selector, not ways), scene)
         else:
             area = open_area(scene, resolve(scene, request.within) if request.within else None)
@@ -165,8 +143,40 @@ def scroll_to(call: Call, request: ScrollTo, screen: Screen) -> ActionReply:
         scene = moved or scene
 
 
-def _candidate(scene: Scene, selector: Selector) -> Element | None:
-    return resolve(scene, selector) if contenders(scene, selector) else None
+def rotate(screen: Screen, orientation: Orientation) -> None:
+    """Turn the device and wait for the app. The tree confirms only portrait or landscape."""
+    call = screen.call
+    reader = SceneReader(call, screen)
+    screen.rotate(orientation)
+    for _ in call.scope.within(_TURN_S).polls(0.2):
+        bounds = reader.read().bounds
+        if (bounds.w > bounds.h) == orientation.startswith("landscape"):
+            return
+    raise DebuggerError(
+        "mismatch",
+        f"The device was turned to {orientation}, but the screen is still {bounds.w:g} x "
+        f"{bounds.h:g} points.",
+        "The app in front may not support that orientation; the iPhone's home screen does not.",
+    )
+
+
+def _press(action: Action, request: Press, point: Point) -> str:
+    if request.duration_s:
+        action.driver.long_press(point, request.duration_s)
+        return "Long-pressed"
+    action.driver.tap(point, request.count)
+    return {1: "Tapped", 2: "Double-tapped", 3: "Triple-tapped"}[request.count]
+
+
+def _on_screen(screen: Rect, x: float, y: float) -> Point:
+    if screen.holds(Point(x, y)):
+        return Point(x, y)
+    raise DebuggerError(
+        "invalid_input",
+        f"({x:g}, {y:g}) is off the screen, which is {screen.w:g} x {screen.h:g} points; "
+        "nothing was sent.",
+        "Coordinates are points. If these are a screenshot's pixels, divide them by its scale.",
+    )
 
 
 def _arrived(action: Action, scene: Scene, element: Element) -> ActionReply:
@@ -188,25 +198,3 @@ def _not_found(action: Action, scene: Scene, selector: Selector, is_at_end: bool
     else:
         stop, hint = f"The list had not ended after {swipes}.", "Call again, or raise limit."
     return DebuggerError(error.code, f"{error.message} {stop}", hint, **error.evidence)
-
-
-# Turning a device, and seeing whether the app followed.
-
-_TURN_S = 3.0
-
-
-def rotate(screen: Screen, orientation: Orientation) -> None:
-    """The tree shows only portrait or landscape, so that is all that is confirmed."""
-    call = screen.call
-    reader = SceneReader(call, screen)
-    screen.rotate(orientation)
-    for _ in call.scope.within(_TURN_S).polls(0.2):
-        bounds = reader.read().bounds
-        if (bounds.w > bounds.h) == orientation.startswith("landscape"):
-            return
-    raise DebuggerError(
-        "mismatch",
-        f"The device was turned to {orientation}, but the screen is still {bounds.w:g} x "
-        f"{bounds.h:g} points.",
-        "The app in front may not support that orientation; the iPhone's home screen does not.",
-    )

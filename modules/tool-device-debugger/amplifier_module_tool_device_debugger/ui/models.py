@@ -3,13 +3,7 @@
 import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    field_validator,
-    model_serializer,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, field_validator, model_serializer, model_validator
 
 from ..core.errors import DebuggerError
 from ..core.models import Input, Limit, NumberedLine, Output, Reply, TargetRequest
@@ -17,8 +11,6 @@ from ..core.roles import PathText, Role, SecretText, Verbatim
 from ..core.text import one_line
 from ..crash.models import CrashSummary
 from ..tools.ui_drivers.base import parse_keys
-
-# The selector, as callers write it.
 
 _Text = Annotated[str | None, Field(max_length=2000)]
 _EXAMPLE = 'such as "Save" or {"identifier": "save"}'
@@ -82,8 +74,6 @@ class Selector(Input):
 # The annotation of a parameter that takes a selector.
 Selecting = Annotated[Selector, BeforeValidator(_from_bare_string), Role.SELECTOR]
 
-
-# Inputs and outputs of the operations that read and drive the screen.
 
 Direction = Literal["up", "down", "left", "right"]
 

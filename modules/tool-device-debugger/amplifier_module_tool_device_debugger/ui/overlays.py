@@ -1,55 +1,18 @@
-"""Finding the overlays on a screen: the keyboard, the status bar, bars, sheets and alerts."""
+"""Finds the overlays on a screen (keyboard, bars, sheets, alerts) and its unsafe edges.
 
+WebDriverAgent names overlays. AXe and idb mostly do not, so there they are recognised by their
+shape. No tree states the safe area, so it is inferred from the shape of the screen.
+"""
+
+import functools
 import re
 from dataclasses import dataclass
 
 from ..tools.accessibility.element import BARS, CONTROLS, FIELDS, MODALS, Element, Rect, Tree
 
-# The emoji keyboard in a tree from AXe or idb, whose keys have no letters to know them by.
-
 _MIN_EMOJI = 12
 _TRAILING_ELEMENTS = 40  # after its delete key: the categories, dictation and the status bar
 _HEADER_POINTS = 80  # its search field and its sections' titles, above the first row
-
-
-def emoji_keyboard(tree: Tree) -> list[Element]:
-    """Its parts, if it is up: a grid of emoji and then the system's delete key."""
-    elements = tree.elements
-    ending = reversed(elements[-_TRAILING_ELEMENTS:])
-    delete = next((e for e in ending if e.identifier == "delete" and e.type == "button"), None)
-    if delete is None or not tree.bounds.center.y < delete.frame.y < tree.bounds.bottom:
-        return []
-    first = last = delete.position
-    while first > 1 and (_is_emoji(key := elements[first - 1]) or _is_beside(key, delete)):
-        first -= 1
-    grid = [key for key in elements[first:last] if _is_emoji(key)]
-    if len(grid) < _MIN_EMOJI:
-        return []
-    top = min(key.frame.y for key in grid)
-    while first > 1 and _is_header(elements[first - 1], top, tree.bounds):
-        first -= 1
-    while last + 1 < len(elements) and elements[last + 1].frame.y >= top - _HEADER_POINTS:
-        last += 1
-    return elements[first : last + 1]
-
-
-def _is_emoji(key: Element) -> bool:
-    return key.type in ("button", "key") and not key.identifier.isascii()
-
-
-def _is_beside(key: Element, delete: Element) -> bool:
-    return key.type == "button" and abs(key.frame.y - delete.frame.y) <= 2
-
-
-def _is_header(element: Element, top: float, screen: Rect) -> bool:
-    # An app's own field above the keyboard leaves room for a button, or has a name.
-    is_search = element.type == "text_field" and element.frame.w > screen.w * 0.9
-    is_part = element.type in ("heading", "group") or (is_search and not element.identifier)
-    return is_part and top - _HEADER_POINTS <= element.frame.y < top
-
-
-# Finding the keyboard, the status bar, bars, sheets and alerts. WebDriverAgent names them. AXe and
-# idb mostly do not, so there they are known by their shape.
 
 _CLOCK = re.compile(r"\d{1,2}[:.]\d\d")
 _STATUS_BAR_POINTS = 62
@@ -61,6 +24,9 @@ _OVERLAY_TYPES = BARS | MODALS | {"keyboard", "status_bar"}
 _MAX_OVERLAYS = 16
 _MAX_PANELS_TRIED = 100  # each costs a pass over the tree
 _ALERT_WIDTHS = (225, 330)
+
+_NOTCHED_ASPECT = 2.0  # every iPhone without a home button is longer than this, and no other
+_TABLET_POINTS = 700
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +48,7 @@ class Overlay:
 
 
 def find_overlays(tree: Tree) -> list[Overlay]:
-    """Topmost first."""
+    """List the overlays, topmost first."""
     screen = tree.bounds
     named = [
         element
@@ -113,6 +79,65 @@ def find_overlays(tree: Tree) -> list[Overlay]:
     )
 
 
+def status_bar_frame(screen: Rect) -> Rect:
+    """Return where the clock and the battery are drawn. Empty on an iPhone in landscape."""
+    if min(screen.w, screen.h) >= _TABLET_POINTS:
+        return Rect(0, 0, screen.w, 24)
+    if screen.w > screen.h:
+        return Rect(0, 0, 0, 0)
+    return Rect(0, 0, screen.w, 47 if _is_notched(screen) else 20)
+
+
+def unsafe_areas(screen: Rect) -> dict[str, Rect]:
+    """Name the edges that the system keeps, at their smallest on any model of this shape."""
+    if not _is_notched(screen):
+        return {"the status bar": status_bar_frame(screen)._replace(h=20)}
+    indicator = {"the home indicator": Rect(0, screen.h - 20, screen.w, 20)}
+    if screen.w < screen.h:
+        return indicator | {"the status bar": Rect(0, 0, screen.w, 44)}
+    return indicator | {
+        "the left inset, where the camera may be": Rect(0, 0, 44, screen.h),
+        "the right inset, where the camera may be": Rect(screen.w - 44, 0, 44, screen.h),
+    }
+
+
+def _emoji_keyboard(tree: Tree) -> list[Overlay]:
+    """Recognise the emoji keyboard: a grid of emoji and then the system's delete key."""
+    elements = tree.elements
+    ending = reversed(elements[-_TRAILING_ELEMENTS:])
+    delete = next((e for e in ending if e.identifier == "delete" and e.type == "button"), None)
+    if delete is None or not tree.bounds.center.y < delete.frame.y < tree.bounds.bottom:
+        return []
+    first = last = delete.position
+    while first > 1 and (_is_emoji(key := elements[first - 1]) or _is_beside(key, delete)):
+        first -= 1
+    grid = [key for key in elements[first:last] if _is_emoji(key)]
+    if len(grid) < _MIN_EMOJI:
+        return []
+    top = min(key.frame.y for key in grid)
+    while first > 1 and _is_header(elements[first - 1], top, tree.bounds):
+        first -= 1
+    while last + 1 < len(elements) and elements[last + 1].frame.y >= top - _HEADER_POINTS:
+        last += 1
+    parts = elements[first : last + 1]
+    return [_docked_keyboard(tree, parts, min(part.frame.y for part in parts))]
+
+
+def _is_emoji(key: Element) -> bool:
+    return key.type in ("button", "key") and not key.identifier.isascii()
+
+
+def _is_beside(key: Element, delete: Element) -> bool:
+    return key.type == "button" and abs(key.frame.y - delete.frame.y) <= 2
+
+
+def _is_header(element: Element, top: float, screen: Rect) -> bool:
+    # An app's own field above the keyboard leaves room for a button, or has a name.
+    is_search = element.type == "text_field" and element.frame.w > screen.w * 0.9
+    is_part = element.type in ("heading", "group") or (is_search and not element.identifier)
+    return is_part and top - _HEADER_POINTS <= element.frame.y < top
+
+
 def _overlay(tree: Tree, kind: str, element: Element) -> Overlay:
     frame = element.frame
     if kind == "keyboard":  # the strip below the keys is the keyboard's too
@@ -128,7 +153,7 @@ def _drawn_on(tree: Tree, panel: Element) -> list[Element]:
 
 
 def _input_view(tree: Tree) -> list[Overlay]:
-    """A nested tree has an empty group where the keyboard is, and the keys in a later window."""
+    """Recognise a keyboard listed as an empty group, with its keys in a later window."""
     screen = tree.bounds
     view = next((e for e in tree.elements if e.identifier == "inputView"), None)
     if view is None or view.type not in ("group", "other") or view.reported_visible is False:
@@ -139,23 +164,12 @@ def _input_view(tree: Tree) -> list[Overlay]:
     return [Overlay("keyboard", frame, frozenset([view, *_drawn_on(tree, view)]))]
 
 
-def _emoji_keyboard(tree: Tree) -> list[Overlay]:
-    if not (parts := emoji_keyboard(tree)):
-        return []
-    screen, top = tree.bounds, min(part.frame.y for part in parts)
-    frame = Rect(screen.x, top, screen.w, screen.bottom - top)
-    return [Overlay("keyboard", frame, frozenset(parts))]
-
-
 def _around(elements: list[Element]) -> Rect:
-    frame = elements[0].frame
-    for element in elements[1:]:
-        frame = frame.union(element.frame)
-    return frame
+    return functools.reduce(Rect.union, (element.frame for element in elements))
 
 
 def _unnamed_keyboard(tree: Tree) -> list[Overlay]:
-    """A run of equally tall keys around a delete key, with the suggestions just above them."""
+    """Recognise a keyboard: equally tall keys around a delete key, with suggestions above."""
     screen, elements = tree.bounds, tree.elements
     top, bottom = screen.y + screen.h * 0.35, screen.bottom
     low = [
@@ -187,12 +201,16 @@ def _unnamed_keyboard(tree: Tree) -> list[Overlay]:
     while _is_suggestion(above := elements[first - 1], top):
         first -= 1
         extent = extent.union(above.frame)
-    frame = Rect(screen.x, extent.y, screen.w, screen.bottom - extent.y)
-    return [Overlay("keyboard", frame, frozenset(elements[first : last + 1]))]
+    return [_docked_keyboard(tree, elements[first : last + 1], extent.y)]
+
+
+def _docked_keyboard(tree: Tree, parts: list[Element], top: float) -> Overlay:
+    screen = tree.bounds
+    return Overlay("keyboard", screen._replace(y=top, h=screen.bottom - top), frozenset(parts))
 
 
 def _is_suggestion(element: Element, keys_top: float) -> bool:
-    """Or the strip for them, which is an empty group while there are none."""
+    """Whether this is a word suggestion above the keys, or the empty strip that holds them."""
     is_strip = element.type == "group" and not element.label and element.frame.h < 60
     return (element.type == "other" or is_strip) and abs(element.frame.bottom - keys_top) < 12
 
@@ -211,7 +229,7 @@ def _is_keyboard_part(element: Element, top: float) -> bool:
 
 
 def _unnamed_status_bar(tree: Tree) -> list[Overlay]:
-    """The last few items at the very top: another process's, or one of them a clock."""
+    """Recognise the status bar: the last items at the top, from another process or with a clock."""
     items: list[Element] = []
     for element in reversed(tree.root.children):
         frame = element.frame
@@ -229,7 +247,7 @@ def _unnamed_status_bar(tree: Tree) -> list[Overlay]:
 
 
 def _unnamed_panels(tree: Tree) -> list[Overlay]:
-    """Groups as wide as the screen that stand on its lower edge: a tab bar, a toolbar, a sheet."""
+    """Recognise tab bars, toolbars and sheets: full-width groups on the screen's lower edge."""
     screen = tree.bounds
     panels: list[Overlay] = []
     tried = 0
@@ -266,7 +284,7 @@ def _lies_over_something(tree: Tree, panel: Element) -> bool:
 
 
 def _unnamed_navigation_bar(tree: Tree) -> list[Overlay]:
-    """A title at the top, when a row has been scrolled beneath it."""
+    """Recognise a navigation bar: a title at the top with a row scrolled beneath it."""
     screen = tree.bounds
     high = [
         element
@@ -291,7 +309,7 @@ def _unnamed_navigation_bar(tree: Tree) -> list[Overlay]:
 
 
 def _unnamed_alert(tree: Tree, overlays: list[Overlay]) -> list[Overlay]:
-    """An alert hides the rest from the tree: text over buttons that fill a narrow, centred box."""
+    """Recognise an alert: the whole tree is text over buttons in a narrow, centred box."""
     system = {
         m
         for overlay in overlays
@@ -320,3 +338,7 @@ def _unnamed_alert(tree: Tree, overlays: list[Overlay]) -> list[Overlay]:
         and all(e in buttons or e.frame.bottom <= row.y + 1 for e in content)
     )
     return [Overlay("alert", box, frozenset(content))] if is_alert else []
+
+
+def _is_notched(screen: Rect) -> bool:
+    return max(screen.w, screen.h) / min(screen.w, screen.h) > _NOTCHED_ASPECT

@@ -1,4 +1,4 @@
-"""`ui_dump`, `find` and `wait_for`, and whether an element is visible, surely gone, or neither."""
+"""`ui_dump`, `find` and `wait_for`, and the test of whether an element is on the screen."""
 
 import difflib
 from dataclasses import dataclass
@@ -24,47 +24,44 @@ from .models import (
     WaitFor,
     WaitForReply,
 )
-from .outline import named, on_screen, outline, overlay_name
-from .overlays import Overlay
-from .reader import SceneReader, saved_scene, saved_warnings
+from .outline import app_name, named, on_screen, outline, overlay_name
+from .reader import SceneReader, saved_scene, with_source
 from .scene import SIDES, SYSTEM_NAMES, Scene
 from .selectors import contenders, doubt_of_absence, matches, no_match, stable_selector
 from .text import quoted, shown
 
-# ui_dump and find.
+_BARS_SHARE, _BARS_POINTS = 0.135, 116  # room for a bar, at the top and at the bottom
+
+_POLL_S = 0.2
+_LAST_READ_S = 30.0
 
 
-def scene_for(call: Call, request: TreeRequest) -> tuple[Scene, SceneReader | None]:
-    """The saved tree's scene, or else the target's and its reader."""
-    if request.path is not None:
-        return saved_scene(call, request.path), None
-    reader = SceneReader.of(call, request.target)
-    return reader.read(), reader
+@dataclass(frozen=True)
+class Presence:
+    detail: str
+    element: Element | None = None  # a match that is visible
+    is_gone: bool = False
 
 
 def ui_dump(call: Call, request: UiDump) -> OutlineReply:
-    scene, reader = scene_for(call, request)
+    scene, reader = _scene_for(call, request)
     app = quoted(scene.app, 60) if scene.app else "The system"
     app = app if scene.tree.has_geometry else "The screen"  # captions name no app
     sparse = ", in a sparse tree" if scene.is_sparse else ""
-    return OutlineReply(
-        summary=f"{app} shows {counted(len(on_screen(scene)), 'element')}{sparse}.",
-        target=reader.screen.target.id if reader else None,
-        app=shown(scene.app[:100]),
-        outline=outline(scene, request.detail),
-        warnings=reader.warnings(scene) if reader else saved_warnings(scene),
-    )
+    summary = f"{app} shows {counted(len(on_screen(scene)), 'element')}{sparse}."
+    reply = OutlineReply(summary=summary, outline=outline(scene, request.detail))
+    return with_source(reply, scene, reader)
 
 
 def find(call: Call, request: Find) -> FindReply:
-    scene, reader = scene_for(call, request)
+    scene, reader = _scene_for(call, request)
     found = matches(scene, request.selector)
-    warnings = reader.warnings(scene) if reader else saved_warnings(scene)
+    reply = with_source(FindReply(summary="", count=len(found)), scene, reader)
     if not found:
-        raise no_match(scene, request.selector).with_evidence(count=0, warnings=warnings)
+        raise no_match(scene, request.selector).with_evidence(count=0, warnings=reply.warnings)
     scale = _scale_of(reader) if reader and scene.tree.has_geometry else request.scale
     if scale is None and scene.tree.has_geometry:
-        warnings.append(
+        reply.warnings.append(
             "The target does not state its scale, so there are no pixels."
             if reader
             else "A saved tree does not record its scale: pass scale to get pixels."
@@ -77,15 +74,95 @@ def find(call: Call, request: Find) -> FindReply:
         summary += f"; an action would {one if len(meant) == 1 else 'be ambiguous'}"
     if len(found) > request.limit:
         summary += f"; limit shows the first {request.limit}"
-    return FindReply(
-        summary=summary + ".",
-        target=reader.screen.target.id if reader else None,
-        app=shown(scene.app[:100]),
-        count=len(found),
-        matches=[match_for(scene, element, scale) for element in found[: request.limit]],
-        scale=scale,
-        warnings=warnings,
+    reply.summary, reply.scale = summary + ".", scale
+    reply.matches = [_match_for(scene, element, scale) for element in found[: request.limit]]
+    return reply
+
+
+def whereabouts(scene: Scene, element: Element) -> str | None:
+    """Say where an element is, to complete "It is ...". None if it is visible."""
+    place = scene.place(element)
+    if place in SIDES:
+        return f"off screen {place}"
+    if place == "covered" and (cover := scene.uncovered(element)[1]):
+        return f"under {overlay_name(scene, cover)}"
+    return None if place == "visible" else "hidden or covered"
+
+
+def presence_of(reader: SceneReader, scene: Scene, selector: Selector) -> Presence:
+    """Decide whether the selected element is visible, surely gone, or neither."""
+    found = contenders(scene, selector)
+    is_foreign = reader.shows_another_app(scene)
+    front = app_name(scene)
+    if element := next(filter(scene.is_visible, found), None):
+        where = f", on a screen that belongs to {front}" if is_foreign else ""
+        return Presence(f"{named(element)} is visible{where}", element)
+    if found:
+        detail = f"{named(found[0])} is {whereabouts(scene, found[0])}"
+        if is_foreign:
+            return Presence(f"{detail}, but the screen belongs to {front}")
+        return Presence(detail, is_gone=not any(map(scene.is_on_screen, found)))
+    missing = f"nothing in the tree matches {selector}"
+    # Not being in the tree is not the same as not being on the screen.
+    # Only WebDriverAgent lists what lies behind an alert, and only behind the app's own.
+    lists_behind = scene.tree.root.reported_visible is not None and scene.app not in SYSTEM_NAMES
+    if scene.modal and not lists_behind:
+        return Presence(f"{missing}, but {overlay_name(scene, scene.modal)} hides the app")
+    if is_foreign:
+        return Presence(f"{missing}, but the screen belongs to {front}")
+    if scene.is_opaque:
+        return Presence(f"{missing}, but the tree leaves out what is drawn, as with a web view")
+    if not scene.tree.has_geometry and (doubt := doubt_of_absence(scene.tree, selector)):
+        return Presence(f"{missing}, but {doubt}")
+    if doubt := scene.tree.blind_spot or _misspelt_type(selector):
+        return Presence(f"{missing}, but {doubt}")
+    if (scene.is_sparse or _lists_only_bars(scene)) and not _was_listed(reader, scene, selector):
+        return Presence(
+            f"{missing}, but the tree is too sparse to show that it is absent, as with a web view "
+            "or a screen that is still loading: expect something that is visible instead"
+        )
+    return Presence(missing, is_gone=True)
+
+
+def wait_for(call: Call, request: WaitFor, screen: Screen) -> WaitForReply:
+    # A read that starts just before the deadline is allowed to finish.
+    screen.call = call.with_scope(call.scope.renewed(call.timeout_s + _LAST_READ_S))
+    reader = SceneReader(screen.call, screen)
+    scene: Scene | None = None
+    presence: Presence | None = None
+    unreadable = None
+    for _ in call.scope.polls(_POLL_S):
+        try:
+            scene, unreadable = reader.read_once(), None
+        except DebuggerError as error:
+            if not error.evidence.pop("is_passing", False) and not reader.death():
+                raise
+            scene, unreadable = None, error
+        # An app that has died shows nothing, which must not pass for an element that has gone.
+        if dead := reader.death(scene):
+            hint = f"{call.retry.capitalize()}."
+            reply = _failed(reader, scene, "not_found", dead.describe(), hint)
+            reply.crash = brief_for(call, dead)
+            return reply
+        if scene:
+            presence = presence_of(reader, scene, request.selector)
+            if presence.is_gone if request.gone else presence.element:
+                return _met(reader, scene, request, presence)
+    if unreadable:
+        raise unreadable
+    assert presence
+    hint = "outline shows the screen as it stood. Raise timeout_s if it just needs longer."
+    return _failed(
+        reader, scene, "timeout", f"{call.timeout_s:g} s passed: {presence.detail}", hint
     )
+
+
+def _scene_for(call: Call, request: TreeRequest) -> tuple[Scene, SceneReader | None]:
+    """Read the saved tree, or else the target. Only a target has a reader."""
+    if request.path is not None:
+        return saved_scene(call, request.path), None
+    reader = SceneReader.of(call, request.target)
+    return reader.read(), reader
 
 
 def _scale_of(reader: SceneReader) -> float | None:
@@ -94,7 +171,7 @@ def _scale_of(reader: SceneReader) -> float | None:
     return display(reader.call, target).scale() if display else None
 
 
-def match_for(scene: Scene, element: Element, scale: float | None = None) -> Match:
+def _match_for(scene: Scene, element: Element, scale: float | None = None) -> Match:
     match = Match(
         ref=scene.refs[element],
         type=element.type,
@@ -114,16 +191,6 @@ def match_for(scene: Scene, element: Element, scale: float | None = None) -> Mat
     return match
 
 
-def whereabouts(scene: Scene, element: Element) -> str | None:
-    """Completes "It is ...", for an element that is not visible."""
-    place = scene.place(element)
-    if place in SIDES:
-        return f"off screen {place}"
-    if place == "covered" and (cover := scene.uncovered(element)[1]):
-        return f"under {overlay_name(scene, cover)}"
-    return None if place == "visible" else "hidden or covered"
-
-
 def _measured(element: Element, scale: float, digits: int) -> tuple[Box, Spot]:
     x, y, w, h, center_x, center_y = (
         round(points * scale, digits) for points in (*element.frame, *element.frame.center)
@@ -131,59 +198,15 @@ def _measured(element: Element, scale: float, digits: int) -> tuple[Box, Spot]:
     return Box(x=x, y=y, w=w, h=h), Spot(x=center_x, y=center_y)
 
 
-# Whether an element can be seen, is surely gone, or neither.
-
-_BARS_SHARE, _BARS_POINTS = 0.135, 116  # of the screen's height, at its top and at its bottom
-
-
-@dataclass(frozen=True)
-class Presence:
-    detail: str
-    element: Element | None = None  # a match that is visible
-    is_gone: bool = False
-
-
-def presence_of(reader: SceneReader, scene: Scene, selector: Selector) -> Presence:
-    found = contenders(scene, selector)
-    is_foreign = reader.shows_another_app(scene)
-    front = quoted(scene.app, 60) if scene.app else "the system"
-    if element := next(filter(scene.is_visible, found), None):
-        where = f", on a screen that belongs to {front}" if is_foreign else ""
-        return Presence(f"{named(element)} is visible{where}", element)
-    if found:
-        detail = f"{named(found[0])} is {whereabouts(scene, found[0])}"
-        if is_foreign:
-            return Presence(f"{detail}, but the screen belongs to {front}")
-        return Presence(detail, is_gone=not any(map(scene.is_on_screen, found)))
-    missing = f"nothing in the tree matches {selector}"
-    # Not being in the tree is not the same as not being on the screen.
-    if modal := _hiding_the_app(scene):
-        return Presence(f"{missing}, but {overlay_name(scene, modal)} hides the app")
-    if is_foreign:
-        return Presence(f"{missing}, but the screen belongs to {front}")
-    if scene.is_opaque:
-        return Presence(f"{missing}, but the tree leaves out what is drawn, as with a web view")
-    if not scene.tree.has_geometry and (doubt := doubt_of_absence(scene.tree, selector)):
-        return Presence(f"{missing}, but {doubt}")
-    if doubt := scene.tree.blind_spot or _misspelt_type(selector):
-        return Presence(f"{missing}, but {doubt}")
-    if (scene.is_sparse or _lists_only_bars(scene)) and not _was_listed(reader, scene, selector):
-        return Presence(
-            f"{missing}, but the tree is too sparse to show that it is absent, as with a web view "
-            "or a screen that is still loading: expect something that is visible instead"
-        )
-    return Presence(missing, is_gone=True)
-
-
 def _was_listed(reader: SceneReader, scene: Scene, selector: Selector) -> bool:
-    """Then the tree can show it, and is sparse because it went, as a list's last row does."""
+    """Whether an earlier read showed the element. If so, even a sparse tree would list it."""
     return any(
         any(map(old.is_visible, contenders(old, selector))) for old in reader.earlier_scenes(scene)
     )
 
 
 def _lists_only_bars(scene: Scene) -> bool:
-    """AXe and idb leave a web view out without a trace, but list the bars around it."""
+    """Whether only the top and bottom bars have content, as AXe and idb show a web view."""
     if not scene.tree.has_geometry or scene.tree.root.reported_visible is not None:
         return False
     x, y, w, h = scene.bounds
@@ -198,80 +221,26 @@ def _lists_only_bars(scene: Scene) -> bool:
 
 
 def _misspelt_type(selector: Selector) -> str | None:
-    """A type that we do not know may be a driver's own, unless it is all but one of ours."""
+    """Report a type that is nearly one of ours. Any other unknown type may be a driver's own."""
     if not selector.type or known_type(selector.type):
         return None
     near = difflib.get_close_matches(selector.type.lower(), TYPES, n=1, cutoff=0.85)
     return f"its type may be a misspelling of {near[0]}" if near else None
 
 
-def _hiding_the_app(scene: Scene) -> Overlay | None:
-    """Only WebDriverAgent lists what lies behind an alert, and only behind the app's own."""
-    if scene.tree.root.reported_visible is not None and scene.app not in SYSTEM_NAMES:
-        return None
-    return next((o for o in scene.overlays if o.kind == "alert" or o.is_modal), None)
-
-
-# wait_for.
-
-_POLL_S = 0.2
-_LAST_READ_S = 30.0
-
-
-def wait_for(call: Call, request: WaitFor, screen: Screen) -> WaitForReply:
-    # A read that starts just before the deadline is allowed to finish.
-    screen.call = call.with_scope(call.scope.renewed(call.timeout_s + _LAST_READ_S))
-    reader = SceneReader(screen.call, screen)
-    scene: Scene | None = None
-    seen: Presence | None = None
-    unreadable = None
-    for _ in call.scope.polls(_POLL_S):
-        try:
-            scene, unreadable = reader.read_once(), None
-        except DebuggerError as error:
-            if not error.evidence.pop("is_passing", False) and not reader.death():
-                raise
-            scene, unreadable = None, error
-        # An app that has died shows nothing, which must not pass for an element that has gone.
-        if dead := reader.death(scene):
-            reply = _failed(
-                reader, scene, "not_found", f"{dead.describe()}", f"{call.retry.capitalize()}."
-            )
-            reply.crash = brief_for(call, dead)
-            return reply
-        if scene:
-            seen = presence_of(reader, scene, request.selector)
-            if seen.is_gone if request.gone else seen.element:
-                return _met(reader, scene, request, seen)
-    if unreadable:
-        raise unreadable
-    assert seen
-    hint = "outline shows the screen as it stood. Raise timeout_s if it just needs longer."
-    return _failed(reader, scene, "timeout", f"{call.timeout_s:g} s passed: {seen.detail}", hint)
-
-
-def _met(reader: SceneReader, scene: Scene, request: WaitFor, seen: Presence) -> WaitForReply:
-    reply = _reply(reader, scene, f"{request.selector} is not on the screen.")
-    if seen.element:
-        reply.summary = f"The {named(seen.element)} is visible."
-        reply.element = match_for(scene, seen.element)
-        reply.selector = stable_selector(scene, seen.element)
-    return reply
+def _met(reader: SceneReader, scene: Scene, request: WaitFor, presence: Presence) -> WaitForReply:
+    reply = WaitForReply(summary=f"{request.selector} is not on the screen.")
+    if presence.element:
+        reply.summary = f"The {named(presence.element)} is visible."
+        reply.element = _match_for(scene, presence.element)
+        reply.selector = stable_selector(scene, presence.element)
+    return with_source(reply, scene, reader)
 
 
 def _failed(
     reader: SceneReader, scene: Scene | None, code: Code, why: str, hint: str
 ) -> WaitForReply:
-    reply = _reply(reader, scene, f"The wait ended because {why}.")
+    reply = WaitForReply(summary=f"The wait ended because {why}.")
     reply.outline = outline(scene) if scene else None
     reply.error = Failure(code=code, message=reply.summary, hint=hint)
-    return reply
-
-
-def _reply(reader: SceneReader, scene: Scene | None, summary: str) -> WaitForReply:
-    return WaitForReply(
-        summary=summary,
-        target=reader.screen.target.id,
-        app=shown(scene.app[:100]) if scene else None,
-        warnings=reader.warnings(scene) if scene else [],
-    )
+    return with_source(reply, scene, reader)

@@ -1,7 +1,8 @@
-"""Getting a scene, from a target or from a saved tree."""
+"""Reads a scene from a target or from a saved tree."""
 
 import re
 import time
+from typing import TypeVar
 
 from ..capture.capture import Capture
 from ..capture.hold import Hold, debugger_of, hold_by
@@ -14,10 +15,13 @@ from ..debug.app_state import brief_for, refuse_if_stopped
 from ..targets.abilities.screen import Screen
 from ..targets.tiers import ability_of
 from ..tools.accessibility.readers import read_tree
-from .scene import Scene
-from .text import comparable, quoted
+from .models import ScreenReply
+from .outline import app_name
+from .scene import SYSTEM_NAMES, Scene
+from .text import comparable, shown
 
-MAX_TREE_BYTES = 100 * 2**20
+_R = TypeVar("_R", bound=ScreenReply)
+_MAX_TREE_BYTES = 100 * 2**20
 _NOT_READY_S = 8.0
 _RETRY_S = 0.25
 # Two reads closer than this could both fall on one frame of an animation.
@@ -30,10 +34,10 @@ _SPARSE = (
 
 
 class SceneReader:
-    """One call's view of one target.
+    """Reads one target's screen during one call.
 
-    Every operation that reads or drives a screen makes one before it does anything else, so
-    the constructor is the place to refuse an app that cannot answer.
+    Every screen operation creates one first, so the constructor refuses an app that a debugger has
+    stopped.
     """
 
     def __init__(self, call: Call, screen: Screen) -> None:
@@ -47,11 +51,11 @@ class SceneReader:
 
     @classmethod
     def of(cls, call: Call, target: str | None) -> "SceneReader":
-        """For the named target, or the one that dispatch would choose."""
+        """Create a reader for the named target, or for the one that dispatch would choose."""
         return cls(call, ability_of(call, target_for(call, Screen, target), Screen))
 
     def read(self) -> Scene:
-        """A fresh scene. Accessibility that is not up yet gets a few seconds."""
+        """Read the screen, retrying for a few seconds while accessibility is not ready."""
         patience = self.call.scope.within(min(_NOT_READY_S, self.call.scope.remaining_s * 0.6))
         failure = None
         for _ in patience.polls(_RETRY_S):
@@ -67,7 +71,7 @@ class SceneReader:
         raise failure
 
     def read_once(self) -> Scene:
-        """One read. A `not_ready` that may pass has the evidence `is_passing`."""
+        """Read the screen with no retry. An error worth retrying has the evidence `is_passing`."""
         self.call.scope.pause(self._next_read_at - time.monotonic())
         self._next_read_at = time.monotonic() + _READ_SPACING_S
         refuse_if_stopped(self.call, self.screen.target.id)  # an action may have stopped it
@@ -80,15 +84,15 @@ class SceneReader:
         return self._last
 
     def earlier_scenes(self, scene: Scene) -> list[Scene]:
-        """The same screen of the same app, as this call and its steps have seen it."""
+        """List the reads of this same screen that this call and its steps have made."""
         place = (self.screen.target.id, scene.app, scene.title)
         return [old for on, old in self.call.history.scenes if (on, old.app, old.title) == place]
 
     def warnings(self, scene: Scene) -> list[str]:
-        """What makes this scene less than the whole truth about the app."""
+        """List the reasons why this scene may not show all of the app."""
         found = [*self._trees.caveats(), *saved_warnings(scene)]
         if self.capture and self.shows_another_app(scene):
-            front = quoted(scene.app, 60) if scene.app else "the system"
+            front = app_name(scene)
             found.insert(0, f"This screen belongs to {front}, not to {self.capture.app.name}.")
         elif not self.capture and (dead := self.death(scene)):
             found.insert(0, f"This screen is the system's: earlier, {dead.describe()}.")
@@ -103,11 +107,11 @@ class SceneReader:
         return error.with_evidence(target=self.screen.target.id, warnings=self.warnings(scene))
 
     def hold(self) -> Hold | None:
-        """Set while a debugger has the app stopped."""
+        """Return the debugger's hold, if it has the app stopped."""
         return hold_by(debugger_of(self.capture.job)) if self.capture else None
 
     def death(self, scene: Scene | None = None) -> Capture | None:
-        """The app's capture, if it ended during this call or its death left this home screen."""
+        """Return the capture of an app that ended in this call, or whose death left this screen."""
         if self.capture:
             now = self.capture.refreshed()
             return now if now.ending else None
@@ -130,18 +134,27 @@ class SceneReader:
         return _is_system(scene) or scene.app.endswith("-Runner")
 
 
-def _is_system(scene: Scene) -> bool:
-    return scene.tree.has_geometry and scene.app in ("", "SpringBoard")
-
-
 def saved_scene(call: Call, path: str) -> Scene:
     file = call.project.path(path)
-    text = decode_saved(read_user_file(file, MAX_TREE_BYTES))
+    text = decode_saved(read_user_file(file, _MAX_TREE_BYTES))
     text = _CI_STAMP.sub("", clean(text) if "\x1b" in text else text)
     tree = read_tree(text)
     if not tree.is_usable:
         raise _empty_tree(f"The tree in {file.name}")
     return Scene(tree, call.history.selectors)
+
+
+def with_source(reply: _R, scene: Scene | None, reader: SceneReader | None) -> _R:
+    """Fill in the target and the app that a reply describes, and the scene's warnings."""
+    reply.target = reader.screen.target.id if reader else None
+    if scene:
+        reply.app = shown(scene.app[:100])
+        reply.warnings = reader.warnings(scene) if reader else saved_warnings(scene)
+    return reply
+
+
+def _is_system(scene: Scene) -> bool:
+    return scene.tree.has_geometry and scene.app in SYSTEM_NAMES
 
 
 def saved_warnings(scene: Scene) -> list[str]:

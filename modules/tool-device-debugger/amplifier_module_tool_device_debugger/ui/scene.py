@@ -1,4 +1,4 @@
-"""A tree, interpreted: what is on screen, what covers what, and which elements act as one."""
+"""Interprets a tree: what is on screen, what covers what, and which elements act as one."""
 
 import hashlib
 import math
@@ -10,85 +10,14 @@ from ..tools.accessibility.element import BARS, CONTROLS, MODALS, SCROLLERS, Ele
 from .overlays import Overlay, find_overlays
 from .text import comparable
 
-# Which element speaks for several: a cell, its text and its switch are one switch.
-
 _PASSIVE = frozenset({"text", "heading", "image", "other", "group"})
 _FOLDABLE = _PASSIVE | CONTROLS
-
-
-def fold(tree: Tree) -> dict[Element, Element]:
-    """For each element that only repeats another, that other one."""
-    into: dict[Element, Element] = {}
-    # The nearest element at or above each one that has a label or is a control.
-    hosts: dict[Element | None, Element | None] = {None: None}
-    previous = None
-    for element in tree.elements:
-        host = hosts[element.parent]
-        if element.type not in _FOLDABLE:
-            hosts[element] = None
-            continue
-        is_host = element.label or element.identifier or element.type in CONTROLS
-        hosts[element] = element if is_host and not (host and _is_tagged_wrapper(element)) else host
-        if host and _repeats(element, host):
-            _join(into, element, _end_of_chain(into, host))
-        elif previous and _is_caption(element, previous):
-            into[element] = previous
-        if element.type in CONTROLS:
-            previous = element
-    return {element: _end_of_chain(into, element) for element in reversed(into)}
-
-
-def _is_tagged_wrapper(element: Element) -> bool:
-    return not element.label and element.type not in CONTROLS
-
-
-def _repeats(element: Element, host: Element) -> bool:
-    if element.label:
-        is_its_value = element.type == "text" and host.type in CONTROLS
-        caption = host.label or (host.identifier if host.type in _PASSIVE else "")
-        return element.label == caption or (is_its_value and element.label == host.value)
-    return element.type == host.type == "switch"
-
-
-def _is_caption(element: Element, control: Element) -> bool:
-    """In a flat list, a button's own text follows it."""
-    return (
-        element.type == "text"
-        and element.label == control.label != ""
-        and not control.frame.is_empty
-        and control.frame.encloses(element.frame)
-    )
-
-
-def _join(into: dict[Element, Element], element: Element, speaker: Element) -> None:
-    is_control, is_inside = element.type in CONTROLS, speaker.holds(element)
-    if speaker.type in _PASSIVE:
-        if is_inside or is_control:
-            into[speaker] = element
-    elif not is_control:
-        into[element] = speaker
-    elif is_inside and speaker.type in ("cell", "button") and element.type != speaker.type:
-        into[speaker] = element
-    elif is_inside:
-        into[element] = speaker
-
-
-def _end_of_chain(into: dict[Element, Element], element: Element) -> Element:
-    end = element
-    while end in into:
-        end = into[end]
-    if end is not element:
-        into[element] = end  # so that a thousand wrappers are not walked a thousand times
-    return end
-
-
-# A tree, understood: what is on screen, what covers what, and what each element is called.
 
 Place = Literal["visible", "covered", "hidden", "above", "below", "left", "right"]
 SIDES = ("above", "below", "left", "right")
 SYSTEM_NAMES = ("", "SpringBoard")  # of the home screen and of system alerts
 
-_ENOUGH_POINTS = 100  # of an element so large that half of it may never show
+_ENOUGH_POINTS = 100  # a very large element is visible if this much of it shows
 _TITLE_POINTS = 150
 _ROW_POINTS = 16
 _SPARSE_ELEMENTS = 3
@@ -97,7 +26,7 @@ _LISTED = CONTROLS | MODALS | BARS | {"web_view"}
 
 
 class Scene:
-    """Everything is worked out on demand, once, in time that is linear in the tree."""
+    """One tree and what follows from it. Each fact is computed once, on demand, in linear time."""
 
     def __init__(self, tree: Tree, used_refs: dict[str, Any] | None = None) -> None:
         self.tree = tree
@@ -119,6 +48,11 @@ class Scene:
     def overlay(self, *kinds: str) -> Overlay | None:
         return next((overlay for overlay in self.overlays if overlay.kind in kinds), None)
 
+    @property
+    def modal(self) -> Overlay | None:
+        """The topmost alert or other overlay that blocks the app."""
+        return next((o for o in self.overlays if o.kind == "alert" or o.is_modal), None)
+
     @cached_property
     def system(self) -> frozenset[Element]:
         """The keys and the status bar's items, which are not the app's."""
@@ -136,10 +70,10 @@ class Scene:
 
     @cached_property
     def folded(self) -> dict[Element, Element]:
-        return fold(self.tree)
+        return _fold(self.tree)
 
-    def speaker(self, element: Element) -> Element:
-        """The control that an element is a wrapper or the caption of, or else itself."""
+    def principal(self, element: Element) -> Element:
+        """Return the control that an element wraps or captions, or else the element itself."""
         return self.folded.get(element, element)
 
     @cached_property
@@ -160,7 +94,7 @@ class Scene:
 
     @cached_property
     def reading_order(self) -> dict[Element, int]:
-        """Siblings from top to bottom, then from left to right. Drivers keep no such order."""
+        """Each element's rank, top to bottom, then left to right. Drivers keep no such order."""
         # A container stands where its first content does: many fill the whole screen.
         keys: dict[Element, tuple[float, float, int]] = {}
         for element in reversed(self.tree.elements):
@@ -185,9 +119,7 @@ class Scene:
             if not element.children:
                 continue
             view, absent = found[element.parent]
-            if element.frame.is_empty:
-                pass
-            elif element.type in SCROLLERS or element.type == "cell":
+            if not element.frame.is_empty and (element.type in SCROLLERS or element.type == "cell"):
                 if (shared := view.overlap(element.frame)).is_empty:
                     absent = absent or element
                 elif element.type != "cell":
@@ -196,11 +128,11 @@ class Scene:
         return found
 
     def viewport(self, element: Element) -> Rect:
-        """The screen, cut down to the scroll views that the element is in."""
+        """Return the screen, cut down to the scroll views that the element is in."""
         return self._surroundings[element.parent][0]
 
     def true_frame(self, element: Element) -> Rect:
-        """The children of a row that is off screen claim frames on screen; the row's is right."""
+        """Return the element's frame or, in an off-screen row where that is false, the row's."""
         absent = self._surroundings[element.parent][1]
         is_false = (
             absent and not element.reported_visible and not absent.frame.encloses(element.frame)
@@ -208,11 +140,11 @@ class Scene:
         return absent.frame if absent and is_false else element.frame
 
     def showing(self, element: Element) -> Rect:
-        """The part of it that is in its viewport."""
+        """Return the part of the element that is in its viewport."""
         return self.true_frame(element).overlap(self.viewport(element))
 
     def uncovered(self, element: Element) -> tuple[Rect, Overlay | None]:
-        """The part of it that no overlay lies over, and the overlay that took the most."""
+        """Return the part that no overlay covers, and the overlay that covers the most."""
         free, cover, most = self.showing(element), None, 0.0
         for overlay in self.overlays:
             if element in overlay.members:
@@ -279,7 +211,7 @@ class Scene:
 
     @cached_property
     def title(self) -> str:
-        """What the screen calls itself, if anything."""
+        """The screen's title, or "" if it has none."""
         for element in self.tree.elements:
             if element.type == "navigation_bar" and (element.identifier or element.label):
                 return element.identifier or element.label
@@ -319,12 +251,78 @@ class Scene:
 
     @cached_property
     def signature(self) -> list[tuple[object, ...]]:
-        """Equal for two trees of a screen at rest. The clock and the keys are left out."""
+        """A value that is equal for two reads of an unchanged screen, ignoring clock and keys."""
         return [
             (e.type, e.label, e.identifier, e.value, e.is_enabled, e.is_selected, e.frame)
             for e in self.tree.elements
             if e not in self.system
         ] + [(overlay.kind, overlay.frame.y) for overlay in self.overlays]
+
+
+def _fold(tree: Tree) -> dict[Element, Element]:
+    """Map each element that only repeats another to that one, such as a row to its switch."""
+    into: dict[Element, Element] = {}
+    # The nearest element at or above each one that has a label or is a control.
+    hosts: dict[Element | None, Element | None] = {None: None}
+    previous = None
+    for element in tree.elements:
+        host = hosts[element.parent]
+        if element.type not in _FOLDABLE:
+            hosts[element] = None
+            continue
+        is_host = element.label or element.identifier or element.type in CONTROLS
+        hosts[element] = element if is_host and not (host and _is_tagged_wrapper(element)) else host
+        if host and _repeats(element, host):
+            _join(into, element, _end_of_chain(into, host))
+        elif previous and _is_caption(element, previous):
+            into[element] = previous
+        if element.type in CONTROLS:
+            previous = element
+    return {element: _end_of_chain(into, element) for element in reversed(into)}
+
+
+def _is_tagged_wrapper(element: Element) -> bool:
+    return not element.label and element.type not in CONTROLS
+
+
+def _repeats(element: Element, host: Element) -> bool:
+    if element.label:
+        is_its_value = element.type == "text" and host.type in CONTROLS
+        caption = host.label or (host.identifier if host.type in _PASSIVE else "")
+        return element.label == caption or (is_its_value and element.label == host.value)
+    return element.type == host.type == "switch"
+
+
+def _is_caption(element: Element, control: Element) -> bool:
+    """Whether this is the control's own text, which follows it in a flat list."""
+    return (
+        element.type == "text"
+        and element.label == control.label != ""
+        and not control.frame.is_empty
+        and control.frame.encloses(element.frame)
+    )
+
+
+def _join(into: dict[Element, Element], element: Element, principal: Element) -> None:
+    is_control, is_inside = element.type in CONTROLS, principal.holds(element)
+    if principal.type in _PASSIVE:
+        if is_inside or is_control:
+            into[principal] = element
+    elif not is_control:
+        into[element] = principal
+    elif is_inside and principal.type in ("cell", "button") and element.type != principal.type:
+        into[principal] = element
+    elif is_inside:
+        into[element] = principal
+
+
+def _end_of_chain(into: dict[Element, Element], element: Element) -> Element:
+    end = element
+    while end in into:
+        end = into[end]
+    if end is not element:
+        into[element] = end  # so that a thousand wrappers are not walked a thousand times
+    return end
 
 
 def _can_cover(overlay: Overlay, element: Element) -> bool:

@@ -1,4 +1,4 @@
-"""From a selector to its element, and from an element back to a selector."""
+"""Resolves a selector to its element, and builds a selector for an element."""
 
 import bisect
 import difflib
@@ -14,60 +14,36 @@ from .outline import line_for, overlay_name
 from .scene import Scene
 from .text import comparable, quoted, shown
 
-# From a selector to its element, and from an element back to a selector.
-
 _SHOWN = 6
-_NEAREST_REACH = 2000
+_MAX_COMPARED = 2000
 _CONTAINERS_TRIED = 4
-_STANDING = {"visible": 0, "covered": 1, "hidden": 3}  # off screen is 2
-Test = Callable[[Element], bool]
+_PLACE_RANK = {"visible": 0, "covered": 1, "hidden": 3}  # off screen is 2
+
+# save_button, login.email, saveButton: not what a label looks like.
+_IDENTIFIER = re.compile(r"(?>[a-z]|\S*(?:[_.]\w|[a-z][A-Z]))\S*")
 
 
 def matches(scene: Scene, selector: Selector) -> list[Element]:
-    """Every node that matches, wrappers and off-screen twins included, in document order."""
+    """List every matching node in document order, including wrappers and those off screen."""
     if selector.index is not None:
         return contenders(scene, selector)
     return _matching(scene, selector)
 
 
 def contenders(scene: Scene, selector: Selector) -> list[Element]:
-    """The elements that an action could mean: a twin that is out of sight is no rival."""
+    """List the matches that an action could mean. Visible ones exclude those that are not."""
     if selector.index is not None:
         return _in_index_order(scene, selector)[selector.index : selector.index + 1]
     found = _distinct(scene, selector)
     if len(found) < 2:
         return found
-    standings = [_STANDING.get(scene.place(element), 2) for element in found]
-    best = min(standings)
-    return [e for e, standing in zip(found, standings, strict=True) if standing == best]
-
-
-def _in_index_order(scene: Scene, selector: Selector) -> list[Element]:
-    """Those off screen count, so that scrolling does not change what an index means."""
-    found = _distinct(scene, selector)
-    return [element for element in found if scene.place(element) != "hidden"] or found
-
-
-def _distinct(scene: Scene, selector: Selector) -> list[Element]:
-    """The matches without their wrappers and captions, in reading order."""
-    found = list(dict.fromkeys(map(scene.speaker, _matching(scene, selector))))
-    if not selector.type:  # the app's own name is not something on its screen
-        found = [element for element in found if element.parent]
-    # The keys and the status bar count only when nothing else does.
-    found = [element for element in found if element not in scene.system] or found
-    if len(found) < 2:
-        return found
-    found.sort(key=lambda element: element.position)
-    untitled = [
-        element
-        for element, following in itertools.zip_longest(found, found[1:])
-        if not (following and _is_titled_by(element, following))
-    ]
-    return sorted(untitled, key=scene.reading_order.__getitem__)
+    ranks = [_PLACE_RANK.get(scene.place(element), 2) for element in found]
+    best = min(ranks)
+    return [e for e, rank in zip(found, ranks, strict=True) if rank == best]
 
 
 def resolve(scene: Scene, selector: Selector) -> Element:
-    """The one element that is meant. Otherwise `not_found` or `ambiguous`, with what would do."""
+    """Return the one element that is meant, or raise `not_found` or `ambiguous`."""
     found = contenders(scene, selector)
     if not found:
         raise no_match(scene, selector)
@@ -76,85 +52,9 @@ def resolve(scene: Scene, selector: Selector) -> Element:
     return found[0]
 
 
-def _is_titled_by(outer: Element, inner: Element) -> bool:
-    is_holder = outer.type in ("navigation_bar", "alert", "sheet", "toolbar")
-    return is_holder and outer.holds(inner) and inner.label in (outer.label, outer.identifier)
-
-
-def _matching(scene: Scene, selector: Selector) -> list[Element]:
-    if selector.ref:
-        return _with_ref(scene, selector.ref)
-    found = scene.tree.elements
-    for test in _tests(scene, selector):
-        found = list(filter(test, found))
-    if selector.within and found:
-        found = _inside(scene, found, matches(scene, selector.within))
-    if not found and selector.name and len(selector.model_fields_set) == 1:
-        return _with_ref(scene, selector.name)
-    return found
-
-
-def _with_ref(scene: Scene, ref: str) -> list[Element]:
-    ref = ref.strip().removeprefix("@")
-    if len(ref) != 5 or not ref.startswith("e"):
-        return []
-    found = [element for element, own in scene.refs.items() if own == ref]
-    if found:  # a flow is saved with what the ref meant
-        scene.used_refs[ref] = stable_selector(scene, found[0])
-    return found
-
-
-def _tests(scene: Scene, selector: Selector) -> Iterator[Test]:
-    identifiers, labels = scene.comparable_names
-    if selector.name:
-        name = comparable(selector.name)
-        yield lambda e: name in (identifiers[e.position], labels[e.position])
-    if selector.identifier:
-        identifier = comparable(selector.identifier)
-        yield lambda e: identifiers[e.position] == identifier
-    if selector.label:
-        label = comparable(selector.label)
-        yield lambda e: labels[e.position] == label
-    if selector.label_contains:
-        part = comparable(selector.label_contains)
-        yield lambda e: part in labels[e.position]
-    if selector.value is not None:
-        value = comparable(selector.value)
-        as_switch = {"on": "1", "off": "0"}.get(value, value)
-        yield (
-            lambda e: (
-                e.value == as_switch
-                if e.type == "switch"
-                else value in (comparable(e.value), comparable(e.value or e.placeholder))
-            )
-        )
-    if selector.type:
-        kind, spelled = known_type(selector.type), spelling(selector.type)
-        yield lambda e: e.type == kind or spelling(e.raw_type) == spelled
-
-
-def _inside(scene: Scene, found: list[Element], holders: list[Element]) -> list[Element]:
-    """Below a holder in the tree or, where a driver lists it without children, in its frame."""
-    outermost: list[Element] = []
-    for holder in holders:
-        if not outermost or not outermost[-1].holds(holder):
-            outermost.append(holder)
-    starts = [holder.position for holder in outermost]
-    leaves = [h for h in outermost if not h.children and not h.frame.is_empty][:100]
-
-    def is_inside(element: Element) -> bool:
-        before = bisect.bisect_left(starts, element.position)
-        if before and outermost[before - 1].holds(element):
-            return True
-        frame = scene.true_frame(element)
-        return any(leaf is not element and leaf.frame.encloses(frame) for leaf in leaves)
-
-    return list(filter(is_inside, found))
-
-
 def stable_selector(scene: Scene, element: Element) -> dict[str, Any]:
-    """The plainest selector that means this element alone, now and in a later run."""
-    element = scene.speaker(element)
+    """Build the simplest selector that means this element alone, now and in a later run."""
+    element = scene.principal(element)
     plain = list(_descriptions(element))
     for keys in itertools.chain(plain, _in_containers(element, plain[-1])):
         if contenders(scene, Selector.model_construct(**_built(keys))) == [element]:
@@ -162,38 +62,6 @@ def stable_selector(scene: Scene, element: Element) -> dict[str, Any]:
     keys = plain[-1]
     alike = _in_index_order(scene, Selector.model_construct(**keys))
     return {**keys, "index": alike.index(element)} if element in alike else keys
-
-
-def _built(keys: dict[str, Any]) -> dict[str, Any]:
-    if "within" not in keys:
-        return keys
-    return {**keys, "within": Selector.model_construct(**keys["within"])}
-
-
-def _descriptions(element: Element) -> Iterator[dict[str, Any]]:
-    """From the plainest to the fullest."""
-    label = shown(element.label)
-    names = {}
-    if element.identifier and element.identifier != element.label:
-        names["identifier"] = shown(element.identifier)
-        yield dict(names)
-    if label.strip() and len(label) <= 2000:
-        yield {"label": label}
-        names["label"] = label
-    yield {**names, "type": element.type}
-
-
-def _in_containers(element: Element, keys: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    holder, tried = element.parent, 0
-    while holder and holder.parent and tried < _CONTAINERS_TRIED:
-        if (
-            holder.identifier
-            or holder.label.strip()
-            or holder.type not in ("group", "other", "window")
-        ):
-            tried += 1
-            yield {**keys, "within": next(_descriptions(holder))}
-        holder = holder.parent
 
 
 def ambiguous(scene: Scene, selector: Selector, found: list[Element]) -> DebuggerError:
@@ -233,33 +101,8 @@ def no_match(scene: Scene, selector: Selector) -> DebuggerError:
     return DebuggerError("not_found", message, hint, closest=closest)
 
 
-def _closest(scene: Scene, selector: Selector) -> list[Element]:
-    texts = (selector.name, selector.label, selector.identifier, selector.label_contains)
-    wanted = comparable(next(filter(None, (*texts, selector.value)), "")).casefold()[:100]
-    kind = known_type(selector.type or "")
-    matcher = difflib.SequenceMatcher(None, "", wanted)
-
-    def likeness(element: Element) -> float:
-        best = 0.0
-        for text in filter(
-            None, (element.label, element.identifier, element.value, element.placeholder)
-        ):
-            matcher.set_seq1(own := comparable(text[:100]).casefold())
-            best = max(best, matcher.ratio() + (0.5 if wanted and wanted in own else 0))
-        return best + (0.3 if element.type == kind else 0)
-
-    near = sorted(scene.items, key=lambda element: not scene.is_visible(element))[:_NEAREST_REACH]
-    return sorted(near, key=likeness, reverse=True)[: _SHOWN - 1]
-
-
-# What a list of captions cannot rule out.
-
-# save_button, login.email, saveButton: not what a label looks like.
-_IDENTIFIER = re.compile(r"(?>[a-z]|\S*(?:[_.]\w|[a-z][A-Z]))\S*")
-
-
 def doubt_of_absence(tree: Tree, selector: Selector) -> str | None:
-    """Why an element that no caption matches may be on the screen all the same."""
+    """Say why an element that no caption matches may still be on the screen, if it may."""
     if tree.is_partial:
         return "only the first of its captions were read"
     by_identifier = selector.identifier or _IDENTIFIER.fullmatch(selector.name or "")
@@ -275,3 +118,148 @@ def doubt_of_absence(tree: Tree, selector: Selector) -> str | None:
         if f", {wanted}, " in f", {label}, " or (selector.label_contains and wanted in label):
             return f"the caption {quoted(element.label, 60)} may be it"
     return None
+
+
+def _in_index_order(scene: Scene, selector: Selector) -> list[Element]:
+    """List the matches that `index` counts. Off-screen ones count, so scrolling changes nothing."""
+    found = _distinct(scene, selector)
+    return [element for element in found if scene.place(element) != "hidden"] or found
+
+
+def _distinct(scene: Scene, selector: Selector) -> list[Element]:
+    """List the matches without their wrappers and captions, in reading order."""
+    found = list(dict.fromkeys(map(scene.principal, _matching(scene, selector))))
+    if not selector.type:  # the app's own name is not something on its screen
+        found = [element for element in found if element.parent]
+    # The keys and the status bar count only when nothing else does.
+    found = [element for element in found if element not in scene.system] or found
+    if len(found) < 2:
+        return found
+    found.sort(key=lambda element: element.position)
+    untitled = [
+        element
+        for element, following in itertools.zip_longest(found, found[1:])
+        if not (following and _is_titled_by(element, following))
+    ]
+    return sorted(untitled, key=scene.reading_order.__getitem__)
+
+
+def _is_titled_by(outer: Element, inner: Element) -> bool:
+    is_holder = outer.type in ("navigation_bar", "alert", "sheet", "toolbar")
+    return is_holder and outer.holds(inner) and inner.label in (outer.label, outer.identifier)
+
+
+def _matching(scene: Scene, selector: Selector) -> list[Element]:
+    if selector.ref:
+        return _with_ref(scene, selector.ref)
+    found = scene.tree.elements
+    for test in _tests(scene, selector):
+        found = list(filter(test, found))
+    if selector.within and found:
+        found = _inside(scene, found, matches(scene, selector.within))
+    if not found and selector.name and len(selector.model_fields_set) == 1:
+        return _with_ref(scene, selector.name)
+    return found
+
+
+def _with_ref(scene: Scene, ref: str) -> list[Element]:
+    ref = ref.strip().removeprefix("@")
+    if len(ref) != 5 or not ref.startswith("e"):
+        return []
+    found = [element for element, own in scene.refs.items() if own == ref]
+    if found:  # a flow is saved with what the ref meant
+        scene.used_refs[ref] = stable_selector(scene, found[0])
+    return found
+
+
+def _tests(scene: Scene, selector: Selector) -> Iterator[Callable[[Element], bool]]:
+    identifiers, labels = scene.comparable_names
+    if selector.name:
+        name = comparable(selector.name)
+        yield lambda e: name in (identifiers[e.position], labels[e.position])
+    if selector.identifier:
+        identifier = comparable(selector.identifier)
+        yield lambda e: identifiers[e.position] == identifier
+    if selector.label:
+        label = comparable(selector.label)
+        yield lambda e: labels[e.position] == label
+    if selector.label_contains:
+        part = comparable(selector.label_contains)
+        yield lambda e: part in labels[e.position]
+    if selector.value is not None:
+        value = comparable(selector.value)
+        as_switch = {"on": "1", "off": "0"}.get(value, value)
+        yield lambda e: e.value == as_switch if e.type == "switch" else _shows(e, value)
+    if selector.type:
+        kind, spelled = known_type(selector.type), spelling(selector.type)
+        yield lambda e: e.type == kind or spelling(e.raw_type) == spelled
+
+
+def _shows(element: Element, value: str) -> bool:
+    return value in (comparable(element.value), comparable(element.value or element.placeholder))
+
+
+def _inside(scene: Scene, found: list[Element], holders: list[Element]) -> list[Element]:
+    """Keep the elements below a holder in the tree, or within the frame of a childless holder."""
+    outermost: list[Element] = []
+    for holder in holders:
+        if not outermost or not outermost[-1].holds(holder):
+            outermost.append(holder)
+    starts = [holder.position for holder in outermost]
+    leaves = [h for h in outermost if not h.children and not h.frame.is_empty][:100]
+
+    def is_inside(element: Element) -> bool:
+        before = bisect.bisect_left(starts, element.position)
+        if before and outermost[before - 1].holds(element):
+            return True
+        frame = scene.true_frame(element)
+        return any(leaf is not element and leaf.frame.encloses(frame) for leaf in leaves)
+
+    return list(filter(is_inside, found))
+
+
+def _built(keys: dict[str, Any]) -> dict[str, Any]:
+    if "within" not in keys:
+        return keys
+    return {**keys, "within": Selector.model_construct(**keys["within"])}
+
+
+def _descriptions(element: Element) -> Iterator[dict[str, Any]]:
+    """Yield selectors for an element, from the simplest to the fullest."""
+    label = shown(element.label)
+    names = {}
+    if element.identifier and element.identifier != element.label:
+        names["identifier"] = shown(element.identifier)
+        yield dict(names)
+    if label.strip() and len(label) <= 2000:
+        yield {"label": label}
+        names["label"] = label
+    yield {**names, "type": element.type}
+
+
+def _in_containers(element: Element, keys: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    holder, tried = element.parent, 0
+    while holder and holder.parent and tried < _CONTAINERS_TRIED:
+        is_named = holder.identifier or holder.label.strip()
+        if is_named or holder.type not in ("group", "other", "window"):
+            tried += 1
+            yield {**keys, "within": next(_descriptions(holder))}
+        holder = holder.parent
+
+
+def _closest(scene: Scene, selector: Selector) -> list[Element]:
+    texts = (selector.name, selector.label, selector.identifier, selector.label_contains)
+    wanted = comparable(next(filter(None, (*texts, selector.value)), "")).casefold()[:100]
+    kind = known_type(selector.type or "")
+    matcher = difflib.SequenceMatcher(None, "", wanted)
+
+    def likeness(element: Element) -> float:
+        best = 0.0
+        own_texts = (element.label, element.identifier, element.value, element.placeholder)
+        for text in filter(None, own_texts):
+            matcher.set_seq1(own := comparable(text[:100]).casefold())
+            best = max(best, matcher.ratio() + (0.5 if wanted and wanted in own else 0))
+        return best + (0.3 if element.type == kind else 0)
+
+    near = sorted(scene.items, key=lambda element: not scene.is_visible(element))[:_MAX_COMPARED]
+    return sorted(near, key=likeness, reverse=True)[: _SHOWN - 1]

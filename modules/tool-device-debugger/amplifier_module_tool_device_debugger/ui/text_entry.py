@@ -1,4 +1,4 @@
-"""type_text: focus a field, type, and believe only what the field then holds."""
+"""`type_text`: focuses a field, types, and reads the field back to verify the text."""
 
 import os
 import re
@@ -20,8 +20,8 @@ from .selectors import ambiguous, contenders, resolve
 from .text import quoted, shown
 
 _MAX_SLOW_CHARS = 120
-_HIDDEN = "<secret>"
-_MIN_SCRUBBED_CHARS = 3
+_REDACTED = "<secret>"
+_MIN_REDACTED_CHARS = 3
 
 
 def type_text(call: Call, request: TypeText, screen: Screen) -> TypeReply:
@@ -34,7 +34,7 @@ def type_text(call: Call, request: TypeText, screen: Screen) -> TypeReply:
         text, submits = text[:-1], True
     field = Field(action, reached, is_secret)
     try:
-        _check_means(field, text)
+        _check_can_enter(field, text)
         action.begin(reached.scene, anew=True)
         reply = _fill(field, text, request.append)
         after: Scene | None = field.scene
@@ -46,8 +46,8 @@ def type_text(call: Call, request: TypeText, screen: Screen) -> TypeReply:
     except DebuggerError as error:
         if not field.is_secret:
             raise
-        scrubbed = _scrubbed(error.to_json(), text)
-        raise DebuggerError.from_json(scrubbed).with_evidence(secure=True) from None
+        redacted = _redacted(error.to_json(), text)
+        raise DebuggerError.from_json(redacted).with_evidence(secure=True) from None
     if not reply.verified and not reply.error:
         hint = "The app may format or limit the field, or autocorrect it: check readback."
         reply.error = Failure(code="mismatch", message=reply.summary, hint=hint)
@@ -55,9 +55,9 @@ def type_text(call: Call, request: TypeText, screen: Screen) -> TypeReply:
         return reply
     reply.secure = True
     # The diff could show the text, or most of it, in a field that is not a secure one.
-    reply.diff = re.sub(r'value="(?:[^"\\]|\\.)*"', f"value={_HIDDEN}", reply.diff or "")
+    reply.diff = re.sub(r'value="(?:[^"\\]|\\.)*"', f"value={_REDACTED}", reply.diff or "")
     said = reply.model_dump(include={"diff", "logs", "crash"})
-    return TypeReply.model_validate(reply.model_dump() | _scrubbed(said, text))
+    return TypeReply.model_validate(reply.model_dump() | _redacted(said, text))
 
 
 def _text_of(call: Call, request: TypeText) -> str:
@@ -74,7 +74,7 @@ def _text_of(call: Call, request: TypeText) -> str:
 
 
 def _choose_field(scene: Scene, selector: Selector) -> Element:
-    """A field is not rivalled by its own caption."""
+    """Resolve a selector to a text field, preferring the field to a caption of the same name."""
     fields = [element for element in contenders(scene, selector) if element.type in FIELDS]
     if len(fields) > 1:
         raise ambiguous(scene, selector, fields)
@@ -92,8 +92,8 @@ def _choose_field(scene: Scene, selector: Selector) -> Element:
     )
 
 
-def _check_means(field: Field, text: str) -> None:
-    """Refuse while the field is still as it was."""
+def _check_can_enter(field: Field, text: str) -> None:
+    """Refuse text that cannot be entered safely, before the field is changed."""
     driver = field.action.driver
     if field.is_secret and not driver.keeps_secrets:
         raise DebuggerError(
@@ -118,15 +118,15 @@ def _check_means(field: Field, text: str) -> None:
 def _fill(field: Field, text: str, appends: bool) -> TypeReply:
     driver = field.action.driver
     had = field.element.value
-    # Then the readback alone would pass even if no key arrived. Any bullets of one length match.
+    # If it already shows the text, or as many bullets, the readback passes even if no key arrives.
     looked_right = bool(text) and not appends and field.holds(text)
     field.focus(replaces=bool(had) and not appends)
-    _check_means(field, text)  # some fields show only now that they are secure
-    # Focus may remove a placeholder, which is no loss, or empty a secure field, which is one.
+    _check_can_enter(field, text)  # some fields show only now that they are secure
+    # Focus may remove a placeholder, which is not content, or empty a secure field, which was.
     kept = (had if field.is_secret else field.element.value) if appends else ""
     if not appends:
         field.clear()
-    # An empty field may show its placeholder as its value, so these two need more than a look.
+    # An empty field may show its placeholder as its value, so confirm that it was cleared.
     if not text or looked_right:
         field.refresh()
         if not appends and not field.was_cleared_of(had):
@@ -145,7 +145,7 @@ def _fill(field: Field, text: str, appends: bool) -> TypeReply:
 
 
 def _try_again(field: Field, kept: str, text: str) -> TypeReply:
-    """Lost keys call for typing slower. Wrong ones, from a layout or autocorrect, for pasting."""
+    """Enter the text again: slowly if keys were lost, or by pasting if wrong ones arrived."""
     only_lost_keys = _is_subsequence(field.element.value, kept + text) or field.is_secret
     field.clear(thoroughly=True)
     whole = text if field.element.value == kept else kept + text  # `kept` was the placeholder
@@ -182,10 +182,12 @@ def _is_subsequence(part: str, whole: str) -> bool:
     return all(character in rest for character in part)
 
 
-def _scrubbed(value: Any, secret: str) -> Any:
-    """JSON without the secret, which the app may have logged or shown."""
-    if isinstance(value, str) and len(secret) >= _MIN_SCRUBBED_CHARS:
-        return value.replace(quoted(secret, len(secret))[1:-1], _HIDDEN).replace(secret, _HIDDEN)
+def _redacted(value: Any, secret: str) -> Any:
+    """Remove the secret from JSON, since the app may have logged or shown it."""
+    if isinstance(value, str) and len(secret) >= _MIN_REDACTED_CHARS:
+        return value.replace(quoted(secret, len(secret))[1:-1], _REDACTED).replace(
+            secret, _REDACTED
+        )
     if isinstance(value, dict):
-        return {k: v if k == "code" else _scrubbed(v, secret) for k, v in value.items()}
-    return [_scrubbed(item, secret) for item in value] if isinstance(value, list | tuple) else value
+        return {k: v if k == "code" else _redacted(v, secret) for k, v in value.items()}
+    return [_redacted(item, secret) for item in value] if isinstance(value, list | tuple) else value

@@ -79,7 +79,7 @@ def _language_of(file: Path) -> str:
 
 
 def _development_language(folder: Path) -> str:
-    """From the nearest Xcode project or Swift package."""
+    """Read the source language from the nearest Xcode project or Swift package."""
     for parent in (folder, *folder.parents):
         for file in (*parent.glob("*.xcodeproj/project.pbxproj"), parent / "Package.swift"):
             with contextlib.suppress(DebuggerError, OSError):
@@ -116,7 +116,7 @@ class _CatalogSurvey:
                 yield from self._table(table, languages, development)
 
     def _catalogs(self, files: list[Path]) -> Iterator[Finding]:
-        """Catalogs in one folder ship together, so each needs the languages of all."""
+        """Check the catalogs of one folder. They ship together, so each needs all languages."""
         catalogs = []
         for file in files:
             try:
@@ -161,9 +161,8 @@ class _CatalogSurvey:
             if language not in broken and (texts or language not in sources)
         }
         source = next((language for language in sources if language in table), None)
-        yield from strings_rules.check_table(
-            table, source, {_language_of(f): f for f in reversed(files)}
-        )
+        by_language = {_language_of(file): file for file in reversed(files)}
+        yield from strings_rules.check_table(table, source, by_language)
 
     def _unreadable(self, file: Path, error: DebuggerError) -> Finding:
         if file == self._named:

@@ -15,26 +15,16 @@ from ...targets.target import Target
 from ...targets.tiers import implementation
 from ...tools.accessibility.element import CONTROLS, FIELDS, SCROLLERS, Element, Rect
 from ..images.screenshots import Shot
-from ..insets import unsafe_areas
 from ..outline import named
+from ..overlays import unsafe_areas
 from ..scene import Scene
 from ..selectors import stable_selector
 from ..text import comparable, quoted
 from .models import Finding, Severity
 
-# Findings about elements.
-
 _LISTED_REFS = 6
 
-
-def about(scene: Scene, rule: str, severity: Severity, message: str, *elements: Element) -> Finding:
-    refs = [scene.refs[element] for element in elements[:_LISTED_REFS]]
-    return Finding(rule=rule, severity=severity, message=message, refs=refs)
-
-
-# What a VoiceOver user, a thumb or a selector would stumble on.
-
-MIN_TARGET_POINTS = 44
+_MIN_TARGET_POINTS = 44
 _TINY_POINTS = 24
 # The system draws these at a fixed size, and a link is as tall as its line of text.
 _SIZED_BY_SYSTEM = frozenset({"switch", "stepper", "slider", "picker", "key", "link"})
@@ -44,25 +34,131 @@ _ASSET_NAME = re.compile(
 )
 _ENOUGH_EXAMPLES = 6
 
+MAX_ELEMENTS = 600
+_TEXTS = frozenset({"text", "heading"})
+_SLACK_POINTS = 2
+_OVERLAP_SHARE = 0.2
+_UNSAFE_SHARE = 0.25
+_FAINT = 6  # of 255: a difference that nobody could read
+
+_HEADER = "Unable to simultaneously satisfy constraints"
+_RECOVERY = "Will attempt to recover by breaking constraint"
+_CONSTRAINT = re.compile(r"<\w*Constraint:[^\s<]*+ ?(.{0,2000})>")
+_NOISE = re.compile(r":0x[0-9a-f]+|(?<!\s)\s+\(active.*")
+_LINES_TO_CONSTRAINT = 2
+
+_MEANINGS = {
+    "contrast": "has too little contrast",
+    "hit_region": "is too small to tap",
+    "sufficient_element_description": "has no useful description",
+    "element_detection": "looks like content that VoiceOver cannot reach",
+    "dynamic_text": "does not follow Dynamic Type",
+    "text_clipped": "may be clipped at larger text sizes",
+}
+
 
 def check_accessibility(scene: Scene) -> Iterator[Finding]:
     controls = [e for e in scene.items if e.type in CONTROLS and scene.is_visible(e)]
     labelled = list(itertools.accumulate(bool(e.label.strip()) for e in scene.tree.elements))
     # A cell is read out as the texts in it.
-    mute = [e for e in controls if labelled[e.end] == labelled[e.position] and not e.label.strip()]
-    yield from (_missing_label(scene, element) for element in mute)
+    unlabelled = [
+        e for e in controls if labelled[e.end] == labelled[e.position] and not e.label.strip()
+    ]
+    yield from (_missing_label(scene, element) for element in unlabelled)
     yield from _poor_labels(scene, controls)
     if scene.tree.has_geometry:
         yield from _small_targets(scene, controls)
-    yield from _obstacles(scene, [*mute, *(e for e in controls if e.label.strip())])
+    yield from _drivability(scene, [*unlabelled, *(e for e in controls if e.label.strip())])
+
+
+def content_of(scene: Scene) -> list[Element]:
+    """The texts and controls that are at least partly on screen."""
+    return [
+        element
+        for element in scene.items
+        if (element.type in CONTROLS or (element.type in _TEXTS and element.label.strip()))
+        and scene.is_on_screen(element)
+    ]
+
+
+def check_frames(scene: Scene, content: list[Element]) -> Iterator[Finding]:
+    """Report elements that are cut off, overlap, or lie outside the safe area."""
+    scrolling = _scrolling(scene)
+    for element in content:
+        if problem := _clipping(scene, element, element in scrolling):
+            yield _about(scene, "clipped", "warning", f"The {named(element)} {problem}.", element)
+        elif element not in scrolling and (area := _unsafe_area(scene, element)):
+            message = f"The {named(element)} is outside the safe area, under {area}."
+            yield _about(scene, "safe_area", "warning", message, element)
+    yield from _overlaps(scene, [element for element in content if scene.is_visible(element)])
+
+
+def check_pixels(shot: Shot, content: list[Element]) -> Iterator[Finding]:
+    """Report labelled elements where the image is blank."""
+    scene = shot.scene
+    assert scene
+    for element in content:
+        if not element.label.strip() or not scene.is_visible(element):
+            continue
+        free = scene.uncovered(element)[0]
+        if free.area < element.frame.area * 0.9:  # its text may be in the part that is out of view
+            continue
+        # Without the rim, where a neighbour's border may lie.
+        box = shot.pixels(Rect(free.x + 1, free.y + 1, free.w - 2, free.h - 2))
+        bands = shot.image.crop(box).split()[:3] if any(box) else ()
+        if bands and all(_spread(band.histogram()) <= _FAINT for band in bands):
+            message = f"The tree lists the {named(element)}, but the image is blank there."
+            yield _about(scene, "blank", "error", message, element)
+
+
+def check_constraints(call: Call, capture: Capture, since: int) -> Iterator[Finding]:
+    """Report each constraint that Auto Layout logged as broken, once however often it broke."""
+    capture, until = capture.synced(call.scope)
+    check_cursor(since, until)
+    conflicts: list[tuple[int, str]] = []
+    with capture.job.log(call.scope) as log:
+        for line in log.lines(since, until, Pattern(f"{_HEADER}|{_RECOVERY}")):
+            if _HEADER in line.text or not conflicts or conflicts[-1][1]:
+                conflicts.append((line.number, ""))
+            if _RECOVERY in line.text:
+                following = log.lines(line.number, line.number + _LINES_TO_CONSTRAINT)
+                texts = [line.text.partition(_RECOVERY)[2], *(later.text for later in following)]
+                found = next(filter(None, map(_CONSTRAINT.search, texts)), None)
+                conflicts[-1] = conflicts[-1][0], _NOISE.sub("", found[1]) if found else ""
+    first_lines = {broken: number for number, broken in reversed(conflicts)}
+    redact = capture.redact
+    for broken, count in Counter(broken for _, broken in conflicts).items():
+        what = f"broke {one_line(redact(broken))}" if broken else "met conflicting constraints"
+        yield Finding(
+            rule="constraint_conflict",
+            severity="error",
+            message=f"Auto Layout {what} ({counted(count, 'time')}).",
+            line=first_lines[broken],
+        )
+
+
+def system_findings(call: Call, target: Target) -> list[Finding] | None:
+    """Run Apple's own audit. None if the target has no such audit."""
+    audit = implementation(target.tier, SystemAudit)
+    if audit is None:
+        return None
+    with call.turn(target.id):
+        return list(map(_system_finding, audit(call, target).issues()))
+
+
+def _about(
+    scene: Scene, rule: str, severity: Severity, message: str, *elements: Element
+) -> Finding:
+    refs = [scene.refs[element] for element in elements[:_LISTED_REFS]]
+    return Finding(rule=rule, severity=severity, message=message, refs=refs)
 
 
 def _missing_label(scene: Scene, element: Element) -> Finding:
     if element.type in FIELDS and (element.placeholder or element.value):
         message = f"The {named(element)} has no label, so once filled it does not say what it is."
-        return about(scene, "missing_label", "warning", message, element)
+        return _about(scene, "missing_label", "warning", message, element)
     message = f"The {named(element)} has no label, so VoiceOver cannot say what it does."
-    return about(scene, "missing_label", "error", message, element)
+    return _about(scene, "missing_label", "error", message, element)
 
 
 def _poor_labels(scene: Scene, controls: list[Element]) -> Iterator[Finding]:
@@ -72,33 +168,37 @@ def _poor_labels(scene: Scene, controls: list[Element]) -> Iterator[Finding]:
             alike[element.type, comparable(element.label)].append(element)
         if element.type == "button" and _ASSET_NAME.fullmatch(element.label):
             message = f"The label of the {named(element)} looks like the name of an image."
-            yield about(scene, "unhelpful_label", "warning", message, element)
+            yield _about(scene, "unhelpful_label", "warning", message, element)
     for (kind, label), elements in alike.items():
         if len(elements) > 1:
             message = f"{len(elements)} of type {kind} are all labelled {quoted(label, 60)}."
-            yield about(scene, "duplicate_label", "warning", message, *elements)
+            yield _about(scene, "duplicate_label", "warning", message, *elements)
 
 
 def _small_targets(scene: Scene, controls: list[Element]) -> Iterator[Finding]:
-    # A tap anywhere on a row reaches the control that speaks for it.
-    rows = {speaker: row for row, speaker in scene.folded.items() if row.type == "cell"}
+    # A tap anywhere on a row reaches the control that the row was folded into.
+    rows = {principal: row for row, principal in scene.folded.items() if row.type == "cell"}
     for element in controls:
         frame = rows.get(element, element).frame
         side = round(min(frame.w, frame.h))
-        if side < MIN_TARGET_POINTS and element.is_enabled and element.type not in _SIZED_BY_SYSTEM:
+        if (
+            side < _MIN_TARGET_POINTS
+            and element.is_enabled
+            and element.type not in _SIZED_BY_SYSTEM
+        ):
             message = (
                 f"The {named(element)} is {frame.w:.0f}x{frame.h:.0f} pt; "
-                f"a target should be {MIN_TARGET_POINTS} pt each way."
+                f"a target should be {_MIN_TARGET_POINTS} pt each way."
             )
             severity: Severity = "error" if side < _TINY_POINTS else "warning"
-            yield about(scene, "small_target", severity, message, element)
+            yield _about(scene, "small_target", severity, message, element)
 
 
-def _obstacles(scene: Scene, controls: list[Element]) -> Iterator[Finding]:
-    """What keeps an agent from driving this screen by selectors."""
+def _drivability(scene: Scene, controls: list[Element]) -> Iterator[Finding]:
+    """Report what keeps an agent from driving this screen by selectors."""
     if scene.is_sparse or not scene.tree.has_geometry:
         lack = "lists almost nothing" if scene.is_sparse else "has no frames"
-        yield about(scene, "not_drivable", "error", f"The tree {lack}, so taps cannot rely on it.")
+        yield _about(scene, "not_drivable", "error", f"The tree {lack}, so taps cannot rely on it.")
         return
     counts = Counter((e.type, e.identifier, e.label) for e in controls)
     suspects = [
@@ -113,42 +213,11 @@ def _obstacles(scene: Scene, controls: list[Element]) -> Iterator[Finding]:
             f"{at_least}{counted(len(stuck), 'control')} can be selected only by position; "
             "give each an accessibilityIdentifier."
         )
-        yield about(scene, "not_drivable", "warning", message, *stuck)
-
-
-# Frames that are cut off, lie on each other or under the system's edges, or show nothing.
-
-MAX_ELEMENTS = 600
-_TEXTS = frozenset({"text", "heading"})
-_SLACK_POINTS = 2
-_OVERLAP_SHARE = 0.2
-_UNSAFE_SHARE = 0.25
-_FAINT = 6  # of 255: a difference that nobody could read
-
-
-def content_of(scene: Scene) -> list[Element]:
-    """The texts and controls that are at least partly on screen."""
-    return [
-        element
-        for element in scene.items
-        if (element.type in CONTROLS or (element.type in _TEXTS and element.label.strip()))
-        and scene.is_on_screen(element)
-    ]
-
-
-def check_frames(scene: Scene, content: list[Element]) -> Iterator[Finding]:
-    scrolling = _scrolling(scene)
-    for element in content:
-        if problem := _clipping(scene, element, element in scrolling):
-            yield about(scene, "clipped", "warning", f"The {named(element)} {problem}.", element)
-        elif element not in scrolling and (area := _unsafe_area(scene, element)):
-            message = f"The {named(element)} is outside the safe area, under {area}."
-            yield about(scene, "safe_area", "warning", message, element)
-    yield from _overlaps(scene, [element for element in content if scene.is_visible(element)])
+        yield _about(scene, "not_drivable", "warning", message, *stuck)
 
 
 def _scrolling(scene: Scene) -> set[Element]:
-    """Content that passes the screen's edges by design.
+    """Find the content that passes the screen's edges by design.
 
     AXe and idb list few scroll views, so rows that run on past the top or the bottom count too.
     """
@@ -180,14 +249,10 @@ def _clipping(scene: Scene, element: Element, scrolls: bool) -> str | None:
     )
     if cuts[side] > _SLACK_POINTS and not (scrolls and is_card):
         return f"runs {cuts[side]:.0f} pt past the {side} edge of the screen"
-    is_boxed = parent and parent.type in ("cell", "button") and not parent.frame.is_empty
-    if (
-        parent
-        and is_boxed
-        and element.type in _TEXTS
-        and not parent.frame.encloses(frame, _SLACK_POINTS)
-    ):
-        return f"does not fit in its {parent.type}" if scene.is_visible(element) else None
+    if parent and parent.type in ("cell", "button") and element.type in _TEXTS:
+        fits = parent.frame.is_empty or parent.frame.encloses(frame, _SLACK_POINTS)
+        if not fits and scene.is_visible(element):
+            return f"does not fit in its {parent.type}"
     return None
 
 
@@ -217,7 +282,7 @@ def _overlaps(scene: Scene, visible: list[Element]) -> Iterator[Finding]:
                     f"The {named(one)} and the {named(other)} overlap by "
                     f"{shared.w:.0f}x{shared.h:.0f} pt."
                 )
-                yield about(scene, "overlap", "warning", message, one, other)
+                yield _about(scene, "overlap", "warning", message, one, other)
                 break
 
 
@@ -232,85 +297,12 @@ def _collide(one: Element, first: Rect, other: Element, second: Rect) -> bool:
     return one.label != other.label and shared.area > _OVERLAP_SHARE * min(first.area, second.area)
 
 
-def check_pixels(shot: Shot, content: list[Element]) -> Iterator[Finding]:
-    scene = shot.scene
-    assert scene
-    for element in content:
-        if not element.label.strip() or not scene.is_visible(element):
-            continue
-        free = scene.uncovered(element)[0]
-        if free.area < element.frame.area * 0.9:  # its text may be in the part that is out of view
-            continue
-        # Without the rim, where a neighbour's border may lie.
-        box = shot.pixels(Rect(free.x + 1, free.y + 1, free.w - 2, free.h - 2))
-        bands = shot.image.crop(box).split()[:3] if any(box) else ()
-        if bands and all(_spread(band.histogram()) <= _FAINT for band in bands):
-            message = f"The tree lists the {named(element)}, but the image is blank there."
-            yield about(scene, "blank", "error", message, element)
-
-
 def _spread(histogram: list[int]) -> int:
     levels = [level for level, count in enumerate(histogram) if count]
     return levels[-1] - levels[0]
 
 
-# Auto Layout conflicts, which UIKit and AppKit only log.
-
-_HEADER = "Unable to simultaneously satisfy constraints"
-_RECOVERY = "Will attempt to recover by breaking constraint"
-_CONSTRAINT = re.compile(r"<\w*Constraint:[^\s<]*+ ?(.{0,2000})>")
-_NOISE = re.compile(r":0x[0-9a-f]+|(?<!\s)\s+\(active.*")
-_LINES_TO_CONSTRAINT = 2
-
-
-def check_constraints(call: Call, capture: Capture, since: int) -> Iterator[Finding]:
-    """One finding for each constraint that was broken, however often."""
-    capture, until = capture.synced(call.scope)
-    check_cursor(since, until)
-    conflicts: list[tuple[int, str]] = []
-    with capture.job.log(call.scope) as log:
-        for line in log.lines(since, until, Pattern(f"{_HEADER}|{_RECOVERY}")):
-            if _HEADER in line.text or not conflicts or conflicts[-1][1]:
-                conflicts.append((line.number, ""))
-            if _RECOVERY in line.text:
-                following = log.lines(line.number, line.number + _LINES_TO_CONSTRAINT)
-                texts = [line.text.partition(_RECOVERY)[2], *(later.text for later in following)]
-                found = next(filter(None, map(_CONSTRAINT.search, texts)), None)
-                conflicts[-1] = conflicts[-1][0], _NOISE.sub("", found[1]) if found else ""
-    first_lines = {broken: number for number, broken in reversed(conflicts)}
-    redact = capture.redact
-    for broken, count in Counter(broken for _, broken in conflicts).items():
-        what = f"broke {one_line(redact(broken))}" if broken else "met conflicting constraints"
-        yield Finding(
-            rule="constraint_conflict",
-            severity="error",
-            message=f"Auto Layout {what} ({counted(count, 'time')}).",
-            line=first_lines[broken],
-        )
-
-
-# The findings of Apple's own audit, where the target has one.
-
-_MEANINGS = {
-    "contrast": "has too little contrast",
-    "hit_region": "is too small to tap",
-    "sufficient_element_description": "has no useful description",
-    "element_detection": "looks like content that VoiceOver cannot reach",
-    "dynamic_text": "does not follow Dynamic Type",
-    "text_clipped": "may be clipped at larger text sizes",
-}
-
-
-def system_findings(call: Call, target: Target) -> list[Finding] | None:
-    """None where there is no such audit."""
-    audit = implementation(target.tier, SystemAudit)
-    if audit is None:
-        return None
-    with call.turn(target.id):
-        return list(map(_finding, audit(call, target).issues()))
-
-
-def _finding(issue: SystemIssue) -> Finding:
+def _system_finding(issue: SystemIssue) -> Finding:
     where = "An element"
     if issue.frame:
         where = "The element at ({:g}, {:g}), {:g}x{:g} pt,".format(*issue.frame)

@@ -20,13 +20,66 @@ from ..scene import Scene
 from ..text import shown
 from . import rules
 from .models import Audit, AuditReply, Finding
-from .rules import check_accessibility, check_constraints, system_findings
 
-# From findings to a reply.
+
+def audit_accessibility(call: Call, request: Audit) -> AuditReply:
+    scene, reader = _read_scene(call, request.path, request.target)
+    findings = list(rules.check_accessibility(scene))
+    not_checked, apples = [], None
+    try:
+        apples = rules.system_findings(call, reader.screen.target) if reader else None
+    except DebuggerError as error:
+        call.scope.check_cancelled()
+        not_checked.append(f"Apple's own audit: {error.message}")
+    reply = reply_with(call, findings + (apples or []), _extent(scene), request.limit)
+    reply.drivable = "not_drivable" not in reply.counts
+    unchecked = "contrast, traits, and " if apples is None else ""
+    reply.not_checked = [f"{unchecked}whatever is off screen or covered", *not_checked]
+    if not scene.tree.has_geometry and apples is None:
+        reply.not_checked.append("target sizes: this tree has no frames")
+    return _with_source(reply, scene, reader)
+
+
+def audit_layout(call: Call, request: Audit) -> AuditReply:
+    capture = _capture(call, request)
+    if capture and not implementation(capture.target.tier, Screen) and not request.path:
+        conflicts = rules.check_constraints(call, capture, request.since or 0)
+        reply = reply_with(call, conflicts, f"the log of {capture.app.name}", request.limit)
+        reply.capture = capture.id
+        reply.not_checked = [f"frames: the {capture.target.tier} tier reads no screen"]
+        return reply
+    scene, reader = _read_scene(
+        call, request.path, capture.target.id if capture else request.target
+    )
+    if not scene.tree.has_geometry:
+        raise DebuggerError(
+            "unsupported",
+            "This tree has captions but no frames, so its layout cannot be judged.",
+            "That needs a simulator, or WebDriverAgent on the phone. screenshot works here.",
+        )
+    every = rules.content_of(scene)
+    content = every[: rules.MAX_ELEMENTS]
+    findings = list(rules.check_frames(scene, content))
+    not_checked = ["text that is truncated within its own frame"]
+    if len(every) > len(content):
+        not_checked.append(f"all but the first {len(content)} elements")
+    shot = _shot(call, request, scene, reader)
+    if isinstance(shot, Shot):
+        findings += rules.check_pixels(shot, content)
+    else:
+        not_checked.append(f"blank elements: {shot}")
+    if capture:
+        findings += rules.check_constraints(call, capture, request.since or 0)
+    if capture is None or capture.status != "running" or capture.degraded:
+        why = capture.degraded or capture.describe() if capture else "there is no capture"
+        not_checked.append(f"{'some ' if capture else ''}Auto Layout conflicts: {why}")
+    reply = reply_with(call, findings, _extent(scene), request.limit)
+    reply.not_checked, reply.capture = not_checked, capture.id if capture else None
+    return _with_source(reply, scene, reader)
 
 
 def reply_with(call: Call, findings: Iterable[Finding], examined: str, limit: int) -> AuditReply:
-    """Errors come first, and the rules take turns, so that a flood of one hides no other."""
+    """Build the reply. The rules share `limit` in turn, so that one cannot crowd out the rest."""
     counts: Counter[str] = Counter()
     ranked = []
     for finding in findings:
@@ -49,63 +102,6 @@ def reply_with(call: Call, findings: Iterable[Finding], examined: str, limit: in
     return reply
 
 
-# The audits of a screen, live or saved.
-
-
-def audit_accessibility(call: Call, request: Audit) -> AuditReply:
-    scene, reader = _look(call, request.path, request.target)
-    findings = list(check_accessibility(scene))
-    not_checked, apples = [], None
-    try:
-        apples = system_findings(call, reader.screen.target) if reader else None
-    except DebuggerError as error:
-        call.scope.check_cancelled()
-        not_checked.append(f"Apple's own audit: {error.message}")
-    reply = reply_with(call, findings + (apples or []), _extent(scene), request.limit)
-    reply.drivable = "not_drivable" not in reply.counts
-    unseen = "contrast, traits, and " if apples is None else ""
-    reply.not_checked = [f"{unseen}whatever is off screen or covered", *not_checked]
-    if not scene.tree.has_geometry and apples is None:
-        reply.not_checked.append("target sizes: this tree has no frames")
-    return _signed(reply, scene, reader)
-
-
-def audit_layout(call: Call, request: Audit) -> AuditReply:
-    capture = _capture(call, request)
-    if capture and not implementation(capture.target.tier, Screen) and not request.path:
-        conflicts = check_constraints(call, capture, request.since or 0)
-        reply = reply_with(call, conflicts, f"the log of {capture.app.name}", request.limit)
-        reply.capture = capture.id
-        reply.not_checked = [f"frames: the {capture.target.tier} tier reads no screen"]
-        return reply
-    scene, reader = _look(call, request.path, capture.target.id if capture else request.target)
-    if not scene.tree.has_geometry:
-        raise DebuggerError(
-            "unsupported",
-            "This tree has captions but no frames, so its layout cannot be judged.",
-            "That needs a simulator, or WebDriverAgent on the phone. screenshot works here.",
-        )
-    every = rules.content_of(scene)
-    content = every[: rules.MAX_ELEMENTS]
-    findings = list(rules.check_frames(scene, content))
-    not_checked = ["text that is truncated within its own frame"]
-    if len(every) > len(content):
-        not_checked.append(f"all but the first {len(content)} elements")
-    shot = _shot(call, request, scene, reader)
-    if isinstance(shot, Shot):
-        findings += rules.check_pixels(shot, content)
-    else:
-        not_checked.append(f"blank elements: {shot}")
-    if capture:
-        findings += check_constraints(call, capture, request.since or 0)
-    if capture is None or capture.status != "running" or capture.degraded:
-        why = capture.degraded or capture.describe() if capture else "there is no capture"
-        not_checked.append(f"{'some ' if capture else ''}Auto Layout conflicts: {why}")
-    reply = reply_with(call, findings, _extent(scene), request.limit)
-    reply.not_checked, reply.capture = not_checked, capture.id if capture else None
-    return _signed(reply, scene, reader)
-
-
 def _capture(call: Call, request: Audit) -> Capture | None:
     if request.capture:
         return find_capture(call, request.capture, request.target)
@@ -121,7 +117,9 @@ def _capture(call: Call, request: Audit) -> Capture | None:
     return capture if capture and capture.status == "running" else None
 
 
-def _look(call: Call, path: str | None, target: str | None) -> tuple[Scene, SceneReader | None]:
+def _read_scene(
+    call: Call, path: str | None, target: str | None
+) -> tuple[Scene, SceneReader | None]:
     if path:
         return saved_scene(call, path), None
     reader = SceneReader.of(call, target)
@@ -130,7 +128,7 @@ def _look(call: Call, path: str | None, target: str | None) -> tuple[Scene, Scen
 
 
 def _shot(call: Call, request: Audit, scene: Scene, reader: SceneReader | None) -> Shot | str:
-    """The image that goes with a scene, or why there is none to trust."""
+    """Return the image that goes with a scene, or the reason why there is none."""
     if reader:
         try:
             data = ability_of(call, reader.screen.target, Display).screenshot()
@@ -152,7 +150,7 @@ def _extent(scene: Scene) -> str:
     return f"{counted(sum(map(scene.is_on_screen, scene.items)), 'element')} on screen"
 
 
-def _signed(reply: AuditReply, scene: Scene, reader: SceneReader | None) -> AuditReply:
+def _with_source(reply: AuditReply, scene: Scene, reader: SceneReader | None) -> AuditReply:
     reply.app = shown(scene.app[:100])
     reply.target = reader.screen.target.id if reader else None
     reply.warnings = reader.warnings(scene) if reader else saved_warnings(scene)

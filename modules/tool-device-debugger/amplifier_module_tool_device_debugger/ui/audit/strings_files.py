@@ -15,10 +15,28 @@ from ...core.files import read_user_file
 from ...core.text import decode_saved, one_line
 from ...tools.openstep import unescaped
 
-# What the three formats of localized strings have in common.
-
 MAX_FILE_BYTES = 64 * 2**20
-MAX_NESTING = 8
+_MAX_NESTING = 8
+
+_JSON_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:)?|[{}]')
+
+_TOKEN = re.compile(
+    r"""(?P<blank>[\s\ufeff]+|//[^\n]*|/\*.*?\*/)
+    |(?P<quoted>"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+')
+    |(?P<bare>(?!/\*)[\w$/:.-]+)
+    |(?P<mark>.)""",
+    re.DOTALL | re.VERBOSE,
+)
+_XML_KEY = re.compile(r"<key>([^<]*)</key>")
+_XML_DECLARATION = re.compile(r"<\?xml[^<>]*>")
+# After each state of `key = value;`: what may come, and the state that it leads to.
+_GRAMMAR = {
+    "start": {"text": "key", "{": "start", "}": "start", ";": "start"},
+    "key": {"=": "equals", ";": "start"},
+    "equals": {"text": "value"},
+    "value": {";": "start"},
+}
+_WANTED = {"start": "a quoted key", "key": "=", "equals": "a quoted value", "value": "a semicolon"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +60,7 @@ class Text:
     states: set[str] = field(default_factory=set)
 
     def plurals(self) -> list[list[str]]:
-        """The categories of each plural in it."""
+        """List the categories of each plural in this text."""
         groups: dict[tuple[str, str], list[str]] = {}
         owners = {"": self.forms} | {name: v.forms for name, v in self.variables.items()}
         for owner, forms in owners.items():
@@ -51,22 +69,6 @@ class Text:
                 if is_plural:
                     groups.setdefault((owner, before), []).append(after.partition(".")[0])
         return list(groups.values())
-
-
-def malformed(file: Path, line: int | None, problem: str) -> DebuggerError:
-    place = f"{file.name}, line {line}" if line else file.name
-    return DebuggerError(
-        "invalid_input",
-        f"{place}: {problem}.",
-        "Fix the file there; Xcode cannot read it either.",
-        file=str(file),
-        line=line,
-    )
-
-
-# Reading a string catalog, `.xcstrings`.
-
-_JSON_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:)?|[{}]')
 
 
 @dataclass(frozen=True)
@@ -95,11 +97,11 @@ def read_catalog(file: Path) -> Catalog:
         data = json.loads(text)
     except (ValueError, RecursionError) as error:
         problem = f"it is not valid JSON ({getattr(error, 'msg', 'nested too deeply')})"
-        raise malformed(file, getattr(error, "lineno", None), problem) from None
+        raise _malformed(file, getattr(error, "lineno", None), problem) from None
     if not isinstance(data, dict) or not isinstance(data.get("strings"), dict):
-        raise malformed(file, None, "it has no strings, so it is not a string catalog")
+        raise _malformed(file, None, "it has no strings, so it is not a string catalog")
     if not isinstance(data.get("sourceLanguage"), str):
-        raise malformed(file, None, "it has no sourceLanguage")
+        raise _malformed(file, None, "it has no sourceLanguage")
     lines = _catalog_key_lines(text)
     entries = []
     for key, entry in data["strings"].items():
@@ -107,8 +109,30 @@ def read_catalog(file: Path) -> Catalog:
             entries.append(_entry(key, entry, file, lines.get(key)))
         except MISSHAPEN:
             problem = f"the entry {one_line(key, 60)} does not have a catalog's shape"
-            raise malformed(file, lines.get(key), problem) from None
+            raise _malformed(file, lines.get(key), problem) from None
     return Catalog(file, data["sourceLanguage"], entries)
+
+
+def read_strings(file: Path) -> list[Text]:
+    """Read every entry of a `.strings` or `.stringsdict` file in order, with repeated keys."""
+    data = read_user_file(file, MAX_FILE_BYTES)
+    is_binary = data.startswith(b"bplist")
+    text = "" if is_binary else decode_saved(data)
+    if is_binary or text.lstrip().startswith("<") or file.suffix.lower() != ".strings":
+        lines, entries = _key_lines(text), _load_plist(file, text, data)
+        return [_from_plist(key, value, file, lines.get(key)) for key, value in entries.items()]
+    return list(_assignments(file, text))
+
+
+def _malformed(file: Path, line: int | None, problem: str) -> DebuggerError:
+    place = f"{file.name}, line {line}" if line else file.name
+    return DebuggerError(
+        "invalid_input",
+        f"{place}: {problem}.",
+        "Fix the file there; Xcode cannot read it either.",
+        file=str(file),
+        line=line,
+    )
 
 
 def _entry(key: str, entry: Any, file: Path, line: int | None) -> CatalogEntry:
@@ -121,8 +145,8 @@ def _entry(key: str, entry: Any, file: Path, line: int | None) -> CatalogEntry:
 
 
 def _catalog_forms(node: Any, text: Text, path: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    """Each form below a node. The states and variables met on the way are noted in `text`."""
-    if len(path) > 2 * MAX_NESTING:
+    """Yield each form below a node, and note its states and variables in `text`."""
+    if len(path) > 2 * _MAX_NESTING:
         raise ValueError(path)
     if unit := node.get("stringUnit") or node.get("stringSet"):
         text.states.add(str(unit.get("state")))
@@ -149,46 +173,8 @@ def _catalog_key_lines(text: str) -> dict[str, int]:
     return lines
 
 
-# Reading `.strings` and `.stringsdict` files. A plist library would drop the line numbers and the
-# repeated keys of a `.strings` file.
-
-_TOKEN = re.compile(
-    r"""(?P<blank>[\s\ufeff]+|//[^\n]*|/\*.*?\*/)
-    |(?P<quoted>"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+')
-    |(?P<bare>(?!/\*)[\w$/:.-]+)
-    |(?P<mark>.)""",
-    re.DOTALL | re.VERBOSE,
-)
-_XML_KEY = re.compile(r"<key>([^<]*)</key>")
-_XML_DECLARATION = re.compile(r"<\?xml[^<>]*>")
-# After each state of `key = value;`: what may come, and the state that it leads to.
-_GRAMMAR = {
-    "start": {"text": "key", "{": "start", "}": "start", ";": "start"},
-    "key": {"=": "equals", ";": "start"},
-    "equals": {"text": "value"},
-    "value": {";": "start"},
-}
-_WANTED = {"start": "a quoted key", "key": "=", "equals": "a quoted value", "value": "a semicolon"}
-
-
-def read_strings(file: Path) -> list[Text]:
-    """Every entry in order, repeated keys included."""
-    data = read_user_file(file, MAX_FILE_BYTES)
-    text = "" if data.startswith(b"bplist") else decode_saved(data)
-    if (
-        data.startswith(b"bplist")
-        or text.lstrip().startswith("<")
-        or file.suffix.lower() != ".strings"
-    ):
-        lines = _key_lines(text)
-        return [
-            _from_plist(key, value, file, lines.get(key))
-            for key, value in _load_plist(file, text, data).items()
-        ]
-    return list(_assignments(file, text))
-
-
 def _assignments(file: Path, text: str) -> Iterator[Text]:
+    """Parse `key = value;` text. A plist library would drop line numbers and repeated keys."""
     state, key, value = "start", "", ""
     line = key_line = last_line = 1
     for token in _TOKEN.finditer(text):
@@ -197,7 +183,7 @@ def _assignments(file: Path, text: str) -> Iterator[Text]:
             kind = word if token.lastgroup == "mark" else "text"
             if kind not in _GRAMMAR[state]:
                 at = last_line if state == "value" else line
-                raise malformed(file, at, _unexpected(state, word, text[token.start() :][:2]))
+                raise _malformed(file, at, _unexpected(state, word, text[token.start() :][:2]))
             previous, state, last_line = state, _GRAMMAR[state][kind], line + word.count("\n")
             if kind == "text":
                 value = unescaped(word[1:-1]) if token.lastgroup == "quoted" else word
@@ -206,7 +192,7 @@ def _assignments(file: Path, text: str) -> Iterator[Text]:
                 yield Text(key, file, key_line, {"": value})
         line += word.count("\n")
     if state != "start":
-        raise malformed(file, last_line, f"the file ends where {_WANTED[state]} should be")
+        raise _malformed(file, last_line, f"the file ends where {_WANTED[state]} should be")
 
 
 def _unexpected(state: str, word: str, ahead: str) -> str:
@@ -226,9 +212,9 @@ def _load_plist(file: Path, text: str, data: bytes) -> dict[str, Any]:
             loaded = plistlib.loads(data)
     except Exception as error:  # plistlib lets its parsers' own errors through
         problem = f"it is not a valid property list ({one_line(str(error), 80)})"
-        raise malformed(file, getattr(error, "lineno", None), problem) from None
+        raise _malformed(file, getattr(error, "lineno", None), problem) from None
     if not isinstance(loaded, dict):
-        raise malformed(file, None, "it does not hold a dictionary of keys")
+        raise _malformed(file, None, "it does not hold a dictionary of keys")
     return {str(key): value for key, value in loaded.items()}
 
 
@@ -244,7 +230,7 @@ def _from_plist(key: str, value: Any, file: Path, line: int | None) -> Text:
     if isinstance(value, str):
         return Text(key, file, line, {"": value})
     if not isinstance(value, dict):
-        raise malformed(file, line, f"{one_line(key, 60)} is neither text nor a dictionary")
+        raise _malformed(file, line, f"{one_line(key, 60)} is neither text nor a dictionary")
     rules = {name: rule for name, rule in value.items() if isinstance(rule, dict)}
     if not isinstance(pattern := value.get("NSStringLocalizedFormatKey"), str):
         # Variants by width or by device have no format of their own.

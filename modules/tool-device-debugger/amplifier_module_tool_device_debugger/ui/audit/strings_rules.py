@@ -9,8 +9,6 @@ from ...core.text import one_line
 from .models import Finding, Severity
 from .strings_files import Catalog, Text
 
-# Which arguments a format string reads, and whether a translation reads the same ones.
-
 # The space flag is left out on purpose: "100% sure" is prose.
 _SPECIFIER = re.compile(
     r"%(?:%|(?P<own>arg)|(?:(?P<position>\d{1,4})\$)?(?:\#@(?P<variable>[^@\s]+)@"
@@ -18,6 +16,21 @@ _SPECIFIER = re.compile(
 )
 _KINDS = {"@": "object", "s": "C string", "S": "wide string", "p": "pointer"}
 _KINDS |= dict.fromkeys("fFeEgGaA", "float") | dict.fromkeys("dDiuUxXoOcC", "integer")
+
+Table = dict[str, dict[str, Text]]  # by language, then by key
+
+# The categories that whole numbers need, where `other` alone reads wrongly (Unicode CLDR).
+_CATEGORIES = {
+    language: categories.split()
+    for languages, categories in {
+        "en de nl sv da nb fi et el hu it es ca pt fr bg hi": "one",
+        "ru uk be pl": "one few many",
+        "cs sk hr sr bs ro lt": "one few",
+        "sl": "one two few",
+        "ar": "zero one two few many",
+    }.items()
+    for language in languages.split()
+}
 
 
 class PlaceholderUse(NamedTuple):
@@ -33,8 +46,57 @@ class PlaceholderUse(NamedTuple):
         return self.kind == "integer" and self.type[0] in "lqztj"
 
 
-def uses(text: Text) -> list[PlaceholderUse]:
-    """Over all forms, since one form may leave an argument out: "one year", "%d years"."""
+def check_catalog(catalog: Catalog, languages: set[str]) -> Iterator[Finding]:
+    for entry in catalog.entries:
+        as_key = Text(entry.key, catalog.file, entry.line, {"": entry.key})
+        if entry.is_stale:
+            yield _finding("stale", "warning", as_key, None, "The code no longer uses this key.")
+            continue
+        source = entry.texts.get(catalog.source_language, as_key)
+        yield from _check_text(source, catalog.source_language, None)
+        if not entry.should_translate or not entry.key.strip():
+            continue
+        for language in sorted(languages - {catalog.source_language}):
+            text = entry.texts.get(language)
+            if text is None or not text.forms or "new" in text.states:
+                yield _finding("missing", "error", as_key, language, "It is not translated.")
+                continue
+            if text.states & {"needs_review", "stale"}:
+                yield _finding("stale", "warning", text, language, "It is marked for review.")
+            yield from _check_text(text, language, source)
+
+
+def check_table(
+    table: Table, source_language: str | None, files: dict[str, Path]
+) -> Iterator[Finding]:
+    """Check a table across languages. With no source language, each needs every key of any."""
+    source = table[source_language] if source_language else {}
+    wanted = source or {key: text for texts in table.values() for key, text in texts.items()}
+    for language, texts in sorted(table.items()):
+        for key in (key for key in wanted if key not in texts):
+            absent = Text(key, files[language], None, {})
+            yield _finding("missing", "error", absent, language, "It is not translated.")
+        for key, text in texts.items():
+            # The source of InfoPlist.strings is Info.plist itself.
+            if key not in wanted and text.file.stem != "InfoPlist":
+                message = f"The source language, {source_language}, does not have this key."
+                yield _finding("stale", "warning", text, language, message)
+            as_key = Text(key, text.file, None, {"": key})
+            original = source.get(key) or (as_key if _uses(as_key) else None)
+            yield from _check_text(text, language, None if original is text else original)
+
+
+def check_repeats(texts: list[Text], language: str | None) -> Iterator[Finding]:
+    seen: dict[str, Text] = {}
+    for text in texts:
+        if (first := seen.setdefault(text.key, text)) is not text:
+            other = "the same" if first.forms == text.forms else "another"
+            message = f"Line {first.line} has this key too, with {other} value."
+            yield _finding("duplicate_key", "warning", text, language, message)
+
+
+def _uses(text: Text) -> list[PlaceholderUse]:
+    """List the arguments that any form reads. One form may omit some: "one year", "%d years"."""
     found = []
     expanded = set()
     pending = [(form, 1) for form in text.forms.values()]
@@ -63,20 +125,20 @@ def _numbered(form: str, following: int) -> Iterator[tuple[int, re.Match[str]]]:
             following += 1
 
 
-def undefined_variables(text: Text) -> set[str]:
+def _undefined_variables(text: Text) -> set[str]:
     named = (
         found["variable"] for form in text.forms.values() for found in _SPECIFIER.finditer(form)
     )
     return {name for name in named if name and name not in text.variables}
 
 
-def disagreement(source: Text, translation: Text) -> tuple[Severity, str] | None:
-    """The worst difference. Reading an argument as another kind, or one too many, can crash."""
+def _disagreement(source: Text, translation: Text) -> tuple[Severity, str] | None:
+    """Describe the worst placeholder difference. A wrong kind or an extra argument can crash."""
     wanted: dict[int, PlaceholderUse] = {}
-    for use in uses(source):
+    for use in _uses(source):
         if use.position not in wanted or not wanted[use.position].kind:
             wanted[use.position] = use
-    used = sorted(uses(translation))
+    used = sorted(_uses(translation))
     for use in used:
         original = wanted.get(use.position)
         if original is None:
@@ -97,81 +159,14 @@ def _retyped(use: PlaceholderUse, original: PlaceholderUse) -> str:
     return f"reads argument {use.position} as %{use.type}, where the source has %{original.type}"
 
 
-# What can be wrong with a catalog, or with one table of `.strings` across its languages.
-
-Table = dict[str, dict[str, Text]]  # by language, then by key
-
-# The categories that whole numbers need, where `other` alone reads wrongly (Unicode CLDR).
-_CATEGORIES = {
-    language: categories.split()
-    for languages, categories in {
-        "en de nl sv da nb fi et el hu it es ca pt fr bg hi": "one",
-        "ru uk be pl": "one few many",
-        "cs sk hr sr bs ro lt": "one few",
-        "sl": "one two few",
-        "ar": "zero one two few many",
-    }.items()
-    for language in languages.split()
-}
-
-
-def check_catalog(catalog: Catalog, languages: set[str]) -> Iterator[Finding]:
-    for entry in catalog.entries:
-        as_key = Text(entry.key, catalog.file, entry.line, {"": entry.key})
-        if entry.is_stale:
-            yield _finding("stale", "warning", as_key, None, "The code no longer uses this key.")
-            continue
-        source = entry.texts.get(catalog.source_language, as_key)
-        yield from _check_text(source, catalog.source_language, None)
-        if not entry.should_translate or not entry.key.strip():
-            continue
-        for language in sorted(languages - {catalog.source_language}):
-            text = entry.texts.get(language)
-            if text is None or not text.forms or "new" in text.states:
-                yield _finding("missing", "error", as_key, language, "It is not translated.")
-                continue
-            if text.states & {"needs_review", "stale"}:
-                yield _finding("stale", "warning", text, language, "It is marked for review.")
-            yield from _check_text(text, language, source)
-
-
-def check_table(
-    table: Table, source_language: str | None, files: dict[str, Path]
-) -> Iterator[Finding]:
-    """Without a source language, a key is wanted wherever any language has it."""
-    source = table[source_language] if source_language else {}
-    wanted = source or {key: text for texts in table.values() for key, text in texts.items()}
-    for language, texts in sorted(table.items()):
-        for key in (key for key in wanted if key not in texts):
-            absent = Text(key, files[language], None, {})
-            yield _finding("missing", "error", absent, language, "It is not translated.")
-        for key, text in texts.items():
-            # The source of InfoPlist.strings is Info.plist itself.
-            if key not in wanted and text.file.stem != "InfoPlist":
-                message = f"The source language, {source_language}, does not have this key."
-                yield _finding("stale", "warning", text, language, message)
-            as_key = Text(key, text.file, None, {"": key})
-            original = source.get(key) or (as_key if uses(as_key) else None)
-            yield from _check_text(text, language, None if original is text else original)
-
-
-def check_repeats(texts: list[Text], language: str | None) -> Iterator[Finding]:
-    seen: dict[str, Text] = {}
-    for text in texts:
-        if (first := seen.setdefault(text.key, text)) is not text:
-            other = "the same" if first.forms == text.forms else "another"
-            message = f"Line {first.line} has this key too, with {other} value."
-            yield _finding("duplicate_key", "warning", text, language, message)
-
-
 def _check_text(text: Text, language: str, source: Text | None) -> Iterator[Finding]:
     if source and any(source.forms.values()) and not any(text.forms.values()):
         yield _finding("missing", "error", text, language, "Its translation is empty.")
         return
-    if names := undefined_variables(text):
+    if names := _undefined_variables(text):
         message = f"It uses %#@{one_line(min(names), 40)}@, which it does not define."
         yield _finding("placeholder_mismatch", "error", text, language, message)
-    elif source and (difference := disagreement(source, text)):
+    elif source and (difference := _disagreement(source, text)):
         severity, how = difference
         yield _finding("placeholder_mismatch", severity, text, language, f"It {how}.")
     needed = [*_CATEGORIES.get(re.split("[-_]", language)[0], []), "other"]

@@ -1,4 +1,4 @@
-"""`visual_diff`."""
+"""`visual_diff`: compares an image with a baseline, and names the elements that changed."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,8 +12,8 @@ from ...core.text import counted
 from ...targets.abilities.screen import Display
 from ...targets.tiers import ability_of
 from ...tools.accessibility.element import Rect
-from ..insets import status_bar_frame
 from ..outline import line_for
+from ..overlays import status_bar_frame
 from ..reader import saved_scene
 from ..scene import Scene
 from ..selectors import matches, no_match
@@ -150,7 +150,7 @@ def _region(shot: Shot, box: PixelBox) -> Region:
 
 
 def _elements_at(scene: Scene, frame: Rect) -> list[str]:
-    """Those that best fit the region, without the containers that they are in."""
+    """Describe the elements that best fit the region, without their containers."""
     if (bar := scene.overlay("status_bar")) and bar.frame.encloses(frame):
         return ["status bar"]
     fits = {}

@@ -1,4 +1,4 @@
-"""Where two images of one size differ. Every pass over pixels is Pillow's, in C."""
+"""Finds where two images of one size differ. Pillow makes every pass over pixels, in C."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -33,7 +33,7 @@ class Difference:
 def compare(
     before: Image.Image, after: Image.Image, tolerance: int, ignored: Iterable[PixelBox]
 ) -> Difference | None:
-    """None when no channel of any pixel differs by more than the tolerance."""
+    """Find the changed pixels. None if no channel differs by more than the tolerance."""
     if before.mode != after.mode:
         before, after = before.convert("RGBA"), after.convert("RGBA")
     distance = ImageChops.difference(before, after)
@@ -70,7 +70,7 @@ def _regions(mask: Image.Image) -> Iterator[PixelBox]:
 
 
 def _touching_cells(grid: Image.Image) -> Iterator[PixelBox]:
-    """The bounds of each connected group of lit cells, found from the runs in each row."""
+    """Yield the bounds of each connected group of changed cells, from the runs in each row."""
     data, width = grid.tobytes(), grid.width
     rows = [
         {run.span() for run in _RUN.finditer(data[start : start + width])}
@@ -96,7 +96,7 @@ def _moved(box: PixelBox, x: int, y: int) -> PixelBox:
 
 
 def picture(after: Image.Image, difference: Difference, ignored: Iterable[PixelBox]) -> Image.Image:
-    """The later image, faded and small enough to show to a model: red changed, blue ignored."""
+    """Draw the later image, faded and reduced, with changes in red and ignored areas in blue."""
     factor = min(_CELL, -(-max(after.size) // _PICTURE_SIDE))
     canvas = after.convert("L").reduce(factor).point([v * _GREYS // 256 for v in range(256)])
     for box in ignored:

@@ -28,7 +28,7 @@ def read_image(path: Path) -> Image.Image:
 
 
 def decode_image(data: bytes, name: str) -> Image.Image:
-    """As RGB or RGBA, and the way up that a viewer shows it."""
+    """Decode an image to RGB or RGBA, turned as its EXIF orientation says."""
     try:
         image: Image.Image = Image.open(io.BytesIO(data), formats=_READ_FORMATS)
         if image.width * image.height > MAX_PIXELS:
@@ -71,7 +71,7 @@ def new_media_file(call: Call, name: str) -> Path:
 
 
 def destination(call: Call, named: str, suffixes: tuple[str, ...]) -> Path:
-    """Where the caller wants a file. The suffix keeps a slip from replacing their source code."""
+    """Resolve an output path. Checking the suffix keeps a typo from overwriting source code."""
     path = call.project.path(named)
     if path.suffix.lower() not in suffixes or path.is_dir():
         raise DebuggerError(

@@ -1,4 +1,4 @@
-"""`record_video`."""
+"""`record_video`: starts and stops a recording of the screen."""
 
 from pathlib import Path
 
@@ -43,10 +43,8 @@ def record_video(call: Call, request: RecordVideo, recorder: VideoRecorder) -> V
 
 
 def _recordings(call: Call, recorder: VideoRecorder) -> list[tuple[Job, JobMeta]]:
-    every = list_jobs(call.store, PREFIX)
-    return [
-        (job, meta) for job, meta in every if RecordingFacts.of(meta).target == recorder.target.id
-    ]
+    every, target = list_jobs(call.store, PREFIX), recorder.target.id
+    return [(job, meta) for job, meta in every if RecordingFacts.of(meta).target == target]
 
 
 def _stop(call: Call, recorder: VideoRecorder) -> VideoReply:
