@@ -1,1 +1,1 @@
-"""Looking after targets and the store: apps, simulators, phones, jobs, doctor and selftest."""
+"""Managing targets and the store: apps, simulators, phones, jobs, doctor and selftest."""

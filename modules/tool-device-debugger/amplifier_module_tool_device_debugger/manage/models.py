@@ -1,4 +1,4 @@
-"""Inputs and outputs of the operations on simulators, phones, jobs and the store."""
+"""Inputs and outputs of the operations on this machine, simulators, phones, jobs and the store."""
 
 from typing import Annotated, Literal, Self
 
@@ -22,7 +22,20 @@ from ..crash.models import CrashSummary
 from ..targets.models import TargetRow
 from ..targets.target import Tier
 
-# Inputs and outputs of `doctor`.
+# simctl reads the first three as a choice of simulators, and `host` is a target already.
+_RESERVED = ("all", "booted", "unavailable", "host")
+
+
+def _check_name(text: str) -> str:
+    name = text.strip()
+    if not name or len(name) > 200 or any(character < " " for character in name):
+        raise ValueError("a simulator's name is one line of 1 to 200 characters")
+    if name.startswith("-") or name.lower() in _RESERVED:
+        raise ValueError(f"{name!r} would be read as an option or a choice of targets, not a name")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_check_name)]
 
 
 class HealthCheck(Output):
@@ -37,9 +50,6 @@ class DoctorReply(Reply):
     ready: bool = Field(False, description="Whether some tier can run the loop.")
     tiers: dict[str, bool] = Field({}, description="Readiness, tier by tier.")
     checks: list[HealthCheck] = []
-
-
-# Inputs and outputs of the phone operations.
 
 
 class EnableDeveloperMode(TargetRequest, Confirmable):
@@ -69,9 +79,6 @@ class DeviceInfoReply(Reply):
 class SetupReply(Reply):
     target: Verbatim
     changed: bool
-
-
-# Inputs and outputs of `start_wda`.
 
 
 class StartWda(TargetRequest):
@@ -106,24 +113,6 @@ class WdaReply(Reply):
     warnings: list[str] = []
 
 
-# Inputs and outputs of the operations on simulators themselves.
-
-# simctl reads the first three as a choice of simulators, and `host` is a target already.
-_RESERVED = ("all", "booted", "unavailable", "host")
-
-
-def _check_name(text: str) -> str:
-    name = text.strip()
-    if not name or len(name) > 200 or any(character < " " for character in name):
-        raise ValueError("a simulator's name is one line of 1 to 200 characters")
-    if name.startswith("-") or name.lower() in _RESERVED:
-        raise ValueError(f"{name!r} would be read as an option or a choice of targets, not a name")
-    return name
-
-
-Name = Annotated[str, AfterValidator(_check_name)]
-
-
 class Boot(TargetRequest):
     show: bool = Field(False, description="Open its window, in Simulator or Device Hub.")
 
@@ -149,9 +138,6 @@ class SimulatorReply(Reply):
     warnings: list[str] = []
 
 
-# The input and output of `prune`.
-
-
 class Prune(Confirmable, Request):
     older_than_days: float = Field(
         7, ge=0, description="Delete what ended at least this many days ago."
@@ -161,9 +147,6 @@ class Prune(Confirmable, Request):
 class PruneReply(Reply):
     removed: int = 0
     freed_bytes: int = 0
-
-
-# Inputs and outputs of `wait` and `status`.
 
 
 class Wait(CaptureRequest):

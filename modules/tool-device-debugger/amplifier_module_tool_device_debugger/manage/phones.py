@@ -1,4 +1,4 @@
-"""device_info, enable_developer_mode and mount_ddi."""
+"""Reporting a phone's state, and preparing it for development."""
 
 from ..targets.abilities.system import PhoneSetup, PhoneState
 from ..targets.device.worker import has_route, ios_version
@@ -8,16 +8,16 @@ from .models import DeviceInfoReply, SetupReply
 
 
 def obstacles(target: Target, state: PhoneState) -> dict[str, PhoneFault]:
-    """What keeps an app from being launched, by cause, in the order to fix them."""
+    """Return what keeps an app from launching, keyed by cause, in the order to fix it."""
     # Xcode mounts an image when it needs one, and has a tunnel of its own.
-    is_alone = not has_route(target, "devicectl")
+    lacks_xcode = not has_route(target, "devicectl")
     found = {
         "locked": state.is_locked,
         "developer_mode_off": state.has_developer_mode is False,
-        "no_image": is_alone and state.has_disk_image is False,
-        "no_tunnel": is_alone and (17,) <= ios_version(target) < (17, 4),
+        "no_image": lacks_xcode and state.has_disk_image is False,
+        "no_tunnel": lacks_xcode and (17,) <= ios_version(target) < (17, 4),
     }
-    return {cause: PhoneFault(cause, target.name) for cause, is_so in found.items() if is_so}
+    return {cause: PhoneFault(cause, target.name) for cause, applies in found.items() if applies}
 
 
 def device_info(phone: PhoneSetup) -> DeviceInfoReply:

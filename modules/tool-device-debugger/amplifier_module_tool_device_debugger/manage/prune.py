@@ -67,6 +67,6 @@ def _is_live(candidate: job.Job) -> bool:
 
 
 def _measure(folder: Path) -> tuple[int, float]:
-    """The bytes in a folder, and when it last changed."""
+    """Return a folder's size in bytes and the time of its last change."""
     files = [path.lstat() for path in (folder, *folder.rglob("*"))]
     return sum(file.st_size for file in files[1:]), max(file.st_mtime for file in files)

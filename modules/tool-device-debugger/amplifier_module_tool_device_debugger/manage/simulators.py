@@ -13,16 +13,84 @@ from ..targets.models import TargetRow
 from ..targets.simulator.system import make_simulator
 from ..targets.target import Target
 from ..targets.tiers import ability_of, list_tier
-from ..tools.simctl.inventory import DeviceType, Runtime, list_device_types, list_runtimes
+from ..tools.simctl.inventory import (
+    DeviceType,
+    Runtime,
+    list_device_types,
+    list_runtimes,
+    split_runtime,
+)
 from ..tools.simctl.runner import Simctl
 from .models import Boot, CreateSim, NameSim, SimulatorReply
-
-# Booting, shutting down, copying and removing a simulator.
 
 _NO_WINDOW = "Its window could not be opened. Nothing here needs one."
 
 
-def reply_about(target: Target, summary: str) -> SimulatorReply:
+def create(call: Call, request: CreateSim) -> SimulatorReply:
+    simctl = Simctl.of(call)
+    model = _model(list_device_types(simctl), request.device_type)
+    words = ["create", request.name, model.identifier]
+    if request.runtime:
+        words.append(_runtime(list_runtimes(simctl), request.runtime, model).identifier)
+    made = make_simulator(call, request.name, "create", lambda _: simctl.without_device(*words))
+    return _reply_about(made, f"Created {made.label}: {model.name}, {made.os}. boot starts it.")
+
+
+def boot(call: Call, request: Boot) -> SimulatorReply:
+    simulator = ability_of(call, _to_boot(call, request), Management)
+    with call.turn(simulator.target.id):
+        now = simulator.boot()
+    remember_use(call, now)
+    verb = "was already booted" if simulator.target.is_running else "is booted"
+    reply = _reply_about(now, f"{now.label} {verb}.")
+    if request.show and not simulator.show():
+        reply.warnings = [_NO_WINDOW]
+    return reply
+
+
+def shutdown(call: Call, simulator: Management) -> SimulatorReply:
+    was = simulator.current()
+    now = _shut_down(call, simulator, "its simulator was shut down")
+    verb = "was already" if was.state == "Shutdown" else "is"
+    return _reply_about(now, f"{now.label} {verb} shut down.")
+
+
+def clone(request: NameSim, simulator: Management) -> SimulatorReply:
+    copy = simulator.clone(request.name)
+    return _reply_about(copy, f"Cloned {simulator.target.label} as {copy.label}.")
+
+
+def rename(request: NameSim, simulator: Management) -> SimulatorReply:
+    was = simulator.current()
+    now = simulator.rename(request.name)
+    return _reply_about(now, f"Renamed {was.name} to {now.label}.")
+
+
+def erase(call: Call, simulator: Management) -> SimulatorReply:
+    if simulator.current().state != "Shutdown":
+        _shut_down(call, simulator, "its simulator was erased")
+    now = simulator.erase()
+    return _reply_about(now, f"Erased {now.label}, which is now shut down.")
+
+
+def delete(call: Call, simulator: Management) -> SimulatorReply:
+    was = simulator.current()
+    if was.state != "Shutdown":
+        _shut_down(call, simulator, "its simulator was deleted")
+    simulator.delete()
+    return SimulatorReply(summary=f"Deleted {was.label}.")
+
+
+def ios_runtimes(simctl: Simctl) -> list[Runtime]:
+    """List the usable iOS runtimes, newest first. Raise if there are none."""
+    usable = [runtime for runtime in list_runtimes(simctl) if not runtime.problem]
+    if ios := [runtime for runtime in usable if split_runtime(runtime.identifier)[0] == "iOS"]:
+        return sorted(ios, key=lambda runtime: split_runtime(runtime.identifier), reverse=True)
+    hint = "Run: xcodebuild -downloadPlatform iOS"
+    raise DebuggerError("not_ready", "No iOS runtime is installed.", hint)
+
+
+def _reply_about(target: Target, summary: str) -> SimulatorReply:
     row = TargetRow(
         id=target.id,
         name=target.name,
@@ -34,19 +102,8 @@ def reply_about(target: Target, summary: str) -> SimulatorReply:
     return SimulatorReply(summary=summary, simulator=row)
 
 
-def boot(call: Call, request: Boot) -> SimulatorReply:
-    simulator = ability_of(call, _to_boot(call, request), Management)
-    with call.turn(simulator.target.id):
-        now = simulator.boot()
-    remember_use(call, now)
-    verb = "was already booted" if simulator.target.is_running else "is booted"
-    reply = reply_about(now, f"{now.label} {verb}.")
-    if request.show and not simulator.show():
-        reply.warnings = [_NO_WINDOW]
-    return reply
-
-
 def _to_boot(call: Call, request: Boot) -> Target:
+    """Choose the simulator. If none is named or running, take the one that was used last."""
     try:
         return target_for(call, Management, request.target)
     except DebuggerError as error:
@@ -58,59 +115,13 @@ def _to_boot(call: Call, request: Boot) -> Target:
         raise
 
 
-def shutdown(call: Call, simulator: Management) -> SimulatorReply:
-    was = simulator.current()
-    now = _shut_down(call, simulator, "its simulator was shut down")
-    verb = "was already" if was.state == "Shutdown" else "is"
-    return reply_about(now, f"{now.label} {verb} shut down.")
-
-
 def _shut_down(call: Call, simulator: Management, reason: str) -> Target:
     with ending_apps(call, simulator.target.id, reason):
         now = simulator.shut_down()
-    for capture in all_captures(call):  # those of a log alone have no app to end them
+    for capture in all_captures(call):  # a log-only capture does not end with an app
         if capture.target.id == now.id and capture.meta.state != "ended":
             capture.job.stop()
     return now
-
-
-def clone(request: NameSim, simulator: Management) -> SimulatorReply:
-    copy = simulator.clone(request.name)
-    return reply_about(copy, f"Cloned {simulator.target.label} as {copy.label}.")
-
-
-def rename(request: NameSim, simulator: Management) -> SimulatorReply:
-    was = simulator.current()
-    now = simulator.rename(request.name)
-    return reply_about(now, f"Renamed {was.name} to {now.label}.")
-
-
-def erase(call: Call, simulator: Management) -> SimulatorReply:
-    if simulator.current().state != "Shutdown":
-        _shut_down(call, simulator, "its simulator was erased")
-    now = simulator.erase()
-    return reply_about(now, f"Erased {now.label}, which is now shut down.")
-
-
-def delete(call: Call, simulator: Management) -> SimulatorReply:
-    was = simulator.current()
-    if was.state != "Shutdown":
-        _shut_down(call, simulator, "its simulator was deleted")
-    simulator.delete()
-    return SimulatorReply(summary=f"Deleted {was.label}.")
-
-
-# Making a simulator from a model and a runtime, as people name them.
-
-
-def create(call: Call, request: CreateSim) -> SimulatorReply:
-    simctl = Simctl.of(call)
-    model = _model(list_device_types(simctl), request.device_type)
-    words = ["create", request.name, model.identifier]
-    if request.runtime:
-        words.append(_runtime(list_runtimes(simctl), request.runtime, model).identifier)
-    made = make_simulator(call, request.name, "create", lambda _: simctl.without_device(*words))
-    return reply_about(made, f"Created {made.label}: {model.name}, {made.os}. boot starts it.")
 
 
 def _model(known: list[DeviceType], wanted: str) -> DeviceType:
@@ -131,7 +142,7 @@ def _model(known: list[DeviceType], wanted: str) -> DeviceType:
 
 
 def _runtime(known: list[Runtime], wanted: str, model: DeviceType) -> Runtime:
-    """`iOS 26` means the newest 26.x that runs the model."""
+    """Find the runtime that `wanted` names. `iOS 26` means the newest 26.x that runs the model."""
     usable = [runtime for runtime in known if not runtime.problem]
     able = [r for r in usable if not r.device_types or model.identifier in r.device_types]
     if named := [runtime for runtime in able if _is_named(runtime, fold(wanted))]:

@@ -15,8 +15,6 @@ from ..core.text import counted, one_line
 from ..debug.app_state import brief_for
 from .models import JobRow, Status, StatusReply, Wait
 
-# What is running.
-
 
 def status(call: Call, request: Status) -> StatusReply:
     if request.capture:
@@ -29,7 +27,7 @@ def status(call: Call, request: Status) -> StatusReply:
             crash=crash,
         )
     nearby = on_target(call, nearby_captures(call), request.target)
-    # Of those that are over, only the latest is news.
+    # An ended capture is listed only if it is the latest.
     current = [capture for capture in nearby if capture.meta.state != "ended"]
     listed = current + [capture for capture in nearby[:1] if capture not in current]
     synced = {capture.id: capture.synced(call.scope) for capture in listed[: request.limit]}
@@ -43,25 +41,7 @@ def status(call: Call, request: Status) -> StatusReply:
     parts += [f"{len(listed) - len(rows)} not shown"] if len(listed) > len(rows) else []
     crash = brief_for(call, latest) if latest else None
     parts += [latest.describe()] if latest and not latest.is_going else []
-    return StatusReply(
-        summary="; ".join(parts) + ".",
-        captures=rows,
-        jobs=jobs,
-        crash=crash,
-    )
-
-
-def _other_jobs(call: Call) -> list[JobRow]:
-    return [
-        JobRow(job=job.id, kind=meta.kind, title=meta.title, progress=meta.progress)
-        for job, meta in list_jobs(call.store)
-        if meta.kind != "capture"
-        and meta.state != "ended"
-        and (call.is_same_session(meta.owner) or meta.project == str(call.project.root))
-    ]
-
-
-# The wait operation.
+    return StatusReply(summary="; ".join(parts) + ".", captures=rows, jobs=jobs, crash=crash)
 
 
 def wait(call: Call, request: Wait) -> WaitReply:
@@ -99,3 +79,13 @@ def wait(call: Call, request: Wait) -> WaitReply:
         hint = capture.hold.hint if capture.hold else f"{call.retry.capitalize()}."
         reply.error = Failure(code="not_found", message=reply.summary, hint=hint)
     return reply
+
+
+def _other_jobs(call: Call) -> list[JobRow]:
+    return [
+        JobRow(job=job.id, kind=meta.kind, title=meta.title, progress=meta.progress)
+        for job, meta in list_jobs(call.store)
+        if meta.kind != "capture"
+        and meta.state != "ended"
+        and (call.is_same_session(meta.owner) or meta.project == str(call.project.root))
+    ]

@@ -1,4 +1,4 @@
-"""Changing a target's settings, and reading back those that can be."""
+"""Changing a target's settings, and reading them back where that is possible."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +12,7 @@ from ...targets.target import Target
 from ...targets.tiers import ability_of
 from .models import Configure, ConfigureReply, place_of
 
-_LOOKS = ("appearance", "text_size", "increase_contrast")
+_APPEARANCE = ("appearance", "text_size", "increase_contrast")
 _READ_BACK_S = 1.0
 
 Change = Callable[[], str | None]  # returns a caveat, if there is one
@@ -23,12 +23,10 @@ def configure(call: Call, request: Configure) -> ConfigureReply:
     # All are planned first, so that a setting this tier lacks refuses the whole call.
     changes = _plan(call, request, target)
     if not changes:
-        look = ability_of(call, target, Appearance)
-        return ConfigureReply(
-            summary=f"Nothing was changed on {target.label}; these are its settings.",
-            target=target.id,
-            settings={option: now for option in _LOOKS if (now := look.read(option)) is not None},
-        )
+        appearance = ability_of(call, target, Appearance)
+        now = {name: value for name in _APPEARANCE if (value := appearance.read(name)) is not None}
+        summary = f"Nothing was changed on {target.label}; these are its settings."
+        return ConfigureReply(summary=summary, target=target.id, settings=now)
     given = request.given()
     reply = ConfigureReply(summary=f"Set {', '.join(changes)} on {target.label}.", target=target.id)
     with call.turn(target.id):
@@ -43,10 +41,10 @@ def configure(call: Call, request: Configure) -> ConfigureReply:
 
 def _plan(call: Call, request: Configure, target: Target) -> dict[str, Change]:
     changes: dict[str, Change] = {}
-    for option in _LOOKS:
+    for option in _APPEARANCE:
         if (value := getattr(request, option)) is not None:
-            look = ability_of(call, target, Appearance)
-            changes[option] = partial(_change_look, look, option, value)
+            appearance = ability_of(call, target, Appearance)
+            changes[option] = partial(_change_appearance, appearance, option, value)
     if request.location:
         location = ability_of(call, target, Location)
         changes["location"] = partial(_simulate, location, request.location)
@@ -66,15 +64,15 @@ def _simulate(location: Location, text: str) -> str | None:
     return location.caveat
 
 
-def _change_look(look: Appearance, option: str, value: str | bool) -> None:
-    look.change(option, value)
-    for _ in look.call.scope.within(_READ_BACK_S).polls(0.2):
-        if (now := look.read(option)) == value:
+def _change_appearance(appearance: Appearance, option: str, value: str | bool) -> None:
+    appearance.change(option, value)
+    for _ in appearance.call.scope.within(_READ_BACK_S).polls(0.2):
+        if (now := appearance.read(option)) == value:
             return
     if now is None:
         raise DebuggerError(
             "unsupported",
-            f"{look.target.label} does not report {option}, so it may not have changed.",
+            f"{appearance.target.label} does not report {option}, so it may not have changed.",
             "Use a newer runtime, or check with a screenshot.",
         )
     raise DebuggerError(

@@ -19,75 +19,10 @@ from ...targets.abilities.apps import ContainerPath, Containers, FileEntry
 from .install import bundle_id_for
 from .models import Container, ContainerReply, FileRow
 
-# An app's UserDefaults, from the file that the system keeps them in.
-
 _MAX_BYTES = 32 * 2**20
 _VALUE_CHARS = 500
 _MAX_DEPTH = 20
-_LAG = "The system saves defaults a few seconds after they change."
-
-
-def read_defaults(
-    call: Call, request: Container, containers: Containers, place: ContainerPath
-) -> ContainerReply:
-    if not request.path:
-        domain = place.bundle_id if place.container == "data" else place.container
-        next(containers.entries(place), None)  # a missing app is an error; a missing file is not
-        place = replace(place, path=PurePosixPath(f"Library/Preferences/{domain}.plist"))
-    try:
-        stored = _load(containers, place)
-    except DebuggerError as error:
-        if error.code != "not_found" or request.path:
-            raise
-        return ContainerReply(summary=f"No defaults have been saved yet. {_LAG}")
-    keys = sorted(key for key in stored if (request.query or "").casefold() in key.casefold())
-    shown = keys[: request.limit]
-    part = f", showing {len(shown)}" if len(shown) < len(keys) else ""
-    return ContainerReply(
-        summary=f"{counted(len(keys), 'key')}{part}. {_LAG}",
-        defaults={clean(key): as_json(stored[key]) for key in shown},
-        more=bool(part) or None,
-    )
-
-
-def _load(containers: Containers, place: ContainerPath) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as scratch:
-        containers.pull(place, copy := Path(scratch) / "defaults")
-        return parse_defaults(read_user_file(copy, _MAX_BYTES), str(place.path))
-
-
-def parse_defaults(data: bytes, name: str) -> dict[str, Any]:
-    try:
-        return {str(key): value for key, value in typed(parse_plist(data), dict).items()}
-    except (TypeError, ValueError):
-        raise DebuggerError(
-            "invalid_input",
-            f"{name} is not a property list of keys and values.",
-            "action=pull copies it as it is.",
-        ) from None
-
-
-def as_json(value: Any, depth: int = 0) -> Any:
-    if depth > _MAX_DEPTH:
-        return "..."
-    if value in ("", [], {}):  # a reply leaves empty values out, and the key with them
-        return "<empty>"
-    if isinstance(value, dict):
-        return {clean(str(key)): as_json(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list):
-        return [as_json(item, depth + 1) for item in value]
-    if isinstance(value, datetime):
-        return f"{value.isoformat()}Z"
-    if isinstance(value, bytes):  # apps often store Codable values as JSON data
-        is_json = value.startswith((b"{", b"["))
-        return cut(clean(value), _VALUE_CHARS) if is_json else f"<{counted(len(value), 'byte')}>"
-    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
-        return value
-    return cut(clean(str(value)), _VALUE_CHARS)
-
-
-# Listing and copying an app's files, on any tier that can reach them.
-
+_SAVED_LATE = "The system saves defaults a few seconds after they change."
 _MARKS = {"file": "", "folder": "/", "link": "@"}
 _DATABASES = (".sqlite", ".sqlite3", ".store", ".db")
 
@@ -95,7 +30,7 @@ _DATABASES = (".sqlite", ".sqlite3", ".store", ".db")
 def container(call: Call, request: Container, containers: Containers) -> ContainerReply:
     bundle_id = bundle_id_for(call, containers.target, request.bundle_id)
     place = ContainerPath(bundle_id, request.what, _relative(request.path or ""))
-    act = {"list": _list, "pull": _pull, "push": _push, "defaults": read_defaults}[request.action]
+    act = {"list": _list, "pull": _pull, "push": _push, "defaults": _read_defaults}[request.action]
     reply = act(call, request, containers, place)
     reply.target, reply.bundle_id = containers.target.id, bundle_id
     return reply
@@ -140,13 +75,13 @@ def _pull(
     if os.path.lexists(local) and not request.force:
         raise _exists(str(local))
     local.parent.mkdir(parents=True, exist_ok=True)
-    # Beside its destination first, so that a copy that fails half way replaces nothing.
+    # Copy to a scratch folder first, so that a failure half way replaces nothing.
     with tempfile.TemporaryDirectory(dir=local.parent, prefix=".pull-") as scratch:
         copy = Path(scratch) / "copy"
         containers.pull(place, copy)
         amount = _amount(copy)
         if local.exists() and local.is_dir() != copy.is_dir():
-            raise _other_kind(str(local))
+            raise _kind_clash(str(local))
         if local.is_dir():
             shutil.copytree(copy, local, symlinks=True, dirs_exist_ok=True)
         else:
@@ -173,7 +108,7 @@ def _push(
         str(place.path / file.relative_to(local)): file.stat().st_size for file in _files(local)
     }
     if any(e.path == str(place.path) and e.kind == "file" for e in there) and local.is_dir():
-        raise _other_kind(str(place.path))
+        raise _kind_clash(str(place.path))
     clashes = [entry.path for entry in there if entry.path in sizes]
     if clashes and not request.force:
         raise _exists(clashes[0])
@@ -217,9 +152,65 @@ def _exists(path: str) -> DebuggerError:
     )
 
 
-def _other_kind(path: str) -> DebuggerError:
+def _kind_clash(path: str) -> DebuggerError:
     return DebuggerError(
         "invalid_input",
         f"{one_line(path)} is in the way, and a file and a folder never replace each other.",
         "Choose another path.",
     )
+
+
+def _read_defaults(
+    call: Call, request: Container, containers: Containers, place: ContainerPath
+) -> ContainerReply:
+    """Read an app's UserDefaults from the plist that the system saves them in."""
+    if not request.path:
+        domain = place.bundle_id if place.container == "data" else place.container
+        next(containers.entries(place), None)  # a missing app is an error; a missing file is not
+        place = replace(place, path=PurePosixPath(f"Library/Preferences/{domain}.plist"))
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            containers.pull(place, copy := Path(scratch) / "defaults")
+            stored = parse_defaults(read_user_file(copy, _MAX_BYTES), str(place.path))
+    except DebuggerError as error:
+        if error.code != "not_found" or request.path:
+            raise
+        return ContainerReply(summary=f"No defaults have been saved yet. {_SAVED_LATE}")
+    keys = sorted(key for key in stored if (request.query or "").casefold() in key.casefold())
+    shown = keys[: request.limit]
+    part = f", showing {len(shown)}" if len(shown) < len(keys) else ""
+    return ContainerReply(
+        summary=f"{counted(len(keys), 'key')}{part}. {_SAVED_LATE}",
+        defaults={clean(key): as_json(stored[key]) for key in shown},
+        more=bool(part) or None,
+    )
+
+
+def parse_defaults(data: bytes, name: str) -> dict[str, Any]:
+    try:
+        return {str(key): value for key, value in typed(parse_plist(data), dict).items()}
+    except (TypeError, ValueError):
+        raise DebuggerError(
+            "invalid_input",
+            f"{name} is not a property list of keys and values.",
+            "action=pull copies it as it is.",
+        ) from None
+
+
+def as_json(value: Any, depth: int = 0) -> Any:
+    if depth > _MAX_DEPTH:
+        return "..."
+    if value in ("", [], {}):  # a reply leaves empty values out, and the key with them
+        return "<empty>"
+    if isinstance(value, dict):
+        return {clean(str(key)): as_json(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [as_json(item, depth + 1) for item in value]
+    if isinstance(value, datetime):
+        return f"{value.isoformat()}Z"
+    if isinstance(value, bytes):  # apps often store Codable values as JSON data
+        is_json = value.startswith((b"{", b"["))
+        return cut(clean(value), _VALUE_CHARS) if is_json else f"<{counted(len(value), 'byte')}>"
+    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    return cut(clean(str(value)), _VALUE_CHARS)

@@ -34,13 +34,13 @@ from .models import (
     PushNotification,
 )
 
-# Making something happen to an app, and reporting what it did about it.
-
-MAX_PAYLOAD_BYTES = 4096
+_MAX_PAYLOAD_BYTES = 4096
 _MAX_FILE_BYTES = 2**20
 _BUNDLE_KEY = "Simulator Target Bundle"
 _SHOWN_LINES = 20
 _LOOK_S = 15.0
+_DONE = {"grant": "Granted", "revoke": "Revoked", "reset": "Reset"}
+_UNSEEN = "but the effect was not observed"
 
 
 def open_url(call: Call, request: OpenUrl, opener: UrlOpener) -> EffectReply:
@@ -49,26 +49,6 @@ def open_url(call: Call, request: OpenUrl, opener: UrlOpener) -> EffectReply:
     if not reply.error:
         _look_for_alert(call, request, opener.target, reply)
     return reply
-
-
-def _look_for_alert(call: Call, request: OpenUrl, target: Target, reply: EffectReply) -> None:
-    """The system may ask before it opens a link in an app, and the link waits until it is told."""
-    from ...ui.alerts import alert_in_front
-    from ...ui.reader import SceneReader
-
-    looking = call.with_scope(call.scope.renewed(request.settle_s + _LOOK_S))
-    try:
-        reader = SceneReader(looking, ability_of(looking, target, Screen))
-        looking.scope.pause(0 if reply.capture else request.settle_s)  # else it has been waited
-        alert = alert_in_front(reader.read())
-    except DebuggerError:
-        call.scope.check_cancelled()
-        if not reply.logs:
-            reply.warnings.append("The screen could not be read, so a dialog may hold the link.")
-        return
-    if alert:
-        reply.alert = {"text": alert.text, "buttons": alert.buttons}
-        reply.summary += f" {alert.summary} The link may be waiting on it: answer it with alert."
 
 
 def memory_warning(call: Call, request: EffectRequest, pressure: MemoryPressure) -> EffectReply:
@@ -89,101 +69,6 @@ def push_notification(call: Call, request: PushNotification, notifier: Notifier)
     if not reply.logs and not reply.error:
         reply.warnings.append("It is shown only if the app has been allowed notifications.")
     return reply
-
-
-def _payload(call: Call, request: PushNotification) -> dict[str, Any]:
-    payload: Any = {"aps": {"alert": request.text}} if request.text else request.payload
-    if request.path:
-        file = call.project.path(request.path)
-        try:
-            payload = json.loads(decode_saved(read_user_file(file, _MAX_FILE_BYTES)))
-        except (ValueError, RecursionError) as error:
-            raise _broken(f"in {file} is not JSON: {error}") from None
-    if not isinstance(payload, dict) or not isinstance(payload.get("aps"), dict):
-        raise _broken("has no aps object")
-    return payload
-
-
-def _bundle_id_in(payload: dict[str, Any]) -> str | None:
-    try:
-        return AppRequest(bundle_id=payload.get(_BUNDLE_KEY)).bundle_id
-    except ValueError:
-        raise _broken(f'has a "{_BUNDLE_KEY}" that is no bundle id') from None
-
-
-def _encoded(payload: dict[str, Any]) -> bytes:
-    try:
-        text = json.dumps(payload, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-        data = text.encode()
-    except ValueError as error:
-        raise _broken(f"is not JSON: {error}") from None
-    if len(data) > MAX_PAYLOAD_BYTES:
-        raise DebuggerError(
-            "too_large",
-            f"The push payload has {len(data):,} bytes; the limit is {MAX_PAYLOAD_BYTES:,}.",
-            "Shorten it: Apple's servers would refuse it too.",
-        )
-    return data
-
-
-def _broken(problem: str) -> DebuggerError:
-    return DebuggerError(
-        "invalid_input",
-        f"The push payload {problem}.",
-        'The least it needs is {"aps": {"alert": "Hello"}}.',
-    )
-
-
-def _with_effects(
-    call: Call,
-    request: EffectRequest,
-    target: Target,
-    done: str,
-    act: Callable[[], None],
-    bundle_id: str | None = None,
-) -> EffectReply:
-    captures = running_captures(call, target.id)
-    capture = next((c for c in captures if bundle_id in (None, c.app.bundle_id)), None)
-    with call.turn(target.id):
-        window = Window.open(capture, call.scope) if capture else None
-        act()
-    done += f" on {target.label}"
-    if window is None:
-        return EffectReply(summary=f"{done}; no capture shows what came of it.", target=target.id)
-    for _ in call.scope.renewed(request.settle_s).polls(0.05):
-        if not window.capture.refreshed().is_going:
-            break
-    return _effects(call, window.extended(call.scope), done)
-
-
-def _effects(call: Call, window: Window, done: str) -> EffectReply:
-    capture = window.capture
-    with capture.job.log() as log:
-        count = window.line_count(log)
-        lines = window.last_app_lines(log, _SHOWN_LINES)
-    reply = EffectReply(
-        summary=f"{done}; {capture.app.name} logged {counted(count, 'line')}.",
-        target=capture.target.id,
-        capture=capture.id,
-        logs=fit_last_lines(lines, capture.redact, call.max_bytes // 3).lines,
-        cursor=window.until,
-        crash=brief_for(call, capture),
-    )
-    if not capture.is_going:
-        reply.summary = f"{done}, and {capture.describe()}."
-    hold, ending = capture.hold, capture.ending
-    if reply.crash or (hold and hold.is_fault) or (ending and not ending.is_termination):
-        hint = (
-            hold.hint if hold else f"Its last lines are in this reply. Fix it, then {call.retry}."
-        )
-        reply.error = Failure(code="tool_failed", message=reply.summary, hint=hint)
-    return reply
-
-
-# The pasteboard, media, permissions and the keychain.
-
-_DONE = {"grant": "Granted", "revoke": "Revoked", "reset": "Reset"}
-_UNSEEN = "but the effect was not observed"
 
 
 def pasteboard(request: Paste, board: Pasteboard) -> PasteReply:
@@ -241,3 +126,112 @@ def reset_keychain(keychain: Keychain) -> ChangeReply:
     else:
         summary = f"{target.label} accepted the reset of its keychain, {_UNSEEN}."
     return ChangeReply(summary=summary, target=target.id, verified=is_verified)
+
+
+def _look_for_alert(call: Call, request: OpenUrl, target: Target, reply: EffectReply) -> None:
+    """Report any alert on the screen: the system may ask before it opens a link in an app."""
+    from ...ui.alerts import alert_in_front
+    from ...ui.reader import SceneReader
+
+    looking = call.with_scope(call.scope.renewed(request.settle_s + _LOOK_S))
+    try:
+        reader = SceneReader(looking, ability_of(looking, target, Screen))
+        looking.scope.pause(0 if reply.capture else request.settle_s)  # a capture has waited
+        alert = alert_in_front(reader.read())
+    except DebuggerError:
+        call.scope.check_cancelled()
+        if not reply.logs:
+            reply.warnings.append("The screen could not be read, so a dialog may hold the link.")
+        return
+    if alert:
+        reply.alert = {"text": alert.text, "buttons": alert.buttons}
+        reply.summary += f" {alert.summary} The link may be waiting on it: answer it with alert."
+
+
+def _payload(call: Call, request: PushNotification) -> dict[str, Any]:
+    payload: Any = {"aps": {"alert": request.text}} if request.text else request.payload
+    if request.path:
+        file = call.project.path(request.path)
+        try:
+            payload = json.loads(decode_saved(read_user_file(file, _MAX_FILE_BYTES)))
+        except (ValueError, RecursionError) as error:
+            raise _bad_payload(f"in {file} is not JSON: {error}") from None
+    if not isinstance(payload, dict) or not isinstance(payload.get("aps"), dict):
+        raise _bad_payload("has no aps object")
+    return payload
+
+
+def _bundle_id_in(payload: dict[str, Any]) -> str | None:
+    try:
+        return AppRequest(bundle_id=payload.get(_BUNDLE_KEY)).bundle_id
+    except ValueError:
+        raise _bad_payload(f'has a "{_BUNDLE_KEY}" that is no bundle id') from None
+
+
+def _encoded(payload: dict[str, Any]) -> bytes:
+    try:
+        text = json.dumps(payload, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+        data = text.encode()
+    except ValueError as error:
+        raise _bad_payload(f"is not JSON: {error}") from None
+    if len(data) > _MAX_PAYLOAD_BYTES:
+        raise DebuggerError(
+            "too_large",
+            f"The push payload has {len(data):,} bytes; the limit is {_MAX_PAYLOAD_BYTES:,}.",
+            "Shorten it: Apple's servers would refuse it too.",
+        )
+    return data
+
+
+def _bad_payload(problem: str) -> DebuggerError:
+    return DebuggerError(
+        "invalid_input",
+        f"The push payload {problem}.",
+        'The least it needs is {"aps": {"alert": "Hello"}}.',
+    )
+
+
+def _with_effects(
+    call: Call,
+    request: EffectRequest,
+    target: Target,
+    done: str,
+    act: Callable[[], None],
+    bundle_id: str | None = None,
+) -> EffectReply:
+    """Call `act`, wait `settle_s`, and report what the captured app did meanwhile."""
+    captures = running_captures(call, target.id)
+    capture = next((c for c in captures if bundle_id in (None, c.app.bundle_id)), None)
+    with call.turn(target.id):
+        window = Window.open(capture, call.scope) if capture else None
+        act()
+    done += f" on {target.label}"
+    if window is None:
+        return EffectReply(summary=f"{done}; no capture shows what came of it.", target=target.id)
+    for _ in call.scope.renewed(request.settle_s).polls(0.05):
+        if not window.capture.refreshed().is_going:
+            break
+    return _effects(call, window.extended(call.scope), done)
+
+
+def _effects(call: Call, window: Window, done: str) -> EffectReply:
+    capture = window.capture
+    with capture.job.log() as log:
+        count = window.line_count(log)
+        lines = window.last_app_lines(log, _SHOWN_LINES)
+    reply = EffectReply(
+        summary=f"{done}; {capture.app.name} logged {counted(count, 'line')}.",
+        target=capture.target.id,
+        capture=capture.id,
+        logs=fit_last_lines(lines, capture.redact, call.max_bytes // 3).lines,
+        cursor=window.until,
+        crash=brief_for(call, capture),
+    )
+    if not capture.is_going:
+        reply.summary = f"{done}, and {capture.describe()}."
+    hold, ending = capture.hold, capture.ending
+    if reply.crash or (hold and hold.is_fault) or (ending and not ending.is_termination):
+        fix = f"Its last lines are in this reply. Fix it, then {call.retry}."
+        hint = hold.hint if hold else fix
+        reply.error = Failure(code="tool_failed", message=reply.summary, hint=hint)
+    return reply

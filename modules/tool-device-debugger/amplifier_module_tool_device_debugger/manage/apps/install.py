@@ -12,8 +12,6 @@ from ...targets.choice import fold
 from ...targets.target import Target
 from .models import AppReply, AppRow, Apps, AppsReply, Install, InstallReply, Uninstall
 
-# Listing, installing and removing apps.
-
 
 def list_apps(request: Apps, installer: Installer) -> AppsReply:
     words = fold(request.query or "").split()
@@ -38,21 +36,9 @@ def list_apps(request: Apps, installer: Installer) -> AppsReply:
     )
 
 
-def _row(app: InstalledApp) -> AppRow:
-    return AppRow(
-        bundle_id=app.bundle_id,
-        name=one_line(app.name, 80),
-        version=app.version,
-        build=app.build,
-        pid=app.pid,
-        system=app.is_system or None,
-        groups=[] if app.is_system else app.groups,
-    )
-
-
 def install(call: Call, request: Install, installer: Installer) -> InstallReply:
     target = installer.target
-    # Read first, so that fresh removes nothing for the sake of an app that cannot be installed.
+    # Check the new app first, so that `fresh` removes nothing if it cannot be installed.
     app = app_at(call.project.path(request.app_path), target)
     assert app.bundle_id
     was_running = _end_captured(call, installer, app.bundle_id, "it was reinstalled")
@@ -60,9 +46,8 @@ def install(call: Call, request: Install, installer: Installer) -> InstallReply:
         _remove(call, installer, app.bundle_id)
     installer.install(app)
     keep_symbols(call, app.path)
-    summary = f"Installed {app.name} on {target.label}" + (
-        ", with no data" if request.fresh else ""
-    )
+    summary = f"Installed {app.name} on {target.label}"
+    summary += ", with no data" if request.fresh else ""
     return InstallReply(
         summary=summary + ("; its running instance was ended." if was_running else "."),
         target=target.id,
@@ -88,35 +73,12 @@ def uninstall(call: Call, request: Uninstall, installer: Installer) -> AppReply:
     )
 
 
-def _remove(call: Call, installer: Installer, bundle_id: str) -> None:
-    _end_captured(call, installer, bundle_id, "it was uninstalled")
-    installer.uninstall(bundle_id)
-    if any(app.bundle_id == bundle_id for app in installer.apps()):
-        raise DebuggerError(
-            "tool_failed",
-            f"{bundle_id} is still installed on {installer.target.label}.",
-            "The system's own apps cannot be removed. For any other, try again.",
-        )
-
-
-def _end_captured(call: Call, installer: Installer, bundle_id: str, reason: str) -> bool:
-    """The system is about to kill the app. Ending it ourselves keeps that from being a crash."""
-    place = (installer.target.id, bundle_id)
-    running = [capture for capture in all_captures(call) if capture.status == "running"]
-    ended = [end_app(call, c, reason) for c in running if (c.target.id, c.app.bundle_id) == place]
-    return any(ended)
-
-
-# Which app a call means when it names none.
-
-
 def bundle_id_for(call: Call, target: Target, named: str | None) -> str:
-    """The named app, else the one under capture, else the settings', else the last launched."""
+    """Choose the app: the one named, else captured, else in the settings, else launched last."""
     if named:
         return named
-    running = sorted(
-        {c.app.bundle_id for c in running_captures(call, target.id) if c.app.bundle_id}
-    )
+    captured = {capture.app.bundle_id for capture in running_captures(call, target.id)}
+    running = sorted(filter(None, captured))
     if len(running) > 1:
         raise DebuggerError(
             "ambiguous",
@@ -132,3 +94,34 @@ def bundle_id_for(call: Call, target: Target, named: str | None) -> str:
         "No app has been launched in this project, so none is meant by default.",
         "Pass bundle_id; apps lists them.",
     )
+
+
+def _row(app: InstalledApp) -> AppRow:
+    return AppRow(
+        bundle_id=app.bundle_id,
+        name=one_line(app.name, 80),
+        version=app.version,
+        build=app.build,
+        pid=app.pid,
+        system=app.is_system or None,
+        groups=[] if app.is_system else app.groups,
+    )
+
+
+def _remove(call: Call, installer: Installer, bundle_id: str) -> None:
+    _end_captured(call, installer, bundle_id, "it was uninstalled")
+    installer.uninstall(bundle_id)
+    if any(app.bundle_id == bundle_id for app in installer.apps()):
+        raise DebuggerError(
+            "tool_failed",
+            f"{bundle_id} is still installed on {installer.target.label}.",
+            "The system's own apps cannot be removed. For any other, try again.",
+        )
+
+
+def _end_captured(call: Call, installer: Installer, bundle_id: str, reason: str) -> bool:
+    """End a captured app before the system kills it, which would look like a crash."""
+    place = (installer.target.id, bundle_id)
+    running = [capture for capture in all_captures(call) if capture.status == "running"]
+    ended = [end_app(call, c, reason) for c in running if (c.target.id, c.app.bundle_id) == place]
+    return any(ended)

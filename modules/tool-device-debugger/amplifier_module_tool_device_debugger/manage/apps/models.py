@@ -20,8 +20,6 @@ from ...core.roles import PathText, ReplyFields, Verbatim
 from ...crash.models import CrashSummary
 from ...tools.ui_drivers.base import Orientation
 
-# Inputs and outputs of the operations on apps and their surroundings.
-
 Service = Literal[
     "all",
     "calendar",
@@ -39,6 +37,25 @@ Service = Literal[
     "siri",
 ]
 
+TextSize = Literal[
+    "extra-small",
+    "small",
+    "medium",
+    "large",
+    "extra-large",
+    "extra-extra-large",
+    "extra-extra-extra-large",
+    "accessibility-medium",
+    "accessibility-large",
+    "accessibility-extra-large",
+    "accessibility-extra-extra-large",
+    "accessibility-extra-extra-extra-large",
+]
+Network = Literal[
+    "hide", "wifi", "3g", "4g", "lte", "lte-a", "lte+", "5g", "5g+", "5g-uwb", "5g-uc"
+]
+_DEGREES = r"\s*([+-]?\d+(?:\.\d+)?)\s*"
+
 
 def _service_name(value: Any) -> Any:
     name = value.lower().replace("_", "-") if isinstance(value, str) else value
@@ -54,6 +71,23 @@ def _check_url(url: str) -> str:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:[^\x00-\x1f]*", url):
         raise ValueError("a URL is one line that starts with a scheme, as in myapp://settings")
     return url
+
+
+def place_of(location: str) -> tuple[float, float] | None:
+    """Parse a location into latitude and longitude. Return None for `clear`."""
+    if location == "clear":
+        return None
+    found = re.fullmatch(f"{_DEGREES},{_DEGREES}", location)
+    if not found or abs(float(found[1])) > 90 or abs(float(found[2])) > 180:
+        raise ValueError(
+            'location is "latitude,longitude" in degrees, as in "51.5,-0.12", or "clear"'
+        )
+    return float(found[1]), float(found[2])
+
+
+def _check_location(location: str) -> str:
+    place_of(location)
+    return location
 
 
 class AppRequest(TargetRequest):
@@ -206,45 +240,6 @@ class ChangeReply(AppReply):
 
 class PermissionReply(ChangeReply):
     terminated: bool | None = Field(None, description="The change made the system end the app.")
-
-
-# Inputs and outputs of `configure`.
-
-TextSize = Literal[
-    "extra-small",
-    "small",
-    "medium",
-    "large",
-    "extra-large",
-    "extra-extra-large",
-    "extra-extra-extra-large",
-    "accessibility-medium",
-    "accessibility-large",
-    "accessibility-extra-large",
-    "accessibility-extra-extra-large",
-    "accessibility-extra-extra-extra-large",
-]
-Network = Literal[
-    "hide", "wifi", "3g", "4g", "lte", "lte-a", "lte+", "5g", "5g+", "5g-uwb", "5g-uc"
-]
-_DEGREES = r"\s*([+-]?\d+(?:\.\d+)?)\s*"
-
-
-def place_of(location: str) -> tuple[float, float] | None:
-    """Latitude and longitude, or None for `clear`."""
-    if location == "clear":
-        return None
-    found = re.fullmatch(f"{_DEGREES},{_DEGREES}", location)
-    if not found or abs(float(found[1])) > 90 or abs(float(found[2])) > 180:
-        raise ValueError(
-            'location is "latitude,longitude" in degrees, as in "51.5,-0.12", or "clear"'
-        )
-    return float(found[1]), float(found[2])
-
-
-def _check_location(location: str) -> str:
-    place_of(location)
-    return location
 
 
 class StatusBarValues(Input):

@@ -1,4 +1,8 @@
-"""Checks of the settings, the store, host programs, the debugger and the UI drivers."""
+"""Checks of the settings, the store, host programs, the debugger and the UI drivers.
+
+An app can be launched and verified with no debugger, UI driver or WebDriverAgent, so those
+checks only warn.
+"""
 
 import contextlib
 import os
@@ -23,9 +27,20 @@ from ...tools.ui_drivers.program import HidDriver
 from ...tools.versions import dotted
 from ..models import HealthCheck
 
-# What every tier needs: readable settings and a store to write to.
-
 _LOW_DISK_BYTES = 2**30
+_WDA = "webdriveragent"
+
+
+def ok(name: str, detail: str) -> HealthCheck:
+    return HealthCheck(name=name, status="ok", detail=detail)
+
+
+def warning(name: str, detail: str, remediation: str) -> HealthCheck:
+    return HealthCheck(name=name, status="warn", detail=detail, remediation=remediation)
+
+
+def failure(name: str, detail: str, remediation: str) -> HealthCheck:
+    return HealthCheck(name=name, status="fail", detail=detail, remediation=remediation)
 
 
 def check_basics(call: Call) -> Iterator[HealthCheck]:
@@ -33,64 +48,13 @@ def check_basics(call: Call) -> Iterator[HealthCheck]:
     yield _store(call)
 
 
-def _settings(call: Call) -> HealthCheck:
-    file = call.project.settings_file
-    try:
-        load_settings(call.caller.config, file, os.environ)
-    except DebuggerError as error:
-        return HealthCheck(
-            name="settings", status="fail", detail=error.message, remediation=error.hint
-        )
-    for variable in os.environ:
-        name = variable.removeprefix(VARIABLE_PREFIX).lower()
-        is_ours = variable.startswith(VARIABLE_PREFIX) and variable != OWNER_VARIABLE
-        if is_ours and name not in Settings.model_fields:
-            return HealthCheck(
-                name="settings",
-                status="warn",
-                detail=f"{variable} is not a setting, and is ignored.",
-                remediation=did_you_mean(name, Settings.model_fields) + "Rename or unset it.",
-            )
-    detail = str(file) if file else f"Defaults; {call.project.root} has no settings file."
-    return HealthCheck(name="settings", status="ok", detail=detail)
-
-
-def _store(call: Call) -> HealthCheck:
-    root = call.store.root
-    try:
-        with tempfile.TemporaryFile(dir=call.store.area("jobs")) as probe:
-            probe.write(b"probe")
-        free = shutil.disk_usage(root).free
-    except OSError as error:
-        return HealthCheck(
-            name="store",
-            status="fail",
-            detail=f"{root} cannot be written: {error.strerror}.",
-            remediation=f"Set {VARIABLE_PREFIX}HOME to a folder of your own.",
-        )
-    detail = f"{root}, with {free / 2**30:.1f} GB free."
-    if free < _LOW_DISK_BYTES:
-        return HealthCheck(
-            name="store", status="warn", detail=detail, remediation="Free some space with prune."
-        )
-    return HealthCheck(name="store", status="ok", detail=detail)
-
-
-# Whether apps can be debugged. The loop works without it, so this only ever warns.
-
-
 def check_debugger(call: Call) -> Iterator[HealthCheck]:
     try:
         adapter = require_llvm(call.scope, "lldb-dap", call.tool_env)
     except DebuggerError as error:
-        yield HealthCheck(
-            name="debugger", status="warn", detail=error.message, remediation=error.hint
-        )
+        yield warning("debugger", error.message, error.hint)
     else:
-        yield HealthCheck(name="debugger", status="ok", detail=f"lldb-dap is {adapter}.")
-
-
-# What host programs need.
+        yield ok("debugger", f"lldb-dap is {adapter}.")
 
 
 def check_host(call: Call) -> Iterator[HealthCheck]:
@@ -98,18 +62,14 @@ def check_host(call: Call) -> Iterator[HealthCheck]:
         for descriptor in os.openpty():
             os.close(descriptor)
     except OSError as error:
-        yield HealthCheck(
-            name="terminal",
-            status="fail",
-            detail=f"No pseudo-terminal can be opened: {error.strerror}.",
-            remediation="Close some terminals, or allow /dev/ptmx in this sandbox.",
+        yield failure(
+            "terminal",
+            f"No pseudo-terminal can be opened: {error.strerror}.",
+            "Close some terminals, or allow /dev/ptmx in this sandbox.",
         )
     else:
         shell = "" if call.settings.allow_shell else "; shell lines are turned off"
-        yield HealthCheck(name="terminal", status="ok", detail=f"Programs can run on a pty{shell}.")
-
-
-# Whether a simulator's screen can be read and driven. The loop works without, so none fails.
+        yield ok("terminal", f"Programs can run on a pty{shell}.")
 
 
 def check_ui_drivers(call: Call) -> Iterator[HealthCheck]:
@@ -119,39 +79,17 @@ def check_ui_drivers(call: Call) -> Iterator[HealthCheck]:
         if find_program(kind.program)
     ]
     if not drivers and find_program("xcrun"):
-        yield HealthCheck(
-            name="axe",
-            status="warn",
-            detail=f"{NO_DRIVER}, so the screen cannot be read or driven.",
-            remediation=NO_DRIVER_HINT,
+        yield warning(
+            "axe", f"{NO_DRIVER}, so the screen cannot be read or driven.", NO_DRIVER_HINT
         )
     for driver in drivers:
         yield _version_check(driver)
     if find_program(Idb.program) and (stale := stale_companions()):
-        yield HealthCheck(
-            name="idb companions",
-            status="warn",
-            detail=f"idb lists {counted(len(stale), 'dead companion')}; calls to one are refused.",
-            remediation="Run: " + "; ".join(f"idb disconnect {one_line(u, 40)}" for u in stale[:5]),
+        yield warning(
+            "idb companions",
+            f"idb lists {counted(len(stale), 'dead companion')}; calls to one are refused.",
+            "Run: " + "; ".join(f"idb disconnect {one_line(u, 40)}" for u in stale[:5]),
         )
-
-
-def _version_check(driver: HidDriver) -> HealthCheck:
-    if problem := driver.input_problem() or next(iter(driver.caveats()), None):
-        detail = problem.removesuffix(driver.upgrade).strip()
-    elif driver.version is None:
-        detail = f"{driver.name} is installed, but its version is unknown, so it may drop input."
-    else:
-        detail = f"{driver.name} {dotted(driver.version)} is installed."
-        return HealthCheck(name=driver.program, status="ok", detail=detail)
-    return HealthCheck(
-        name=driver.program, status="warn", detail=detail, remediation=driver.upgrade
-    )
-
-
-# Whether WebDriverAgent answers. The loop works without, so this never fails.
-
-_NAME = "webdriveragent"
 
 
 def check_wda(call: Call) -> Iterator[HealthCheck]:
@@ -160,22 +98,66 @@ def check_wda(call: Call) -> Iterator[HealthCheck]:
     if call.settings.wda_url:
         places.setdefault(call.settings.wda_url, "WebDriverAgent from wda_url")
     for url, title in places.items():
-        yield _answering(call, url, title)
+        yield _wda_check(call, url, title)
     with contextlib.suppress(DebuggerError):  # the usbmuxd check reports that
         if not places and usb.attached(call.scope):
-            yield HealthCheck(
-                name=_NAME,
-                status="warn",
-                detail="WebDriverAgent has not been started, so a phone takes no input.",
-                remediation="To tap and type, set signing_team and call start_wda.",
+            yield warning(
+                _WDA,
+                "WebDriverAgent has not been started, so a phone takes no input.",
+                "To tap and type, set signing_team and call start_wda.",
             )
 
 
-def _answering(call: Call, url: str, title: str) -> HealthCheck:
+def _settings(call: Call) -> HealthCheck:
+    file = call.project.settings_file
+    try:
+        load_settings(call.caller.config, file, os.environ)
+    except DebuggerError as error:
+        return failure("settings", error.message, error.hint)
+    for variable in os.environ:
+        name = variable.removeprefix(VARIABLE_PREFIX).lower()
+        is_ours = variable.startswith(VARIABLE_PREFIX) and variable != OWNER_VARIABLE
+        if is_ours and name not in Settings.model_fields:
+            return warning(
+                "settings",
+                f"{variable} is not a setting, and is ignored.",
+                did_you_mean(name, Settings.model_fields) + "Rename or unset it.",
+            )
+    detail = str(file) if file else f"Defaults; {call.project.root} has no settings file."
+    return ok("settings", detail)
+
+
+def _store(call: Call) -> HealthCheck:
+    root = call.store.root
+    try:
+        with tempfile.TemporaryFile(dir=call.store.area("jobs")) as probe:
+            probe.write(b"probe")
+        free = shutil.disk_usage(root).free
+    except OSError as error:
+        return failure(
+            "store",
+            f"{root} cannot be written: {error.strerror}.",
+            f"Set {VARIABLE_PREFIX}HOME to a folder of your own.",
+        )
+    detail = f"{root}, with {free / 2**30:.1f} GB free."
+    if free < _LOW_DISK_BYTES:
+        return warning("store", detail, "Free some space with prune.")
+    return ok("store", detail)
+
+
+def _version_check(driver: HidDriver) -> HealthCheck:
+    if problem := driver.input_problem() or next(iter(driver.caveats()), None):
+        detail = problem.removesuffix(driver.upgrade).strip()
+    elif driver.version is None:
+        detail = f"{driver.name} is installed, but its version is unknown, so it may drop input."
+    else:
+        return ok(driver.program, f"{driver.name} {dotted(driver.version)} is installed.")
+    return warning(driver.program, detail, driver.upgrade)
+
+
+def _wda_check(call: Call, url: str, title: str) -> HealthCheck:
     try:
         version = wda.connect(call, url).status.version or "unknown"
     except DebuggerError as error:
-        return HealthCheck(name=_NAME, status="warn", detail=error.message, remediation=error.hint)
-    return HealthCheck(
-        name=_NAME, status="ok", detail=f"{title} answers; its version is {version}."
-    )
+        return warning(_WDA, error.message, error.hint)
+    return ok(_WDA, f"{title} answers; its version is {version}.")

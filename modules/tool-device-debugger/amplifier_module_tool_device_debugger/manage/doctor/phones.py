@@ -21,56 +21,13 @@ from ...tools.usb import usb_devices
 from ...tools.xcode.signing import Profile, development_identities, local_profiles, read_profile
 from ..models import HealthCheck
 from ..phones import obstacles
-
-# Provisioning profiles that have run out, or are about to. An app stops opening when its does.
+from .basics import failure, ok, warning
 
 _SOON = timedelta(days=2)
 _ABANDONED = timedelta(days=30)
 _PROFILES_NAMED = 3
-
-
-def profile_check(call: Call, phones: list[Target]) -> HealthCheck | None:
-    now, bundle_id = datetime.now(UTC), call.settings.bundle_id
-    every = local_profiles() + [p for phone in phones for p in _installed(call, phone)]
-    # A renewed profile lies beside the one that it replaced.
-    newest = {p.app_id: p for p in sorted(every, key=lambda p: p.expires) if p.devices}.values()
-    own = [p for p in newest if bundle_id and fnmatch.fnmatchcase(bundle_id, p.app_id)]
-    profiles = [max(own, key=lambda p: p.expires)] if own else list(newest)
-    profiles = [p for p in profiles if own or p.expires > now - _ABANDONED]
-    if not profiles:
-        return None
-    profiles.sort(key=lambda profile: profile.expires)
-    if due := [profile for profile in profiles if profile.expires < now + _SOON]:
-        return HealthCheck(
-            name="profiles",
-            status="warn",
-            detail=" ".join(_describe(profile, now) for profile in due[-_PROFILES_NAMED:]),
-            remediation="Build and install the app again once it has expired, which renews it.",
-        )
-    detail = f"{counted(len(profiles), 'development profile')}. {_describe(profiles[0], now)}"
-    return HealthCheck(name="profiles", status="ok", detail=detail)
-
-
-def _installed(call: Call, phone: Target) -> list[Profile]:
-    """Asked only of a worker that is up for other reasons."""
-    with contextlib.suppress(DebuggerError):
-        worker = worker_for(call, phone).if_running(call.scope)
-        signed = worker.ask("profiles", "listing profiles")
-        return [profile for text in signed if (profile := read_profile(text.encode("latin-1")))]
-    return []
-
-
-def _describe(profile: Profile, now: datetime) -> str:
-    verb = "expires" if profile.expires > now else "expired"
-    free = " (free ones last 7 days)" if profile.is_free else ""
-    when = f"{profile.expires:%Y-%m-%d %H:%M} UTC"
-    return f"The profile of {one_line(profile.app_id, 80)} {verb} on {when}{free}."
-
-
-# Whether a phone can be reached, and is ready for development.
-
 _PHONE_S = 60.0
-_NAMED = 5
+_MAX_NAMES = 5
 _CHECKS_BY_CAUSE = {
     "locked": "lock",
     "unpaired": "pairing",
@@ -86,7 +43,8 @@ def check_phones(call: Call) -> Iterator[HealthCheck]:
     if not phones:
         yield _no_phone(call, listed)
     elif not runner(call):
-        yield _failed("pymobiledevice3", no_runner(), is_warning=True)
+        missing = no_runner()
+        yield warning("pymobiledevice3", missing.message, missing.hint)
     with ThreadPoolExecutor() as pool:
         batches = list(pool.map(lambda phone: _examine(call, phone), phones))
     # One phone that works is enough for the tier to be ready.
@@ -95,17 +53,24 @@ def check_phones(call: Call) -> Iterator[HealthCheck]:
         if is_one_ready and check.status == "fail":
             check.status = "warn"
         yield check
-    if profiles := profile_check(call, phones):
+    if profiles := _profile_check(call, phones):
         yield profiles
 
 
-def _failed(name: str, error: DebuggerError, is_warning: bool = False) -> HealthCheck:
-    return HealthCheck(
-        name=name,
-        status="warn" if is_warning else "fail",
-        detail=error.message,
-        remediation=error.hint,
-    )
+def check_signing(call: Call) -> Iterator[HealthCheck]:
+    """Check that this Mac can sign apps. It only warns: an app signed elsewhere still runs."""
+    if not find_program("security"):
+        return
+    if names := development_identities(call.scope):
+        count = counted(len(names), "development identity", "development identities")
+        yield ok("signing", f"{count}: {one_line(', '.join(names))}.")
+    else:
+        yield warning(
+            "signing",
+            "The keychain has no valid development identity, so a build for a phone fails.",
+            "Add an Apple account in Xcode's settings (a free one will do), then "
+            "create an Apple Development certificate under Manage Certificates.",
+        )
 
 
 def _usbmuxd(call: Call) -> HealthCheck:
@@ -115,15 +80,15 @@ def _usbmuxd(call: Call) -> HealthCheck:
     except DebuggerError as error:
         if isinstance(error, PhoneFault):
             error.message = f"usbmuxd does not answer at {where}."
-        return _failed("usbmuxd", error, is_warning=True)
-    return HealthCheck(name="usbmuxd", status="ok", detail=f"{where}: {counted(count, 'device')}.")
+        return warning("usbmuxd", error.message, error.hint)
+    return ok("usbmuxd", f"{where}: {counted(count, 'device')}.")
 
 
 def _no_phone(call: Call, absent: list[Target]) -> HealthCheck:
     detail = "No iPhone or iPad was found."
     remedy = "Plug one in with a data cable, unlock it, and allow the accessory if asked."
     if absent:
-        detail += f" Xcode knows {_some([phone.name for phone in absent])}, now out of reach."
+        detail += f" Xcode knows {_short_list([phone.name for phone in absent])}, now out of reach."
     try:
         devices = usb_devices(call.scope)
     except DebuggerError:
@@ -131,39 +96,39 @@ def _no_phone(call: Call, absent: list[Target]) -> HealthCheck:
     plugged = [f"{device.name} ({device.udid})" for device in devices or () if device.udid]
     hubs = [d.name + " (built in)" * d.is_built_in for d in devices or () if d.is_hub]
     if plugged:
-        detail += f" USB does show {_some(plugged)}."
+        detail += f" USB does show {_short_list(plugged)}."
         remedy = "Unlock it and replug it. On Linux, install or restart usbmuxd."
     elif hubs:
-        detail += f" USB shows no phone, and {counted(len(hubs), 'hub')}: {_some(hubs)}."
+        detail += f" USB shows no phone, and {counted(len(hubs), 'hub')}: {_short_list(hubs)}."
         remedy += " Use a port on the computer itself: some hubs pass power but no data."
     elif devices is not None:
         detail += " USB shows no phone and no hub."
-    return HealthCheck(name="phone", status="fail", detail=detail, remediation=remedy)
+    return failure("phone", detail, remedy)
 
 
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(one_line(name, 80) for name in names[:_NAMED]) + more
+def _short_list(names: list[str]) -> str:
+    more = f" and {len(names) - _MAX_NAMES} more" if len(names) > _MAX_NAMES else ""
+    return ", ".join(one_line(name, 80) for name in names[:_MAX_NAMES]) + more
 
 
 def _examine(call: Call, phone: Target) -> list[HealthCheck]:
     if phone.state == "unpaired":
-        return [_failed("pairing", PhoneFault("unpaired", phone.label))]
+        fault = PhoneFault("unpaired", phone.label)
+        return [failure("pairing", fault.message, fault.hint)]
     try:
         call = call.with_scope(call.scope.within(_PHONE_S))
         state = ability_of(call, phone, PhoneSetup).state(may_pair=False)
     except DebuggerError as error:
         cause = error.cause if isinstance(error, PhoneFault) else ""
-        return [_failed(_CHECKS_BY_CAUSE.get(cause, "phone"), error)]
+        return [failure(_CHECKS_BY_CAUSE.get(cause, "phone"), error.message, error.hint)]
     faults = obstacles(phone, state)
 
     def check(name: str, cause: str, fine: str | None) -> HealthCheck:
         if cause in faults:
-            return _failed(name, faults[cause])
+            return failure(name, faults[cause].message, faults[cause].hint)
         if fine is None:
-            detail = f"{phone.name} did not say."
-            return HealthCheck(name=name, status="warn", detail=detail, remediation="Unlock it.")
-        return HealthCheck(name=name, status="ok", detail=f"{phone.name} {fine}.")
+            return warning(name, f"{phone.name} did not say.", "Unlock it.")
+        return ok(name, f"{phone.name} {fine}.")
 
     routes = " and ".join(phone.facts["routes"])
     unlocked = "is unlocked; a passcode, if set, shows only while it is locked"
@@ -197,22 +162,39 @@ def _image_for(phone: Target) -> str:
     return f"the image for {'.'.join(map(str, version[:2]))}"
 
 
-# Whether this Mac can sign an app for a phone. Without that, a signed app can still be used.
+def _profile_check(call: Call, phones: list[Target]) -> HealthCheck | None:
+    """Warn of provisioning profiles that have expired or soon will: their apps stop opening."""
+    now, bundle_id = datetime.now(UTC), call.settings.bundle_id
+    every = local_profiles() + [p for phone in phones for p in _installed(call, phone)]
+    # Renewal leaves the old profile on disk, so only each app's newest counts.
+    newest = {p.app_id: p for p in sorted(every, key=lambda p: p.expires) if p.devices}.values()
+    own = [p for p in newest if bundle_id and fnmatch.fnmatchcase(bundle_id, p.app_id)]
+    profiles = [max(own, key=lambda p: p.expires)] if own else list(newest)
+    profiles = [p for p in profiles if own or p.expires > now - _ABANDONED]
+    if not profiles:
+        return None
+    profiles.sort(key=lambda profile: profile.expires)
+    if due := [profile for profile in profiles if profile.expires < now + _SOON]:
+        return warning(
+            "profiles",
+            " ".join(_describe(profile, now) for profile in due[-_PROFILES_NAMED:]),
+            "Build and install the app again once it has expired, which renews it.",
+        )
+    detail = f"{counted(len(profiles), 'development profile')}. {_describe(profiles[0], now)}"
+    return ok("profiles", detail)
 
 
-def check_signing(call: Call) -> Iterator[HealthCheck]:
-    if not find_program("security"):
-        return
-    if names := development_identities(call.scope):
-        count = counted(len(names), "development identity", "development identities")
-        yield HealthCheck(
-            name="signing", status="ok", detail=f"{count}: {one_line(', '.join(names))}."
-        )
-    else:
-        yield HealthCheck(
-            name="signing",
-            status="warn",
-            detail="The keychain has no valid development identity, so a build for a phone fails.",
-            remediation="Add an Apple account in Xcode's settings (a free one will do), then "
-            "create an Apple Development certificate under Manage Certificates.",
-        )
+def _installed(call: Call, phone: Target) -> list[Profile]:
+    """List the phone's profiles if its worker is already running. This never starts one."""
+    with contextlib.suppress(DebuggerError):
+        worker = worker_for(call, phone).if_running(call.scope)
+        signed = worker.ask("profiles", "listing profiles")
+        return [profile for text in signed if (profile := read_profile(text.encode("latin-1")))]
+    return []
+
+
+def _describe(profile: Profile, now: datetime) -> str:
+    verb = "expires" if profile.expires > now else "expired"
+    free = " (free ones last 7 days)" if profile.is_free else ""
+    when = f"{profile.expires:%Y-%m-%d %H:%M} UTC"
+    return f"The profile of {one_line(profile.app_id, 80)} {verb} on {when}{free}."

@@ -1,4 +1,4 @@
-"""Running every check. One that breaks is a finding, never a failed call."""
+"""Running every check. A check that raises is reported as failed, and the call succeeds."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,12 +8,12 @@ from ...core.errors import as_debugger_error
 from ...targets.target import Tier
 from ...targets.tiers import all_tiers
 from ..models import DoctorReply, HealthCheck
-from .basics import check_basics, check_debugger, check_host, check_ui_drivers, check_wda
+from .basics import check_basics, check_debugger, check_host, check_ui_drivers, check_wda, failure
 from .phones import check_phones, check_signing
 from .xcode import check_xcode, check_xcode_project
 
 _Checker = Callable[[Call], Iterator[HealthCheck]]
-# Each with the tier that its failure rules out. None: every tier.
+# Each check, with the tier that is not ready if it fails. None means every tier.
 _CHECKS: list[tuple[Tier | None, _Checker]] = [
     (None, check_basics),
     ("host", check_debugger),
@@ -55,11 +55,9 @@ def _run(call: Call, tier: Tier | None, check: _Checker) -> list[HealthCheck]:
         for finding in check(call):
             findings.append(finding)
     except Exception as error:
-        failure = as_debugger_error(error)
+        cause = as_debugger_error(error)
         name = check.__name__.removeprefix("check_")
-        findings.append(
-            HealthCheck(name=name, status="fail", detail=failure.message, remediation=failure.hint)
-        )
+        findings.append(failure(name, cause.message, cause.hint))
     for finding in findings:
         finding.tier = finding.tier or tier
     return findings

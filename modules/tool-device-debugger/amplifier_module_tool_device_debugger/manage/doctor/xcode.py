@@ -13,13 +13,13 @@ from ...core.errors import DebuggerError
 from ...core.programs import find_program, run_program
 from ...core.text import counted, one_line
 from ...tools import git
-from ...tools.simctl.inventory import list_runtimes, list_simulators, split_runtime
+from ...tools.simctl.inventory import list_simulators
 from ...tools.simctl.runner import Simctl
 from ...tools.xcode import cocoapods
 from ...tools.xcode.xcodebuild import XcodeSetup, installed_xcodes, parse_version
 from ..models import HealthCheck
-
-# What simulators need, in the order in which to fix it.
+from ..simulators import ios_runtimes
+from .basics import failure, ok, warning
 
 _UNLICENSED = 69
 _WITHOUT_XCODE = "Without it you can still launch and verify host programs, and explain saved logs."
@@ -29,7 +29,7 @@ def check_xcode(call: Call) -> Iterator[HealthCheck]:
     if not find_program("xcodebuild", "xcrun"):
         is_mac = sys.platform == "darwin"
         fix = "Install Xcode from the App Store." if is_mac else "Simulators need a Mac with Xcode."
-        yield _failed("xcode", "Xcode is not on this machine.", f"{fix} {_WITHOUT_XCODE}")
+        yield failure("xcode", "Xcode is not on this machine.", f"{fix} {_WITHOUT_XCODE}")
         return
     xcode = _guarded("xcode", _xcode, call)
     yield xcode
@@ -42,8 +42,20 @@ def check_xcode(call: Call) -> Iterator[HealthCheck]:
     for name, check in later.items():
         found = _guarded(name, check, call)
         if found.status == xcode.status == "fail":  # its own remedy would mislead
-            found = _failed(name, "It cannot be checked without a working Xcode.", "Fix xcode.")
+            found = failure(name, "It cannot be checked without a working Xcode.", "Fix xcode.")
         yield found
+
+
+def check_xcode_project(call: Call) -> Iterator[HealthCheck]:
+    """Check what a build needs besides Xcode: git, and CocoaPods if there is a Podfile."""
+    container = None
+    if has_xcode_project(call):
+        try:
+            container = find_container(call)
+        except DebuggerError as error:
+            yield warning("project", error.message, error.hint)
+    yield _git(call, container)
+    yield _cocoapods(call, container)
 
 
 def _guarded(name: str, check: Callable[[Call], HealthCheck], call: Call) -> HealthCheck:
@@ -51,11 +63,7 @@ def _guarded(name: str, check: Callable[[Call], HealthCheck], call: Call) -> Hea
         return check(call)
     except DebuggerError as error:
         call.scope.check_cancelled()
-        return _failed(name, error.message, error.hint)
-
-
-def _failed(name: str, detail: str, remediation: str) -> HealthCheck:
-    return HealthCheck(name=name, status="fail", detail=detail, remediation=remediation)
+        return failure(name, error.message, error.hint)
 
 
 def _xcode(call: Call) -> HealthCheck:
@@ -63,17 +71,17 @@ def _xcode(call: Call) -> HealthCheck:
     folder = setup.folder()
     if setup.stated_folder and not Path(setup.stated_folder).is_dir():
         source = "The developer_dir setting" if call.settings.developer_dir else "DEVELOPER_DIR"
-        return _failed("xcode", f"{source} names {folder}, which is not a folder.", _choose_xcode())
+        return failure("xcode", f"{source} names {folder}, which is not a folder.", _choose_xcode())
     done = setup.xcodebuild("-version")
     if version := parse_version(done.stdout):
         detail = version + (f" at {folder}." if folder else ".")
-        return HealthCheck(name="xcode", status="ok", detail=detail)
+        return ok("xcode", detail)
     if "license" in done.stderr:
-        return HealthCheck(name="xcode", status="ok", detail=f"Xcode is at {folder or 'hand'}.")
+        return ok("xcode", f"Xcode is at {folder}." if folder else "Xcode is installed.")
     if "requires Xcode" in done.stderr or "CommandLineTools" in (folder or ""):
-        return _failed("xcode", "Only the Command Line Tools are selected.", _choose_xcode())
+        return failure("xcode", "Only the Command Line Tools are selected.", _choose_xcode())
     said = one_line(done.output_tail)
-    return _failed("xcode", f"xcodebuild -version failed: {said}", _choose_xcode())
+    return failure("xcode", f"xcodebuild -version failed: {said}", _choose_xcode())
 
 
 def _choose_xcode() -> str:
@@ -87,22 +95,22 @@ def _choose_xcode() -> str:
 
 def _licence(call: Call) -> HealthCheck:
     setup = XcodeSetup(call.scope, call.tool_env)
-    done = setup.xcodebuild("-showsdks", "-json")  # any question will do, and this needs no project
+    done = setup.xcodebuild("-showsdks", "-json")  # a command that needs no project
     if done.exit_code == _UNLICENSED or (done.exit_code and "license" in done.output_tail):
         fix = _as_root(setup, "-license accept")
-        return _failed("licence", "Xcode's licence has not been accepted.", fix)
+        return failure("licence", "Xcode's licence has not been accepted.", fix)
     if done.exit_code:
         detail = f"It is unknown, since xcodebuild failed: {one_line(done.output_tail)}"
-        return _failed("licence", detail, _as_root(setup, "-runFirstLaunch"))
-    return HealthCheck(name="licence", status="ok", detail="Accepted.")
+        return failure("licence", detail, _as_root(setup, "-runFirstLaunch"))
+    return ok("licence", "Accepted.")
 
 
 def _first_launch(call: Call) -> HealthCheck:
     setup = XcodeSetup(call.scope, call.tool_env)
     if setup.xcodebuild("-checkFirstLaunchStatus").exit_code:
         fix = _as_root(setup, "-runFirstLaunch")
-        return _failed("first_launch", "Xcode's first-launch setup has not been done.", fix)
-    return HealthCheck(name="first_launch", status="ok", detail="Its components are installed.")
+        return failure("first_launch", "Xcode's first-launch setup has not been done.", fix)
+    return ok("first_launch", "Its components are installed.")
 
 
 def _as_root(setup: XcodeSetup, words: str) -> str:
@@ -112,64 +120,37 @@ def _as_root(setup: XcodeSetup, words: str) -> str:
 
 
 def _runtimes(call: Call) -> HealthCheck:
-    usable = [runtime for runtime in list_runtimes(Simctl.of(call)) if not runtime.problem]
-    ios = [runtime for runtime in usable if split_runtime(runtime.identifier)[0] == "iOS"]
-    if not ios:
-        return _failed(
-            "runtimes", "No iOS runtime is installed.", "Run: xcodebuild -downloadPlatform iOS"
-        )
-    newest = max(ios, key=lambda runtime: split_runtime(runtime.identifier))
-    detail = f"{counted(len(ios), 'iOS runtime')}; the newest is {newest.name}."
-    return HealthCheck(name="runtimes", status="ok", detail=detail)
+    ios = ios_runtimes(Simctl.of(call))
+    return ok("runtimes", f"{counted(len(ios), 'iOS runtime')}; the newest is {ios[0].name}.")
 
 
 def _simulators(call: Call) -> HealthCheck:
     usable = [simulator for simulator in list_simulators(Simctl.of(call)) if not simulator.problem]
     if not usable:
-        return _failed("simulators", "There is no usable simulator.", "Make one with create_sim.")
+        return failure("simulators", "There is no usable simulator.", "Make one with create_sim.")
     booted = sum(simulator.state == "Booted" for simulator in usable)
-    detail = f"{len(usable)} usable, {booted} booted."
-    return HealthCheck(name="simulators", status="ok", detail=detail)
-
-
-# What building this project needs besides Xcode: git, and CocoaPods if it has a Podfile.
-
-
-def check_xcode_project(call: Call) -> Iterator[HealthCheck]:
-    container = None
-    if has_xcode_project(call):
-        try:
-            container = find_container(call)
-        except DebuggerError as error:
-            yield _warning("project", error.message, error.hint)
-    yield _git(call, container)
-    yield _cocoapods(call, container)
-
-
-def _warning(name: str, detail: str, remediation: str) -> HealthCheck:
-    return HealthCheck(name=name, status="warn", detail=detail, remediation=remediation)
+    return ok("simulators", f"{len(usable)} usable, {booted} booted.")
 
 
 def _git(call: Call, container: Path | None) -> HealthCheck:
     cost = "so every launch runs xcodebuild"
     if not find_program("git"):
-        return _warning("git", f"git is not on PATH, {cost}.", "Install git; Xcode includes it.")
+        return warning("git", f"git is not on PATH, {cost}.", "Install git; Xcode includes it.")
     if container is None:
-        return HealthCheck(name="git", status="ok", detail="git is on PATH.")
+        return ok("git", "git is on PATH.")
     if (repository := git.repository_of(container.parent)) is None:
         detail = f"{container.name} is not in a git repository, {cost}."
-        return _warning("git", detail, f"Run git init in {container.parent}, and commit.")
+        return warning("git", detail, f"Run git init in {container.parent}, and commit.")
     try:
         git.status(call.scope.within(30), repository)
     except DebuggerError as error:
-        return _warning("git", f"{error.message.rstrip('.')}, {cost}.", error.hint)
-    return HealthCheck(name="git", status="ok", detail=f"Changes are tracked in {repository}.")
+        return warning("git", f"{error.message.rstrip('.')}, {cost}.", error.hint)
+    return ok("git", f"Changes are tracked in {repository}.")
 
 
 def _cocoapods(call: Call, container: Path | None) -> HealthCheck:
-    name = "cocoapods"
     if container is None or not (container.parent / "Podfile").is_file():
-        return HealthCheck(name=name, status="ok", detail="Not needed: there is no Podfile.")
+        return ok("cocoapods", "Not needed: there is no Podfile.")
     due = pod_state(context_for(call, container)).reason
     argv = [*cocoapods.pod_command(container.parent), "--version"]
     try:
@@ -179,11 +160,11 @@ def _cocoapods(call: Call, container: Path | None) -> HealthCheck:
         problem = error.message
     if problem:
         return HealthCheck(
-            name=name,
+            name="cocoapods",
             status="fail" if due and call.settings.install_pods else "warn",
             detail=problem + (f" An install is due: {due}." if due else ""),
             remediation="Run bundle install." if argv[0] == "bundle" else "brew install cocoapods",
         )
     version = one_line(done.stdout.strip().rpartition("\n")[2], 40)
     state = f"the next build installs, because {due}" if due else "the pods are in step"
-    return HealthCheck(name=name, status="ok", detail=f"CocoaPods {version}; {state}.")
+    return ok("cocoapods", f"CocoaPods {version}; {state}.")

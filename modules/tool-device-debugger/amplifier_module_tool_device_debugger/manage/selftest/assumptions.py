@@ -39,7 +39,7 @@ class Assumption:
 
 
 def assumption(*needs: Assumption) -> Callable[[Check], Assumption]:
-    """Declare one. It is checked only if all that it needs have held."""
+    """Declare an assumption, which is checked only if all those that it needs have held."""
     return lambda check: Assumption(check, needs)
 
 

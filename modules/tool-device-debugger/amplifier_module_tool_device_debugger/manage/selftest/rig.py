@@ -18,10 +18,31 @@ from ...targets.target import Target
 from ...tools.simctl.runner import Simctl
 from .transcript import Transcript
 
-# What the checks work with: one simulator, a scratch folder, and the product's own operations.
-
 T = TypeVar("T")
 _REPLY_BYTES = 32_000
+
+NAME = "SelftestProbe"
+BUNDLE_ID = "dev.device-debugger.selftest"
+SOURCE = "Probe.swift"
+TOKEN_VARIABLE = "SELFTEST_TOKEN"
+_OLDEST_IOS = "15.0"
+_COMPILE_S = 900.0  # the first use of an SDK builds its module cache
+
+_INFO = {
+    "CFBundleIdentifier": BUNDLE_ID,
+    "CFBundleExecutable": NAME,
+    "CFBundleName": NAME,
+    "CFBundlePackageType": "APPL",
+    "CFBundleShortVersionString": "1.0",
+    "CFBundleVersion": "1",
+    "CFBundleSupportedPlatforms": ["iPhoneSimulator"],
+    "DTPlatformName": "iphonesimulator",
+    "MinimumOSVersion": _OLDEST_IOS,
+    "NSLocationWhenInUseUsageDescription": "To check the simulated location.",
+    "UIDeviceFamily": [1, 2],
+    "UILaunchScreen": {},  # without one, the app is letterboxed
+    "UIApplicationSceneManifest": {"UIApplicationSupportsMultipleScenes": False},
+}
 
 
 @dataclass(frozen=True)
@@ -59,7 +80,7 @@ class Rig:
         return Simctl.of(self.call)
 
     def reply(self, operation: str, **parameters: Any) -> dict[str, Any]:
-        """An operation's reply, ok or not. It is aimed at our simulator, unless target is None."""
+        """Run an operation and return its reply. The target defaults to our simulator."""
         aim = {} if "capture" in parameters else {"target": self.udid}
         raw = {"operation": operation, "max_bytes": _REPLY_BYTES, **aim, **parameters}
         raw = {key: value for key, value in raw.items() if value is not None}
@@ -75,49 +96,20 @@ class Rig:
         return reply
 
     def eventually(self, look: Callable[[], T], interval_s: float = 0.1) -> T:
-        """The first true value, or else the last, once the wait is over."""
+        """Poll `look` and return its first true value, or its last value on timeout."""
         for _ in self.call.scope.within(self.options.wait_s).polls(interval_s):
             if found := look():
                 break
         return found
 
 
-# Building Probe.swift into a simulator app, with no Xcode project.
-
-NAME = "SelftestProbe"
-BUNDLE_ID = "dev.device-debugger.selftest"
-SOURCE = "Probe.swift"
-TOKEN_VARIABLE = "SELFTEST_TOKEN"
-_OLDEST_IOS = "15.0"
-_COMPILE_S = 900.0  # the first use of an SDK builds its module cache
-
-_INFO = {
-    "CFBundleIdentifier": BUNDLE_ID,
-    "CFBundleExecutable": NAME,
-    "CFBundleName": NAME,
-    "CFBundlePackageType": "APPL",
-    "CFBundleShortVersionString": "1.0",
-    "CFBundleVersion": "1",
-    "CFBundleSupportedPlatforms": ["iPhoneSimulator"],
-    "DTPlatformName": "iphonesimulator",
-    "MinimumOSVersion": _OLDEST_IOS,
-    "NSLocationWhenInUseUsageDescription": "To check the simulated location.",
-    "UIDeviceFamily": [1, 2],
-    "UILaunchScreen": {},  # without one, the app is letterboxed
-    "UIApplicationSceneManifest": {"UIApplicationSupportsMultipleScenes": False},
-}
-
-
 def app_in(folder: Path) -> Path:
     return folder / f"{NAME}.app"
 
 
-def symbols_in(folder: Path) -> Path:
-    return folder / f"{NAME}.dSYM"
-
-
 def build(call: Call, folder: Path) -> None:
     # Linked outside the bundle, since -g puts the dSYM beside the program.
+    """Build Probe.swift into a simulator app, with no Xcode project."""
     source, program, app = folder / SOURCE, folder / NAME, app_in(folder)
     shutil.copyfile(Path(__file__).with_name(SOURCE), source)
     arch = "x86_64" if platform.machine() == "x86_64" else "arm64"

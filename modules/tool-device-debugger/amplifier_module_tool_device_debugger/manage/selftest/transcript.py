@@ -15,8 +15,6 @@ from ...core.programs import Argv, Completed
 from ...core.redaction import Redactor, is_secret_name
 from ...tools.xcode.xcodebuild import json_documents
 
-# Taking personal details out of what goes into a bug report.
-
 _PATTERNS = [
     (re.compile(r"(\\?/(?:Users|home)\\?/)[^/\\\s\"']+"), r"\1USER"),
     (re.compile(r"(/var\\?/folders\\?/)[\w+-]+\\?/[\w+-]+"), r"\1TEMP"),
@@ -29,8 +27,17 @@ _PATTERNS = [
 _MIN_NAME_CHARS = 3
 _MIN_SECRET_CHARS = 8
 
+VERSION = 1
+_MAX_CHARS = 200_000
+_WITHHELD = "<withheld>"
+# Any other program's output is about the user's phones, repository or account.
+_SHOWN = {"simctl", "swiftc", "codesign", "axe", "idb", "xcodebuild", "xcresulttool", "atos"}
+_SETTINGS = ("BUILT_PRODUCTS_DIR", "FULL_PRODUCT_NAME", "WRAPPER_EXTENSION", "CONFIGURATION")
+
 
 class Scrubber:
+    """Removes personal details from what goes into a bug report."""
+
     def __init__(self, folders: dict[Path, str]) -> None:
         named = {Path.home(): "~", **folders}
         self._folders = {
@@ -48,7 +55,7 @@ class Scrubber:
         ]
 
     def __call__(self, value: Any) -> Any:
-        """Text, or any JSON value, with every string in it scrubbed."""
+        """Scrub a text, or every string in a JSON value."""
         if isinstance(value, dict):
             return {key: self(inner) for key, inner in value.items()}
         if isinstance(value, list):
@@ -64,31 +71,8 @@ class Scrubber:
         return text
 
 
-def _names() -> dict[str, str]:
-    host = socket.gethostname()
-    names = {host: "<host>", host.partition(".")[0]: "<host>"}
-    with contextlib.suppress(KeyError):
-        account = pwd.getpwuid(os.getuid())
-        names |= {account.pw_gecos.partition(",")[0]: "<user>", account.pw_name: "<user>"}
-    return names | {os.environ.get("USER", ""): "<user>"}
-
-
-def _is_secret(name: str, value: str) -> bool:
-    return is_secret_name(name) and len(value) >= _MIN_SECRET_CHARS
-
-
-# The raw exchanges of a run, scrubbed before they reach the disk.
-
-VERSION = 1
-_MAX_CHARS = 200_000
-_WITHHELD = "<withheld>"
-# Any other program's output is about the user's phones, repository or account.
-_SHOWN = {"simctl", "swiftc", "codesign", "axe", "idb", "xcodebuild", "xcresulttool", "atos"}
-_SETTINGS = ("BUILT_PRODUCTS_DIR", "FULL_PRODUCT_NAME", "WRAPPER_EXTENSION", "CONFIGURATION")
-
-
 class Transcript:
-    """One JSON object a line, each flushed, so that a killed run still leaves its evidence."""
+    """Writes one JSON object a line and flushes it, so that a killed run keeps its evidence."""
 
     def __init__(self, file: IO[str], scrub: Scrubber, simulator_name: str) -> None:
         self.check = "setup"
@@ -106,7 +90,7 @@ class Transcript:
             self._is_withholding = False
 
     def program(self, argv: Argv, done: Completed | None) -> None:
-        """`done` is None for one that we had to end."""
+        """Record a program's run. `done` is None if we had to end it."""
         words = [Path(argv[0]).name, *map(str, argv[1:])]
         if _SHOWN.isdisjoint(words[:4]):
             self._write(argv=[*words[:2], _WITHHELD], exit_code=done and done.exit_code)
@@ -144,10 +128,23 @@ class Transcript:
         at_s = round(time.monotonic() - self._began, 2)
         record = {"version": VERSION, "check": self.check, "at_s": at_s}
         record |= {key: _shortened(value) for key, value in self._scrub(fields).items()}
-        # A full disk must not stand between the run and the deletion of its simulator.
+        # A full disk must not keep the run from deleting its simulator.
         with contextlib.suppress(OSError):
             self._file.write(json.dumps(record) + "\n")
             self._file.flush()
+
+
+def _names() -> dict[str, str]:
+    host = socket.gethostname()
+    names = {host: "<host>", host.partition(".")[0]: "<host>"}
+    with contextlib.suppress(KeyError):
+        account = pwd.getpwuid(os.getuid())
+        names |= {account.pw_gecos.partition(",")[0]: "<user>", account.pw_name: "<user>"}
+    return names | {os.environ.get("USER", ""): "<user>"}
+
+
+def _is_secret(name: str, value: str) -> bool:
+    return is_secret_name(name) and len(value) >= _MIN_SECRET_CHARS
 
 
 def _shortened(value: Any) -> Any:

@@ -26,12 +26,12 @@ from ...tools.xcode.build_log import BuildLog
 from ...tools.xcode.xcodebuild import Selection, require_xcodebuild
 from ..models import StartWda
 
-# Which runner start_wda means, and the command that starts it.
-
 _PROJECT = "WebDriverAgent.xcodeproj"
 _SUFFIX = ".xctrunner"
-_APPIUMS = ".appium/node_modules/appium-xcuitest-driver/node_modules/appium-webdriveragent"
+_APPIUM_COPY = ".appium/node_modules/appium-xcuitest-driver/node_modules/appium-webdriveragent"
 _GET_IT = "Clone github.com/appium/WebDriverAgent and pass its folder as path, or set wda_project."
+_READ_LINES = 5000
+_WAITS_FOR_UNLOCK = re.compile(r"Unlock .{1,100} to Continue|device is locked", re.IGNORECASE)
 
 
 def plan_runner(call: Call, request: StartWda, host: RunnerHost) -> RunnerSpec:
@@ -43,8 +43,8 @@ def plan_runner(call: Call, request: StartWda, host: RunnerHost) -> RunnerSpec:
     if not (request.force or request.names_a_runner) and host.listens_on(USUAL_PORT):
         return replace(spec, port=USUAL_PORT)
     port = host.free_port()
-    # It asks for no password, and without USE_IP it would listen on the network. Its video stream
-    # always would, and has no switch, but is given up when its port is taken.
+    # The runner has no password, so USE_IP keeps it off the network. Its video stream ignores
+    # USE_IP and cannot be turned off, but does not start if its port is taken.
     video_port = host.taken_port or free_port(port)
     held_port = None if host.taken_port else video_port
     env = {"USE_PORT": str(port), "USE_IP": LOOPBACK, "MJPEG_SERVER_PORT": str(video_port)}
@@ -52,11 +52,11 @@ def plan_runner(call: Call, request: StartWda, host: RunnerHost) -> RunnerSpec:
     bundle_id = request.bundle_id or settings.wda_bundle_id
     bundle_id = bundle_id and bundle_id.removesuffix(_SUFFIX)
     if path := request.path or (None if request.bundle_id else settings.wda_project):
-        command = _building(call, host, call.project.path(path), bundle_id, env)
+        command = _build_command(call, host, call.project.path(path), bundle_id, env)
     elif installed := _installed(call, host, bundle_id):
         command = host.launching(installed, env)
-    elif not request.bundle_id and (Path.home() / _APPIUMS / _PROJECT).is_dir():
-        command = _building(call, host, Path.home() / _APPIUMS, bundle_id, env)
+    elif not request.bundle_id and (Path.home() / _APPIUM_COPY / _PROJECT).is_dir():
+        command = _build_command(call, host, Path.home() / _APPIUM_COPY, bundle_id, env)
     else:
         which = f"runner {bundle_id}{_SUFFIX}" if bundle_id else "WebDriverAgent runner"
         raise DebuggerError(
@@ -65,8 +65,24 @@ def plan_runner(call: Call, request: StartWda, host: RunnerHost) -> RunnerSpec:
     return replace(spec, port=port, held_port=held_port, command=command)
 
 
+def lock_wait(job: Job, target: Target, since: int) -> DebuggerError | None:
+    """Return an error if xcodebuild is waiting for an unlock, which it does with no time limit."""
+    if not _WAITS_FOR_UNLOCK.search(last_output(job, since)):
+        return None
+    return PhoneFault("locked", target.name).with_evidence(job=job.id)
+
+
+def why_it_ended(job: Job, meta: JobMeta, target: Target) -> DebuggerError:
+    with job.log() as log:
+        text = "\n".join(line.text for line in log.last(_READ_LINES))
+    if meta.error:  # reported by the phone's worker
+        return DebuggerError.from_json(meta.error)
+    error = _error_in_log(text, (meta.result or {}).get("exit_code"), target)
+    return error.with_evidence(output=last_output(job), details=job.id)
+
+
 def _installed(call: Call, host: RunnerHost, bundle_id: str | None) -> str | None:
-    """Any UI test's runner ends in .xctrunner, so without an id the name must say what it is."""
+    """Find the installed runner, by its id or else its name: any UI test ends in .xctrunner."""
     apps = ability_of(call, host.target, Installer).apps()
     if bundle_id:
         found = [a.bundle_id for a in apps if a.bundle_id.removesuffix(_SUFFIX) == bundle_id]
@@ -83,7 +99,7 @@ def _installed(call: Call, host: RunnerHost, bundle_id: str | None) -> str | Non
     return next(iter(found), None)
 
 
-def _building(
+def _build_command(
     call: Call, host: RunnerHost, path: Path, bundle_id: str | None, env: dict[str, str]
 ) -> RunnerCommand:
     project = path if path.suffix == ".xcodeproj" else path / _PROJECT
@@ -108,29 +124,7 @@ def _building(
     return RunnerCommand(selection.argv("build-for-testing", "test-without-building"), env)
 
 
-# Why a runner did not come up, from its log.
-
-_READ_LINES = 5000
-_WAITS_FOR_UNLOCK = re.compile(r"Unlock .{1,100} to Continue|device is locked", re.IGNORECASE)
-
-
-def lock_wait(job: Job, target: Target, since: int) -> DebuggerError | None:
-    """xcodebuild waits for a locked phone without end, and starts the runner once it is open."""
-    if not _WAITS_FOR_UNLOCK.search(last_output(job, since)):
-        return None
-    return PhoneFault("locked", target.name).with_evidence(job=job.id)
-
-
-def why_it_ended(job: Job, meta: JobMeta, target: Target) -> DebuggerError:
-    with job.log() as log:
-        text = "\n".join(line.text for line in log.last(_READ_LINES))
-    if meta.error:  # the worker's word on the phone
-        return DebuggerError.from_json(meta.error)
-    error = _explained(text, (meta.result or {}).get("exit_code"), target)
-    return error.with_evidence(output=last_output(job), details=job.id)
-
-
-def _explained(text: str, exit_code: int | None, target: Target) -> DebuggerError:
+def _error_in_log(text: str, exit_code: int | None, target: Target) -> DebuggerError:
     if "enabling automation mode" in text:
         return DebuggerError(
             "not_ready",

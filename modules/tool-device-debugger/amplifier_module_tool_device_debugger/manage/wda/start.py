@@ -1,4 +1,4 @@
-"""start_wda."""
+"""The start_wda operation: starting, adopting or stopping a WebDriverAgent runner."""
 
 import contextlib
 import ipaddress
@@ -49,7 +49,7 @@ def start_wda(call: Call, request: StartWda, host: RunnerHost) -> WdaReply:
             job, is_new = _replace(call, host, live, spec, named), True
     driver, has_waited = _await_answer(call, host, job)
     is_ours = RunnerFacts.of(job.meta()).is_ours
-    warnings = _exposure(driver, is_ours)
+    warnings = _network_warnings(driver, is_ours)
     if is_ours and (is_new or has_waited):
         warnings += _return_to_app(call, target, driver)
     how = "is up" if is_ours else "was adopted"
@@ -118,7 +118,7 @@ def _answers(call: Call, url: str) -> Wda | None:
 
 
 def _await_answer(call: Call, host: RunnerHost, job: Job) -> tuple[Wda, bool]:
-    """The driver, and whether it had to be waited for."""
+    """Wait until the runner answers. Return its driver, and whether there was a wait."""
     target = host.target
     with job.log() as log:
         since = log.count
@@ -153,7 +153,7 @@ def _await_answer(call: Call, host: RunnerHost, job: Job) -> tuple[Wda, bool]:
 
 
 def _return_to_app(call: Call, target: Target, driver: Wda) -> list[str]:
-    """A runner's start leaves the home screen in front."""
+    """Bring the captured app back, since a runner's start leaves the home screen in front."""
     capture = next(iter(running_captures(call, target.id)), None)
     if not (capture and capture.app.bundle_id) or capture.hold:
         return []
@@ -163,7 +163,7 @@ def _return_to_app(call: Call, target: Target, driver: Wda) -> list[str]:
     return [f"{capture.app.name} is not in front; it was not relaunched."]
 
 
-def _exposure(driver: Wda, is_ours: bool) -> list[str]:
+def _network_warnings(driver: Wda, is_ours: bool) -> list[str]:
     host = urlsplit(driver.client.url).hostname or ""
     with contextlib.suppress(ValueError):
         host = "localhost" if ipaddress.ip_address(host).is_loopback else host

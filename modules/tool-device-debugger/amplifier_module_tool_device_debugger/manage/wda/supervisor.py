@@ -19,7 +19,7 @@ from ...tools.wda.port_forward import LOOPBACK, forward, holding
 # XCTest narrates each step, and quotes what is typed.
 _NARRATION = re.compile(rb"\s*t = +[\w.]+s ")
 _MAX_LINE_BYTES = 2**16
-_LEAVING_S = 10.0
+_GRACE_S = 10.0
 _POLL_S = 0.1
 
 
@@ -42,7 +42,7 @@ def run_runner(job: RunningJob, spec: RunnerSpec) -> dict[str, Any]:
 
 def _spawn(job: RunningJob, command: RunnerCommand) -> Callable[[], int | None]:
     """Start the command. The function returned gives its exit code, once its log is complete."""
-    stop = StopPolicy(grace_s=_LEAVING_S)
+    stop = StopPolicy(grace_s=_GRACE_S)
     child = job.spawn(
         command.argv, stop, env=command.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )
@@ -62,19 +62,19 @@ def _spawn(job: RunningJob, command: RunnerCommand) -> Callable[[], int | None]:
 
 def _run_by_worker(job: RunningJob, run: WorkerRun) -> None:
     """Have the phone's worker start the runner. Closing the stream makes it end the runner."""
-    asked = Worker.within(job, run.worker)
+    client = Worker.within(job, run.worker)
     try:
-        stream = asked.stream(
+        stream = client.stream(
             "ui_test", "starting the runner", bundle_id=run.bundle_id, env=run.env
         )
         with contextlib.closing(stream):
-            _keep_log(job, _said(job, stream.read))
+            _keep_log(job, _worker_lines(job, stream.read))
     except DebuggerError:
         if not job.scope.is_cancelled():
             raise
 
 
-def _said(job: RunningJob, read: Callable[[], bytes | None]) -> Iterator[bytes]:
+def _worker_lines(job: RunningJob, read: Callable[[], bytes | None]) -> Iterator[bytes]:
     rest = b""
     for _ in job.scope.polls(_POLL_S):
         if (data := read()) is None:

@@ -8,7 +8,69 @@ from typing import NamedTuple
 
 from ...core.text import snake_case
 
-# What every driver's tree is read into. All geometry is in points.
+# Our name for each type of element, and the other names that drivers give it.
+_DRIVER_NAMES = {
+    "alert": "Dialog SystemDialog",
+    "application": "",
+    "button": "PopUpButton MenuButton MenuItem Icon",
+    "cell": "Row TableCell CollectionCell",
+    "group": "",
+    "heading": "Header",
+    "image": "",
+    "key": "KeyboardKey",
+    "keyboard": "",
+    "link": "",
+    "list": "Table TableView CollectionView Outline",
+    "navigation_bar": "NavBar",
+    "other": "GenericElement Element Any Unknown",
+    "picker": "PickerWheel DatePicker",
+    "radio_button": "",
+    "scroll_bar": "",
+    "scroll_view": "ScrollArea",
+    "search_field": "SearchBar",
+    "secure_field": "SecureTextField",
+    "segmented_control": "",
+    "sheet": "ActionSheet",
+    "slider": "",
+    "status_bar": "",
+    "stepper": "Incrementor",
+    "switch": "Toggle CheckBox",
+    "tab": "TabButton TabBarButton",
+    "tab_bar": "",
+    "text": "StaticText",
+    "text_field": "",
+    "text_view": "TextArea",
+    "toolbar": "",
+    "web_view": "WebArea",
+    "window": "",
+}
+TYPES = frozenset(_DRIVER_NAMES)
+FIELDS = frozenset({"text_field", "secure_field", "search_field", "text_view"})
+CONTROLS = FIELDS | {"button", "cell", "key", "link", "picker", "radio_button"}
+CONTROLS |= {"slider", "stepper", "switch", "tab"}
+BARS = frozenset({"navigation_bar", "tab_bar", "toolbar"})
+MODALS = frozenset({"alert", "sheet"})
+SCROLLERS = frozenset({"list", "scroll_view", "web_view"})
+_PREFIX = re.compile(r"^(?:XCUIElementType|UIA(?=[A-Z][a-z])|AX(?=[A-Z]))")
+
+# The words that end a caption such as "Save, Dimmed, Button". Only English ones are known.
+_CAPTION_TYPES = {
+    "button": "button",
+    "link": "link",
+    "image": "image",
+    "heading": "heading",
+    "header": "heading",
+    "search field": "search_field",
+    "text field": "text_field",
+    "secure text field": "secure_field",
+    "switch button": "switch",
+    "toggle": "switch",
+    "adjustable": "slider",
+    "tab": "tab",
+    "static text": "text",
+}
+_DISABLED = ("dimmed", "not enabled")
+_TRAITS = {*_CAPTION_TYPES, *_DISABLED, "selected"}
 
 
 class Point(NamedTuple):
@@ -84,9 +146,9 @@ NO_FRAME = Rect(0, 0, 0, 0)
 
 @dataclass(eq=False, slots=True)
 class Element:
-    """Text is "" where there is none."""
+    """One element on the screen. A text attribute that it lacks is ""."""
 
-    type: str  # one of kinds.TYPES, or the driver's own name in snake case
+    type: str  # one of TYPES, or the driver's own name in snake case
     raw_type: str = ""
     label: str = ""
     identifier: str = ""
@@ -111,7 +173,7 @@ class Element:
 
 @dataclass(eq=False)
 class Tree:
-    """`elements` is in document order with each parent set; the rest is linked up here."""
+    """A screen's elements in document order. Pass them with `parent` set; children are derived."""
 
     elements: list[Element]
     has_geometry: bool = True  # False for a list of captions
@@ -133,12 +195,12 @@ class Tree:
 
     @property
     def bounds(self) -> Rect:
-        """The screen, as the app in front is turned."""
+        """The screen's frame, in the orientation of the app in front."""
         return self.root.frame
 
     @property
     def is_usable(self) -> bool:
-        """False for what a driver prints, with no error, while accessibility is not up."""
+        """Whether this is a real tree. Until accessibility is up, drivers print an empty one."""
         if len(self.elements) < 2:
             return False
         return not self.has_geometry or not self.bounds.is_empty
@@ -147,63 +209,15 @@ class Tree:
         return self.elements[element.position + 1 : element.end + 1]
 
 
-# One name for each kind of element, whichever driver reports it.
-
-_DRIVERS_NAMES = {
-    "alert": "Dialog SystemDialog",
-    "application": "",
-    "button": "PopUpButton MenuButton MenuItem Icon",
-    "cell": "Row TableCell CollectionCell",
-    "group": "",
-    "heading": "Header",
-    "image": "",
-    "key": "KeyboardKey",
-    "keyboard": "",
-    "link": "",
-    "list": "Table TableView CollectionView Outline",
-    "navigation_bar": "NavBar",
-    "other": "GenericElement Element Any Unknown",
-    "picker": "PickerWheel DatePicker",
-    "radio_button": "",
-    "scroll_bar": "",
-    "scroll_view": "ScrollArea",
-    "search_field": "SearchBar",
-    "secure_field": "SecureTextField",
-    "segmented_control": "",
-    "sheet": "ActionSheet",
-    "slider": "",
-    "status_bar": "",
-    "stepper": "Incrementor",
-    "switch": "Toggle CheckBox",
-    "tab": "TabButton TabBarButton",
-    "tab_bar": "",
-    "text": "StaticText",
-    "text_field": "",
-    "text_view": "TextArea",
-    "toolbar": "",
-    "web_view": "WebArea",
-    "window": "",
-}
-TYPES = frozenset(_DRIVERS_NAMES)
-FIELDS = frozenset({"text_field", "secure_field", "search_field", "text_view"})
-CONTROLS = FIELDS | {"button", "cell", "key", "link", "picker", "radio_button"}
-CONTROLS |= {"slider", "stepper", "switch", "tab"}
-BARS = frozenset({"navigation_bar", "tab_bar", "toolbar"})
-MODALS = frozenset({"alert", "sheet"})
-SCROLLERS = frozenset({"list", "scroll_view", "web_view"})
-
-_PREFIX = re.compile(r"^(?:XCUIElementType|UIA(?=[A-Z][a-z])|AX(?=[A-Z]))")
-
-
 @functools.lru_cache(maxsize=512)
 def spelling(name: str) -> str:
-    """A type's name without prefix, case or separators."""
+    """Strip a type's name of its prefix, case and separators."""
     return re.sub(r"[\W_]", "", _PREFIX.sub("", name.strip())).lower()
 
 
 _BY_SPELLING = {
     spelling(name): ours
-    for ours, theirs in _DRIVERS_NAMES.items()
+    for ours, theirs in _DRIVER_NAMES.items()
     for name in (ours, *theirs.split())
 }
 
@@ -215,31 +229,9 @@ def known_type(name: str) -> str | None:
 
 @functools.lru_cache(maxsize=512)
 def type_named(name: str) -> str:
-    """Our name for a driver's type. One that we do not know keeps its own, made safe to print."""
+    """Return our name for a driver's type. An unknown type keeps its own, made safe to print."""
     own = re.sub(r"[^a-z0-9]+", "_", snake_case(_PREFIX.sub("", name)))[:40].strip("_")
     return known_type(name) or own or "other"
-
-
-# What VoiceOver would say of each element, as a flat tree with no geometry.
-
-# The words that end a caption such as "Save, Dimmed, Button". Only English ones are known.
-_TYPES = {
-    "button": "button",
-    "link": "link",
-    "image": "image",
-    "heading": "heading",
-    "header": "heading",
-    "search field": "search_field",
-    "text field": "text_field",
-    "secure text field": "secure_field",
-    "switch button": "switch",
-    "toggle": "switch",
-    "adjustable": "slider",
-    "tab": "tab",
-    "static text": "text",
-}
-_DISABLED = ("dimmed", "not enabled")
-_TRAITS = {*_TYPES, *_DISABLED, "selected"}
 
 
 class Caption(NamedTuple):
@@ -249,16 +241,22 @@ class Caption(NamedTuple):
 
 
 def caption_tree(captions: Iterable[Caption], is_partial: bool) -> Tree:
-    """A value stays in its label, since nothing marks it off."""
+    """Build a flat tree, with no geometry, from what VoiceOver would say of each element.
+
+    A value stays in its label, since a caption does not separate the two.
+    """
     root = Element("application")
-    return Tree([root, *(_element(one, root) for one in captions)], False, is_partial)
+    return Tree([root, *(_caption_element(one, root) for one in captions)], False, is_partial)
 
 
-def _element(caption: Caption, root: Element) -> Element:
+def _caption_element(caption: Caption, root: Element) -> Element:
     parts, traits = caption.text.split(", "), []
     while len(parts) > 1 and parts[-1].lower() in _TRAITS:
         traits.append(parts.pop().lower())
-    types = sorted((_TYPES[t] for t in traits if t in _TYPES), key=lambda name: name == "button")
+    types = sorted(
+        (_CAPTION_TYPES[t] for t in traits if t in _CAPTION_TYPES),
+        key=lambda name: name == "button",
+    )
     return Element(
         type=types[0] if types else "text",
         label=", ".join(parts),

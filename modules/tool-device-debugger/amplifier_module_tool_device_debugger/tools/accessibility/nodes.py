@@ -1,4 +1,4 @@
-"""One node of a driver's tree as an element."""
+"""Converting one node of a driver's tree into an element."""
 
 import re
 from collections.abc import Mapping
@@ -12,6 +12,7 @@ _FARTHEST = 1e9  # iOS marks "nowhere" with infinity or the largest float
 # Kinds that a subrole, a description or a trait gives more exactly than the type does.
 _REFINED = FIELDS | {"switch", "tab", "alert", "sheet", "navigation_bar", "tab_bar", "toolbar"}
 _VAGUE = ("group", "other")
+_SWITCH_VALUES = {"true": "1", "false": "0", "on": "1", "off": "0"}
 _BY_TRAIT = {
     "SecureTextField": "secure_field",
     "SearchField": "search_field",
@@ -23,7 +24,7 @@ _BY_TRAIT = {
 
 
 def ax_element(node: Mapping[str, Any], parent: Element | None) -> Element:
-    """From AXe or idb, which name things as macOS does: a switch is a CheckBox."""
+    """Convert a node from AXe or idb. They use macOS names: a switch is a CheckBox."""
     get = node.get
     raw_type = _text(get("type") or get("role"))
     kind = type_named(raw_type)
@@ -32,25 +33,24 @@ def ax_element(node: Mapping[str, Any], parent: Element | None) -> Element:
     elif kind in _VAGUE or kind in ("button", "radio_button"):
         kind = _refined(kind, _text(get("role_description")))
     pid, frame = get("pid"), _frame(get("frame"))
-    return _finished(
-        Element(
-            kind,
-            raw_type,
-            _text(get("AXLabel") or get("title")),
-            _text(get("AXUniqueId") or get("AXIdentifier")),
-            _text(get("AXValue")),
-            _text(get("placeholder")),
-            _frame(get("AXFrame")) if frame is NO_FRAME else frame,
-            _flag(get("enabled")) is not False,
-            pid=pid if isinstance(pid, int) else None,
-            traits=_traits(get("traits")),
-            parent=parent,
-        )
+    element = Element(
+        kind,
+        raw_type,
+        _text(get("AXLabel") or get("title")),
+        _text(get("AXUniqueId") or get("AXIdentifier")),
+        _text(get("AXValue")),
+        _text(get("placeholder")),
+        _frame(get("AXFrame")) if frame is NO_FRAME else frame,
+        _flag(get("enabled")) is not False,
+        pid=pid if isinstance(pid, int) else None,
+        traits=_traits(get("traits")),
+        parent=parent,
     )
+    return _normalised(element)
 
 
 def wda_element(node: Mapping[str, Any], parent: Element | None) -> Element:
-    """From WebDriverAgent: a JSON node, or the attributes of an XML one."""
+    """Convert a WebDriverAgent JSON node, or the attributes of an XML one."""
     get = node.get
     raw_type = _text(get("type"))
     kind = type_named(raw_type)
@@ -60,25 +60,24 @@ def wda_element(node: Mapping[str, Any], parent: Element | None) -> Element:
         label = label or ("" if identifier else name)
     else:
         identifier = name  # which is the label again where the app set no identifier
-    return _finished(
-        Element(
-            kind,
-            raw_type,
-            label,
-            identifier,
-            _text(get("value")),
-            _text(get("placeholderValue")),
-            _frame(get("rect") or get("frame") or node),
-            _flag(get("isEnabled", get("enabled"))) is not False,
-            is_selected=bool(_flag(get("isSelected", get("selected")))),
-            reported_visible=_flag(get("isVisible", get("visible"))),
-            traits=_traits(get("traits")),
-            parent=parent,
-        )
+    element = Element(
+        kind,
+        raw_type,
+        label,
+        identifier,
+        _text(get("value")),
+        _text(get("placeholderValue")),
+        _frame(get("rect") or get("frame") or node),
+        _flag(get("isEnabled", get("enabled"))) is not False,
+        is_selected=bool(_flag(get("isSelected", get("selected")))),
+        reported_visible=_flag(get("isVisible", get("visible"))),
+        traits=_traits(get("traits")),
+        parent=parent,
     )
+    return _normalised(element)
 
 
-def _finished(element: Element) -> Element:
+def _normalised(element: Element) -> Element:
     if traits := element.traits:
         if element.type not in ("secure_field", "tab"):
             element.type = next((_BY_TRAIT[t] for t in _BY_TRAIT if t in traits), element.type)
@@ -91,14 +90,12 @@ def _finished(element: Element) -> Element:
     if element.type in FIELDS:
         _separate_placeholder(element)
     elif element.type == "switch":
-        element.value = {"true": "1", "false": "0", "on": "1", "off": "0"}.get(
-            element.value.lower(), element.value
-        )
+        element.value = _SWITCH_VALUES.get(element.value.lower(), element.value)
     return element
 
 
 def _separate_placeholder(field: Element) -> None:
-    """An empty field reports its placeholder as its value, and a secure one has only bullets."""
+    """Tell a field's value from its placeholder, which an empty field reports as its value."""
     if field.value and not field.value.strip(BULLETS):
         field.type = "secure_field"
     if field.type == "secure_field":
@@ -126,7 +123,7 @@ def _text(value: Any) -> str:
 
 
 def _flag(value: Any) -> bool | None:
-    """WebDriverAgent's flags are the strings "1" and "0"."""
+    """Read a flag, which WebDriverAgent gives as the string "1" or "0"."""
     return None if value is None else value in (True, "1", "true", "YES")
 
 

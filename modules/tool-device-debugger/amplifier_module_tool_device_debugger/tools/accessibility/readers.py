@@ -11,50 +11,8 @@ from ...core.text import one_line
 from .element import BARS, MODALS, NO_FRAME, SCROLLERS, Element, Rect, Tree
 from .nodes import ax_element, wda_element
 
-# JSON of any depth. The standard parser recurses, and gives up on a very deep tree.
-
 _DECODER = json.JSONDecoder(strict=False)
 _SEPARATORS = re.compile(r"[\s,:]*")
-
-
-def first_document(text: str) -> Any:
-    """The JSON value that `text` starts with. Raises JSONDecodeError."""
-    try:
-        return _DECODER.raw_decode(text)[0]
-    except RecursionError:
-        return _without_recursion(text)
-
-
-def _without_recursion(text: str) -> Any:
-    # Each open container collects a flat list; an object's holds keys and values in turn.
-    open_items: list[list[Any]] = [[]]
-    at = 0
-    while len(open_items) > 1 or not open_items[0]:
-        separators = _SEPARATORS.match(text, at)
-        assert separators
-        at = separators.end()
-        mark = text[at : at + 1]
-        if mark in ("[", "{"):
-            open_items.append([])
-            at += 1
-        elif mark in ("]", "}"):
-            items = open_items.pop()
-            open_items[-1].append(items if mark == "]" else _as_object(items, text, at))
-            at += 1
-        else:
-            scalar, at = _DECODER.raw_decode(text, at)
-            open_items[-1].append(scalar)
-    return open_items[0][0]
-
-
-def _as_object(items: list[Any], text: str, at: int) -> dict[str, Any]:
-    keys = items[::2]
-    if len(items) % 2 or not all(isinstance(key, str) for key in keys):
-        raise json.JSONDecodeError("Expecting names and values", text, at)
-    return dict(zip(keys, items[1::2], strict=True))
-
-
-# Reading a tree from AXe, idb (flat or nested) or WebDriverAgent (JSON or XML).
 
 MAX_ELEMENTS = 200_000
 # Warnings, such as idb's about duplicate classes, may come before the tree.
@@ -71,7 +29,7 @@ _FORMATS = (
 
 
 def read_tree(text: str) -> Tree:
-    """A tree in any of the formats. It may still be unusable: see `Tree.is_usable`."""
+    """Read a tree in any of the formats. It may still be unusable: see `Tree.is_usable`."""
     start = _START.search(text)
     if start is None:
         raise _unreadable(
@@ -94,7 +52,7 @@ def read_tree(text: str) -> Tree:
 
 
 def tree_from_json(document: Any) -> Tree:
-    """A tree from JSON that is already parsed, with or without WebDriverAgent's envelope."""
+    """Read a tree from parsed JSON, with or without WebDriverAgent's envelope."""
     for wrapper in ("value", "tree", "elements"):
         if isinstance(document, dict) and wrapper in document and "type" not in document:
             document = document[wrapper]
@@ -171,7 +129,7 @@ def _tree(elements: list[Element]) -> Tree:
     tops = [element for element in elements if element.parent is None]
     if len(tops) > 1 and tops[0].type != "application":
         bounds = max((top.frame for top in tops), key=lambda frame: frame.area)
-        elements.insert(0, Element("application", frame=_from_origin(bounds, tops)))
+        elements.insert(0, Element("application", frame=_screen_frame(bounds, tops)))
         tops.insert(0, elements[0])
     root, is_flat = tops[0], len(tops) == len(elements)
     holders = [root]
@@ -186,15 +144,15 @@ def _tree(elements: list[Element]) -> Tree:
     return Tree(elements)
 
 
-def _from_origin(largest: Rect, tops: list[Element]) -> Rect:
-    """The screen, for a list that lacks its application."""
+def _screen_frame(largest: Rect, tops: list[Element]) -> Rect:
+    """Estimate the screen's frame, for a list that has no application element."""
     if largest.is_empty:
         return NO_FRAME
     return Rect(0, 0, max(t.frame.right for t in tops), max(t.frame.bottom for t in tops))
 
 
 def _name_tabs(elements: list[Element]) -> None:
-    """To WebDriverAgent a tab is a button in a tab bar. Either way, value 1 means selected."""
+    """Retype the buttons in a tab bar as tabs. A tab whose value is 1 is selected."""
     in_tab_bar: set[Element | None] = set()
     for element in elements:
         if element.type == "tab_bar" or element.parent in in_tab_bar:
@@ -206,7 +164,7 @@ def _name_tabs(elements: list[Element]) -> None:
 
 
 def _name_by_shape(elements: list[Element]) -> None:
-    """To AXe and idb an alert is a sheet, and a scroll indicator is a slider."""
+    """Retype alerts and scroll bars, which AXe and idb report as sheets and sliders."""
     screen = elements[0].frame
     for element in elements:
         if element.type == "slider" and _is_scroll_bar(element):
@@ -214,19 +172,21 @@ def _name_by_shape(elements: list[Element]) -> None:
         elif element.type == "sheet" and element.reported_visible is None:
             frame = element.frame
             is_centred = abs(frame.center.x - screen.center.x) <= 2
-            is_afloat = screen.bottom - frame.bottom > _ALERT_GAP_POINTS
-            if is_centred and is_afloat and frame.w <= _ALERT_POINTS:
+            is_floating = screen.bottom - frame.bottom > _ALERT_GAP_POINTS
+            if is_centred and is_floating and frame.w <= _ALERT_POINTS:
                 element.type = "alert"
 
 
 def _is_scroll_bar(slider: Element) -> bool:
-    """Its label is localized, but always counts the pages."""
+    """Recognise a scroll bar by its shape and the page count in its localized label."""
     frame, view = slider.frame, slider.parent.frame if slider.parent else NO_FRAME
-    is_upright = frame.h > frame.w and min(view.right - frame.right, frame.x - view.x) <= 4
-    is_lying = frame.w >= view.w - 1 and view.h > frame.h * 1.2 and view.bottom - frame.bottom <= 90
+    is_vertical = frame.h > frame.w and min(view.right - frame.right, frame.x - view.x) <= 4
+    is_horizontal = (
+        frame.w >= view.w - 1 and view.h > frame.h * 1.2 and view.bottom - frame.bottom <= 90
+    )
     return (
         round(min(frame.w, frame.h)) == _SCROLL_BAR_POINTS
-        and (is_upright or is_lying)
+        and (is_vertical or is_horizontal)
         and any(map(str.isdigit, slider.label))
     )
 
@@ -248,3 +208,40 @@ def _broken(syntax: str, is_cut: bool, line: int, reason: str) -> DebuggerError:
 
 def _unreadable(why: str) -> DebuggerError:
     return DebuggerError("invalid_input", f"The tree cannot be read. {why}", _FORMATS)
+
+
+def first_document(text: str) -> Any:
+    """Parse the JSON value that `text` starts with, however deep. Raises JSONDecodeError."""
+    try:
+        return _DECODER.raw_decode(text)[0]
+    except RecursionError:
+        return _without_recursion(text)
+
+
+def _without_recursion(text: str) -> Any:
+    # Each open container collects a flat list; an object's holds keys and values in turn.
+    open_items: list[list[Any]] = [[]]
+    at = 0
+    while len(open_items) > 1 or not open_items[0]:
+        separators = _SEPARATORS.match(text, at)
+        assert separators
+        at = separators.end()
+        mark = text[at : at + 1]
+        if mark in ("[", "{"):
+            open_items.append([])
+            at += 1
+        elif mark in ("]", "}"):
+            items = open_items.pop()
+            open_items[-1].append(items if mark == "]" else _as_object(items, text, at))
+            at += 1
+        else:
+            scalar, at = _DECODER.raw_decode(text, at)
+            open_items[-1].append(scalar)
+    return open_items[0][0]
+
+
+def _as_object(items: list[Any], text: str, at: int) -> dict[str, Any]:
+    keys = items[::2]
+    if len(items) % 2 or not all(isinstance(key, str) for key in keys):
+        raise json.JSONDecodeError("Expecting names and values", text, at)
+    return dict(zip(keys, items[1::2], strict=True))

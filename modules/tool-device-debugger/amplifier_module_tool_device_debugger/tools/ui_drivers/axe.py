@@ -32,7 +32,7 @@ class Axe(HidDriver):
 
     @cached_property
     def version(self) -> Version | None:
-        """None for a build from source, which prints a commit. It is taken to be recent."""
+        """The version, or None for a build from source, which is taken to be recent."""
         stated = super().version
         return stated if stated and stated[0] else None  # no release was numbered 0
 
@@ -60,7 +60,7 @@ class Axe(HidDriver):
 
     def tap(self, point: Point, count: int = 1) -> None:
         self._check_orientation()
-        # The default style prints success and delivers nothing to toggles, and on Xcode 27.
+        # The default tap style reports success, but does nothing to a toggle or on Xcode 27.
         if self._is_before(_TAP_STYLES):
             words = ["touch", *_at(point), "--down", "--up"]
         else:
@@ -70,7 +70,7 @@ class Axe(HidDriver):
         elif self._is_before(_TAP_STYLES):
             raise self.cannot(f"tap twice before {dotted(_TAP_STYLES)}", self.upgrade)
         else:
-            # One process is as close together as it can send them.
+            # A batch is the fastest way that AXe has to send several taps.
             step = " ".join(["touch", *_at(point), "--down", "--up"])
             self._axe("batch", *["--step", step] * count)
             self._has_repeated_a_tap = True
@@ -136,9 +136,6 @@ class Axe(HidDriver):
             return not_up_yet("AXe could not read the screen, and so sent nothing.")
         if "is not ready for input" in said or "restarted while AXe was connecting" in said:
             return not_up_yet("The simulator is not ready for input yet.", "Try again shortly.")
-        if "No simulator with UDID" in said:
-            message = f"AXe knows no simulator {self.udid}."
-            return DebuggerError("not_found", message, "Choose one from list_targets.")
         if "active Xcode installation" in said or "Confirm Xcode" in said:
             return DebuggerError(
                 "missing_tool",

@@ -9,34 +9,47 @@ from ...core.errors import DebuggerError, did_you_mean
 from ...core.text import one_line
 from ..accessibility.element import Point, Rect, Tree
 
-# What the screen operations need from a driver. A new driver is one subclass.
-
 Orientation = Literal["portrait", "portrait_upside_down", "landscape_left", "landscape_right"]
 
-
-def cut_at_depth(tree: Tree, reader: str, limit: int) -> str | None:
-    """The blind spot of a reader that stops at some depth without saying so."""
-    level = tree.elements[:1] if len(tree.elements) >= limit else []
-    levels = 0
-    while level:
-        level, levels = [child for element in level for child in element.children], levels + 1
-    # The root may or may not count. A deeper tree shows that the limit was not applied.
-    if levels not in (limit, limit + 1):
-        return None
-    return f"{reader} stops {limit} levels down, so the tree may be cut short"
+# The USB HID usage codes that AXe and idb send for each key.
+KEYS = {
+    **dict(zip(string.ascii_lowercase + "1234567890", range(4, 40), strict=True)),
+    "return": 40,
+    "escape": 41,
+    "delete": 42,
+    "tab": 43,
+    "space": 44,
+    "forward_delete": 76,
+    "right": 79,
+    "left": 80,
+    "down": 81,
+    "up": 82,
+}
+MODIFIERS = {"control": 224, "shift": 225, "option": 226, "command": 227}
+BUTTONS = ("home", "lock", "side_button", "siri", "apple_pay", "volume_up", "volume_down")
+_ALIASES = {
+    "enter": "return",
+    "esc": "escape",
+    "backspace": "delete",
+    "cmd": "command",
+    "ctrl": "control",
+    "alt": "option",
+    "opt": "option",
+    "power": "lock",
+}
 
 
 class TreeReader(ABC):
-    """Enough for ui_dump, find and wait_for."""
+    """Reads the screen, which is all that ui_dump, find and wait_for need."""
 
     name: ClassVar[str]
 
     @abstractmethod
     def read(self) -> Tree:
-        """The tree as it is now. Raise `not_ready` for whatever is worth another try."""
+        """Read the current tree. Raise `not_ready` for a failure that is worth another try."""
 
     def caveats(self) -> list[str]:
-        """Sentences on what this version is known to miss or get wrong."""
+        """Describe what this version is known to miss or get wrong."""
         return []
 
 
@@ -67,7 +80,7 @@ class Driver(TreeReader):
 
     @abstractmethod
     def can_type(self, text: str) -> bool:
-        """False for text that has to be pasted."""
+        """Whether it can type this text. If not, the text has to be pasted."""
 
     @abstractmethod
     def type_text(self, text: str, slowly: bool = False) -> None: ...
@@ -78,26 +91,26 @@ class Driver(TreeReader):
 
     @abstractmethod
     def press_key(self, key: str, modifiers: Sequence[str] = (), times: int = 1) -> None:
-        """A key of `hid.KEYS`, held with any of `hid.MODIFIERS`."""
+        """Press one of `KEYS` while holding any of `MODIFIERS`."""
 
     @abstractmethod
     def press_button(self, button: str) -> None:
-        """One of `hid.BUTTONS`."""
+        """Press one of `BUTTONS`."""
 
     def bounds_without_tree(self) -> Rect | None:
         """The app's frame, if input works while the tree cannot be read."""
         return None
 
     def hurry_reads(self, limit_s: float) -> None:
-        """With `bounds_without_tree`: give up on a tree this soon, to leave time for the input."""
+        """Limit each read, to leave time for input that uses `bounds_without_tree`."""
         return
 
     def focused_frame(self) -> Rect | None:
-        """With `knows_focus`: the frame of the element that has the keyboard, if any has."""
+        """Return the frame of the element with keyboard focus, if any. Needs `knows_focus`."""
         return None
 
     def press_alert_button(self, label: str) -> bool:
-        """False when the driver has no way of its own, and the button is to be tapped."""
+        """Press an alert's button directly. Return False if the caller must tap it instead."""
         return False
 
     def rotate(self, orientation: Orientation) -> None:
@@ -107,37 +120,20 @@ class Driver(TreeReader):
         return DebuggerError("unsupported", f"{self.name} cannot {do}.", hint)
 
 
-# Keys by name, and the USB HID usage codes that AXe and idb send for them.
-
-KEYS = {
-    **dict(zip(string.ascii_lowercase + "1234567890", range(4, 40), strict=True)),
-    "return": 40,
-    "escape": 41,
-    "delete": 42,
-    "tab": 43,
-    "space": 44,
-    "forward_delete": 76,
-    "right": 79,
-    "left": 80,
-    "down": 81,
-    "up": 82,
-}
-MODIFIERS = {"control": 224, "shift": 225, "option": 226, "command": 227}
-BUTTONS = ("home", "lock", "side_button", "siri", "apple_pay", "volume_up", "volume_down")
-_ALIASES = {
-    "enter": "return",
-    "esc": "escape",
-    "backspace": "delete",
-    "cmd": "command",
-    "ctrl": "control",
-    "alt": "option",
-    "opt": "option",
-    "power": "lock",
-}
+def cut_at_depth(tree: Tree, reader: str, limit: int) -> str | None:
+    """Return a warning if the tree ends at the depth where its reader silently stops."""
+    level = tree.elements[:1] if len(tree.elements) >= limit else []
+    levels = 0
+    while level:
+        level, levels = [child for element in level for child in element.children], levels + 1
+    # The root may or may not count. A deeper tree shows that the limit was not applied.
+    if levels not in (limit, limit + 1):
+        return None
+    return f"{reader} stops {limit} levels down, so the tree may be cut short"
 
 
 def parse_keys(spelled: str) -> tuple[str, list[str]]:
-    """The key or the button, and the modifiers, of a name such as cmd+shift+z."""
+    """Split a name such as cmd+shift+z into its key or button and its modifiers."""
     words = ("_".join(word.lower().replace("-", " ").split()) for word in spelled.split("+"))
     *modifiers, key = (_ALIASES.get(word, word) for word in words)
     if key in (KEYS if modifiers else (*KEYS, *BUTTONS)) and MODIFIERS.keys() >= set(modifiers):
@@ -150,8 +146,3 @@ def parse_keys(spelled: str) -> tuple[str, list[str]]:
         + f"Keys: {', '.join(named)}, a letter or a digit, after any of cmd+, shift+, option+ and "
         f"ctrl+. Buttons: {', '.join(BUTTONS)}. type_text types text.",
     )
-
-
-def is_typable(text: str) -> bool:
-    """Whether a US keyboard has a key for every character."""
-    return text.isascii() and text.replace("\n", "").isprintable()

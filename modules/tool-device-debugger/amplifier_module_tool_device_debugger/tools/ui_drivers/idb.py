@@ -21,8 +21,8 @@ _COMPANION = "idb_companion"
 _NEW_COMMANDS = (1, 5, 0)
 _XCODE_27 = (1, 5, 1)
 _YEAR_OF_1_5 = 2026
-# Where a recent companion may stop reading, in silence: its manual says that every read does, and
-# its source only those that we do not ask for.
+# A recent companion may silently stop at these limits. Its manual applies them to every read; its
+# source applies them only to kinds of read that we do not use.
 _MAX_NODES, _MAX_DEPTH = 3000, 50
 
 
@@ -36,7 +36,7 @@ class Idb(HidDriver):
 
     @cached_property
     def version(self) -> Version | None:
-        """The companion's. It does not print one, so Homebrew is asked."""
+        """The companion's version. It does not print one, so Homebrew is asked."""
         path = str(Path(find_program(_COMPANION) or "").resolve())
         if in_cellar := parse_version(path.partition("/Cellar/")[2]):
             return in_cellar
@@ -138,9 +138,6 @@ class Idb(HidDriver):
         if "no companion executable" in said:
             message = "idb is installed without idb_companion, which does its work."
             return DebuggerError("missing_tool", message, f"Run: {self.install}")
-        if "no matching target" in said:
-            message = f"idb knows no simulator {self.udid}."
-            return DebuggerError("not_found", message, "Choose one from list_targets.")
         if "invalid choice" in said or "unrecognized arguments" in said:
             return DebuggerError("unsupported", "This idb is too old for that.", self.upgrade)
         return None

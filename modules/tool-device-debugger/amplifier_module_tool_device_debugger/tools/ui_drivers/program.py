@@ -1,4 +1,4 @@
-"""What the drivers in `ui_drivers/` share: each is a program that sends touches and key codes."""
+"""The base of AXe and idb: a driver that runs a program to send touches and key codes."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from ...core.text import one_line
 from ..accessibility.element import Tree
 from ..accessibility.readers import read_tree
 from ..versions import Version, Versions, parse_version
-from .base import Driver, Orientation, is_typable
+from .base import Driver, Orientation
 
 _TIMEOUT_S = 30.0
 _S_PER_CHARACTER = 0.2
@@ -63,7 +63,7 @@ class HidDriver(Driver):
         return None
 
     def _own_failure(self, said: str) -> DebuggerError | None:
-        """The meaning of an error that only this program prints."""
+        """Translate an error that only this program prints."""
         return None
 
     def check_input(self) -> None:
@@ -91,18 +91,8 @@ class HidDriver(Driver):
         missed = self._last_read and self._last_read[1].blind_spot
         return [f"{missed}."] if missed else []
 
-    @property
-    def is_landscape(self) -> bool:
-        """As of the last read, which every touch follows."""
-        bounds = self._last_read[1].bounds if self._last_read else None
-        return bounds is not None and bounds.w > bounds.h
-
-    @property
-    def is_upside_down(self) -> bool:
-        """No tree shows it, so this knows only of a turn that `note_turn` was told of."""
-        return self.store is not None and self._upside_down_mark(self.store).exists()
-
     def note_turn(self, orientation: Orientation) -> None:
+        """Remember whether the device was turned upside down, since no tree shows that."""
         if self.store and orientation == "portrait_upside_down":
             self.store.area("displays")
             self._upside_down_mark(self.store).touch()
@@ -113,13 +103,16 @@ class HidDriver(Driver):
         return store.root / "displays" / f"{self.udid}.upside-down"
 
     def _require_upright(self, remedy: str) -> None:
-        """For a version that touches in portrait coordinates, however the device is turned."""
-        if self.is_landscape or self.is_upside_down:
-            how = "in landscape" if self.is_landscape else "upside down"
+        """Refuse unless in portrait, for a version that always aims in portrait coordinates."""
+        bounds = self._last_read[1].bounds if self._last_read else None  # a read precedes any touch
+        is_landscape = bounds is not None and bounds.w > bounds.h
+        if is_landscape or (self.store and self._upside_down_mark(self.store).exists()):
+            how = "in landscape" if is_landscape else "upside down"
             raise self.cannot(f"aim {how}", f"Call configure with orientation=portrait. {remedy}")
 
     def can_type(self, text: str) -> bool:
-        return is_typable(text)
+        """Whether a US keyboard has a key for every character."""
+        return text.isascii() and text.replace("\n", "").isprintable()
 
     def type_text(self, text: str, slowly: bool = False) -> None:
         for number, line in enumerate(text.split("\n")):
@@ -138,18 +131,20 @@ class HidDriver(Driver):
             env=self.env,
         )
         if done.exit_code:
-            # What it says about typed text may quote it.
-            failure = self._failure(
-                done.output_tail.replace(stdin, "...") if stdin[2:] else done.output_tail
-            )
+            # The error may quote the typed text, which can be a secret.
+            said = done.output_tail.replace(stdin, "...") if stdin[2:] else done.output_tail
+            failure = self._failure(said)
             if not any(word.startswith("describe") for word in words[:2]):
-                failure.evidence.pop("is_passing", None)  # only a read is tried again unasked
+                failure.evidence.pop("is_passing", None)  # only reads are retried automatically
             raise failure
         return done
 
     def _failure(self, said: str) -> DebuggerError:
         if own := self._own_failure(said):
             return own
+        if "No simulator with UDID" in said or "no matching target" in said:  # AXe; idb
+            message = f"{self.name} knows no simulator {self.udid}."
+            return DebuggerError("not_found", message, "Choose one from list_targets.")
         if "No translation object" in said:
             return not_up_yet("The simulator's accessibility service is not answering.")
         if "is not booted" in said:

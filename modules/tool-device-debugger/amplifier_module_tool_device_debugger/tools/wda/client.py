@@ -1,4 +1,4 @@
-"""WebDriverAgent's HTTP protocol and its one session. Nothing here sends a request twice."""
+"""WebDriverAgent's HTTP protocol and its one session. No request is carried out twice."""
 
 import contextlib
 import threading
@@ -13,12 +13,14 @@ from ...core.scope import Scope
 from ...core.text import one_line
 from ..accessibility.readers import first_document
 
-# WebDriverAgent's HTTP protocol. Nothing here sends a request twice.
-
 USUAL_PORT = 8100
 ANSWER_S = 30.0
 _STATUS_S = 5.0
 _MAX_BYTES = 100 * 2**20
+# By default each step waits 10 s for an app to go idle, which one that animates never does.
+_SETTINGS = {"waitForIdleTimeout": 0, "animationCoolOffTimeout": 0, "respectSystemAlerts": True}
+# WebDriverAgent gives these errors before it does anything.
+_REFUSALS = ("unknown command", "unsupported operation", "invalid argument", "no such alert")
 
 
 class WdaError(DebuggerError):
@@ -57,7 +59,7 @@ class WdaClient:
         answer = self.envelope("/status", limit_s=_STATUS_S)
         value, session = answer["value"], answer.get("sessionId")
         if not isinstance(dig(value, "ios"), dict):
-            raise self._stranger()
+            raise self._wrong_server()
         version, os_version = dig(value, "build", "version"), dig(value, "os", "version")
         return WdaStatus(
             session if isinstance(session, str) else None,
@@ -69,20 +71,20 @@ class WdaClient:
     def envelope(
         self, path: str, body: dict[str, Any] | None = None, limit_s: float = ANSWER_S
     ) -> dict[str, Any]:
-        """A GET, or with a body a POST."""
+        """Send a GET, or a POST if there is a body, and return the whole JSON answer."""
         code, data = self._exchange(path, body, self.scope.within(limit_s))
         answer = None
         with contextlib.suppress(ValueError):
             answer = first_document(data.decode("utf-8", "replace").lstrip())
         if not isinstance(answer, dict) or "value" not in answer:
-            raise self._stranger()
+            raise self._wrong_server()
         if code != 200:
             kind, said = (dig(answer, "value", key) for key in ("error", "message"))
             raise WdaError(str(kind or f"HTTP {code}"), str(said or "no reason given"))
         return answer
 
     def _exchange(self, path: str, body: dict[str, Any] | None, scope: Scope) -> tuple[int, bytes]:
-        """On a thread of its own, since a blocked read would not notice cancellation."""
+        """Send the request on another thread, since a blocked read cannot be cancelled."""
         scope.check("asking WebDriverAgent")
         outcome: Future[tuple[int, bytes]] = Future()
 
@@ -116,7 +118,7 @@ class WdaClient:
                 for chunk in got.iter_bytes():
                     data += chunk
                     if len(data) > _MAX_BYTES:
-                        raise self._stranger()
+                        raise self._wrong_server()
                 return got.status_code, bytes(data)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             silence = WdaNoAnswer(
@@ -127,22 +129,14 @@ class WdaClient:
             silence.is_unsent = isinstance(error, httpx.ConnectError)
             raise silence from None
 
-    def _stranger(self) -> WdaNoAnswer:
+    def _wrong_server(self) -> WdaNoAnswer:
         return WdaNoAnswer(
             "mismatch", f"What answers at {self.url} is not WebDriverAgent.", "Check wda_url."
         )
 
 
-# WebDriverAgent's one session, which must never be bound to an app.
-
-# By default each step waits 10 s for an app to go idle, which one that animates never does.
-_SETTINGS = {"waitForIdleTimeout": 0, "animationCoolOffTimeout": 0, "respectSystemAlerts": True}
-# These are raised before anything is done.
-_HARMLESS = ("unknown command", "unsupported operation", "invalid argument", "no such alert")
-
-
 class WdaSession:
-    """It joins the live session: a new one would end it, and with it any app that it launched."""
+    """Joins WebDriverAgent's live session. A new one would end it, and any app it launched."""
 
     def __init__(self, client: WdaClient, live: str | None) -> None:
         self._client = client
@@ -151,7 +145,7 @@ class WdaSession:
         self.max_depth = 50  # of a snapshot; another client may have changed it
 
     def ask(self, path: str, body: dict[str, Any] | None = None, limit_s: float = ANSWER_S) -> Any:
-        """Sent again only after a refusal which shows that nothing was done."""
+        """Send a request. Retry it only after a refusal which shows that nothing was done."""
         try:
             return self._ask(path, body, limit_s)
         except WdaError as refusal:
@@ -163,11 +157,11 @@ class WdaSession:
         return self._ask(path, body, limit_s)
 
     def act(self, path: str, body: dict[str, Any], lasts_s: float = 0) -> None:
-        """Send input. If its outcome is unknown, say so and leave it at that."""
+        """Send input. If its outcome is unknown, raise an error that says so, and do not retry."""
         try:
             self.ask(path, body, ANSWER_S + lasts_s)
         except (WdaNoAnswer, WdaError) as error:
-            if error.is_unsent if isinstance(error, WdaNoAnswer) else error.kind in _HARMLESS:
+            if error.is_unsent if isinstance(error, WdaNoAnswer) else error.kind in _REFUSALS:
                 raise
             raise DebuggerError(
                 "timeout" if error.code == "timeout" else "tool_failed",

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from ...core.documents import dig
 from ...core.errors import DebuggerError
-from ..accessibility.element import Point, Rect, Tree
+from ..accessibility.element import NO_FRAME, Point, Rect, Tree
 from ..accessibility.nodes import wda_element
 from ..accessibility.readers import tree_from_json
 from ..ui_drivers.base import Driver, Orientation, cut_at_depth
@@ -25,7 +25,7 @@ _ORIENTATIONS = {
     "landscape_right": "UIA_DEVICE_ORIENTATION_LANDSCAPERIGHT",
 }
 _SLOW_KEYS_PER_S = 5
-_TOUCH_MS = 60
+_PAUSE = {"type": "pause", "duration": 60}  # milliseconds
 _DOWN, _UP = ({"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp"))
 _LANDSCAPE = (
     "In landscape, touches have been seen to miss on real iPads: check that the diff shows what "
@@ -41,7 +41,7 @@ class Wda(Driver):
         self.client = client
         self.status = status
         self._session = WdaSession(client, status.session)
-        self._app = Rect(0, 0, 0, 0)
+        self._app = NO_FRAME
         self._read_s = ANSWER_S
         self._blind_spot: str | None = None
 
@@ -67,7 +67,7 @@ class Wda(Driver):
         self._read_s = min(ANSWER_S, limit_s)
 
     def bounds_without_tree(self) -> Rect:
-        """It serves one request at a time, so an answer also shows that input will not queue."""
+        """Ask for the window's size. Requests run in turn, so an answer means none is stuck."""
         size = self._session.ask("/window/size")
         self._app = wda_element({"rect": {"x": 0, "y": 0, "size": size}}, None).frame
         return self._app
@@ -80,8 +80,8 @@ class Wda(Driver):
         if count <= 2:
             self._session.act("/wda/tap" if count == 1 else "/wda/doubleTap", self._at(point))
         else:
-            touch = [self._move(point, 0), _DOWN, _pause(), _UP]
-            self._gesture([*touch, _pause()] * (count - 1) + touch)
+            touch = [self._move(point, 0), _DOWN, _PAUSE, _UP]
+            self._gesture([*touch, _PAUSE] * (count - 1) + touch)
 
     def long_press(self, point: Point, duration_s: float) -> None:
         hold = self._at(point) | {"duration": duration_s}
@@ -123,14 +123,13 @@ class Wda(Driver):
             raise self.cannot(f"press {button} here", hint)
 
     def focused_frame(self) -> Rect | None:
-        """A node's isFocused is not the keyboard's focus; the active element is."""
-        field = self._focused()
-        return (
-            wda_element({"rect": self._session.ask(f"{field}/rect")}, None).frame if field else None
-        )
+        """Return the active element's frame. A node's isFocused is not the keyboard's focus."""
+        if field := self._focused():
+            return wda_element({"rect": self._session.ask(f"{field}/rect")}, None).frame
+        return None
 
     def press_alert_button(self, label: str) -> bool:
-        """By name, since without one it would choose by position."""
+        """Press the button by name; given no name, WebDriverAgent would choose by position."""
         try:
             buttons = self._session.ask("/wda/alert/buttons")
         except WdaError:  # a dialog that the app drew itself
@@ -148,7 +147,7 @@ class Wda(Driver):
             raise DebuggerError("mismatch", refusal.message, hint) from None
 
     def bring_forward(self, bundle_id: str) -> bool:
-        """Only an app that is in the background: activating any other would launch it."""
+        """Activate an app only if it is in the background, so as never to launch it."""
         app = {"bundleId": bundle_id}
         if self._session.ask("/wda/apps/state", app) in (2, 3):
             self._session.act("/wda/apps/activate", app)
@@ -164,7 +163,7 @@ class Wda(Driver):
         return f"/element/{quote(str(element), safe='', errors='replace')}" if element else None
 
     def _at(self, point: Point) -> dict[str, float]:
-        """It counts from the app's own corner, and turns with the app, so nothing is rotated."""
+        """Make a point relative to the app's corner. WebDriverAgent handles rotation itself."""
         return {"x": point.x - self._app.x, "y": point.y - self._app.y}
 
     def _move(self, point: Point, duration_s: float) -> dict[str, Any]:
@@ -173,7 +172,3 @@ class Wda(Driver):
     def _gesture(self, steps: list[dict[str, Any]], lasts_s: float = 0) -> None:
         finger = {"type": "pointer", "id": "finger", "parameters": {"pointerType": "touch"}}
         self._session.act("/actions", {"actions": [finger | {"actions": steps}]}, lasts_s)
-
-
-def _pause() -> dict[str, Any]:
-    return {"type": "pause", "duration": _TOUCH_MS}

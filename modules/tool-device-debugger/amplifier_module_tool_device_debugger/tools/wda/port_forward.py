@@ -1,4 +1,4 @@
-"""A port on a phone as a port of this machine. It has no password, so on loopback only."""
+"""Forwarding a local port to a phone. It uses loopback only, since there is no password."""
 
 import contextlib
 import socket
@@ -10,7 +10,7 @@ from ...core.scope import Scope
 from .. import usb
 
 LOOPBACK = "127.0.0.1"
-_GULP_BYTES = 2**16
+_CHUNK_BYTES = 2**16
 
 
 def free_port(other_than: int = 0) -> int:
@@ -21,7 +21,7 @@ def free_port(other_than: int = 0) -> int:
 
 @contextlib.contextmanager
 def holding(port: int) -> Iterator[None]:
-    """Keep everyone from listening on a port. It does not listen there either."""
+    """Bind a port without listening on it, so that no other process can listen there."""
     with contextlib.ExitStack() as held:
         for family in (socket.AF_INET, socket.AF_INET6):
             with contextlib.suppress(OSError):  # taken already, or there is no IPv6
@@ -33,7 +33,10 @@ def holding(port: int) -> Iterator[None]:
 
 
 def forward(udid: str, port: int) -> int:
-    """The local port, for as long as this process lives. A replug costs only open connections."""
+    """Forward to a phone's port until this process ends, and return the local port.
+
+    Replugging the phone drops only the connections that are open.
+    """
     listener = socket.create_server((LOOPBACK, 0))
 
     def accept() -> None:
@@ -57,7 +60,7 @@ def _join(client: socket.socket, udid: str, port: int) -> None:
 
 def _copy(source: socket.socket, sink: socket.socket) -> None:
     with contextlib.suppress(OSError):
-        while data := source.recv(_GULP_BYTES):
+        while data := source.recv(_CHUNK_BYTES):
             sink.sendall(data)
     with contextlib.suppress(OSError):
         sink.shutdown(socket.SHUT_RDWR)

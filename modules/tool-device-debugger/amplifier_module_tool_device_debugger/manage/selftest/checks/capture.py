@@ -8,7 +8,7 @@ from ..rig import BUNDLE_ID, TOKEN_VARIABLE, Rig
 from .simctl import install
 
 _LINES = ("print", "stderr", "nslog", "debug", "error")
-_OUTLIVE_S = 2.0  # the app prints several times in this, to files that are gone
+_OUTLIVE_S = 2.0  # long enough for the app to print to its deleted output files
 
 
 def launch_probe(rig: Rig) -> dict[str, Any]:

@@ -1,12 +1,11 @@
-"""A real crash of selftest's own app, from its last words to its source line."""
+"""A real crash of selftest's own app, from its fatal message to its source line."""
 
 import time
-from typing import Any
 
 from ....core.processes import ProcessId
 from ....tools.simctl import apps
 from ..assumptions import BrokenError, UncheckedError, assumption, expect
-from ..rig import BUNDLE_ID, NAME, SOURCE, Rig, symbols_in
+from ..rig import BUNDLE_ID, NAME, SOURCE, Rig
 from .capture import launch_probe
 from .simctl import install
 
@@ -43,10 +42,10 @@ def report(rig: Rig) -> str:
     if not found:
         raise BrokenError(f"None came within {rig.options.wait_s:g} s.")
     waited_s = time.monotonic() - rig.seen["crashed_at"]
-    symbols: dict[str, Any] = {}
-    if symbols_in(rig.folder).exists():
-        symbols["symbols"] = str(symbols_in(rig.folder))
-    rig.seen["report"] = rig.ok("crashes", name=found[0], **symbols)
+    dsym = rig.folder / f"{NAME}.dSYM"
+    rig.seen["report"] = rig.ok(
+        "crashes", name=found[0], symbols=str(dsym) if dsym.exists() else None
+    )
     rig.reply("crash_delete", name=found[0], confirm=True)
     return f"It was there within {waited_s:.0f} s."
 

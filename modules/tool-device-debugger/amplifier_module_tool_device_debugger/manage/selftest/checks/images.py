@@ -1,7 +1,7 @@
 """Screenshots and video."""
 
 from ....tools.simctl import system
-from ..assumptions import BrokenError, assumption, expect
+from ..assumptions import assumption, expect
 from ..rig import Rig
 from .screen import tree
 from .simctl import boot
@@ -31,8 +31,8 @@ def points(rig: Rig) -> str:
     frame, pixels, factor = rig.seen["frame"], rig.seen["pixels"], rig.seen["scale"]
     said = f"{frame.w:g} by {frame.h:g} points at {factor:g}x, and {pixels['w']:g} by "
     said += f"{pixels['h']:g} pixels."
-    if max(abs(frame.w * factor - pixels["w"]), abs(frame.h * factor - pixels["h"])) > factor:
-        raise BrokenError(said)
+    gap = max(abs(frame.w * factor - pixels["w"]), abs(frame.h * factor - pixels["h"]))
+    expect(gap <= factor, said)
     return said
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from ....core.processes import ProcessId
 from ....targets.simulator.capture import OutputFile
 from ....tools.simctl import apps
-from ....tools.simctl.apps import pid_of
 from ..assumptions import BrokenError, assumption, expect
 from ..rig import BUNDLE_ID, TOKEN_VARIABLE, Rig
 from .simctl import install
@@ -51,7 +50,7 @@ def launch(rig: Rig) -> str:
     if not pid:
         raise BrokenError("It printed no line of the form BUNDLE_ID: PID.")
     expect(ProcessId.of(pid).is_alive(), f"No process {pid} is running.")
-    listed = pid_of(rig.simctl, rig.udid, BUNDLE_ID)
+    listed = apps.pid_of(rig.simctl, rig.udid, BUNDLE_ID)
     expect(listed == pid, f"launch gave {pid}, and launchctl list {listed}.")
     rig.seen["process"] = ProcessId.of(pid)
     return "Both gave the same live pid."
@@ -112,7 +111,7 @@ def relaunch(rig: Rig) -> str:
 def terminate(rig: Rig) -> str:
     """terminate ends an app, and says "found nothing to terminate" for one that has ended."""
     apps.terminate(rig.simctl, rig.udid, BUNDLE_ID)
-    is_gone = rig.eventually(lambda: not pid_of(rig.simctl, rig.udid, BUNDLE_ID), 0.5)
+    is_gone = rig.eventually(lambda: not apps.pid_of(rig.simctl, rig.udid, BUNDLE_ID), 0.5)
     expect(is_gone, "launchctl list still gives it a pid.")
     apps.terminate(rig.simctl, rig.udid, BUNDLE_ID)
     return "It ended, and a second terminate was harmless."

@@ -23,7 +23,7 @@ def shows(rig: Rig, selector: Any) -> bool:
 
 
 def _open_controls(rig: Rig) -> None:
-    """Afresh, so that no keyboard or alert of an earlier check is in the way."""
+    """Relaunch the probe app, so that no keyboard or alert of an earlier check is in the way."""
     start_probe(rig)
     if not shows(rig, "Tap twice"):
         raise UncheckedError("The app's controls did not appear.")
@@ -136,7 +136,7 @@ def keyboard(rig: Rig) -> str:
 
 
 def _with_keys(tree: Tree) -> Tree | None:
-    """The app has no label of one character."""
+    """Return the tree if it shows a keyboard. Only keys have labels of one character."""
     return tree if sum(len(element.label) == 1 for element in tree.elements) > 8 else None
 
 

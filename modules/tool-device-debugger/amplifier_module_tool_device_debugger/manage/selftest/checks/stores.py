@@ -64,7 +64,6 @@ def contact(rig: Rig) -> str:
 @assumption(boot)
 def keychain(rig: Rig) -> str:
     """keychain-2-debug.db can be read, before and after a reset."""
-    expect(
-        SimulatorKeychain(rig.call, rig.simulator).reset(), "It is missing, or has another form."
-    )
+    was_read = SimulatorKeychain(rig.call, rig.simulator).reset()
+    expect(was_read, "It is missing, or has another form.")
     return "It was read. The probe app saves no password, so none was seen to go."
