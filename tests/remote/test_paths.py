@@ -9,8 +9,8 @@ from PIL import Image
 
 from amplifier_module_tool_device_debugger.core.roles import Role
 from amplifier_module_tool_device_debugger.core.scope import Scope
+from amplifier_module_tool_device_debugger.remote.mac_side import with_prefix
 from amplifier_module_tool_device_debugger.remote.mirror import scan
-from amplifier_module_tool_device_debugger.remote.paths import with_prefix
 from support.agent import store_root
 from support.chosen_path import chosen_path
 from support.reports import ips

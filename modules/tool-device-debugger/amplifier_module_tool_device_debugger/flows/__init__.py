@@ -1,1 +1,1 @@
-"""What was done, saved as a flow, replayed, and reported."""
+"""Recording calls, saving them as a flow, replaying it, and reporting on a run."""

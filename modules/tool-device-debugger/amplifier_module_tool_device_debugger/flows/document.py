@@ -1,4 +1,4 @@
-"""Reading and writing a flow's YAML, keeping line numbers and avoiding YAML's surprises."""
+"""Reading and writing a flow's YAML, keeping line numbers and avoiding YAML 1.1's surprises."""
 
 import io
 import re
@@ -15,12 +15,9 @@ from ..core.files import read_user_file
 from ..core.roles import Role
 from ..core.text import decode_saved, one_line
 
-# Reading YAML as plain JSON that remembers its lines, and without YAML 1.1's surprises.
-
 MAX_FILE_BYTES = 2**20
 MAX_VALUES = 50_000
 MAX_DEPTH = 40
-
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 # Only a number that reads back as it was written, so that 007, 1.10 and 12:30 stay text.
 _NUMBER = re.compile(r"0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,8})\.(?:0|\d{0,5}[1-9])", re.ASCII)
@@ -29,9 +26,12 @@ _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:\w+")
 _FALSE_SPACE = re.compile(r"^-?\xa0|:\xa0|\xa0[#\"']|\xa0$")
 _FALSE_QUOTES = re.compile("[\u201c\u2018][^\u201c\u201d\u2018]*[\u201d\u2019]")
 _QUOTE_HINT = "Check the indentation, and put quotes round text that holds : # [ ] { } or \\."
+_SHORT_MAPPING_CHARS = 70
 
 
 class Document:
+    """A YAML file as plain JSON data, with the line on which each value stands."""
+
     def __init__(self, file: Path, shown: str) -> None:
         self.name = shown
         self._lines: dict[Place, int] = {(): 1}
@@ -41,7 +41,7 @@ class Document:
         self.data: Any = self._value(root, ()) if root else None
 
     def known(self, place: Sequence[str | int]) -> Place:
-        """The parts of a path that exist here. Validators add names of their own."""
+        """Return the parts of a path that exist in the file. Validators add parts of their own."""
         found: Place = ()
         for part in place:
             if (*found, part) in self._lines:
@@ -52,7 +52,7 @@ class Document:
         return self._lines[self.known(place)]
 
     def read_as_text(self, place: Sequence[str | int]) -> bool:
-        """Take back the reading of a bare word as a number or a truth value."""
+        """Turn a bare number, boolean or null back into its text. Returns whether there was one."""
         *parents, last = known = self.known(place) or ("",)
         if known not in self._spellings:
             return False
@@ -76,7 +76,7 @@ class Document:
         return DebuggerError(code, message, hint, file=self.name, line=line)
 
     def _compose(self, text: str) -> yaml.Node | None:
-        # Keys count here too.
+        # The limit is doubled because this count includes keys.
         if excess := yaml_excess(text, MAX_DEPTH + 1, 2 * MAX_VALUES, yaml.BaseLoader):
             problem = f"it exceeds {MAX_VALUES:,} values, or is nested too deeply"
             raise self._at(excess, problem, "Flatten it, or split the flow.", "too_large")
@@ -125,11 +125,11 @@ class Document:
         return float(text) if "." in text else int(text)
 
     def _text_of(self, node: yaml.ScalarNode) -> str:
-        """Read as it stands, such a slip would give `no_log` a pattern that never matches."""
+        """Return a scalar's text, refusing pasted characters that would stop a pattern matching."""
         text: str = node.value
-        if not node.style and (slip := pasting_slip(text)):
+        if not node.style and (mistake := _pasting_mistake(text)):
             hint = "Use the plain character, or put straight quotes round text that is meant so."
-            raise self._at(node.start_mark.line + 1, f"it has {slip}", hint)
+            raise self._at(node.start_mark.line + 1, f"it has {mistake}", hint)
         return text
 
     def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
@@ -156,7 +156,7 @@ def is_text(word: str) -> bool:
     return word.lower() not in _WORDS and not _NUMBER.fullmatch(word)
 
 
-def pasting_slip(word: str) -> str | None:
+def _pasting_mistake(word: str) -> str | None:
     if _FALSE_SPACE.search(word):
         return "a non-breaking space"
     return "curly quotes" if _FALSE_QUOTES.fullmatch(word) else None
@@ -166,11 +166,6 @@ def step_name(place: Sequence[str | int]) -> str:
     if len(place) < 2 or place[0] not in ("setup", "steps") or not isinstance(place[1], int):
         return ""
     return f"{'setup ' if place[0] == 'setup' else ''}step {place[1] + 1}"
-
-
-# Writing a flow as a person would.
-
-_SHORT_MAPPING_CHARS = 70
 
 
 def as_yaml(data: dict[str, Any], roles: Mapping[Place, Role] | None = None) -> str:
@@ -205,6 +200,6 @@ class _Dumper(yaml.SafeDumper):
             return self.represent_scalar("tag:yaml.org,2002:null", "")
         node = super().represent_data(data)
         if isinstance(node, yaml.ScalarNode) and isinstance(data, str):
-            is_odd = not data.isprintable() or not is_text(data) or pasting_slip(data)
+            is_odd = not data.isprintable() or not is_text(data) or _pasting_mistake(data)
             node.style = '"' if is_odd else None
         return node

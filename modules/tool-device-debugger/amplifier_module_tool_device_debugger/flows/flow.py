@@ -1,4 +1,4 @@
-"""A flow file, checked whole before any of it runs."""
+"""Reading a flow file, and checking all of it before any of it runs."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, Field, ValidationError
 
+from ..core.call import AsStep
 from ..core.documents import Place, map_text
 from ..core.errors import did_you_mean
 from ..core.history import InFlows
@@ -19,6 +20,7 @@ from ..core.roles import CallFields, Prose, Role, ShellLine, field_role, roles_i
 from ..core.text import one_line, snake_case
 from ..verify.expectations import AnyExpectation
 from .document import Document
+from .models import InJournal
 from .variables import NAME, expanded
 
 SUFFIXES = (".flow.yaml", ".flow.yml")
@@ -29,7 +31,7 @@ NOT_IN_FLOWS = frozenset({"project", "target", "capture", "max_bytes"})
 NOT_IN_LAUNCH = frozenset({"goal", "command", "steps", "keep_app", "push", "match"})
 
 
-class Known(Protocol):
+class FlowOperation(Protocol):
     """What flows need to know of an operation."""
 
     @property
@@ -40,18 +42,22 @@ class Known(Protocol):
     def summary(self) -> str: ...
     @property
     def in_flows(self) -> InFlows: ...
+    @property
+    def in_journal(self) -> InJournal: ...
+    @property
+    def as_step(self) -> AsStep: ...
 
 
-Vocabulary = Mapping[str, Known]
+Vocabulary = Mapping[str, FlowOperation]
 
 
 def with_suffix(path: str) -> str:
-    """A bare name, such as flows/sign-in, means the flow file of that name."""
+    """Add the flow suffix to a name that has none, such as flows/sign-in."""
     return path + ("" if Path(path).suffix else SUFFIXES[0])
 
 
 def flow_file(project: Project, path: str) -> Path:
-    """The file at that path, or else the one that save_flow wrote when it was given that path."""
+    """Return the file at a path, or else the one that `save_flow` writes for that path."""
     file, saved = project.path(path), project.path(with_suffix(path))
     return saved if not file.is_file() and saved.is_file() else file
 
@@ -96,8 +102,8 @@ class Flow:
     secrets: dict[str, str]  # names, by value
 
 
-def shorthand_of(operation: Known) -> str | None:
-    """The parameter that `- name: value` sets."""
+def shorthand_of(operation: FlowOperation) -> str | None:
+    """Return the parameter that `- name: value` sets."""
     fields = operation.input.model_fields
     is_selecting = "selector" in fields and fields["selector"].is_required()
     name = operation.positional or ("selector" if is_selecting else None)
@@ -155,7 +161,7 @@ def read_flow(document: Document, vocabulary: Vocabulary, given: Mapping[str, st
 def _resolve_variables(
     document: Document, vocabulary: Vocabulary, given: Mapping[str, str]
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """Put values in for names, and return both the values and the secrets among them."""
+    """Expand each `${NAME}`. Returns the values by name, and the names of secrets by value."""
     declared = document.data.pop("variables", None) or {}
     if not isinstance(declared, dict):
         raise document.error(
@@ -222,7 +228,7 @@ def _validated(
             return model.model_validate(stated)
         except ValidationError as error:
             places = [(*place, *problem["loc"][bool(short) :]) for problem in error.errors()]
-            # `text: true` and `selector: false` meant the words.
+            # Try again with bare words as text: `text: true` means the word "true".
             if value is None or not any(map(document.read_as_text, places)):
                 hint = f"help topic={what if place else 'flow_files'} describes it."
                 raise document.error(places[0], first_problem(error)[1], hint) from None
@@ -241,7 +247,7 @@ class _StepReader:
         return Step("verify" if is_judged else "launch", parameters, ("launch",))
 
     def step(self, place: Place) -> Step:
-        """`- name`, `- name: value`, `- name: {parameters}`, or a call as `verify` takes it."""
+        """Read `- name`, `- name: value`, `- name: {parameters}`, or a call in JSON form."""
         if not isinstance(_at(self._document, place[:-1]), list):
             hint = "Start each step with a dash, as in `- tap: Save`."
             raise self._document.error(place[:-1], f"{place[0]} must be a list", hint)
@@ -270,7 +276,7 @@ class _StepReader:
                 raise self._document.error(place, problem, "Add max_percent; 0 allows no change.")
         return Step(name, parameters, place)
 
-    def _known(self, name: str, place: Place) -> Known:
+    def _known(self, name: str, place: Place) -> FlowOperation:
         steps = sorted(step_names(self._vocabulary))
         if name in steps:
             return self._vocabulary[name]

@@ -1,4 +1,4 @@
-"""The journal of a session's calls since its last launch, from which `save_flow` writes."""
+"""The journal that `save_flow` reads: one JSON line for each call since a session's launch."""
 
 import os
 from pathlib import Path
@@ -13,46 +13,46 @@ from ..core.jobs.job import AREA as JOBS
 from ..core.redaction import MIN_SECRET_CHARS, BlanketRedactor, Redactor, secrets_of
 from ..core.roles import Role, map_by_role, request_of, roles_in
 from ..core.store import short_hash
-from .models import LAUNCHES, RUNS
+from .models import InJournal
 from .variables import references, with_names
-
-# What each session has done in a project since its last launch: one JSON line a call.
 
 AREA = "journals"
 VERSION = 1
 MAX_BYTES = 2**20
 _FILE = "calls.jsonl"
-
 Entry = dict[str, Any]
+_ONLY_FOR_THIS_CALL = ("project", "max_bytes", "target", "capture", "force", "keep_app", "push")
 
 
-def _prefix(call: Call) -> str:
-    return "h" + short_hash(str(call.project.root))[:8]
-
-
-def _own_file(call: Call) -> Path:
-    session = short_hash(call.owner.partition("/")[0])[:8]  # delegates write to their root's
-    return call.store.root / AREA / (_prefix(call) + session) / _FILE
-
-
-def write_entry(call: Call, entry: Entry, starts_afresh: bool) -> None:
-    file = _own_file(call)
-    call.store.area(AREA)
-    file.parent.mkdir(mode=0o700, exist_ok=True)
-    line = stamped(VERSION, entry) + b"\n"
-    if starts_afresh:
-        write_atomically(file, line)
+def record(call: Call, declared: InJournal) -> None:
+    """Add a finished call to its parent's history, or else to the journal and the runs."""
+    history, is_launch = call.history, InJournal.LAUNCHES in declared
+    if history.parent:
+        history.parent.nested.append(history)
+        is_shown = history.in_flows is InFlows.PICTURED or is_launch
+        if history.take_picture and is_shown and "screenshot" not in history.reply:
+            count = len(history.parent.nested)
+            history.picture = history.take_picture()
+            del history.parent.nested[count:]  # the screenshot is not a step of the run
         return
-    descriptor = os.open(file, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-    try:
-        if os.fstat(descriptor).st_size <= MAX_BYTES:
-            os.write(descriptor, line)
-    finally:
-        os.close(descriptor)
+    selectors = {ref: keys for each in history.walk() for ref, keys in each.selectors.items()}
+    for each in history.walk():
+        each.parameters = _without_refs(each, selectors)
+    secrets = secrets_of(history, call.settings.env | _app_env(call, history))
+    reply = history.reply
+    if InJournal.KEEPS_RUN in declared and reply.keys() & {"verdict", "capture"}:
+        from .runs import save_run
+
+        reply["run"] = save_run(call, history, secrets)
+    if InJournal.REPLAYS in declared:
+        if history.parameters.get("keep_app"):  # what is done next starts from the flow's end
+            _write_entry(call, _entry(history, {}) | {"parameters": {}}, starts_afresh=True)
+    elif reply["ok"] or "verdict" in reply or (is_launch and "capture" in reply):
+        _write_entry(call, _entry(history, secrets), InJournal.RESETS in declared)
 
 
 def read_entries(call: Call) -> list[Entry]:
-    """The caller's own, or else those of whoever last worked in the project."""
+    """Read the caller's journal, or else that of whoever last worked in the project."""
     files = [folder / _FILE for folder in call.store.entries(AREA, _prefix(call))]
     files = [file for file in files if file.is_file()]
     if not files:
@@ -75,38 +75,29 @@ def read_entries(call: Call) -> list[Entry]:
     return sorted(filter(None, entries), key=lambda entry: entry["started"])
 
 
-# What dispatch does after a call: note it for `save_flow`, and keep a run for `report`.
-
-_ONLY_FOR_THIS_CALL = ("project", "max_bytes", "target", "capture", "force", "keep_app", "push")
-
-
-def record(call: Call) -> None:
-    """Add a finished call to its parent's history, or else to the journal and the runs."""
-    history = call.history
-    if history.parent:
-        history.parent.nested.append(history)
-        is_shown = history.in_flows is InFlows.PICTURED or history.operation in LAUNCHES
-        if history.take_picture and is_shown and "screenshot" not in history.reply:
-            count = len(history.parent.nested)
-            history.picture = history.take_picture()
-            del history.parent.nested[count:]  # the screenshot is not a step of the run
+def _write_entry(call: Call, entry: Entry, starts_afresh: bool) -> None:
+    file = _own_file(call)
+    call.store.area(AREA)
+    file.parent.mkdir(mode=0o700, exist_ok=True)
+    line = stamped(VERSION, entry) + b"\n"
+    if starts_afresh:
+        write_atomically(file, line)
         return
-    selectors = {ref: keys for each in history.walk() for ref, keys in each.selectors.items()}
-    for each in history.walk():
-        each.parameters = _without_refs(each, selectors)
-    secrets = secrets_of(history, call.settings.env | _app_env(call, history))
-    reply = history.reply
-    if history.operation in RUNS and reply.keys() & {"verdict", "capture"}:
-        from .runs import save_run
+    descriptor = os.open(file, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+    try:
+        if os.fstat(descriptor).st_size <= MAX_BYTES:
+            os.write(descriptor, line)
+    finally:
+        os.close(descriptor)
 
-        reply["run"] = save_run(call, history, secrets)
-    if history.operation == "run_flow":
-        if history.parameters.get("keep_app"):  # what is done next starts from the flow's end
-            write_entry(call, _entry(history, {}) | {"parameters": {}}, starts_afresh=True)
-    elif (
-        reply["ok"] or "verdict" in reply or (history.operation in LAUNCHES and "capture" in reply)
-    ):
-        write_entry(call, _entry(history, secrets), history.operation in (*LAUNCHES, "attach"))
+
+def _prefix(call: Call) -> str:
+    return "h" + short_hash(str(call.project.root))[:8]
+
+
+def _own_file(call: Call) -> Path:
+    session = short_hash(call.owner.partition("/")[0])[:8]  # sub-agents share their parent's
+    return call.store.root / AREA / (_prefix(call) + session) / _FILE
 
 
 def _app_env(call: Call, history: CallHistory) -> dict[str, str]:
@@ -140,14 +131,14 @@ def _without_refs(history: CallHistory, selectors: dict[str, Any]) -> Any:
 
 
 def _entry(history: CallHistory, secrets: dict[str, str]) -> dict[str, Any]:
-    telling = {value: name for value, name in secrets.items() if len(value) >= MIN_SECRET_CHARS}
+    long_enough = {value: name for value, name in secrets.items() if len(value) >= MIN_SECRET_CHARS}
     used: set[str] = set()
 
     def redact(text: str, role: Role, place: Place) -> str:
         if place[-1] == "operation":
             return text
         is_whole_secret = text in secrets and role & (Role.SECRET | Role.VARIABLES)
-        redacted = with_names(text, role, {text: secrets[text]} if is_whole_secret else telling)
+        redacted = with_names(text, role, {text: secrets[text]} if is_whole_secret else long_enough)
         used.update(set(references(redacted)) & set(secrets.values()))
         return redacted
 

@@ -1,5 +1,7 @@
 """Inputs and outputs of `save_flow`, `run_flow` and `report`."""
 
+from enum import Flag, auto
+
 from pydantic import Field
 
 from ..core.models import Reply, Request, TargetRequest, Variables
@@ -7,10 +9,15 @@ from ..core.roles import PathText, Prose, ReplyFields, Verbatim
 from ..verify.models import VerifyReply
 from ..verify.verdict import Verdict
 
-LAUNCHES = frozenset({"launch", "verify", "restart"})
-RUNS = frozenset({"verify", "run", "restart", "run_flow"})
-# These are recorded besides the steps that are saved.
-RECORDED = LAUNCHES | RUNS | {"attach"}
+
+class InJournal(Flag):
+    """What recording a call does, besides adding it to the steps that can be saved."""
+
+    NOTHING = 0
+    RESETS = auto()  # the journal starts again with this call
+    LAUNCHES = auto()  # it becomes a saved flow's `launch`
+    KEEPS_RUN = auto()  # its evidence is stored for `report`
+    REPLAYS = auto()  # it runs a flow, whose steps are not saved again
 
 
 class SaveFlow(Request):

@@ -31,12 +31,12 @@ from .document import Document, step_name
 from .flow import Flow, Step, Vocabulary, flow_file, read_flow, step_names
 from .models import FlowReply, RunFlow
 
-# What a failed step's reply adds to the flow's. Where both have one of `_OURS`, the flow's is kept.
-_OURS = ("lines", "crash", "outline", "screenshot")
-_EVIDENCE = (*_OURS, "exit_code", "output", "checks", "details", "errors")
+# A failed step adds its `_EVIDENCE` to the reply, but never replaces `_FLOW_EVIDENCE`.
+_FLOW_EVIDENCE = ("lines", "crash", "outline", "screenshot")
+_EVIDENCE = (*_FLOW_EVIDENCE, "exit_code", "output", "checks", "details", "errors")
 _PICTURE_PIXELS = 900
 _PICTURE_S = 30
-_LAST_LOOK_S = 0.3  # an app often dies a moment after its last step
+_DEFAULT_SETTLE_S = 0.3  # an app often dies a moment after its last step
 
 
 def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
@@ -46,12 +46,13 @@ def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
     flow = read_flow(document, vocabulary, request.variables)
     secrets = call.history.secrets
     secrets |= flow.secrets | dict(secrets_in_env(call.settings.env))
-    for step in (*flow.setup, *flow.steps):
+    steps = (*flow.setup, *flow.steps)
+    for step in steps:
         try:
             check_steps(call, step.parameters.get("steps", []))
         except DebuggerError as error:
             raise document.error(step.place, f"in its steps, {error.message}", error.hint) from None
-    if any(step.parameters.get("command") for step in (*flow.setup, *flow.steps)):
+    if any(step.parameters.get("command") for step in steps):
         require_shell(call, "flow's command")
     target = _target(call, flow, request.target, vocabulary)
     if target:
@@ -67,7 +68,7 @@ def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
 
 
 def _in_project_of(call: Call, file: Path, is_named: bool) -> Call:
-    """A flow belongs to the settings file nearest to it. Its paths start at the project's root."""
+    """Move the call to the project of the settings file nearest the flow, starting at its root."""
     own = find_project(file.parent, None)
     if own.settings_file and not is_named and own.root != call.project.root:
         settings = load_settings(call.caller.config, own.settings_file, os.environ)
@@ -84,14 +85,14 @@ def _in_project_of(call: Call, file: Path, is_named: bool) -> Call:
     return replace(call, project=project, caller=caller)
 
 
-def _target(call: Call, flow: Flow, named: str | None, words: Vocabulary) -> Target | None:
+def _target(call: Call, flow: Flow, named: str | None, vocabulary: Vocabulary) -> Target | None:
     if flow.launch:
         stated = {k: v for k, v in flow.launch.parameters.items() if k in Launch.model_fields}
         return launch_target(call, Launch.model_validate(stated | {"target": named}), ())
     if named := named or call.settings.target:
         return find_target(call, named)
     operations = {step.operation for step in flow.steps}
-    on_screen = step_names(words, InFlows.PICTURED) | {"wait_for"}
+    on_screen = step_names(vocabulary, InFlows.PICTURED) | {"wait_for"}
     if operations & on_screen or any(check.reads_screen for check in flow.stated.expect):
         return target_for(call, Screen, None)
     capture = find_capture(call, None)
@@ -158,7 +159,7 @@ class _FlowRun:
             failed = next((s for s in flow.steps if not steps.take(self._announced(s))), None)
             settle_s = flow.stated.settle_s
             if settle_s is None and steps.has_proof and not flow.stated.expect:
-                settle_s = _LAST_LOOK_S
+                settle_s = _DEFAULT_SETTLE_S
             if failed:  # even a flow that was cancelled says where, and what the app did
                 verification.seen.call = call.with_scope(call.scope.shielded(CLEAN_UP_S))
             reply = FlowReply(**dict(verification.conclude(settle_s)))
@@ -173,8 +174,7 @@ class _FlowRun:
     def _take_picture(self) -> str | None:
         assert self._target
         shot = {"target": self._target.id, "max_pixels": _PICTURE_PIXELS, "timeout_s": _PICTURE_S}
-        reply = self._call.invoke({"operation": "screenshot", **shot})
-        return reply.get("path")
+        return self._call.invoke({"operation": "screenshot", **shot}).get("path")
 
     def _stopped_early(self, place: Place) -> FlowReply:
         """Reply for a flow whose set-up or launch failed, so that no window was opened."""
@@ -194,7 +194,9 @@ class _FlowRun:
         if failure := self._steps.failure:
             own = reply.model_dump()
             shown = {key: failure.reply[key] for key in _EVIDENCE if key in failure.reply}
-            reply = FlowReply.model_validate(own | shown | {k: own[k] for k in _OURS if own[k]})
+            reply = FlowReply.model_validate(
+                own | shown | {k: own[k] for k in _FLOW_EVIDENCE if own[k]}
+            )
             if place == ("launch",) or not (failure.is_about_app or reply.crash):
                 code = failure.error["code"]
         located = self._flow.document.error(place, reply.summary, hint)

@@ -50,9 +50,7 @@ def load_run(call: Call, run_id: str | None) -> tuple[Path, Record]:
 
 def _described(history: CallHistory, folder: Path, secrets: dict[str, str]) -> Record:
     calls = history.nested
-    if (
-        "outline" in history.reply or "screenshot" in history.reply
-    ):  # taken as evidence, not as steps
+    if history.reply.keys() & {"outline", "screenshot"}:  # taken as evidence, not as steps
         is_evidence = [inner.operation for inner in calls[-2:]] == ["ui_dump", "screenshot"]
         calls = calls[:-2] if is_evidence else calls
     steps = [_described(inner, folder, secrets) for inner in calls]
@@ -68,7 +66,7 @@ def _described(history: CallHistory, folder: Path, secrets: dict[str, str]) -> R
 
 
 def _kept_images(history: CallHistory, folder: Path) -> dict[str, str]:
-    """Copies, by caption, since the caller's files may be replaced before a report is asked for."""
+    """Copy a call's images, which may be replaced before a report. Returns names by caption."""
     reply = history.reply
     sources = {"Screen": history.picture or reply.get("screenshot")}
     if history.operation == "screenshot":
@@ -86,7 +84,7 @@ def _kept_images(history: CallHistory, folder: Path) -> dict[str, str]:
 
 
 def _identity(call: Call, history: CallHistory) -> dict[str, str]:
-    """What was run, and where, as lines for people."""
+    """Describe the project, app, target, build and revision, for a report's header."""
     identity = {"Project": call.project.root.name}
     with contextlib.suppress(DebuggerError, OSError):
         if (named := history.reply.get("capture")) and (capture := find_capture(call, named)):

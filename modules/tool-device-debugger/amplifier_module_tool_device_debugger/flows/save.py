@@ -1,4 +1,4 @@
-"""`save_flow`."""
+"""`save_flow`: turning the journal's calls into a flow file."""
 
 import re
 from pathlib import Path
@@ -24,10 +24,10 @@ from .flow import (
     with_suffix,
 )
 from .journal import Entry, read_entries
-from .models import LAUNCHES, SavedFlow, SaveFlow
+from .models import InJournal, SavedFlow, SaveFlow
 from .variables import NAME, references
 
-_JUDGING = ("steps", "command", "expect", "settle_s")
+_RUN_KEYS = ("steps", "command", "expect", "settle_s")
 _CHECKS = {"expect", "wait", "wait_for", "find", "visual_diff"}
 
 
@@ -80,7 +80,7 @@ def _destination(call: Call, request: SaveFlow) -> Path:
 
 
 def _own_calls(entries: list[Entry]) -> list[Entry]:
-    """Without the calls that a command made, which replaying that command makes again."""
+    """Drop the calls that a command made, since replaying the command makes them again."""
     kept, busy_until = [], 0.0
     for entry in entries:
         if entry["ended"] > busy_until:
@@ -152,14 +152,12 @@ class _Writer:
                 command = parameters.get("command")
                 which = f"{name} of {one_line(command, 60)}" if command else name
                 self.warnings.append(f"The {which} did not pass when it was recorded.")
-            if name in LAUNCHES:
-                is_provoked = any(parameters.get(key) for key in ("command", "steps"))
-                judging = {
-                    k: parameters.pop(k) for k in _JUDGING if is_provoked and k in parameters
-                }
+            if (known := self._vocabulary.get(name)) and InJournal.LAUNCHES in known.in_journal:
+                has_trigger = any(parameters.get(key) for key in ("command", "steps"))
+                run = {k: parameters.pop(k) for k in _RUN_KEYS if has_trigger and k in parameters}
                 launch = {k: v for k, v in parameters.items() if k not in NOT_IN_LAUNCH}
                 limit = {key: launch[key] for key in launch.keys() & {"timeout_s"}}
-                calls += [{"operation": "run", **judging, **limit}] if is_provoked else []
+                calls += [{"operation": "run", **run, **limit}] if has_trigger else []
             elif target and entry["target"] not in (None, target):
                 self.warnings.append(f"A {name} on another target was left out.")
             elif name in saved:
@@ -172,27 +170,24 @@ class _Writer:
         if parameters is None:
             return None
         short = shorthand_of(self._vocabulary[name])
-        if (
-            short
-            and list(parameters) == [short]
-            and not isinstance(value := parameters[short], dict | list)
-        ):
-            return {name: value}
+        if short and list(parameters) == [short] and not isinstance(parameters[short], dict | list):
+            return {name: parameters[short]}
         return {name: parameters} if parameters else name
 
     def _parameters(self, call: dict[str, Any], is_nested: bool = False) -> dict[str, Any] | None:
-        """None for a call that is not worth repeating, or cannot be."""
+        """Return a step's parameters, or None if the call cannot usefully be repeated."""
         name = call["operation"]
         parameters = {k: v for k, v in call.items() if k != "operation" and k not in NOT_IN_FLOWS}
         if name == "visual_diff" and "max_percent" not in parameters:
             return None
         if name == "screenshot":  # a replay must not replace a baseline
             parameters.pop("path", None)
-        if name == "wait" and "match" not in parameters:
-            return None
-        # A cursor means nothing in another run. A wait by itself saw all of the log.
-        if name == "wait" and not parameters.pop("since", None) and not is_nested:
-            parameters["since"] = 0
+        if name in self._vocabulary and self._vocabulary[name].as_step.waits_for_line:
+            if "match" not in parameters:
+                return None
+            # A cursor means nothing in another run. A wait outside steps saw the whole log.
+            if not parameters.pop("since", None) and not is_nested:
+                parameters["since"] = 0
         if name == "tap_xy":
             self.warnings.append("tap_xy replays a position, which holds on one screen size only.")
         if isinstance(parameters.get("selector"), dict) and "ref" in parameters["selector"]:
@@ -211,7 +206,7 @@ class _Writer:
         return parameters
 
     def _numbered(self, text: Any) -> Any:
-        """Two secrets typed into one field may differ, and nothing was kept that could tell."""
+        """Give each typed secret its own variable: their values were not kept, and may differ."""
         names = references(str(text))
         if len(names) != 1 or text != f"${{{names[0]}}}":
             return text

@@ -14,10 +14,11 @@ Schema = dict[str, Any]
 _DRAFT = "https://json-schema.org/draft/2020-12/schema"
 _SCALAR = {"type": ["string", "number", "boolean"]}
 _VARIABLE = {"type": "string", "pattern": re.escape("${")}
+_FROM_TEXT = ("_from_bare_string", "_split_words")
 
 
 class _FlowSchemaGenerator(GenerateJsonSchema):
-    """Without titles and nulls, and with the loose forms that the models accept."""
+    """Leaves out titles and nulls, and allows the short forms that the models accept."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
@@ -39,9 +40,6 @@ class _FlowSchemaGenerator(GenerateJsonSchema):
             if schema["function"]["function"].__name__ in _FROM_TEXT
             else made
         )
-
-
-_FROM_TEXT = ("_from_bare_string", "_split_words")
 
 
 def _object(model: type[BaseModel], barred: frozenset[str], definitions: Schema) -> Schema:

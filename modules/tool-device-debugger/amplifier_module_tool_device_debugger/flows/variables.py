@@ -1,4 +1,4 @@
-"""`${NAME}` in a flow: putting names in for values, and values in for names."""
+"""`${NAME}` in a flow: expanding it, and writing it in place of a secret."""
 
 import re
 from collections.abc import Callable, Mapping

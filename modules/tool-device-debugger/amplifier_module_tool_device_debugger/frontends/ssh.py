@@ -31,9 +31,15 @@ from ..manage.push import Pusher
 from ..operations.dispatch import dispatch, open_call
 from ..operations.registry import operations
 from ..remote.layout import FOLDER, MARK, PACKAGE_FOLDER, code_version
-from ..remote.mac_side import JournalEntry, chunk_of, for_caller, forget_old_calls, with_starts
+from ..remote.mac_side import (
+    JournalEntry,
+    chunk_of,
+    for_caller,
+    forget_old_calls,
+    with_prefix,
+    with_starts,
+)
 from ..remote.mirror import Mirror, hide_outer_repository
-from ..remote.paths import with_prefix
 
 _BEAT_S = 5
 _BEATS_BETWEEN_TIDYING = 120

@@ -10,7 +10,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ..core.call import AsStep, Call, Caller
+from ..core.call import Call, Caller
+from ..core.documents import Json
 from ..core.errors import DebuggerError, as_debugger_error, did_you_mean
 from ..core.history import CallHistory, InFlows
 from ..core.jobs.meta import renew_idle_leases
@@ -29,17 +30,113 @@ from ..core.settings.layers import VARIABLE_PREFIX, load_settings
 from ..core.settings.model import Settings
 from ..core.store import Store, save_details
 from ..core.text import one_line, snake_case
-from ..flows.models import RECORDED
+from ..flows.models import InJournal
 from ..targets.target import Target
 from ..ui.models import Selector
 from . import replies
 from .registry import Operation, Risk, operations
 
-# From a raw call to an operation and its validated request.
-
 MAX_CALL_BYTES = 2**20
 MAX_DEPTH = 64
 _HOST_KEYS = ("_tool_call_id",)  # added by hosts, not by the model
+_RENEW_S = 0.25
+
+
+def dispatch(raw: Any, caller: Caller) -> Json:
+    """Run one call and return its reply. It never raises."""
+    return Admission(raw, caller).run()
+
+
+class Admission:
+    """A call that has been validated and has its place in line. `run` must follow.
+
+    A front end whose calls overlap admits them in order, then runs each on its own thread.
+    """
+
+    def __init__(self, raw: Any, caller: Caller) -> None:
+        self.is_bad_usage = True
+        self._raw = raw
+        self.call: Call | None = None
+        self._ticket: Ticket | None = None
+        self._refusal: Exception | None = None
+        try:
+            self._operation, self._request = parse_call(raw)
+            self.is_bad_usage = False
+            timeout_s = self._request.timeout_s or self._operation.timeout_s
+            self.call = open_call(caller, self._request, timeout_s, self._operation.needs_settings)
+            # A human may take minutes to approve, and nobody should queue behind that.
+            if self._operation.takes_turn and not self._operation.destroys(self._request):
+                self._ticket = Ticket(self.call.store)
+        except Exception as error:
+            self._refusal = error
+
+    def run(self) -> Json:
+        call = self.call
+        try:
+            if self._refusal:
+                raise self._refusal
+            assert call
+            history = call.history
+            history.started = time.time()
+            if call.settings.ssh_host:  # the Mac keeps the history
+                reply = self._perform_remotely(call)
+            else:
+                history.operation, history.parameters = self._operation.name, self._request.given()
+                history.in_flows = self._operation.in_flows
+                reply = replies.success_or_failure(self._perform(call))
+        except Exception as error:
+            reply = replies.failure(_explained(error, call))
+        finally:
+            if self._ticket:
+                self._ticket.discard()
+        if call is None:
+            return replies.fitted(reply, _reply_limit(self._raw), None)
+        call.history.reply, call.history.ended = reply, time.time()
+        _record(call, InJournal.NOTHING if call.settings.ssh_host else self._operation.in_journal)
+        renew_idle_leases(call.store)
+        return replies.fitted(reply, call.max_bytes, call.store)
+
+    def _perform_remotely(self, call: Call) -> Json:
+        from ..remote.calls import send
+
+        operation, given = self._operation, self._request.given()
+        if operation.over_ssh.stays_here(call, given):
+            return replies.success_or_failure(self._perform(call))
+        call.scope.check_cancelled()
+        call = _approved(call, operation, self._request, None)
+        with contextlib.ExitStack() as stack:
+            if self._ticket:  # the Mac would take overlapping actions in any order
+                place = f"{call.settings.ssh_host} {given.get('target', '')}".strip()
+                stack.enter_context(self._ticket.turn(place, call.scope))
+            raw = {"operation": operation.name, **given}
+            is_approved = operation.destroys(self._request)
+            flow_steps = operations() if operation.over_ssh.runs_flow else None
+            reply = send(call, raw, operation.reads_project, is_approved, flow_steps)
+        if operation.over_ssh.also_runs_here and reply["ok"]:
+            here = operation.handler(call, self._request)
+            reply["summary"] += f" On this machine: {here.summary}"
+        return reply
+
+    def _perform(self, call: Call) -> Reply:
+        operation, request = self._operation, self._request
+        call.scope.check_cancelled()
+        if operation.needs is None:
+            return operation.handler(_approved(call, operation, request, None), request)
+        from ..capture.lookup import target_for
+        from ..targets.tiers import ability_of
+        from ..verify.overlap import acting_on
+
+        assert isinstance(request, TargetRequest)
+        target = target_for(call, operation.needs, request.target)
+        ability = ability_of(call, target, operation.needs)
+        ability.call = call = _approved(call, operation, request, target)
+        with contextlib.ExitStack() as stack:
+            if operation.takes_turn:
+                ticket = self._ticket or Ticket(call.store)
+                stack.enter_context(ticket.turn(target.id, call.scope))
+                if operation.risk is not Risk.READ_ONLY:
+                    stack.enter_context(acting_on(call, target.id))
+            return operation.handler(call, request, ability)
 
 
 def parse_call(raw: Any) -> tuple[Operation, Request]:
@@ -66,8 +163,41 @@ def parse_call(raw: Any) -> tuple[Operation, Request]:
         ) from None
 
 
-def reply_limit(raw: Any) -> int:
-    """The max_bytes of a call that may be wrong in every other way."""
+def open_call(
+    caller: Caller, request: Request, timeout_s: float, needs_settings: bool = True
+) -> Call:
+    project = caller.project
+    if not project or request.project not in (None, str(project.container or project.start)):
+        project = find_project(caller.working_dir, request.project)
+    try:
+        settings = load_settings(caller.config, project.settings_file, os.environ)
+    except DebuggerError:
+        if needs_settings:
+            raise
+        home = os.environ.get(f"{VARIABLE_PREFIX}HOME") or caller.config.get("home")
+        settings = Settings(home=home if isinstance(home, str) else None)
+        with contextlib.suppress(DebuggerError):  # when only the project's file is broken
+            settings = load_settings(caller.config, None, os.environ)
+    store = Store.at(settings.home)
+    scope = Scope(time.monotonic() + timeout_s, _renewing(caller, store), caller.progress)
+    history = caller.parent.begin_nested() if caller.parent else CallHistory()
+    return Call(
+        caller,
+        project,
+        settings,
+        store,
+        scope,
+        timeout_s,
+        request.max_bytes,
+        dispatch,
+        lambda raw: parse_call(raw)[1],
+        lambda name: operations()[name].as_step,
+        history=history,
+    )
+
+
+def _reply_limit(raw: Any) -> int:
+    """Return a call's max_bytes, even if the rest of the call is invalid."""
     try:
         return Request.model_validate({"max_bytes": raw["max_bytes"]}).max_bytes
     except (LookupError, TypeError, ValueError):
@@ -125,167 +255,22 @@ def _check_size(stated: dict[str, Any]) -> None:
             pending += [(name, item, depth + 1) for item in value]
 
 
-# The one path of every call: validate, choose a target, approve, run, and cap the reply.
-
-_RENEW_S = 0.25
-
-
-def dispatch(raw: Any, caller: Caller) -> replies.Json:
-    """Run one call and return its reply. It never raises."""
-    return Admission(raw, caller).run()
-
-
-class Admission:
-    """A call that has been validated and has its place in line. `run` must follow.
-
-    A front end whose calls overlap admits them in order, then runs each on its own thread.
-    """
-
-    def __init__(self, raw: Any, caller: Caller) -> None:
-        self.is_bad_usage = True
-        self._raw = raw
-        self.call: Call | None = None
-        self._ticket: Ticket | None = None
-        self._refusal: Exception | None = None
-        try:
-            self._operation, self._request = parse_call(raw)
-            self.is_bad_usage = False
-            timeout_s = self._request.timeout_s or self._operation.timeout_s
-            self.call = open_call(caller, self._request, timeout_s, self._operation.needs_settings)
-            # A human may take minutes to approve, and nobody should queue behind that.
-            if self._operation.takes_turn and not self._operation.destroys(self._request):
-                self._ticket = Ticket(self.call.store)
-        except Exception as error:
-            self._refusal = error
-
-    def run(self) -> replies.Json:
-        call = self.call
-        try:
-            if self._refusal:
-                raise self._refusal
-            assert call
-            history = call.history
-            history.started = time.time()
-            if call.settings.ssh_host:  # the Mac keeps the history
-                reply = self._perform_remotely(call)
-            else:
-                history.operation, history.parameters = self._operation.name, self._request.given()
-                history.in_flows = self._operation.in_flows
-                reply = replies.success_or_failure(self._perform(call))
-        except Exception as error:
-            reply = replies.failure(_explained(error, call))
-        finally:
-            if self._ticket:
-                self._ticket.discard()
-        if call is None:
-            return replies.fitted(reply, reply_limit(self._raw), None)
-        call.history.reply, call.history.ended = reply, time.time()
-        _record(call)
-        renew_idle_leases(call.store)
-        return replies.fitted(reply, call.max_bytes, call.store)
-
-    def _perform_remotely(self, call: Call) -> replies.Json:
-        from ..remote import calls
-
-        operation, given = self._operation, self._request.given()
-        if calls.stays_here(call, operation.name, given):
-            return replies.success_or_failure(self._perform(call))
-        if operation.name == "doctor":
-            from ..remote.calls import examine_both_ends
-
-            return replies.success_or_failure(examine_both_ends(call))
-        call.scope.check_cancelled()
-        call = _approved(call, operation, self._request, None)
-        with contextlib.ExitStack() as stack:
-            if self._ticket:  # the Mac would take overlapping actions in any order
-                place = f"{call.settings.ssh_host} {given.get('target', '')}".strip()
-                stack.enter_context(self._ticket.turn(place, call.scope))
-            fields = operation.input.model_fields
-            is_approved = operation.destroys(self._request)
-            return calls.send(
-                call, operation.name, operation.group, fields, given, is_approved, operations()
-            )
-
-    def _perform(self, call: Call) -> Reply:
-        operation, request = self._operation, self._request
-        call.scope.check_cancelled()
-        if operation.needs is None:
-            return operation.handler(_approved(call, operation, request, None), request)
-        from ..capture.lookup import target_for
-        from ..targets.tiers import ability_of
-        from ..verify.overlap import acting_on
-
-        assert isinstance(request, TargetRequest)
-        target = target_for(call, operation.needs, request.target)
-        ability = ability_of(call, target, operation.needs)
-        ability.call = call = _approved(call, operation, request, target)
-        with contextlib.ExitStack() as stack:
-            if operation.takes_turn:
-                stack.enter_context(
-                    (self._ticket or Ticket(call.store)).turn(target.id, call.scope)
-                )
-                if operation.risk is not Risk.READ_ONLY:
-                    stack.enter_context(acting_on(call, target.id))
-            return operation.handler(call, request, ability)
-
-
-def _record(call: Call) -> None:
+def _record(call: Call, declared: InJournal) -> None:
     """Keep what was done, for flows and reports. The call's own outcome stands if that fails."""
     history = call.history
-    if not (history.parent or history.in_flows >= InFlows.SAVED or history.operation in RECORDED):
+    if not (history.parent or history.in_flows >= InFlows.SAVED or declared):
         return
     from ..flows.journal import record
 
     try:
-        record(call)
+        record(call, declared)
     except Exception as error:
         cause = as_debugger_error(error).message
         history.reply.setdefault("warnings", []).append(f"This call was not recorded. {cause}")
 
 
-def open_call(
-    caller: Caller, request: Request, timeout_s: float, needs_settings: bool = True
-) -> Call:
-    project = caller.project
-    if not project or request.project not in (None, str(project.container or project.start)):
-        project = find_project(caller.working_dir, request.project)
-    try:
-        settings = load_settings(caller.config, project.settings_file, os.environ)
-    except DebuggerError:
-        if needs_settings:
-            raise
-        home = os.environ.get(f"{VARIABLE_PREFIX}HOME") or caller.config.get("home")
-        settings = Settings(home=home if isinstance(home, str) else None)
-        with contextlib.suppress(DebuggerError):  # when only the project's file is broken
-            settings = load_settings(caller.config, None, os.environ)
-    store = Store.at(settings.home)
-    scope = Scope(time.monotonic() + timeout_s, _renewing(caller, store), caller.progress)
-    history = caller.parent.begin_nested() if caller.parent else CallHistory()
-    return Call(
-        caller,
-        project,
-        settings,
-        store,
-        scope,
-        timeout_s,
-        request.max_bytes,
-        dispatch,
-        _parse,
-        _as_step,
-        history=history,
-    )
-
-
-def _parse(raw: Any) -> Request:
-    return parse_call(raw)[1]
-
-
-def _as_step(name: str) -> AsStep:
-    return operations()[name].as_step
-
-
 def _renewing(caller: Caller, store: Store) -> Callable[[], bool]:
-    """Every wait polls for cancellation, which makes that the place to keep leases alive."""
+    """Return a cancellation check that also renews leases, since every wait polls it."""
     due = 0.0
 
     def is_cancelled() -> bool:

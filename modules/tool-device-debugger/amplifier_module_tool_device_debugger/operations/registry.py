@@ -9,20 +9,34 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, TypeVar
 
-from ..core.call import AsStep
+from ..core.call import AsStep, Call
+from ..core.documents import Json
 from ..core.history import InFlows
 from ..core.models import Confirmable, Reply, Request, TargetRequest
 from ..core.roles import declare_models
+from ..flows.models import InJournal
 from ..targets.abilities.base import Ability
 from . import catalog
 
 Handler = TypeVar("Handler", bound=Callable[..., Reply])
+_GROUPS_THAT_READ = ("building", "flows", "runner")
+_FIELDS_THAT_READ = frozenset({"program", "command", "scheme", "steps"})
 
 
 class Risk(StrEnum):
     READ_ONLY = "read-only"
     CHANGES_STATE = "changes state"
     DESTRUCTIVE = "destructive"
+
+
+@dataclass(frozen=True)
+class OverSsh:
+    """How an operation runs when `ssh_host` is set. By default, it runs only on the Mac."""
+
+    stays_here: Callable[[Call, Json], bool] = lambda call, parameters: False
+    also_runs_here: bool = False  # after it has succeeded on the Mac
+    reads_project: bool = False  # even though its group and parameters do not show it
+    runs_flow: bool = False  # the variables that the flow at `path` names are sent too
 
 
 @dataclass(frozen=True)
@@ -42,7 +56,9 @@ class Operation:
     positional: str | None
     needs_settings: bool
     in_flows: InFlows
+    in_journal: InJournal
     as_step: AsStep
+    over_ssh: OverSsh
     destroys_with: str | None
 
     @property
@@ -52,6 +68,12 @@ class Operation:
     @property
     def can_destroy(self) -> bool:
         return self.risk is Risk.DESTRUCTIVE or self.destroys_with is not None
+
+    @property
+    def reads_project(self) -> bool:
+        """Whether a remote Mac needs the project's files. Listing them would slow down a tap."""
+        has_field = not _FIELDS_THAT_READ.isdisjoint(self.input.model_fields)
+        return has_field or self.group in _GROUPS_THAT_READ or self.over_ssh.reads_project
 
     def destroys(self, request: Request) -> bool:
         flag = self.destroys_with
@@ -71,7 +93,9 @@ def operation(
     positional: str | None = None,
     needs_settings: bool = True,
     in_flows: InFlows = InFlows.NOT_A_STEP,
+    in_journal: InJournal = InJournal.NOTHING,
     as_step: AsStep | None = None,
+    over_ssh: OverSsh | None = None,
     destroys_with: str | None = None,
 ) -> Callable[[Handler], Handler]:
     """Declare `def name(call, request[, ability]) -> Reply`. Its docstring is its help.
@@ -83,6 +107,7 @@ def operation(
     whether it can be a flow's step, and whether `save_flow` writes it down. `destroys_with`
     names a flag that makes it destructive: that flag stands for `confirm`, and needs approval.
     `as_step` says whether `verify` takes it as a step, and whether its success proves anything.
+    `in_journal` says how it is recorded, and `over_ssh` where it runs when `ssh_host` is set.
     """
 
     def declare(handler: Handler) -> Handler:
@@ -109,7 +134,9 @@ def operation(
             positional=positional,
             needs_settings=needs_settings,
             in_flows=in_flows,
+            in_journal=in_journal,
             as_step=as_step or AsStep(),
+            over_ssh=over_ssh or OverSsh(),
             destroys_with=destroys_with,
         )
         return handler
@@ -119,7 +146,7 @@ def operation(
 
 @functools.cache
 def operations() -> dict[str, Operation]:
-    """By name: the loop first, then each other module of the catalog as a group."""
+    """Return every operation by name: the loop first, then the other groups of the catalog."""
     for module in pkgutil.iter_modules(catalog.__path__):
         importlib.import_module(f"{catalog.__name__}.{module.name}")
     ordered = sorted(_declared.values(), key=lambda op: (op.group != "loop", op.group))

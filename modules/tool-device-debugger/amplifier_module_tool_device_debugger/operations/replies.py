@@ -1,4 +1,4 @@
-"""Shaping a reply: empty fields go, and what does not fit goes to disk."""
+"""Shaping a reply: dropping empty fields, and saving to disk what does not fit."""
 
 import contextlib
 import json
@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from ..core.documents import Json
 from ..core.errors import DebuggerError
 from ..core.models import Reply, reply_size
 from ..core.store import Store, save_details
 from ..core.text import clean
 
-Json = dict[str, Any]
 _KEPT = ("ok", "summary", "error", "verdict", "details", "left_out")
 _SHORT_TEXT_BYTES = 62
 
@@ -64,17 +64,14 @@ def fitted(reply: Json, max_bytes: int, store: Store | None) -> Json:
         sizes.setdefault(path, len(value))
         # By half at the most, so that one part is not emptied to spare another as large.
         keep = min(len(value) - 1, int(len(value) * max(0.5, 1 - excess / reply_size(value))))
-        if isinstance(value, str):
-            holder[key] = value[: keep - 3] + "..."
-        else:
-            holder[key] = value[:keep]
+        holder[key] = value[: keep - 3] + "..." if isinstance(value, str) else value[:keep]
         unit = "characters" if isinstance(value, str) else "items"
         left_out[path] = f"{sizes[path] - keep} of {sizes[path]} {unit}"
     return reply
 
 
 def _parts(node: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
-    """What can be cut: long text, and lists of several items. A [number, text] pair stays one."""
+    """Yield what can be cut: long text, and lists of several items except [number, text] pairs."""
     for key, value in node.items() if isinstance(node, dict) else enumerate(node):
         name = f"{path}.{key}".lstrip(".") if isinstance(key, str) else path
         is_pair = isinstance(value, list) and len(value) == 2 and isinstance(value[0], int)
@@ -97,7 +94,7 @@ def _bare(reply: Json, max_bytes: int) -> Json:
 
 
 def _as_lines(node: Any, path: str = "") -> Iterator[str]:
-    """The reply as text with one item a line, so that `details` can page and grep it."""
+    """Yield the reply with one item to a line, so that `details` can page and grep it."""
     if isinstance(node, dict):
         for key, value in node.items():
             yield from _as_lines(value, f"{path}.{key}".lstrip("."))

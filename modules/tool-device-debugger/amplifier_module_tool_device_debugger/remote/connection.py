@@ -26,8 +26,6 @@ from ..core.text import one_line, tail
 from ..tools.ssh import Ssh
 from .layout import FOLDER, MARK, PACKAGE_FOLDER, code_version, package_files
 
-# The script that readies the Mac and starts our server there. It needs no sudo.
-
 _PYTHONS = "python3 python3.14 python3.13 python3.12 python3.11"
 _IMPORTS = "filelock httpx jsonschema openstep_parser PIL platformdirs psutil pydantic re2 yaml"
 _HAS_IMPORTS = (
@@ -38,7 +36,8 @@ _BOOT = (
     "import sys; sys.path.insert(0, sys.argv[1]); "
     f"from {PACKAGE_FOLDER.name}.frontends.ssh import main; main()"
 )
-# One function, so that the shell has read all of it before the server takes over its input.
+# Prepares the Mac, without sudo, and starts our server there.
+# It is one function, so that the shell has read it all before the server takes over its input.
 _SCRIPT = """
 start() {{
   PATH="$PATH:/opt/homebrew/bin:/usr/local/bin:$HOME/.local/bin"; export PATH
@@ -66,43 +65,8 @@ start() {{
   exec "$python" -P -c {boot} "$base/code/{version}"
 }}; start
 """
-
-
-def greeting() -> str:
-    return f'mkdir -p -m 700 "$HOME/{FOLDER}"; echo; echo "{MARK} shell"\n'
-
-
-def starting_script(version: str, python: str | None) -> str:
-    needs = requirements()
-    return _SCRIPT.format(
-        folder=FOLDER,
-        mark=MARK,
-        version=version,
-        python=shlex.quote(python or ""),
-        pythons=_PYTHONS,
-        environment=short_hash(f"{python} {needs}"),
-        needs=shlex.join(needs),
-        has_imports=shlex.quote(_HAS_IMPORTS),
-        boot=shlex.quote(_BOOT),
-    )
-
-
-def requirements() -> list[str]:
-    """What we depend on, but for Amplifier, which stays on this side."""
-    project = PACKAGE_FOLDER.parent / "pyproject.toml"
-    stated = tomllib.loads(project.read_text()).get("project", {}) if project.exists() else {}
-    needs = (
-        stated["dependencies"]
-        if stated.get("name") == DISTRIBUTION
-        else importlib.metadata.requires(DISTRIBUTION) or []
-    )
-    return sorted(need for need in needs if not re.search(r"^amplifier|extra *==", need))
-
-
-# Sending files with rsync, over the link's connection. It is never asked to delete.
-
-_LIMIT_S = 3600
-_VANISHED = 24  # a file went while it was being sent; the next call sees to it
+_COPY_S = 3600
+_VANISHED = 24  # a file went while it was being sent; the next call deals with it
 # rsync's remote shell. A login shell's banner would corrupt rsync's protocol, so all that comes
 # before our mark is dropped. `read` takes a pipe byte by byte, which leaves the rest for `cat`.
 _SHELL = """shift
@@ -110,63 +74,10 @@ _SHELL = """shift
   while IFS= read -r line; do case $line in *{mark}) exec cat;; esac; done
 }}
 """
-
-
-def copy_files(
-    scope: Scope,
-    ssh_argv: Sequence[str],
-    source: Path,
-    names: Sequence[str],
-    destination: str,
-    env: Mapping[str, str] | None = None,
-    by_content: bool = False,
-) -> None:
-    """`names` are relative to `source`; `destination`, a name of ours, is relative to our folder.
-
-    Times are not kept: the Mac's clock may differ, and its build tools go by time.
-    """
-    folder = f"{FOLDER}/{destination}"
-    with tempfile.TemporaryDirectory() as scratch:
-        script = _SHELL.format(ssh=shlex.join(ssh_argv), folder=folder, mark=MARK)
-        Path(scratch, "shell").write_text(script)
-        Path(scratch, "names").write_bytes(b"".join(os.fsencode(f"./{n}\0") for n in names))
-        argv = ["rsync", "-lp", "-c" if by_content else "-I", "--from0", "--files-from=names"]
-        argv += ["-e", "sh shell", f"{str(source).rstrip('/')}/", f"mac:{folder}/"]
-        done = run_program(scope, argv, timeout_s=_LIMIT_S, cwd=Path(scratch), env=env)
-    if done.exit_code not in (0, _VANISHED):
-        raise DebuggerError(
-            "tool_failed",
-            f"rsync could not send the files: {one_line(done.stderr, 300)}",
-            "Check that both machines have rsync, that the Mac has room, and that "
-            f"~/{folder} there is not a link. ssh_exclude leaves files out.",
-        )
-
-
-# One SSH connection, from login to a server that has answered. It lives in the link's job.
-
 _EVENTS: dict[str, type] = {"progress": str, "result": dict, "error": dict}
 _LOGIN_S = 30
 _INSTALL_S = 900
 _SSH_SUFFIX_CHARS = 17  # ssh first binds a longer name, which must fit in a socket's path too
-
-
-def control_path(job: RunningJob) -> Path:
-    roomy = str(job.store.socket_path(f"{job.id}.ssh{'-' * _SSH_SUFFIX_CHARS}"))
-    return Path(roomy[:-_SSH_SUFFIX_CHARS])
-
-
-def read_event(line: bytes) -> Json | None:
-    """None for a heartbeat, half a line, or whatever else the login prints among the server's."""
-    try:
-        event: Json = json.loads(line)
-        typed(event["id"], str)
-        (kind,) = event.keys() - {"id"}
-        typed(event[kind], _EVENTS[kind])
-        if kind == "error":
-            DebuggerError.from_json(event[kind])
-    except MISSHAPEN:
-        return None
-    return event
 
 
 class SshConnection:
@@ -194,15 +105,15 @@ class SshConnection:
         )
 
     def start(self, python: str | None, deliver: Callable[[Json | None], None]) -> None:
-        """`deliver` gets each message from the server, then None when the connection has gone."""
+        """Log in and start the server. `deliver` gets each event, then None once it has gone."""
         threading.Thread(target=self._read, args=(deliver,), daemon=True).start()
-        self._write(greeting())
+        self._write(_greeting())
         self._next_mark(_LOGIN_S)
         version = code_version()
         sharing = self._ssh.argv(str(self._control), is_master=False)
         source, names = PACKAGE_FOLDER.parent, package_files()
         copy_files(self._job.scope, sharing, source, names, f"code/{version}", self._env, True)
-        self._write(starting_script(version, python))
+        self._write(_starting_script(version, python))
         mark = self._next_mark(_LOGIN_S * 2)
         if mark == "installing":
             self._job.scope.progress(f"Installing device-debugger on {self._ssh.host}")
@@ -281,3 +192,84 @@ class SshConnection:
             f"{host} answered {one_line(mark, 40)!r}, but this is version {version}.",
             f"Remove ~/{FOLDER}/code/{version} there; the next call installs it afresh.",
         )
+
+
+def control_path(job: RunningJob) -> Path:
+    roomy = str(job.store.socket_path(f"{job.id}.ssh{'-' * _SSH_SUFFIX_CHARS}"))
+    return Path(roomy[:-_SSH_SUFFIX_CHARS])
+
+
+def copy_files(
+    scope: Scope,
+    ssh_argv: Sequence[str],
+    source: Path,
+    names: Sequence[str],
+    destination: str,
+    env: Mapping[str, str] | None = None,
+    by_content: bool = False,
+) -> None:
+    """Send files with rsync over the link's connection. It never deletes any.
+
+    `names` are relative to `source`, and `destination` to our folder on the Mac. Times are not
+    kept: the Mac's clock may differ, and its build tools go by time.
+    """
+    folder = f"{FOLDER}/{destination}"
+    with tempfile.TemporaryDirectory() as scratch:
+        script = _SHELL.format(ssh=shlex.join(ssh_argv), folder=folder, mark=MARK)
+        Path(scratch, "shell").write_text(script)
+        Path(scratch, "names").write_bytes(b"".join(os.fsencode(f"./{n}\0") for n in names))
+        argv = ["rsync", "-lp", "-c" if by_content else "-I", "--from0", "--files-from=names"]
+        argv += ["-e", "sh shell", f"{str(source).rstrip('/')}/", f"mac:{folder}/"]
+        done = run_program(scope, argv, timeout_s=_COPY_S, cwd=Path(scratch), env=env)
+    if done.exit_code not in (0, _VANISHED):
+        raise DebuggerError(
+            "tool_failed",
+            f"rsync could not send the files: {one_line(done.stderr, 300)}",
+            "Check that both machines have rsync, that the Mac has room, and that "
+            f"~/{folder} there is not a link. ssh_exclude leaves files out.",
+        )
+
+
+def read_event(line: bytes) -> Json | None:
+    """Parse a line from the server. Returns None for a heartbeat, half a line or login noise."""
+    try:
+        event: Json = json.loads(line)
+        typed(event["id"], str)
+        (kind,) = event.keys() - {"id"}
+        typed(event[kind], _EVENTS[kind])
+        if kind == "error":
+            DebuggerError.from_json(event[kind])
+    except MISSHAPEN:
+        return None
+    return event
+
+
+def _greeting() -> str:
+    return f'mkdir -p -m 700 "$HOME/{FOLDER}"; echo; echo "{MARK} shell"\n'
+
+
+def _starting_script(version: str, python: str | None) -> str:
+    needs = _requirements()
+    return _SCRIPT.format(
+        folder=FOLDER,
+        mark=MARK,
+        version=version,
+        python=shlex.quote(python or ""),
+        pythons=_PYTHONS,
+        environment=short_hash(f"{python} {needs}"),
+        needs=shlex.join(needs),
+        has_imports=shlex.quote(_HAS_IMPORTS),
+        boot=shlex.quote(_BOOT),
+    )
+
+
+def _requirements() -> list[str]:
+    """List our dependencies, except Amplifier, which the Mac does not need."""
+    project = PACKAGE_FOLDER.parent / "pyproject.toml"
+    stated = tomllib.loads(project.read_text()).get("project", {}) if project.exists() else {}
+    needs = (
+        stated["dependencies"]
+        if stated.get("name") == DISTRIBUTION
+        else importlib.metadata.requires(DISTRIBUTION) or []
+    )
+    return sorted(need for need in needs if not re.search(r"^amplifier|extra *==", need))

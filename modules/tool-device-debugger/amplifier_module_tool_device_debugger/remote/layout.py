@@ -11,7 +11,7 @@ PACKAGE_FOLDER = Path(__file__).parents[1]
 
 
 def package_files() -> list[str]:
-    """Relative to the package's parent."""
+    """List the package's files, relative to its parent folder."""
     found = []
     for folder, folders, files in os.walk(PACKAGE_FOLDER):
         folders[:] = [name for name in folders if name != "__pycache__"]
@@ -21,7 +21,7 @@ def package_files() -> list[str]:
 
 
 def code_version() -> str:
-    """A hash of the code, since two checkouts can differ and share a version number."""
+    """Hash the code, since two checkouts can differ and share a version number."""
     digest = hashlib.sha256()
     for name in package_files():
         digest.update(f"{name}\0".encode() + (PACKAGE_FOLDER.parent / name).read_bytes())
@@ -30,6 +30,6 @@ def code_version() -> str:
 
 @functools.cache
 def code_stamp() -> int:
-    """Changes when the code does, and is quick enough to work out in every process."""
+    """Return a number that changes with the code, and is cheap enough for every process."""
     parent = PACKAGE_FOLDER.parent
     return sum(os.stat(f"{parent}/{name}").st_mtime_ns for name in package_files())  # noqa: PTH116

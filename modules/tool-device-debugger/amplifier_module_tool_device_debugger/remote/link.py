@@ -24,22 +24,12 @@ from ..tools.ssh import Ssh
 from .layout import code_stamp
 from .link_job import LinkFacts, LinkSpec, run_link
 
-# A call's side of the link: finding its job, and getting a message answered through drops.
-
 PREFIX = "m"
 _VERSION = 1
 _ASK_S = 60
 _RECONNECT_S = 60
 _CANCEL_S = 10
-
-
-def agent_env() -> dict[str, str]:
-    """A link outlives its terminal, and with it the ssh-agent that it was started with."""
-    return {name: os.environ[name] for name in ("SSH_AUTH_SOCK",) if name in os.environ}
-
-
-def new_message(kind: str, **fields: object) -> Json:
-    return {"id": secrets.token_hex(12), "kind": kind, **fields}
+_ANSWER_S = 3.0
 
 
 @dataclass
@@ -56,22 +46,22 @@ class Link:
         return cls(call, Ssh(host, config and str(absolute(config, call.caller.working_dir))))
 
     def sharing_argv(self) -> list[str]:
-        return self.ssh.argv(LinkFacts.of(self._found().meta()).control_path, is_master=False)
+        return self.ssh.argv(LinkFacts.of(self._link_job().meta()).control_path, is_master=False)
 
     def exchange(self, message: Json) -> Json:
-        """After a drop the same message goes again. The server knows it by its id."""
+        """Send a message and return its result. After a drop it is resent, but runs only once."""
         call, was_sent = self.call, False
-        patience = call.scope
+        deadline = call.scope
         while True:
             try:
                 event = self._ask("send", message=message, env=agent_env())
             except DebuggerError as error:
-                if not was_sent or error.code == "denied" or not patience.remaining_s:
+                if not was_sent or error.code == "denied" or not deadline.remaining_s:
                     raise self._lost(error.message) if was_sent else error from None
-                self._pause(patience, was_sent, 1.0)
+                self._pause(deadline, was_sent, 1.0)
                 continue
             if "connecting" in event:
-                self._pause(patience, was_sent, 0.0)
+                self._pause(deadline, was_sent, 0.0)
                 continue
             event = self._outcome(message, event)
             if "error" in event:
@@ -79,13 +69,13 @@ class Link:
             if "result" in event:
                 return dict(event["result"])
             if not was_sent or call.scope.remaining_s:
-                patience = call.scope.renewed(min(_RECONNECT_S, max(5, call.scope.remaining_s)))
+                deadline = call.scope.renewed(min(_RECONNECT_S, max(5, call.scope.remaining_s)))
             was_sent = True
-            self._pause(patience, was_sent, 0.05)
+            self._pause(deadline, was_sent, 0.05)
 
     def tell(self, kind: str, **fields: object) -> None:
         """Send a message that has no answer, and may be lost."""
-        self._found()
+        self._link_job()
         message = {"id": "", "kind": kind, **fields}
         post(self._socket, {"request": "tell", "arguments": {"message": message}})
 
@@ -102,19 +92,19 @@ class Link:
             event = self._ask("receive", message_id=message["id"])
         return event
 
-    def _pause(self, patience: Scope, was_sent: bool, seconds: float) -> None:
-        patience.check_cancelled()
-        doing = self._found().meta().progress or f"Connecting to {self.ssh.host}"
-        patience.progress(doing)
-        if was_sent and not patience.remaining_s:
+    def _pause(self, deadline: Scope, was_sent: bool, seconds: float) -> None:
+        deadline.check_cancelled()
+        doing = self._link_job().meta().progress or f"Connecting to {self.ssh.host}"
+        deadline.progress(doing)
+        if was_sent and not deadline.remaining_s:
             raise self._lost("It did not come back in time.")
-        if not patience.remaining_s:
+        if not deadline.remaining_s:
             raise DebuggerError(
                 "timeout",
                 f"Timed out while {doing[0].lower()}{doing[1:]}. Nothing was run.",
                 "That goes on meanwhile, so call again.",
             )
-        patience.pause(seconds)
+        deadline.pause(seconds)
 
     def _lost(self, why: str) -> DebuggerError:
         return DebuggerError(
@@ -125,14 +115,14 @@ class Link:
 
     def _ask(self, request: str, **arguments: object) -> Json:
         try:
-            job = self._found()
+            job = self._link_job()
             return job.ask_at(self._socket, Scope().within(_ASK_S), request, **arguments)
         except NoAnswer:
             self._job = None
             return {"dropped": True}
 
-    def _found(self) -> Job:
-        """One link for each session, and one for all terminals. New code gets a new one."""
+    def _link_job(self) -> Job:
+        """Find or start the link: one for each session and code version, one for all terminals."""
         if self._job:
             return self._job
         call = self.call
@@ -163,7 +153,7 @@ class Link:
         return job, job.meta().socket
 
     def _running(self, pointer: Path) -> tuple[Job, str] | None:
-        """The job and its socket."""
+        """Return the job that `pointer` names and its socket, if it is running."""
         if record := read_record(pointer, _VERSION):
             job = Job(self.call.store, self.call.store.entry(AREA, record["job"]))
             with contextlib.suppress(DebuggerError):  # it has been pruned
@@ -172,13 +162,17 @@ class Link:
         return None
 
 
-# Pushed logs from the Macs that a session has used. What it has been told stays on this side.
+def agent_env() -> dict[str, str]:
+    """Return the caller's ssh-agent, since a link outlives the one that it was started with."""
+    return {name: os.environ[name] for name in ("SSH_AUTH_SOCK",) if name in os.environ}
 
-_ANSWER_S = 3.0
+
+def new_message(kind: str, **fields: object) -> Json:
+    return {"id": secrets.token_hex(12), "kind": kind, **fields}
 
 
 def take(pusher: Pusher, call: Call) -> str | None:
-    """One machine's note; any other keeps its news for the next request."""
+    """Return new lines from the first machine that has any. The others keep theirs for later."""
     return pusher.take(call) or next(filter(None, _ask_each(pusher, call, "take")), None)
 
 
@@ -189,7 +183,10 @@ def waking(pusher: Pusher, call: Call) -> list[str] | None:
 
 
 def _ask_each(pusher: Pusher, call: Call, look: str) -> Iterator[Any]:
-    """A Mac that cannot be asked now has no news yet. A model waits on this, so it is brief."""
+    """Ask each of the session's Macs for pushed lines, briefly, since a model is waiting.
+
+    The cursors stay on this side. A Mac that does not answer counts as having nothing new.
+    """
     for job, meta in list_jobs(call.store, PREFIX):
         if meta.state != "running" or not call.is_same_session(LinkFacts.of(meta).session or ""):
             continue

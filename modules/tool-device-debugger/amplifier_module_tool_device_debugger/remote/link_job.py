@@ -34,8 +34,8 @@ class LinkFacts(Facts):
     control_path: str = field(default="", metadata=ONCE_SET)  # ssh's socket for sharing the login
 
 
-class LinkServer:
-    """Answers are events: `connecting` (nothing was sent), `progress`, `dropped`, or the end."""
+class _LinkServer:
+    """Relays messages. An answer is `connecting` (not sent), `progress`, `dropped` or the end."""
 
     def __init__(self, job: RunningJob, spec: LinkSpec) -> None:
         self._job, self._spec = job, spec
@@ -133,11 +133,11 @@ class LinkServer:
 
 def run_link(job: RunningJob, spec: LinkSpec) -> dict[str, Any]:
     job.wind_down_s = _LEAVING_S + 1
-    board = LinkServer(job, spec)
-    job.on("send", board.send)
-    job.on("receive", board.receive)
-    job.on("tell", board.tell)
+    server = _LinkServer(job, spec)
+    job.on("send", server.send)
+    job.on("receive", server.receive)
+    job.on("tell", server.tell)
     job.started(LinkFacts(spec.session, str(control_path(job))))
-    board.run()
+    server.run()
     control_path(job).unlink(missing_ok=True)
     return {}

@@ -1,9 +1,10 @@
-"""On the Mac: running each call only once, and putting its reply in the caller's terms."""
+"""On the Mac: running each call only once, and translating the paths in it and its reply."""
 
 import base64
 import contextlib
 import os
 import re
+import shlex
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,33 +16,21 @@ from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
 from ..core.processes import ProcessId
 from ..core.roles import Role, map_by_role
+from ..core.text import open_quote
 from .layout import FOLDER
 from .mirror import Mirror
-
-# The Mac's record of calls, by which one that is sent again is never run again.
 
 _VERSION = 1
 _KEPT_S = 8 * 24 * 3600  # longer than any call may last
 _REPLY_KEPT_S = 3600
 _POLL_S = 0.05
-
-
-def _folder() -> Path:
-    return Path.home() / FOLDER / "calls"
-
-
-def forget_old_calls() -> None:
-    """A claim is kept for longer than its reply, which is larger and may hold private text."""
-    _folder().mkdir(parents=True, exist_ok=True)
-    for file in _folder().iterdir():
-        with contextlib.suppress(OSError):
-            kept_s = _REPLY_KEPT_S if file.suffix == ".reply" else _KEPT_S
-            if file.stat().st_mtime < time.time() - kept_s:
-                file.unlink()
+_CHUNK_BYTES = 4 * 2**20
 
 
 @dataclass(frozen=True)
 class JournalEntry:
+    """The Mac's record of one call, which stops it running twice if it is sent again."""
+
     id: str
 
     def __post_init__(self) -> None:
@@ -58,7 +47,7 @@ class JournalEntry:
         return self._file("cancel").exists()
 
     def once(self, work: Callable[[], Json]) -> Json:
-        """The work's result, whether this server does it or an earlier connection's did."""
+        """Do the work and return its result, or wait for that of an earlier connection."""
         if not self._claim():
             return self._await_reply()
         result = work()
@@ -95,24 +84,28 @@ class JournalEntry:
         return _folder() / f"{self.id}.{suffix}"
 
 
-# On the Mac: putting a reply in the caller's terms, with the files that it names.
+def forget_old_calls() -> None:
+    """Delete old records. Replies go first, since they are larger and may hold private text."""
+    _folder().mkdir(parents=True, exist_ok=True)
+    for file in _folder().iterdir():
+        with contextlib.suppress(OSError):
+            kept_s = _REPLY_KEPT_S if file.suffix == ".reply" else _KEPT_S
+            if file.stat().st_mtime < time.time() - kept_s:
+                file.unlink()
 
-CHUNK_BYTES = 4 * 2**20
 
+def with_prefix(role: Role, text: str, folder: str, prefix: str) -> str:
+    """Put `prefix` before each mention of a folder, but not of one whose name only starts so."""
+    quoted = shlex.quote(prefix)
 
-def chunk_of(path: str, offset: int) -> str:
-    with Path(path).open("rb") as file:
-        file.seek(offset)
-        return base64.b64encode(file.read(CHUNK_BYTES)).decode()
+    def prefixed(found: re.Match[str]) -> str:
+        if Role.SHELL not in role or quoted == prefix:
+            return prefix + found[0]
+        # A space in the Mac's home must not turn `rm -r PROJECT/x` into two paths.
+        quote = open_quote(text[: found.start()])
+        return f"{quote}{quoted}{quote}{found[0]}"
 
-
-def with_starts(files: list[Json]) -> list[Json]:
-    """Small files go with the reply, and cost no round trip."""
-    sizes = accumulate(file["size"] for file in files)
-    return [
-        file | {"start": chunk_of(file["path"], 0) if total <= CHUNK_BYTES else ""}
-        for file, total in zip(files, sizes, strict=True)
-    ]
+    return re.sub(rf"(?<![\w./-]){re.escape(folder)}(?![\w.-])", prefixed, text)
 
 
 def for_caller(
@@ -152,3 +145,22 @@ def for_caller(
         for path, original in originals.items()
     ]
     return {"reply": shown, "files": files}
+
+
+def with_starts(files: list[Json]) -> list[Json]:
+    """Add the contents of small files to the reply, which saves a round trip for each."""
+    sizes = accumulate(file["size"] for file in files)
+    return [
+        file | {"start": chunk_of(file["path"], 0) if total <= _CHUNK_BYTES else ""}
+        for file, total in zip(files, sizes, strict=True)
+    ]
+
+
+def chunk_of(path: str, offset: int) -> str:
+    with Path(path).open("rb") as file:
+        file.seek(offset)
+        return base64.b64encode(file.read(_CHUNK_BYTES)).decode()
+
+
+def _folder() -> Path:
+    return Path.home() / FOLDER / "calls"

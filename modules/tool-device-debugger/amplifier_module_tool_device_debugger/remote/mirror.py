@@ -19,17 +19,11 @@ from ..core.store import short_hash
 from ..tools.git import CEILING_VARIABLE
 from .layout import FOLDER
 
-# What is in the folders that are sent to the Mac.
-
-MAX_FILES = 200_000
-MAX_BYTES = 10 * 2**30
+_MAX_FILES = 200_000
+_MAX_BYTES = 10 * 2**30
 Stamp = list[int]
-
-
-def stamp_of(status: os.stat_result) -> Stamp:
-    if stat.S_ISDIR(status.st_mode):
-        return [status.st_mode]
-    return [status.st_mode, status.st_size, status.st_mtime_ns]
+_VERSION = 1
+_RETURNED = "returned"  # names the record of the files that were sent back to the caller
 
 
 @dataclass(frozen=True)
@@ -50,7 +44,7 @@ class FileTree:
 def scan(
     scope: Scope, top: Path, excluded: Sequence[str] = (), store: Path | None = None
 ) -> FileTree:
-    """Files, links and empty folders. A pattern matches a name, or a path from the top."""
+    """List files, links and empty folders. `excluded` matches a name, or a path from `top`."""
     if Path.home().is_relative_to(top):
         raise DebuggerError(
             "invalid_input",
@@ -58,7 +52,7 @@ def scan(
             "Work in the project's own folder, or pass it as project.",
         )
     if not top.is_dir():
-        return FileTree(str(top), {str(top): stamp_of(top.stat())})
+        return FileTree(str(top), {str(top): _stamp_of(top.stat())})
     patterns = [pattern.strip("/") for pattern in excluded]
     stamps: dict[str, Stamp] = {}
     pending, size, start = [str(top)], 0, len(str(top)) + 1
@@ -68,7 +62,7 @@ def scan(
         try:
             names = sorted(each.name for each in Path(folder).iterdir())
             if not names and folder != str(top):
-                stamps[folder] = stamp_of(os.lstat(folder))
+                stamps[folder] = _stamp_of(os.lstat(folder))
         except (FileNotFoundError, NotADirectoryError):  # it was removed meanwhile
             continue
         for name in names:
@@ -80,33 +74,16 @@ def scan(
             except (FileNotFoundError, NotADirectoryError):  # an editor's scratch file, say
                 continue
             if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
-                stamps[path], size = stamp_of(status), size + status.st_size
+                stamps[path], size = _stamp_of(status), size + status.st_size
             elif stat.S_ISDIR(status.st_mode) and path != str(store):
                 pending.append(path)
-        if len(stamps) > MAX_FILES or size > MAX_BYTES:
+        if len(stamps) > _MAX_FILES or size > _MAX_BYTES:
             raise DebuggerError(
                 "too_large",
-                f"{top} has over {MAX_FILES:,} files or {MAX_BYTES // 2**30} GB to send.",
+                f"{top} has over {_MAX_FILES:,} files or {_MAX_BYTES // 2**30} GB to send.",
                 "Add what the Mac does not need to the ssh_exclude setting.",
             )
     return FileTree(str(top), stamps)
-
-
-# A project's copy on the Mac. Each file lies at its own absolute path, below a folder of ours.
-
-_VERSION = 1
-_RETURNED = "returned"  # a record like a tree's, of the files that went the other way
-
-
-def mirror_folder(name: str) -> str:
-    assert re.fullmatch("[0-9a-f]+", name), name
-    return f"projects/{name}"
-
-
-def _files_of(record: Path) -> dict[str, Any]:
-    """Each file's stamps, the caller's and the Mac's, by its path on the caller's side."""
-    files: dict[str, Any] = (read_record(record, _VERSION) or {}).get("files", {})
-    return files
 
 
 @dataclass(frozen=True)
@@ -129,7 +106,7 @@ class Mirror:
         return Path(f"{self.folder}{os.path.normpath(original)}")
 
     def intact_digest(self, top: str) -> str | None:
-        """The digest of this tree as it was sent, unless a file of it has changed here since."""
+        """Return a tree's digest as it was sent, or None if a file of it has changed here since."""
         try:
             record = read_record(self._record(top), _VERSION) or {}
         except OSError:
@@ -162,7 +139,7 @@ class Mirror:
         write_record(self._record(top), _VERSION, {"digest": digest, "files": files})
 
     def made_here(self, files: list[Path]) -> list[Path]:
-        """Those that are not simply what was sent."""
+        """Return the files that were created or changed on the Mac."""
         stamps = {str(file).removeprefix(str(self.folder)): file for file in files}
         for sent in self._all_sent() if files else ():
             stamps = {
@@ -195,7 +172,7 @@ class Mirror:
 
     def _stamp(self, original: str) -> Stamp | None:
         try:
-            return stamp_of(os.lstat(f"{self.folder}{original}"))
+            return _stamp_of(os.lstat(f"{self.folder}{original}"))
         except OSError:
             return None
 
@@ -211,6 +188,23 @@ class Mirror:
                 path.rmdir()
 
 
+def mirror_folder(name: str) -> str:
+    assert re.fullmatch("[0-9a-f]+", name), name
+    return f"projects/{name}"
+
+
 def hide_outer_repository() -> None:
-    """A home folder that is kept in git is not the repository of the projects that are sent."""
+    """Stop git from taking a repository in the Mac's home folder for the project's own."""
     os.environ[CEILING_VARIABLE] = str((Path.home() / FOLDER).resolve())
+
+
+def _stamp_of(status: os.stat_result) -> Stamp:
+    if stat.S_ISDIR(status.st_mode):
+        return [status.st_mode]
+    return [status.st_mode, status.st_size, status.st_mtime_ns]
+
+
+def _files_of(record: Path) -> dict[str, Any]:
+    """Read each file's two stamps, the caller's and the Mac's, by its path on the caller's side."""
+    files: dict[str, Any] = (read_record(record, _VERSION) or {}).get("files", {})
+    return files

@@ -28,57 +28,20 @@ _MEANT_AS_JSON = re.compile(r"""[{\[\s]+["']""")
 _BRACKET = re.compile(r"[][{}]")
 
 
-def _validator_class(schema: dict[str, Any]) -> Any:
-    compiled = functools.cache(lambda pattern: Pattern(pattern, single_text=True))
+class LineSchema:
+    def __init__(self, schema: dict[str, Any]) -> None:
+        # An empty registry fetches nothing.
+        self._validator = _validator_class(schema)(_usable(schema), registry=referencing.Registry())
 
-    def linear_pattern(_: Any, pattern: str, value: Any, __: Any) -> Iterator[Exception]:
-        # jsonschema's own `pattern` uses a backtracking engine, which a schema could hang.
-        if isinstance(value, str) and not compiled(pattern).matches(value):
-            yield jsonschema.ValidationError(f"{value!r} does not match {pattern!r}")
-
-    draft = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
-    return jsonschema.validators.extend(draft, {"pattern": linear_pattern})  # type: ignore[no-untyped-call]
-
-
-def _vetted(node: Any, keywords: set[str], holds_names: bool = False) -> Any:
-    """Check the keywords, and return a copy without `$schema`, which would undo our `pattern`."""
-    if isinstance(node, list):
-        return [_vetted(item, keywords) for item in node]
-    if not isinstance(node, dict):
-        return node
-    if holds_names:
-        return {name: _vetted(value, keywords) for name, value in node.items()}
-    # The standard ignores a word that it does not know, which leaves a check that cannot fail.
-    for key in node:
-        if key not in keywords and not key.startswith(("$", "x-")):
-            raise ValueError(
-                f"schema has {one_line(key, 60)}, which is not a JSON Schema keyword in its draft. "
-                f"{did_you_mean(key, keywords)}A field's name goes under properties"
-            )
-    if "patternProperties" in node:
-        raise ValueError("schema cannot use patternProperties; use propertyNames with a pattern")
-    if not str(node.get("$ref", "#")).startswith("#"):
-        raise ValueError("schema can only refer to its own parts, with a $ref that starts with #")
-    if isinstance(node.get("pattern"), str):
-        Pattern(node["pattern"], "a pattern in schema")
-    return {
-        key: value if key in _DATA_KEYWORDS else _vetted(value, keywords, key in _NAME_MAPS)
-        for key, value in node.items()
-        if key != "$schema"
-    }
-
-
-def _usable(schema: dict[str, Any]) -> Any:
-    checked = set(_validator_class(schema).VALIDATORS)
-    # Until draft 6 these are flags that `minimum` and `maximum` read.
-    usable = _vetted(schema, _KEYWORDS | checked | {"exclusiveMinimum", "exclusiveMaximum"})
-    # By the standard `required` holds for any array, such as the [4121] of a line's prefix.
-    meant = [
-        kind
-        for kind, keywords in (("object", _FOR_OBJECTS), ("array", _FOR_ARRAYS))
-        if keywords & usable.keys()
-    ]
-    return ({"type": meant} if meant else {}) | usable
+    def violation(self, text: str) -> str | None:
+        found = json_in(text)
+        if not found:
+            return "it holds no valid JSON object or array"
+        try:
+            error = jsonschema.exceptions.best_match(self._validator.iter_errors(found[0]))
+        except (referencing.exceptions.Unresolvable, RecursionError):
+            return "the schema has a $ref that leads nowhere, or in a circle"
+        return f"{error.json_path}: {error.message}" if error else None
 
 
 def check_schema(schema: dict[str, Any]) -> None:
@@ -91,16 +54,6 @@ def check_schema(schema: dict[str, Any]) -> None:
         raise ValueError(error.message) from None
     except (RecursionError, TypeError, AttributeError):
         raise ValueError("schema is not a usable JSON Schema") from None
-
-
-def _closing(text: str, start: int) -> int:
-    """Return the position just past the bracket that closes the one at `start`."""
-    depth = 0
-    for bracket in _BRACKET.finditer(text, start):
-        depth += 1 if bracket[0] in "[{" else -1
-        if not depth:
-            return bracket.end()
-    return len(text)
 
 
 def json_in(text: str) -> list[Any]:
@@ -124,24 +77,71 @@ def json_in(text: str) -> list[Any]:
         except (ValueError, RecursionError):
             return []
         else:
-            if constants:  # NaN is no JSON, and would be within every minimum and maximum
+            if constants:  # NaN is not JSON, and would pass every minimum and maximum
                 return []
             if position - start > longest:
                 best, longest = [value], position - start
     return best
 
 
-class LineSchema:
-    def __init__(self, schema: dict[str, Any]) -> None:
-        # An empty registry fetches nothing.
-        self._validator = _validator_class(schema)(_usable(schema), registry=referencing.Registry())
+def _validator_class(schema: dict[str, Any]) -> Any:
+    compiled = functools.cache(lambda pattern: Pattern(pattern, single_text=True))
 
-    def violation(self, text: str) -> str | None:
-        found = json_in(text)
-        if not found:
-            return "it holds no valid JSON object or array"
-        try:
-            error = jsonschema.exceptions.best_match(self._validator.iter_errors(found[0]))
-        except (referencing.exceptions.Unresolvable, RecursionError):
-            return "the schema has a $ref that leads nowhere, or in a circle"
-        return f"{error.json_path}: {error.message}" if error else None
+    def linear_pattern(_: Any, pattern: str, value: Any, __: Any) -> Iterator[Exception]:
+        # jsonschema's own `pattern` uses a backtracking engine, which a schema could hang.
+        if isinstance(value, str) and not compiled(pattern).matches(value):
+            yield jsonschema.ValidationError(f"{value!r} does not match {pattern!r}")
+
+    draft = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
+    return jsonschema.validators.extend(draft, {"pattern": linear_pattern})  # type: ignore[no-untyped-call]
+
+
+def _checked_copy(node: Any, keywords: set[str], holds_names: bool = False) -> Any:
+    """Check the keywords, and return a copy without `$schema`, which would undo our `pattern`."""
+    if isinstance(node, list):
+        return [_checked_copy(item, keywords) for item in node]
+    if not isinstance(node, dict):
+        return node
+    if holds_names:
+        return {name: _checked_copy(value, keywords) for name, value in node.items()}
+    # The standard ignores a word that it does not know, which leaves a check that cannot fail.
+    for key in node:
+        if key not in keywords and not key.startswith(("$", "x-")):
+            raise ValueError(
+                f"schema has {one_line(key, 60)}, which is not a JSON Schema keyword in its draft. "
+                f"{did_you_mean(key, keywords)}A field's name goes under properties"
+            )
+    if "patternProperties" in node:
+        raise ValueError("schema cannot use patternProperties; use propertyNames with a pattern")
+    if not str(node.get("$ref", "#")).startswith("#"):
+        raise ValueError("schema can only refer to its own parts, with a $ref that starts with #")
+    if isinstance(node.get("pattern"), str):
+        Pattern(node["pattern"], "a pattern in schema")
+    return {
+        key: value if key in _DATA_KEYWORDS else _checked_copy(value, keywords, key in _NAME_MAPS)
+        for key, value in node.items()
+        if key != "$schema"
+    }
+
+
+def _usable(schema: dict[str, Any]) -> Any:
+    checked = set(_validator_class(schema).VALIDATORS)
+    # Until draft 6 these are flags that `minimum` and `maximum` read.
+    usable = _checked_copy(schema, _KEYWORDS | checked | {"exclusiveMinimum", "exclusiveMaximum"})
+    # By the standard `required` holds for any array, such as the [4121] of a line's prefix.
+    meant = [
+        kind
+        for kind, keywords in (("object", _FOR_OBJECTS), ("array", _FOR_ARRAYS))
+        if keywords & usable.keys()
+    ]
+    return ({"type": meant} if meant else {}) | usable
+
+
+def _closing(text: str, start: int) -> int:
+    """Return the position just past the bracket that closes the one at `start`."""
+    depth = 0
+    for bracket in _BRACKET.finditer(text, start):
+        depth += 1 if bracket[0] in "[{" else -1
+        if not depth:
+            return bracket.end()
+    return len(text)

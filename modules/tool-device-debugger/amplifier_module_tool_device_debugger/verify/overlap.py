@@ -5,12 +5,12 @@ import os
 import secrets
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import psutil
 
 from ..capture.capture import Capture
 from ..core.call import Call
+from ..core.documents import Json
 from ..core.files import read_record, write_record
 from ..core.jobs.job import Job
 from ..core.processes import ProcessId
@@ -19,7 +19,6 @@ from ..core.store import Store
 _AREA = "provoking"
 _VERSION = 1
 _SHARED = ".shared"
-Entry = dict[str, Any]
 
 
 @contextlib.contextmanager
@@ -75,7 +74,7 @@ def _mark_overlapped(call: Call, key: str, value: str) -> bool:
     return bool(overlapped)
 
 
-def _live_entries(store: Store) -> dict[Path, Entry]:
+def _live_entries(store: Store) -> dict[Path, Json]:
     """List the open windows, removing those whose caller has died."""
     folder, entries = store.root / _AREA, {}
     for file in list(folder.iterdir()) if folder.is_dir() else ():

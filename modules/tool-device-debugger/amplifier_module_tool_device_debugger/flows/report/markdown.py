@@ -39,7 +39,7 @@ def as_markdown(story: Story, links: Mapping[Path, str]) -> str:
 
 
 def _ticks(text: str, least: int) -> str:
-    """More backticks than the text has in a row, so that it cannot close them."""
+    """Return more backticks than the text has in a row, so that it cannot close them."""
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 

@@ -1,4 +1,4 @@
-"""`report`."""
+"""`report`: writing a stored run as HTML or Markdown."""
 
 import re
 from pathlib import Path
@@ -50,7 +50,7 @@ def report(call: Call, request: Report) -> ReportReply:
 
 
 def _is_replaceable(file: Path) -> bool:
-    """A slip must not cost anyone their README.md or index.html."""
+    """Whether a file is empty or an earlier report, and so not someone's README.md."""
     if not file.is_file():
         return False
     with file.open("rb") as opened:
@@ -75,7 +75,7 @@ def _pictures(call: Call, story: Story, warnings: list[str]) -> dict[Path, bytes
 
 
 def _linked(report_file: Path, pictures: dict[Path, bytes]) -> dict[Path, str]:
-    """Markdown cannot hold images, so they go in a folder beside it."""
+    """Write the images to a folder beside a Markdown report, and return their links."""
     links = {}
     for file, data in pictures.items():
         suffix = ".png" if data.startswith(b"\x89PNG") else ".jpg"

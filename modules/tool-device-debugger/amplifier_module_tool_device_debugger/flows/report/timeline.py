@@ -1,4 +1,4 @@
-"""A run's record, arranged as both kinds of report tell it."""
+"""A stored run, arranged for both the HTML and the Markdown report."""
 
 import json
 import time
@@ -26,8 +26,6 @@ class CheckRow:
 
 @dataclass(frozen=True)
 class TimelineEntry:
-    """One entry of the timeline."""
-
     operation: str
     arguments: str
     is_ok: bool
@@ -56,7 +54,7 @@ class Story:
 def story_of(folder: Path, run: Record) -> Story:
     reply, parameters = run["reply"], run["parameters"]
     calls = list(_in_order(run["steps"]))
-    # A verify's own command is no call of its own, yet it is the last thing that happened.
+    # The run's command is not a nested call, but belongs at the end of the timeline.
     calls += [run] if parameters.get("command") else []
     moments = [_moment(folder, each, run["started"], each is not run) for each in calls]
     began = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(run["started"]))
@@ -81,7 +79,7 @@ def story_of(folder: Path, run: Record) -> Story:
 
 
 def _in_order(calls: list[Record]) -> Iterator[Record]:
-    """A run that has steps is told after them, since that is when it is judged."""
+    """Yield each call after its steps, since that is when it is judged."""
     for each in calls:
         yield from _in_order(each["steps"])
         yield each
@@ -190,8 +188,8 @@ def _crash(crash: Record) -> dict[str, str]:
 
 
 def _stack(frames: list[Record]) -> str:
-    def told(frame: Record) -> str:
+    def described(frame: Record) -> str:
         place = ":".join(str(frame[key]) for key in ("file", "line") if key in frame)
         return "  ".join(filter(None, [frame.get("image"), frame.get("symbol"), place]))
 
-    return _numbered([[frame.get("index", n), told(frame)] for n, frame in enumerate(frames)])
+    return _numbered([[frame.get("index", n), described(frame)] for n, frame in enumerate(frames)])

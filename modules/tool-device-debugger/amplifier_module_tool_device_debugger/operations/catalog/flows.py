@@ -2,7 +2,7 @@
 
 from ...core.call import AsStep, Call
 from ...flows import models as flows
-from ..registry import Risk, operation, operations
+from ..registry import OverSsh, Risk, operation, operations
 from .loop import LONG_S
 
 
@@ -28,6 +28,8 @@ def save_flow(call: Call, request: flows.SaveFlow) -> flows.SavedFlow:
     timeout_s=LONG_S,
     positional="path",
     as_step=AsStep(proves=lambda step, reply: True),
+    in_journal=flows.InJournal.KEEPS_RUN | flows.InJournal.REPLAYS,
+    over_ssh=OverSsh(runs_flow=True),
 )
 def run_flow(call: Call, request: flows.RunFlow) -> flows.FlowReply:
     """Replay a flow, with no model, and reply as verify does.

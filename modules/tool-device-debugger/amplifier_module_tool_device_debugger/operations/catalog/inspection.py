@@ -5,7 +5,7 @@ from ...core.history import InFlows
 from ...targets.abilities.screen import Display, VideoRecorder
 from ...ui.audit.models import Audit, AuditReply
 from ...ui.images import models as images
-from ..registry import Risk, operation
+from ..registry import OverSsh, Risk, operation
 
 
 @operation(
@@ -67,6 +67,7 @@ def visual_diff(call: Call, request: images.VisualDiff) -> images.DiffReply:
     positional="what",
     in_flows=InFlows.STEP,
     as_step=AsStep(reads_files=lambda step: "path" in step or step.get("what") == "localization"),
+    over_ssh=OverSsh(reads_project=True),
 )
 def audit(call: Call, request: Audit) -> AuditReply:
     """Check a screen's accessibility or layout, or a project's localization.

@@ -2,18 +2,28 @@
 
 from ...build.models import AwaitedReply
 from ...capture import models as captures
+from ...core import store
 from ...core.call import AsStep, Call
 from ...core.documents import Json
 from ...core.history import InFlows
+from ...core.jobs.job import AREA as JOBS
 from ...core.models import Request
+from ...flows.models import InJournal
 from ...manage.models import DoctorReply, Prune, PruneReply, Status, StatusReply, Wait
 from ...targets.models import ListTargets, TargetsReply
 from ...verify.launch.models import Attach, Launch, LaunchReply
 from ...verify.models import Run, Verify, VerifyReply
 from ..help import Help, HelpReply, help_on
-from ..registry import Risk, operation
+from ..registry import OverSsh, Risk, operation
 
 LONG_S = 1800
+_LAUNCH = InJournal.RESETS | InJournal.LAUNCHES
+_LOCAL = OverSsh(stays_here=lambda call, parameters: True)
+
+
+def _is_stored_here(call: Call, parameters: Json) -> bool:
+    """Whether the details asked for are this machine's own, such as a bug's traceback."""
+    return any(call.store.entry(area, parameters["id"]).is_dir() for area in (store.AREA, JOBS))
 
 
 def _has_checked(step: Json, reply: Json) -> bool:
@@ -21,15 +31,25 @@ def _has_checked(step: Json, reply: Json) -> bool:
     return bool(reply.get("checks") or reply.get("steps"))
 
 
-@operation(Risk.READ_ONLY, example={"topic": "verify"}, positional="topic", needs_settings=False)
+@operation(
+    Risk.READ_ONLY,
+    example={"topic": "verify"},
+    positional="topic",
+    needs_settings=False,
+    over_ssh=_LOCAL,
+)
 def help(call: Call, request: Help) -> HelpReply:
     """Describe an operation, a group of them, or a subject."""
     return help_on(request.topic)
 
 
-@operation(Risk.READ_ONLY, example={}, timeout_s=120, needs_settings=False)
+@operation(Risk.READ_ONLY, example={}, timeout_s=120, needs_settings=False, over_ssh=_LOCAL)
 def doctor(call: Call, request: Request) -> DoctorReply:
     """Check what this machine is ready for, and say what to fix first."""
+    if call.settings.ssh_host:
+        from ...remote.calls import examine_both_ends
+
+        return examine_both_ends(call)
     from ...manage.doctor.run import examine
 
     return examine(call)
@@ -47,6 +67,7 @@ def list_targets(call: Call, request: ListTargets) -> TargetsReply:
     Risk.CHANGES_STATE,
     example={"program": "python3", "args": ["-m", "http.server"], "ready": "Serving"},
     timeout_s=LONG_S,
+    in_journal=_LAUNCH,
 )
 def launch(call: Call, request: Launch) -> LaunchReply:
     """Build and start an app, and capture its output.
@@ -60,7 +81,12 @@ def launch(call: Call, request: Launch) -> LaunchReply:
     return operations.launch(call, request)
 
 
-@operation(Risk.CHANGES_STATE, example={"bundle_id": "com.example.Weather"}, positional="bundle_id")
+@operation(
+    Risk.CHANGES_STATE,
+    example={"bundle_id": "com.example.Weather"},
+    positional="bundle_id",
+    in_journal=InJournal.RESETS,
+)
 def attach(call: Call, request: Attach) -> LaunchReply:
     """Capture an iOS app or process that is already running, without restarting it.
 
@@ -84,6 +110,7 @@ def attach(call: Call, request: Attach) -> LaunchReply:
     },
     timeout_s=LONG_S,
     as_step=AsStep(proves=_has_checked),
+    in_journal=_LAUNCH | InJournal.KEEPS_RUN,
 )
 def verify(call: Call, request: Verify) -> VerifyReply:
     """Launch an app, trigger it with steps or a command, and judge what they caused.
@@ -105,6 +132,7 @@ def verify(call: Call, request: Verify) -> VerifyReply:
     positional="command",
     in_flows=InFlows.SAVED,
     as_step=AsStep(proves=_has_checked, takes_capture=True),
+    in_journal=InJournal.KEEPS_RUN,
 )
 def run(call: Call, request: Run) -> VerifyReply:
     """Trigger and judge an app that is already running, as verify does.
@@ -116,7 +144,13 @@ def run(call: Call, request: Run) -> VerifyReply:
     return operations.run(call, request)
 
 
-@operation(Risk.CHANGES_STATE, example={}, timeout_s=LONG_S, as_step=AsStep(is_allowed=False))
+@operation(
+    Risk.CHANGES_STATE,
+    example={},
+    timeout_s=LONG_S,
+    as_step=AsStep(is_allowed=False),
+    in_journal=_LAUNCH | InJournal.KEEPS_RUN,
+)
 def restart(call: Call, request: Verify) -> VerifyReply:
     """Rebuild, then repeat this project's last launch or verify.
 
@@ -203,7 +237,12 @@ def terminate(call: Call, request: captures.Terminate) -> captures.StopReply:
     return terminate(call, request)
 
 
-@operation(Risk.READ_ONLY, example={"id": "d41c7", "grep": "error"}, positional="id")
+@operation(
+    Risk.READ_ONLY,
+    example={"id": "d41c7", "grep": "error"},
+    positional="id",
+    over_ssh=OverSsh(stays_here=_is_stored_here),
+)
 def details(call: Call, request: captures.Details) -> captures.PageReply:
     """Read the full text behind a summary."""
     from ...capture.logs import read_details
@@ -216,6 +255,7 @@ def details(call: Call, request: captures.Details) -> captures.PageReply:
     example={"older_than_days": 7, "confirm": True},
     timeout_s=600,
     idempotent=True,
+    over_ssh=OverSsh(also_runs_here=True),
 )
 def prune(call: Call, request: Prune) -> PruneReply:
     """Free space in the store, for every project. Running jobs are kept.

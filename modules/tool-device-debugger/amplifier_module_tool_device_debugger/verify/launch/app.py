@@ -1,4 +1,4 @@
-"""Which target, and which app or program, a launch means."""
+"""Choosing the target of a launch, and finding or building its app or program."""
 
 import json
 import os
@@ -23,13 +23,33 @@ from ...targets.target import APP_TIERS, HOST_ID, Target
 from ...targets.tiers import list_tiers
 from .models import BUILD_PARAMETERS, IOS_PARAMETERS, Launch
 
-# Which app an iOS launch means, on any iOS tier.
 
-
-def names_an_ios_app(call: Call) -> bool:
-    """Whether the project or its settings say which app to launch."""
+def launch_target(call: Call, request: Launch, replaces: Sequence[str]) -> Target:
+    for_ios = [name for name in IOS_PARAMETERS if name in request.model_fields_set]
+    if request.program and for_ios:
+        raise DebuggerError(
+            "invalid_input",
+            f"program names a host program, and {for_ios[0]} is for an iOS app.",
+            "Pass one or the other.",
+        )
     settings = call.settings
-    return bool(settings.app_path or settings.bundle_id) or project_builder(call).applies()
+    named = request.target or (HOST_ID if request.program else settings.target)
+    if for_ios and not request.target and named == HOST_ID:
+        named = None  # the call outranks the settings
+    if named:
+        target = target_for(call, Launcher, named)
+    elif for_ios or (not settings.program and _names_an_ios_app(call)):
+        target = _ios_target(call, replaces)
+    else:
+        target = find_target(call, HOST_ID)
+    stray = for_ios if target.traits.runs_programs else ["program"] if request.program else []
+    if stray:
+        raise DebuggerError(
+            "invalid_input",
+            f"{stray[0]} does not apply to the {target.tier} tier.",
+            "program is for target=host; scheme, app_path and bundle_id are for iOS targets.",
+        )
+    return target
 
 
 def ios_app(
@@ -48,20 +68,22 @@ def ios_app(
         is_buildable = project_builder(call).applies()
         notes = ["This is the installed app: nothing was built. Leave out bundle_id to build."]
         notes = notes if is_buildable else []
-        return _installed(launcher, request.bundle_id), _idle_force(request, "bundle_id") + notes
+        return _installed(launcher, request.bundle_id), _unused_force_note(
+            request, "bundle_id"
+        ) + notes
     # With a host program in the settings, the build command is that program's.
     shell = ShellBuilder(call, None if settings.program else settings.build_command, redact)
     shell.build_app(request, launcher.target, request.force)
     notes = []
     if app_path := request.app_path or (None if for_build else settings.app_path):
         app = app_at(call.project.path(app_path), launcher.target)
-        notes = [] if shell.applies() else _idle_force(request, "app_path")
+        notes = [] if shell.applies() else _unused_force_note(request, "app_path")
     elif for_build or project_builder(call).applies():
         chosen = settings.model_copy(update={"bundle_id": request.bundle_id or settings.bundle_id})
         builder = project_builder(replace(call, settings=chosen))
         app = builder.build_app(request, launcher.target, request.force)
     elif settings.bundle_id:
-        return _installed(launcher, settings.bundle_id), _idle_force(request, "bundle_id")
+        return _installed(launcher, settings.bundle_id), _unused_force_note(request, "bundle_id")
     else:
         raise DebuggerError(
             "not_found",
@@ -80,49 +102,35 @@ def ios_app(
     return replace(app, build=build), notes
 
 
-def _idle_force(request: Launch, source: str) -> list[str]:
-    note = f"force had no effect: it forces a build, and {source} names an app that is built."
-    return [note] if request.force else []
-
-
-def _installed(launcher: Launcher, bundle_id: str) -> App:
-    launcher.bring_up()
-    return launcher.installed_app(bundle_id)
-
-
-# Which tier and target a launch means.
-
-
-def launch_target(call: Call, request: Launch, replaces: Sequence[str]) -> Target:
-    for_ios = [name for name in IOS_PARAMETERS if name in request.model_fields_set]
-    if request.program and for_ios:
+def host_app(
+    call: Call, request: Launch, target: Target, args: list[str], env: dict[str, str]
+) -> App:
+    """Run the project's build command, then find the program, which that may have made."""
+    program = request.program or call.settings.program
+    if not program:
         raise DebuggerError(
             "invalid_input",
-            f"program names a host program, and {for_ios[0]} is for an iOS app.",
-            "Pass one or the other.",
+            "There is no program to launch.",
+            "Pass program (and args), or set them in .device-debugger.json. For an iOS app, "
+            "pass the project that holds its .xcodeproj, or app_path or bundle_id.",
         )
+    builder = ShellBuilder(call, call.settings.build_command, Redactor(env))
+    builder.build_app(request, target, request.force)
+    path = _find_executable(call, program, env)
+    if path.is_relative_to(call.project.root):  # no build replaces the system's programs
+        keep_symbols(call, str(path))
+    # Arguments count: `python api.py` and `python worker.py` are two apps.
+    key = short_hash(json.dumps([str(call.project.root), str(path), args, call.settings.instance]))
+    return App(name=one_line(path.name, 60), key=key, path=str(path))
+
+
+def _names_an_ios_app(call: Call) -> bool:
     settings = call.settings
-    named = request.target or (HOST_ID if request.program else settings.target)
-    if for_ios and not request.target and named == HOST_ID:
-        named = None  # the call outranks the settings
-    if named:
-        target = target_for(call, Launcher, named)
-    elif for_ios or (not settings.program and names_an_ios_app(call)):
-        target = ios_target(call, replaces)
-    else:
-        target = find_target(call, HOST_ID)
-    stray = for_ios if target.traits.runs_programs else ["program"] if request.program else []
-    if stray:
-        raise DebuggerError(
-            "invalid_input",
-            f"{stray[0]} does not apply to the {target.tier} tier.",
-            "program is for target=host; scheme, app_path and bundle_id are for iOS targets.",
-        )
-    return target
+    return bool(settings.app_path or settings.bundle_id) or project_builder(call).applies()
 
 
-def ios_target(call: Call, replaces: Sequence[str]) -> Target:
-    """The running app's target, else the one that is up, else the project's last."""
+def _ios_target(call: Call, replaces: Sequence[str]) -> Target:
+    """Choose the running app's target, else the one that is up, else the project's last."""
     # A restart goes where its app was, even if that has since crashed.
     replaced = [c for c in nearby_captures(call) if c.id in replaces and c.target.tier in APP_TIERS]
     in_use = {capture.target.id for capture in replaced or running_captures(call)}
@@ -154,32 +162,17 @@ def ios_target(call: Call, replaces: Sequence[str]) -> Target:
     )
 
 
-# Which program a host launch means.
+def _unused_force_note(request: Launch, source: str) -> list[str]:
+    note = f"force had no effect: it forces a build, and {source} names an app that is built."
+    return [note] if request.force else []
 
 
-def host_app(
-    call: Call, request: Launch, target: Target, args: list[str], env: dict[str, str]
-) -> App:
-    """Run the project's build command, then find the program, which that may have made."""
-    program = request.program or call.settings.program
-    if not program:
-        raise DebuggerError(
-            "invalid_input",
-            "There is no program to launch.",
-            "Pass program (and args), or set them in .device-debugger.json. For an iOS app, "
-            "pass the project that holds its .xcodeproj, or app_path or bundle_id.",
-        )
-    builder = ShellBuilder(call, call.settings.build_command, Redactor(env))
-    builder.build_app(request, target, request.force)
-    path = find_executable(call, program, env)
-    if path.is_relative_to(call.project.root):  # no build replaces the system's programs
-        keep_symbols(call, str(path))
-    # Arguments count: `python api.py` and `python worker.py` are two apps.
-    key = short_hash(json.dumps([str(call.project.root), str(path), args, call.settings.instance]))
-    return App(name=one_line(path.name, 60), key=key, path=str(path))
+def _installed(launcher: Launcher, bundle_id: str) -> App:
+    launcher.bring_up()
+    return launcher.installed_app(bundle_id)
 
 
-def find_executable(call: Call, program: str, env: dict[str, str]) -> Path:
+def _find_executable(call: Call, program: str, env: dict[str, str]) -> Path:
     if "/" not in program and (found := shutil.which(program, path=env.get("PATH"))):
         return Path(found).absolute()
     path = call.project.path(program)
@@ -204,7 +197,7 @@ def find_executable(call: Call, program: str, env: dict[str, str]) -> Path:
 
 
 def _check_interpreter(script: Path) -> None:
-    """The system would report the script itself as missing."""
+    """Name a missing `#!` interpreter, since the system would call the script itself missing."""
     try:
         with script.open("rb") as file:
             first = file.readline(256)
@@ -222,7 +215,7 @@ def _check_interpreter(script: Path) -> None:
 
 
 def _inside_bundle(folder: Path) -> Path:
-    """A Mac app is a folder; its executable is named in its Info.plist."""
+    """Return the executable that a Mac app's Info.plist names."""
     from ...tools.xcode.project_files import read_plist
 
     try:

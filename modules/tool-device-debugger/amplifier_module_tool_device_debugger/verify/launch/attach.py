@@ -1,6 +1,6 @@
 """`attach` and `debug_start`: capturing or debugging an app, which may already be running."""
 
-from ...capture.capture import Capture, start_capture
+from ...capture.capture import start_capture
 from ...capture.hold import debugger_of
 from ...capture.lookup import running_captures, target_for
 from ...core.call import Call
@@ -16,7 +16,7 @@ from ...targets.tiers import ability_of
 from .models import Attach, DebugStart, LaunchReply
 from .start import await_ready, describe_capture, start_app
 
-# Capturing an app that is already up.
+_WAIT_S = 20.0
 
 
 def attach(call: Call, request: Attach) -> LaunchReply:
@@ -63,12 +63,8 @@ def attach(call: Call, request: Attach) -> LaunchReply:
     return reply
 
 
-# `debug_start`: a launch or an attach, then a wait for the first stop.
-
-_WAIT_S = 20.0
-
-
 def start(call: Call, request: DebugStart) -> StopBrief:
+    """Launch or attach under the debugger, then wait for the app's first stop."""
     if request.breakpoints and not request.control:
         raise needs_control("set breakpoints")
     wanted = DebugOptions(request.control, request.breakpoints)
@@ -80,13 +76,15 @@ def start(call: Call, request: DebugStart) -> StopBrief:
         session = attach_debugger(call, wanted, request.pid, request.capture, request.target)
     else:
         capture = start_app(call, request, debugging=wanted)
-        session = _session_on(capture)
+        job = debugger_of(capture.job, even_ended=True)
+        assert job
+        session = DebugSession.of(job)
         is_ready = bool(request.ready) and not await_ready(call, request, capture).missed_ready
         wait_s = (request.duration_s or 0) if is_ready else wait_s
     state = session.await_stop(call.scope, wait_s)
     reply = brief_of(call, session, state)
     if request.breakpoints and state["state"] != "stopped":
-        reply.warnings += _unmatched(call, session, state["state"])
+        reply.warnings += _breakpoint_warnings(call, session, state["state"])
     is_unready = bool(request.ready) and not is_ready
     if state["state"] == "running" and (wait_s or is_unready):
         reply.summary = f"{state['process']} did not stop within {wait_s:g} s, and is running."
@@ -95,19 +93,13 @@ def start(call: Call, request: DebugStart) -> StopBrief:
         reply.error = Failure(
             code="timeout",
             message=reply.summary,
-            hint="The debugger is still on it. Provoke it and call debug_inspect, or see where it "
-            "is with debug_step action=pause control=true.",
+            hint="The debugger is still on it. Trigger the app and call debug_inspect, or see "
+            "where it is with debug_step action=pause control=true.",
         )
     return reply
 
 
-def _session_on(capture: Capture) -> DebugSession:
-    job = debugger_of(capture.job, even_ended=True)
-    assert job
-    return DebugSession.of(job)
-
-
-def _unmatched(call: Call, session: DebugSession, state: str) -> list[str]:
+def _breakpoint_warnings(call: Call, session: DebugSession, state: str) -> list[str]:
     if state != "running":
         return ["No breakpoint was hit. Check each file:line, and that the build has -g."]
     rows = session.ask(call.scope.renewed(10), "list_breakpoints")["breakpoints"]

@@ -1,4 +1,4 @@
-"""Build, retire the old capture, start the app, and see that it came up."""
+"""Building an app, ending its old capture, starting it, and checking that it came up."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ class Launched:
 def start_app(
     call: Call, request: Launch, replaces: Sequence[str] = (), debugging: DebugOptions | None = None
 ) -> Capture:
-    """`replaces` names captures to retire besides those of the same app."""
+    """Build and start an app. Its old captures end, as do those that `replaces` names."""
     settings = call.settings
     target = launch_target(call, request, replaces)
     launcher = ability_of(call, target, Launcher)
@@ -77,7 +77,7 @@ def start_app(
         )
 
     with call.turn(target.id):
-        _retire(call, target, app, replaces)
+        _end_replaced(call, target, app, replaces)
         call.scope.progress(f"Launching {app.name}")
         if connector:
             return connector.launch(target, app, args, env, capture_of)
@@ -110,7 +110,7 @@ def running_build(capture: Capture) -> dict[str, Any]:
 
 
 def describe_capture(call: Call, request: Watch, capture: Capture) -> LaunchReply:
-    """What any reply that starts a capture holds, but for its summary."""
+    """Return the fields shared by every reply that starts a capture. The summary is left empty."""
     degraded = [f"Note that {capture.degraded}."] if capture.degraded else []
     return LaunchReply(
         summary="",
@@ -178,7 +178,7 @@ def _launch_failure(launched: Launched, crash: CrashSummary | None, retry: str) 
 
 
 def _is_settings_app(call: Call, request: Launch, target: Target) -> bool:
-    """The settings' `args` and `ready` belong to the settings' app, not to any other."""
+    """Whether this is the app that the settings name, so that their `args` and `ready` apply."""
     stated, usual = request.program, call.settings.program
     if target.traits.installs_apps:
         ids = {request.bundle_id, call.settings.bundle_id} - {None}
@@ -186,7 +186,7 @@ def _is_settings_app(call: Call, request: Launch, target: Target) -> bool:
     return not stated or not usual or call.project.path(stated) == call.project.path(usual)
 
 
-def _retire(call: Call, target: Target, app: App, replaces: Sequence[str]) -> None:
+def _end_replaced(call: Call, target: Target, app: App, replaces: Sequence[str]) -> None:
     for old in all_captures(call):
         is_same_app = old.target.id == target.id and old.app.key == app.key
         if old.meta.state != "ended" and (is_same_app or old.id in replaces):
