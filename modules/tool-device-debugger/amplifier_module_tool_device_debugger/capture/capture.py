@@ -22,31 +22,7 @@ from .hold import Hold, debugger_of, hold_by
 from .state import CaptureState, ExitStatus, Status
 from .supervisor import CaptureSpec, run_capture
 
-# What was found about one death, stored with its capture so that it is worked out once.
-
-_VERSION = 1
-
-
-def _file(folder: Path, ended_at: float) -> Path:
-    return folder / f"crash-{ended_at * 1000:.0f}.json"
-
-
-def load_finding(folder: Path, ended_at: float) -> dict[str, Any]:
-    return read_record(_file(folder, ended_at), _VERSION) or {}
-
-
-def save_finding(folder: Path, ended_at: float, brief: Any, is_final: bool) -> None:
-    with contextlib.suppress(OSError):  # a full disk must not hide a crash
-        write_record(_file(folder, ended_at), _VERSION, {"brief": brief, "is_final": is_final})
-
-
-def found_reason(folder: Path, ended_at: float) -> str | None:
-    """Completes "The app ...", once a report or the last lines have shown a crash."""
-    return (load_finding(folder, ended_at).get("brief") or {}).get("reason")
-
-
-# A capture as it stood at one moment.
-
+_FINDING_VERSION = 1
 PREFIX = "c"
 _MUTED_FILE = "muted"
 _ANSWER_S = 20.0
@@ -108,7 +84,7 @@ class Capture:
 
     @functools.cached_property
     def hold(self) -> Hold | None:
-        """Set when a debugger has the app stopped, as of the first time that this is asked."""
+        """How a debugger has the app stopped, if it has. The first answer is cached."""
         return None if self.ending else hold_by(debugger_of(self.job))
 
     @property
@@ -127,12 +103,12 @@ class Capture:
 
     @property
     def notes(self) -> list[str]:
-        """What its launch did or left undone that the caller did not ask for."""
+        """Remarks from the launch on what it did, or skipped, without being asked."""
         return list(self.facts.notes)
 
     @property
     def is_out_of_sight(self) -> bool:
-        """The capture goes on, but its app cannot be probed now, as on an unplugged phone."""
+        """Whether the capture is running but cannot probe its app, as on an unplugged phone."""
         return self.status == "running" and self.facts.is_out_of_sight
 
     @property
@@ -148,10 +124,10 @@ class Capture:
         (self.job.folder / _MUTED_FILE).touch()
 
     def describe(self) -> str:
-        """A clause on how things stand, such as "server crashed (SIGSEGV)"."""
+        """Describe the state in a clause, such as "server crashed (SIGSEGV)"."""
         if ending := self.ending:
-            found = found_reason(self.job.folder, ending.time)
-            return f"{self.app.name} {found or ending.describe()}"
+            crash = load_finding(self.job.folder, ending.time).get("brief") or {}
+            return f"{self.app.name} {crash.get('reason') or ending.describe()}"
         if self.hold:
             return f"{self.app.name} {self.hold.description}"
         if self.is_out_of_sight:
@@ -171,7 +147,7 @@ class Capture:
 
     @contextlib.contextmanager
     def following(self, seconds: float) -> Iterator[None]:
-        """Meanwhile, an app that ends may be started again, as UI test runners do."""
+        """Keep capturing if the app is restarted inside this block, as UI test runners do."""
         if self.app.bundle_id:
             self.tell("expect_relaunch", seconds=seconds)
         try:
@@ -184,7 +160,7 @@ class Capture:
         return replace(self, meta=self.job.meta())
 
     def synced(self, scope: Scope, finish_lines: bool = False) -> tuple[Self, int]:
-        """The capture and its cursor, once every line the app has written so far is on disk.
+        """Wait until the app's output so far is on disk. Returns the capture and its cursor.
 
         `finish_lines` is for the edge of a window, which a half-written line must not straddle.
         """
@@ -232,3 +208,18 @@ def start_capture(
         redact=redact,
     )
     return Capture(job, job.meta())
+
+
+def load_finding(folder: Path, ended_at: float) -> dict[str, Any]:
+    return read_record(_finding_file(folder, ended_at), _FINDING_VERSION) or {}
+
+
+def save_finding(folder: Path, ended_at: float, summary: Any, is_final: bool) -> None:
+    """Store the crash summary of one exit, so that it is worked out only once."""
+    with contextlib.suppress(OSError):  # a full disk must not hide a crash
+        record = {"brief": summary, "is_final": is_final}
+        write_record(_finding_file(folder, ended_at), _FINDING_VERSION, record)
+
+
+def _finding_file(folder: Path, ended_at: float) -> Path:
+    return folder / f"crash-{ended_at * 1000:.0f}.json"

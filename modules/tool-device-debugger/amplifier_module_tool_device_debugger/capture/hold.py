@@ -33,7 +33,7 @@ class DebuggerFacts(Facts):
 
 @dataclass(frozen=True)
 class Hold:
-    job: str  # the debugger's
+    job: str  # the debugger's job id
     is_fault: bool
     description: str  # completes "The app ..."
 
@@ -45,7 +45,7 @@ class Hold:
 
 
 def describe_stop(state: dict[str, Any]) -> str:
-    """lldb's state as the rest of "The app ..."."""
+    """Describe lldb's state in words that complete "The app ..."."""
     how = "crashed and is held" if state["is_fault"] else "is stopped"
     return f"{how} in the debugger {describe_place(state['place'])} ({one_line(state['reason'])})"
 
@@ -61,7 +61,7 @@ def note_debugger(capture: Job, debugger: Job) -> None:
 
 
 def debugger_of(capture: Job, even_ended: bool = False) -> Job | None:
-    """The debugger that is on the capture's app now."""
+    """Return the job of the debugger that is attached to the capture's app, if any."""
     if record := read_record(capture.folder / _FILE, _VERSION):
         with contextlib.suppress(DebuggerError):
             job = find_job(capture.store, record["job"])
@@ -81,7 +81,7 @@ def hold_by(debugger: Job | None) -> Hold | None:
 
 
 def end_debugger(debugger: Job, kill: bool) -> None:
-    """Let go of the app, or kill it, and wait. Cancellation does not interrupt this."""
+    """Detach from the app, or kill it, and wait. Cancellation does not interrupt this."""
     with contextlib.suppress(DebuggerError):
         debugger.ask(Scope().within(_ANSWER_S), "finish", kill=kill)
     debugger.stop()

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..core import store
 from ..core.call import Call
@@ -20,92 +21,7 @@ from .capture import Capture
 from .lookup import require_capture
 from .models import Details, Logs, LogsReply, PageReply, Paging
 
-# Fitting log lines into a reply, so that the cursor always matches what was shown.
-
 _MIN_LINE_CHARS = 1000
-
-
-@dataclass(frozen=True)
-class ShownLines:
-    lines: list[NumberedLine]
-    is_all: bool
-    has_cut_line: bool
-
-
-def fit_lines(lines: Iterable[Line], redact: Redactor, budget: int, limit: int) -> ShownLines:
-    """As many lines as fit in `budget` bytes. The first always does, cut if need be."""
-    shown: list[NumberedLine] = []
-    has_cut_line = False
-    width = max(_MIN_LINE_CHARS, budget // 8)
-    for line in lines:
-        whole = redact(line.text)
-        text, room = cut(whole, width), width
-        while not shown and room > 8 and reply_size((line.number, text)) > budget:
-            room //= 2
-            text = cut(whole, room)
-        budget -= reply_size((line.number, text)) + 2
-        if shown and (budget < 0 or len(shown) == limit):
-            return ShownLines(shown, False, has_cut_line)
-        shown.append((line.number, text))
-        has_cut_line |= text != whole
-    return ShownLines(shown, True, has_cut_line)
-
-
-def fit_last_lines(lines: list[Line], redact: Redactor, budget: int) -> ShownLines:
-    """`fit_lines`, giving up the oldest lines rather than the newest."""
-    shown = fit_lines(reversed(lines), redact, budget, len(lines))
-    return ShownLines(shown.lines[::-1], shown.is_all, shown.has_cut_line)
-
-
-@dataclass(frozen=True)
-class Page:
-    lines: list[NumberedLine]
-    cursor: int
-    more: bool
-    has_cut_line: bool
-    summary: str
-
-
-def read_page(
-    log: LogReader, request: Paging, redact: Redactor, budget: int, keep: Keep | None = None
-) -> Page:
-    total = log.count
-    since = request.since or 0
-    check_cursor(since, total)
-    if request.until is not None and request.until < since:
-        raise DebuggerError(
-            "invalid_input",
-            f"until ({request.until}) is before since ({since}).",
-            "The range is the lines after since, up to and including until.",
-        )
-    until = total if request.until is None else min(request.until, total)
-    pattern = optional_pattern(request.grep, "grep")
-    if request.tail:
-        most = request.limit if "limit" in request.model_fields_set else max(2, budget)
-        wanted = min(request.tail, most)
-        shown = fit_last_lines(log.last(wanted, since, until, pattern, keep), redact, budget)
-        cursor, more = until, False
-        rest = "" if shown.is_all else f"; earlier ones are at until={shown.lines[0][0] - 1}"
-    else:
-        shown = fit_lines(log.lines(since, until, pattern, keep), redact, budget, request.limit)
-        cursor, more = until if shown.is_all else shown.lines[-1][0], not shown.is_all
-        rest = f"; more at since={cursor}" if more else ""
-    noun = "matching line" if pattern or keep else "line"
-    summary = f"{counted(len(shown.lines), noun)} of {total}{rest}"
-    return Page(shown.lines, cursor, more, shown.has_cut_line, summary)
-
-
-def check_cursor(since: int, total: int) -> None:
-    if since > total:
-        raise DebuggerError(
-            "invalid_input",
-            f"since is {since}, but this log has only {counted(total, 'line')}.",
-            "Each capture numbers its lines from 1; use the cursor that this one gave.",
-            cursor=total,
-        )
-
-
-# The level of a line. Plain output has none, so it is read from the usual words.
 
 _WORDS = {
     Level.DEBUG: "debug trace",
@@ -124,41 +40,37 @@ _LABEL = re.compile(
 )
 _LABEL_REACH = 200
 
-
-def level_of(line: Line) -> Level:
-    if line.level is not Level.UNKNOWN:
-        return line.level
-    found = _LABEL.search(line.text, 0, _LABEL_REACH)
-    return _LEVELS[found[found.lastindex or 0].lower()] if found else Level.DEFAULT
-
-
-def at_least(name: str) -> Keep:
-    least = Level[name.upper()]
-    return lambda line: not line.kind.is_marker and level_of(line) >= least
-
-
-# `logs` and `details`.
-
 _ENVELOPE_BYTES = 240
+
+_POLL_S = 0.01
+_STATE_POLL_S = 0.1
+_LAST_LINES = 10
+
+
+@dataclass(frozen=True)
+class ShownLines:
+    lines: list[NumberedLine]
+    is_all: bool
+    has_cut_line: bool
+
+
+@dataclass(frozen=True)
+class WaitResult:
+    capture: Capture
+    line: Line | None  # None: the time ran out, or the capture ended
+    cursor: int
 
 
 def read_logs(call: Call, request: Logs) -> LogsReply:
     capture = require_capture(call, request.capture, request.target).synced(call.scope)[0]
     state = capture.describe() + (f", but {capture.degraded}" if capture.degraded else "")
-    path = str(capture.job.log_path)
-    budget = call.max_bytes - _ENVELOPE_BYTES - reply_size([state, path])
+    budget = call.max_bytes - reply_size([state]) - len(", ")
     keep = at_least(request.level) if request.level else None
     with capture.job.log(call.scope) as log:
-        page = read_page(log, request, require_redactor(capture.job.folder), budget, keep)
-    return LogsReply(
-        summary=f"{page.summary}; {state}.",
-        capture=capture.id,
-        state=capture.status,
-        lines=page.lines,
-        cursor=page.cursor,
-        more=page.more,
-        log_path=path if page.has_cut_line else None,
-    )
+        page = _read_page(log, request, capture.job.folder, budget, keep)
+    page.summary = f"{page.summary.removesuffix('.')}; {state}."
+    fields = page.model_dump(exclude_unset=True)
+    return LogsReply(capture=capture.id, state=capture.status, **fields)
 
 
 def read_details(call: Call, request: Details) -> PageReply:
@@ -170,31 +82,8 @@ def read_details(call: Call, request: Details) -> PageReply:
             f"Nothing is stored under {request.id}.",
             "Pass the details id from a reply; prune may have removed an old one.",
         )
-    path = str(folder / TEXT_FILE)
-    budget = call.max_bytes - _ENVELOPE_BYTES - reply_size(path)
     with LogReader(folder, call.scope) as log:
-        page = read_page(log, request, require_redactor(folder), budget)
-    return PageReply(
-        summary=f"{page.summary}.",
-        lines=page.lines,
-        cursor=page.cursor,
-        more=page.more,
-        log_path=path if page.has_cut_line else None,
-    )
-
-
-# Waiting for a line.
-
-_POLL_S = 0.01
-_STATE_POLL_S = 0.1
-_LAST_LINES = 10
-
-
-@dataclass(frozen=True)
-class WaitResult:
-    capture: Capture
-    line: Line | None  # None: the time ran out, or the capture ended
-    cursor: int
+        return _read_page(log, request, folder, call.max_bytes)
 
 
 def wait_for_line(
@@ -222,3 +111,88 @@ def last_lines(call: Call, capture: Capture, since: int = 0) -> list[NumberedLin
     with capture.job.log() as log:
         last = log.last(_LAST_LINES, since)
     return fit_last_lines(last, capture.redact, call.max_bytes // 3).lines
+
+
+def fit_lines(lines: Iterable[Line], redact: Redactor, budget: int, limit: int) -> ShownLines:
+    """Take as many lines as fit in `budget` bytes. The first is always taken, cut if need be."""
+    shown: list[NumberedLine] = []
+    has_cut_line = False
+    width = max(_MIN_LINE_CHARS, budget // 8)
+    for line in lines:
+        whole = redact(line.text)
+        text, room = cut(whole, width), width
+        while not shown and room > 8 and reply_size((line.number, text)) > budget:
+            room //= 2
+            text = cut(whole, room)
+        budget -= reply_size((line.number, text)) + 2
+        if shown and (budget < 0 or len(shown) == limit):
+            return ShownLines(shown, False, has_cut_line)
+        shown.append((line.number, text))
+        has_cut_line |= text != whole
+    return ShownLines(shown, True, has_cut_line)
+
+
+def fit_last_lines(lines: list[Line], redact: Redactor, budget: int) -> ShownLines:
+    """Do as `fit_lines` does, but drop the oldest lines rather than the newest."""
+    shown = fit_lines(reversed(lines), redact, budget, len(lines))
+    return ShownLines(shown.lines[::-1], shown.is_all, shown.has_cut_line)
+
+
+def check_cursor(since: int, total: int) -> None:
+    if since > total:
+        raise DebuggerError(
+            "invalid_input",
+            f"since is {since}, but this log has only {counted(total, 'line')}.",
+            "Each capture numbers its lines from 1; use the cursor that this one gave.",
+            cursor=total,
+        )
+
+
+def at_least(name: str) -> Keep:
+    least = Level[name.upper()]
+    return lambda line: not line.kind.is_marker and _level_of(line) >= least
+
+
+def _read_page(
+    log: LogReader, request: Paging, folder: Path, budget: int, keep: Keep | None = None
+) -> PageReply:
+    """Read the lines that fit in `budget`, with a cursor that matches what is shown."""
+    redact, path = require_redactor(folder), str(folder / TEXT_FILE)
+    budget -= _ENVELOPE_BYTES + reply_size(path)
+    total = log.count
+    since = request.since or 0
+    check_cursor(since, total)
+    if request.until is not None and request.until < since:
+        raise DebuggerError(
+            "invalid_input",
+            f"until ({request.until}) is before since ({since}).",
+            "The range is the lines after since, up to and including until.",
+        )
+    until = total if request.until is None else min(request.until, total)
+    pattern = optional_pattern(request.grep, "grep")
+    if request.tail:
+        most = request.limit if "limit" in request.model_fields_set else max(2, budget)
+        wanted = min(request.tail, most)
+        shown = fit_last_lines(log.last(wanted, since, until, pattern, keep), redact, budget)
+        cursor, more = until, False
+        rest = "" if shown.is_all else f"; earlier ones are at until={shown.lines[0][0] - 1}"
+    else:
+        shown = fit_lines(log.lines(since, until, pattern, keep), redact, budget, request.limit)
+        cursor, more = until if shown.is_all else shown.lines[-1][0], not shown.is_all
+        rest = f"; more at since={cursor}" if more else ""
+    noun = "matching line" if pattern or keep else "line"
+    return PageReply(
+        summary=f"{counted(len(shown.lines), noun)} of {total}{rest}.",
+        lines=shown.lines,
+        cursor=cursor,
+        more=more,
+        log_path=path if shown.has_cut_line else None,
+    )
+
+
+def _level_of(line: Line) -> Level:
+    """Return a line's level. Plain output has none, so look for a label such as ERROR."""
+    if line.level is not Level.UNKNOWN:
+        return line.level
+    found = _LABEL.search(line.text, 0, _LABEL_REACH)
+    return _LEVELS[found[found.lastindex or 0].lower()] if found else Level.DEFAULT

@@ -12,12 +12,12 @@ from .capture import PREFIX, Capture
 
 
 def all_captures(call: Call) -> list[Capture]:
-    """Everyone's, newest first."""
+    """List every caller's captures, newest first."""
     return [Capture(job, meta) for job, meta in list_jobs(call.store, PREFIX)]
 
 
 def nearby_captures(call: Call) -> list[Capture]:
-    """Those of the caller's session or of this project, newest first."""
+    """List the captures of the caller's session or of this project, newest first."""
     return [capture for capture in all_captures(call) if any(_closeness(call, capture))]
 
 
@@ -71,7 +71,7 @@ def require_capture(call: Call, capture_id: str | None, target: str | None = Non
 def target_for(
     call: Call, ability: type[Ability], named: str | None, tiers: Sequence[Tier] | None = None
 ) -> Target:
-    """Choose a target, letting the running app settle it."""
+    """Choose a target, preferring the one that the running app is on."""
     in_use = [capture.target for capture in running_captures(call)]
     return choose_target(call, ability, named, in_use, tiers)
 

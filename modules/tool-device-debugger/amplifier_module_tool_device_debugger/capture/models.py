@@ -23,7 +23,7 @@ def _level_name(value: Any) -> Any:
     return {"warn": "warning", "notice": "default"}.get(name, name) if name == str(name) else name
 
 
-LevelName = Annotated[
+_LevelName = Annotated[
     Literal["debug", "info", "default", "warning", "error", "fault"], BeforeValidator(_level_name)
 ]
 
@@ -51,7 +51,7 @@ class Paging(Request):
 
 
 class Logs(Paging, CaptureRequest):
-    level: LevelName | None = Field(None, description="Only lines of this level or above.")
+    level: _LevelName | None = Field(None, description="Only lines of this level or above.")
 
 
 class Details(Paging):

@@ -69,7 +69,7 @@ class CaptureState(AppRun):
     degraded: str | None = None
     is_out_of_sight: bool = False
     earlier: tuple[AppRun, ...] = field(default=(), metadata=ONCE_SET)
-    terminal: str | None = field(default=None, metadata=ONCE_SET)  # see `Source.terminal`
+    terminal: str | None = field(default=None, metadata=ONCE_SET)  # see `CaptureSource.terminal`
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:

@@ -15,7 +15,44 @@ from .hold import debugger_of, end_debugger
 from .lookup import all_captures, on_target, require_capture, target_for
 from .models import CaptureRow, Stop, StopReply, Terminate
 
-# A capture as a row of a reply.
+_UNDER_WAY = ("starting", "running")
+
+
+def stop(call: Call, request: Stop) -> StopReply:
+    if request.capture:
+        captures = [require_capture(call, request.capture, request.target)]
+    else:
+        captures = [
+            capture
+            for capture in on_target(call, all_captures(call), request.target)
+            if call.owns(capture.meta.owner) and capture.meta.state != "ended"
+        ]
+        captures = [c for c in captures if c.status in _UNDER_WAY or not request.keep_app]
+    was_running = sum(capture.status in _UNDER_WAY for capture in captures)
+    apps_ended = 0
+    for capture in captures:
+        if request.keep_app:
+            stop_recording(call, capture)
+        else:
+            apps_ended += end_app(call, capture, "stop with keep_app=false")
+    rows = [synced_row(call, *capture.refreshed().synced(call.scope)) for capture in captures]
+    parts = [f"Stopped {counted(was_running, 'capture')}"] if was_running else []
+    parts = parts or ["That capture had ended" if request.capture else "You had no capture running"]
+    if apps_ended:
+        parts.append(f"terminated {counted(apps_ended, 'app')}")
+    held = sum(capture.refreshed().hold is not None for capture in captures)
+    if (alive := sum(row.app_running is True for row in rows) - held) > 0:
+        parts.append(f"{counted(alive, 'app')} still running")
+    if held:
+        parts.append(f"{counted(held, 'app')} still held in the debugger, until debug_stop")
+    return StopReply(summary="; ".join(parts) + ".", ended=rows)
+
+
+def terminate(call: Call, request: Terminate) -> StopReply:
+    if request.bundle_id:
+        return _terminate_named(call, request, request.bundle_id)
+    capture = require_capture(call, request.capture, request.target)
+    return _terminate_captured(call, request, capture)
 
 
 def is_app_running(call: Call, capture: Capture) -> bool | None:
@@ -26,10 +63,6 @@ def is_app_running(call: Call, capture: Capture) -> bool | None:
     if capture.target.traits.has_local_pids and capture.process and capture.process.is_alive():
         return True  # known without importing the tier
     return ability_of(call, capture.target, Launcher).is_running(capture.app, capture.process)
-
-
-def row_of(call: Call, capture: Capture) -> CaptureRow:
-    return synced_row(call, *capture.synced(call.scope))
 
 
 def synced_row(call: Call, capture: Capture, cursor: int) -> CaptureRow:
@@ -50,18 +83,13 @@ def synced_row(call: Call, capture: Capture, cursor: int) -> CaptureRow:
     )
 
 
-# Stopping captures and ending apps.
-
-_UNDER_WAY = ("starting", "running")
-
-
 def end_app(call: Call, capture: Capture, reason: str) -> bool:
     """End a capture's app, and with it the capture. False if the app was not running."""
     if capture.status == "exited":
         capture.job.stop()  # it may still be looking for a relaunch
         return False
     capture.tell("expect_end", reason=reason)
-    if debugger := debugger_of(capture.job):  # a stopped process would sit on any gentler signal
+    if debugger := debugger_of(capture.job):  # a stopped process handles no other signal
         end_debugger(debugger, kill=True)
     try:
         was_running = ability_of(call, capture.target, Launcher).terminate(
@@ -79,7 +107,7 @@ def end_app(call: Call, capture: Capture, reason: str) -> bool:
 def ending_apps(
     call: Call, target_id: str, reason: str, bundle_id: str | None = None
 ) -> Iterator[list[Capture]]:
-    """Around an action that may end one app of a target, or all, so that none is called a crash.
+    """Wrap an action that may end a target's apps, so that their exits do not count as crashes.
 
     Afterwards the list holds the captures whose app did end.
     """
@@ -97,7 +125,7 @@ def ending_apps(
         yield ended
     finally:
         for capture in affected:
-            capture.tell("expect_end", reason=None)  # it looks at the app first
+            capture.tell("expect_end", reason=None)  # the supervisor probes the app first
         ended += [now for capture in affected if (now := capture.refreshed()).status == "exited"]
 
 
@@ -108,43 +136,6 @@ def stop_recording(call: Call, capture: Capture) -> None:
     capture.tell("stop_recording")
     if not capture.target.traits.runs_programs:  # a program's supervisor stays, to drain its pty
         capture.job.wait(call.scope.shielded(STOP_S))
-
-
-def stop(call: Call, request: Stop) -> StopReply:
-    if request.capture:
-        captures = [require_capture(call, request.capture, request.target)]
-    else:
-        captures = [
-            capture
-            for capture in on_target(call, all_captures(call), request.target)
-            if call.owns(capture.meta.owner) and capture.meta.state != "ended"
-        ]
-        captures = [c for c in captures if c.status in _UNDER_WAY or not request.keep_app]
-    was_running = sum(capture.status in _UNDER_WAY for capture in captures)
-    apps_ended = 0
-    for capture in captures:
-        if request.keep_app:
-            stop_recording(call, capture)
-        else:
-            apps_ended += end_app(call, capture, "stop with keep_app=false")
-    rows = [row_of(call, capture.refreshed()) for capture in captures]
-    parts = [f"Stopped {counted(was_running, 'capture')}"] if was_running else []
-    parts = parts or ["That capture had ended" if request.capture else "You had no capture running"]
-    if apps_ended:
-        parts.append(f"terminated {counted(apps_ended, 'app')}")
-    held = sum(capture.refreshed().hold is not None for capture in captures)
-    if (alive := sum(row.app_running is True for row in rows) - held) > 0:
-        parts.append(f"{counted(alive, 'app')} still running")
-    if held:
-        parts.append(f"{counted(held, 'app')} still held in the debugger, until debug_stop")
-    return StopReply(summary="; ".join(parts) + ".", ended=rows)
-
-
-def terminate(call: Call, request: Terminate) -> StopReply:
-    if request.bundle_id:
-        return _terminate_named(call, request, request.bundle_id)
-    capture = require_capture(call, request.capture, request.target)
-    return _terminate_captured(call, request, capture)
 
 
 def _terminate_named(call: Call, request: Terminate, bundle_id: str) -> StopReply:
@@ -182,5 +173,5 @@ def _terminate_captured(call: Call, request: Terminate, capture: Capture) -> Sto
         summary=f"Terminated {capture.app.name}."
         if was_running
         else f"Nothing to terminate: {capture.describe()}.",
-        ended=[row_of(call, capture)],
+        ended=[synced_row(call, *capture.synced(call.scope))],
     )

@@ -16,8 +16,6 @@ from ..core.scope import Scope
 from ..targets.source import CaptureSource, Channel, Probe
 from .state import AppRun, CaptureState, ExitStatus
 
-# Moving one channel's output into the log, and bringing the channel back when it drops.
-
 _WAIT_S = 0.1
 _POLL_S = 0.02
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.2, 5.0
@@ -25,8 +23,35 @@ _FIRST_RETRY_S, _LAST_RETRY_S = 0.2, 5.0
 _DRAIN_BYTES = 2**20
 _MAX_ENTRY_BYTES = 4 * 2**20
 
+_TICK_S = 0.02
+_FOLLOW_INTERVAL_S = 1.0
+_EARLIER_KEPT = 50
+_FULL_DISK_BYTES = 64 * 1024
+_FULL_DISK = "the disk is full, so the app's output may be lost"
 
-class Pump:
+
+@dataclass(frozen=True)
+class CaptureSpec:
+    source: type[CaptureSource[Any]]
+    source_spec: object  # `SourcePlan` has checked that it is what this source takes
+    quiet_s: float  # a silence this long is mentioned in the log
+
+
+def run_capture(job: RunningJob, spec: CaptureSpec) -> dict[str, Any]:
+    job.wind_down_s = 3.5
+    recorder = _LogRecorder(job, spec)
+    job.on("sync", recorder.sync)
+    job.on("stop_recording", recorder.stop_recording)
+    job.on("expect_end", recorder.expect_end)
+    job.on("expect_relaunch", recorder.expect_relaunch)
+    job.started()
+    recorder.run()
+    return {}
+
+
+class _Pump:
+    """Copies one channel's output into the log, and reconnects the channel when it drops."""
+
     def __init__(self, channel: Channel, log: LogWriter) -> None:
         self._channel = channel
         self._log = log
@@ -44,17 +69,17 @@ class Pump:
             self._move_waiting()
 
     def finish_line(self) -> None:
-        """See the line that is being written to its end, or end it if it drags on."""
+        """Wait briefly for a half-written line to end, then end it if it has not."""
         with self._lock:
-            turnovers = self._feeder.turnovers
+            line_ends = self._feeder.line_ends
             for _ in Scope().within(OPEN_LINE_S).polls(0.005):
                 self._move_waiting()
-                if not self._feeder.is_open or self._feeder.turnovers != turnovers:
+                if not self._feeder.is_open or self._feeder.line_ends != line_ends:
                     return
             self._feeder.close_line()
 
     def stop_recording(self) -> None:
-        """Reading goes on, or the app would block on a full terminal."""
+        """Stop writing to the log, but keep reading: the app would block on a full terminal."""
         with self._lock:
             self._move_waiting()
             self._feeder.close_line()
@@ -138,23 +163,7 @@ class Pump:
             return
 
 
-# A capture's supervisor: it pumps the channels and watches the app.
-
-_TICK_S = 0.02
-_FOLLOW_INTERVAL_S = 1.0
-_EARLIER_KEPT = 50
-_FULL_DISK_BYTES = 64 * 1024
-_FULL_DISK = "the disk is full, so the app's output may be lost"
-
-
-@dataclass(frozen=True)
-class CaptureSpec:
-    source: type[CaptureSource[Any]]
-    source_spec: object  # `SourcePlan` has checked that it is what this source takes
-    quiet_s: float  # a silence this long is mentioned in the log
-
-
-class LogRecorder:
+class _LogRecorder:
     def __init__(self, job: RunningJob, spec: CaptureSpec) -> None:
         self._job = job
         self._source = source = spec.source(job, spec.source_spec)
@@ -169,7 +178,7 @@ class LogRecorder:
         self._quiet_since = time.monotonic()
         self._seen_count = 0
         self._is_disk_full = False
-        self._pumps = [Pump(channel, job.log) for channel in source.start()]
+        self._pumps = [_Pump(channel, job.log) for channel in source.start()]
         self._publish(replace(self._state, status="running"))
 
     def run(self) -> None:
@@ -182,10 +191,10 @@ class LogRecorder:
             time.sleep(_TICK_S)
         with self._lock:
             if not self._is_over:
-                self._leave()
+                self._detach()
 
     def sync(self, finish_lines: bool = False) -> dict[str, Any]:
-        """Everything up to now is on disk when this returns, and the facts are current."""
+        """Write all output so far to disk. Returns the current facts and the line count."""
         with self._lock:
             if not self._is_over:
                 for pump in self._pumps:
@@ -201,7 +210,7 @@ class LogRecorder:
             if self._is_over:
                 return
             if not self._source.owns_app:
-                self._leave()
+                self._detach()
                 return
             for pump in self._pumps:
                 pump.stop_recording()
@@ -209,13 +218,13 @@ class LogRecorder:
             self._publish(replace(self._state, status="stopped"))
 
     def expect_end(self, reason: str | None) -> None:
-        """We are about to end the app, so its end is no crash. None takes that back."""
+        """Note that we are about to end the app, so it is no crash. None cancels this."""
         with self._lock:
             self._watch()  # a crash that came first is still a crash
             self._end_reason = reason
 
     def expect_relaunch(self, seconds: float) -> None:
-        """A command is running, and may end the app and start it again. 0 says that it is over."""
+        """Allow for a command that may restart the app within `seconds`. 0 means it has ended."""
         with self._lock:
             if not seconds:
                 self._watch()
@@ -230,7 +239,7 @@ class LogRecorder:
                 # Its last lines must be stamped before its end, or they count as the next run's.
                 self._drain()
                 for pump in self._pumps if self._source.follow_s else ():
-                    pump.finish_line()  # or one with no newline would come after the crash brief
+                    pump.finish_line()  # or one with no newline would come after the crash summary
                 self._ending = self._ending_from(probe)
                 time.sleep(self._source.linger_s)
                 follow_s = 0 if self._end_reason else self._source.follow_s
@@ -248,7 +257,7 @@ class LogRecorder:
             pump.drain()
 
     def _watch_disk(self) -> None:
-        """Output that reaches us through a file is lost unseen when there is no room for it."""
+        """Mark a gap while the disk is full: output that comes through a file is lost silently."""
         log = self._job.log
         log.resume()
         if self._source.owns_app:
@@ -277,7 +286,7 @@ class LogRecorder:
         self._job.log.mark(f"the app ended and was started again{now}; following it")
         self._publish(replace(self._state, status="running", ending=None, earlier=earlier))
 
-    def _leave(self) -> None:
+    def _detach(self) -> None:
         """End the capture while the app may still be running."""
         self._end_reason = self._end_reason or "its capture's lease ended"
         self._source.close()
@@ -321,15 +330,3 @@ class LogRecorder:
         if state != self._state:
             self._state = state
             self._job.publish(state)
-
-
-def run_capture(job: RunningJob, spec: CaptureSpec) -> dict[str, Any]:
-    job.wind_down_s = 3.5
-    recorder = LogRecorder(job, spec)
-    job.on("sync", recorder.sync)
-    job.on("stop_recording", recorder.stop_recording)
-    job.on("expect_end", recorder.expect_end)
-    job.on("expect_relaunch", recorder.expect_relaunch)
-    job.started()
-    recorder.run()
-    return {}

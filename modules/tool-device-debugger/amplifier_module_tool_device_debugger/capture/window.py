@@ -1,4 +1,4 @@
-"""The part of a capture that a command is answerable for."""
+"""The window: the lines of a capture that a verdict is based on."""
 
 import time
 from collections.abc import Iterator
@@ -27,9 +27,9 @@ class Window:
     opened_at: float
     # Why output may have been missed from the very start, if so.
     blind_from_start: str | None = None
-    is_shared: bool = False  # another command provoked the app meanwhile
+    is_shared: bool = False  # another command exercised the app meanwhile
     clock_offset: float = field(default_factory=_clock_offset)
-    # Then a line or a crash in the window may bear a time from before it.
+    # If so, a line or a crash in the window may have a time from before it.
     was_clock_set_back: bool = False
 
     @classmethod
@@ -51,7 +51,7 @@ class Window:
         return replace(self, capture=capture, until=cursor, was_clock_set_back=was_set_back)
 
     def holds(self, line: Line) -> bool:
-        """False for our markers, and for a line from before the window that arrived late."""
+        """Return whether a line counts. Markers do not, nor do earlier lines that arrived late."""
         is_early = line.has_event_time and line.time < self.opened_at
         return not line.kind.is_marker and not is_early
 
@@ -65,7 +65,7 @@ class Window:
         return log.last(count, self.since, self.until, keep=is_the_apps)
 
     def line_count(self, log: LogReader) -> int:
-        """How many lines the app itself logged. What frameworks chatter proves nothing."""
+        """Count the lines that the app itself logged. Frameworks' lines prove nothing."""
         return sum(
             count
             for count, batch in log.batches(self.since, self.until)

@@ -1,1 +1,1 @@
-"""What everything else stands on: errors, settings, processes, jobs and the store."""
+"""The base of the package: errors, settings, processes, jobs and the store."""

@@ -26,14 +26,14 @@ class Caller:
     """What a front end knows about whoever it serves."""
 
     working_dir: Path
-    # A delegate's name extends its parent's: "root/child". None: whoever works in the project.
+    # A delegate's name extends its parent's: "root/child". None means the project's user.
     owner: str | None = None
     # Jobs end when this process does. None: they get an idle lease.
     lease_holder: ProcessId | None = None
     config: Mapping[str, Any] = field(default_factory=dict)
     is_cancelled: Callable[[], bool] = lambda: False
     progress: Callable[[str], None] = lambda text: None
-    # Asks a human to allow something. None: `confirm` is all there is.
+    # Asks a human to allow something. If None, only the `confirm` parameter is checked.
     ask_human: Callable[[str], bool] | None = None
     # The push modes that the front end can carry out.
     pushes: frozenset[str] = frozenset()
@@ -77,13 +77,12 @@ class Call:
     parse: Callable[[Any], Request]
     # Looks up what an operation declares about itself as a step.
     as_step: Callable[[str], AsStep]
+    # Copies of this call, such as one with another timeout, share its history.
+    history: CallHistory = field(default_factory=CallHistory)
 
     @property
     def retry(self) -> str:
         return self.caller.retry
-
-    # Copies of this call, such as one with another timeout, share its history.
-    history: CallHistory = field(default_factory=CallHistory)
 
     @property
     def owner(self) -> str:
@@ -95,7 +94,7 @@ class Call:
 
     @property
     def tool_env(self) -> dict[str, str]:
-        """Variables for the programs we start: one Xcode for all, and nested calls join us."""
+        """Return variables that make child programs use this call's Xcode, store and owner."""
         env = {"DEVICE_DEBUGGER_HOME": str(self.store.root), OWNER_VARIABLE: self.owner}
         if xcode := self.settings.developer_dir:
             env["DEVELOPER_DIR"] = str(absolute(xcode, self.project.root))

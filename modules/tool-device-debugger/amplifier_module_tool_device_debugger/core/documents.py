@@ -3,33 +3,32 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-# Structured text from outside, which may have any shape and any depth.
-
 T = TypeVar("T")
 Json = dict[str, Any]  # a JSON object
+Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
 
 MAX_DEPTH = 100
 MAX_VALUES = 5_000_000
-# What comes of walking a document as if it had the usual shape, when it has another.
+# The errors that code raises when a document does not have the shape that it expects.
 MISSHAPEN = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
 def typed(value: object, kind: type[T]) -> T:
-    """The value, so that one of the wrong type fails in its parser and not far from it."""
+    """Return the value, or raise TypeError now so that a wrong type fails in its parser."""
     if not isinstance(value, kind):
         raise TypeError(f"a {type(value).__name__} stands where a {kind.__name__} belongs")
     return value
 
 
 def dig(value: Any, *keys: str) -> Any:
-    """What is at a path of keys, or None wherever the shape is not as expected."""
+    """Follow a path of keys. Returns None wherever the shape is not as expected."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
 def check_extent(root: T, children: Callable[[T], Iterable[T]], most: int = MAX_VALUES) -> None:
-    """Raises ValueError unless it can be walked. A value counts each time it is referred to."""
+    """Raise ValueError if a tree is too deep or too large. Shared values count each time."""
     pending, count = [(root, 1)], 0
     while pending:
         node, depth = pending.pop()
@@ -40,7 +39,7 @@ def check_extent(root: T, children: Callable[[T], Iterable[T]], most: int = MAX_
 
 
 def parse_plist(data: bytes) -> Any:
-    """An XML or binary property list. Raises only ValueError."""
+    """Parse an XML or binary property list. Raises only ValueError."""
     import plistlib
 
     form = plistlib.FMT_BINARY if data.startswith(b"bplist") else plistlib.FMT_XML
@@ -48,19 +47,16 @@ def parse_plist(data: bytes) -> Any:
         value = plistlib.loads(data, fmt=form)
     except Exception as error:  # plistlib lets its parsers' own errors through
         raise ValueError(str(error)) from None
-    # A binary one can refer to a list twice at each level, and so be small and yet endless.
+    # A binary one can refer to a list twice at each level, so a small file can expand hugely.
     check_extent(value, _items, min(MAX_VALUES, 20 * len(data)))
     return value
 
 
-def _items(value: Any) -> Iterable[Any]:
-    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-
-
 def yaml_excess(text: str, max_depth: int, max_values: int, then: Any = None) -> int | None:
-    """The line at which YAML passes a limit. Loading it first is slow, or overflows C's stack.
+    """Return the line at which YAML exceeds a limit, if it does, without loading it.
 
-    `then` is the loader that will be used, if it may read on where libyaml gives up.
+    Loading such YAML is slow, or overflows the C stack. `then` is the loader that the caller will
+    use, if that one can read text that libyaml rejects.
     """
     import yaml
 
@@ -75,26 +71,8 @@ def yaml_excess(text: str, max_depth: int, max_values: int, then: Any = None) ->
     return None  # loading it will say what is wrong
 
 
-def _excess(events: Iterable[Any], max_depth: int, max_values: int) -> int | None:
-    import yaml
-
-    depth = values = 0
-    for event in events:
-        values += isinstance(event, yaml.NodeEvent)
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > max_depth or values > max_values:
-            return event.start_mark.line + 1 if event.start_mark else 1
-    return None
-
-
-# The strings inside some JSON, and where each one is.
-
-Place = tuple[str | int, ...]
-
-
 def map_text(value: Any, change: Callable[[str, Place], Any], place: Place = ()) -> Any:
-    """A copy of some JSON with each of its strings changed."""
+    """Copy some JSON, with each string passed through `change`."""
     if isinstance(value, dict):
         return {key: map_text(item, change, (*place, key)) for key, item in value.items()}
     if isinstance(value, list):
@@ -106,3 +84,20 @@ def texts_in(value: Any) -> list[tuple[str, Place]]:
     found: list[tuple[str, Place]] = []
     map_text(value, lambda text, place: found.append((text, place)))
     return found
+
+
+def _items(value: Any) -> Iterable[Any]:
+    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+
+
+def _excess(events: Iterable[Any], max_depth: int, max_values: int) -> int | None:
+    import yaml
+
+    depth = values = 0
+    for event in events:
+        values += isinstance(event, yaml.NodeEvent)
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > max_depth or values > max_values:
+            return event.start_mark.line + 1 if event.start_mark else 1
+    return None

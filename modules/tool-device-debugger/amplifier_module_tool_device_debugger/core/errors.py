@@ -27,7 +27,7 @@ Code = Literal[
 
 
 class DebuggerError(Exception):
-    """A cause, the next step, and evidence, which becomes fields of the reply."""
+    """An error with a cause, a next step, and evidence that becomes fields of the reply."""
 
     def __init__(self, code: Code, message: str, hint: str, **evidence: Any) -> None:
         super().__init__(message)
@@ -37,7 +37,7 @@ class DebuggerError(Exception):
         self.evidence = evidence
 
     def with_evidence(self, **evidence: Any) -> Self:
-        """Add what an outer layer knows, keeping what the inner one said."""
+        """Add evidence. Keys that are already set keep their values."""
         self.evidence = evidence | self.evidence
         return self
 
@@ -54,7 +54,7 @@ class DebuggerError(Exception):
 
 
 def as_debugger_error(error: Exception) -> DebuggerError:
-    """Any exception as ours. The system's refusals are the user's to fix; the rest are bugs."""
+    """Convert any exception. An OS error is for the user to fix; anything else is our bug."""
     if isinstance(error, DebuggerError):
         return error
     if isinstance(error, OSError) and error.strerror:
@@ -78,6 +78,6 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence to start a hint with, or nothing when no name is close."""
+    """Return a sentence that suggests the closest name, or "" if none is close."""
     match = nearest(name, known)
     return f"Did you mean {match}? " if match else ""

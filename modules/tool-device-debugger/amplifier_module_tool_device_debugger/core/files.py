@@ -1,4 +1,4 @@
-"""Reading the files that users name, and writing ours so that no reader sees half of one."""
+"""Reading users' files and movie lengths, and writing our own records atomically."""
 
 import json
 import os
@@ -12,15 +12,13 @@ from typing import Any, BinaryIO
 
 from .errors import DebuggerError
 
-# Reading the files that users name, and writing ours so that no reader sees half of one.
-
 Record = dict[str, Any]
 # Takes the format that a record was written in, and the record. Returns it in today's format.
 Migration = Callable[[int, Record], Record]
 
 
 def read_user_file(path: Path, max_bytes: int) -> bytes:
-    """The bytes of a regular file. A pipe or a device would hang the call, so it is refused."""
+    """Read a regular file. A pipe or a device would hang the call, so it is refused."""
     try:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError):
@@ -95,10 +93,6 @@ def unstamped(
     return migrate(found, record)
 
 
-def _checksum(record: Record) -> int:
-    return zlib.crc32(json.dumps(record).encode())
-
-
 def newer_format(path: Path) -> DebuggerError:
     return DebuggerError(
         "unsupported",
@@ -107,11 +101,11 @@ def newer_format(path: Path) -> DebuggerError:
     )
 
 
-# Whether an MP4 or QuickTime file was finished. Its index, the `moov` box, is written last.
-
-
 def movie_duration_s(path: Path) -> float | None:
-    """None for a file that no player could open."""
+    """Return an MP4 or QuickTime file's length, or None if it was never finished.
+
+    The file's index, the `moov` box, is written last, and no player can open a file without it.
+    """
     try:
         with path.open("rb") as file:
             _enter(file, b"mvhd", _enter(file, b"moov", path.stat().st_size))
@@ -120,6 +114,10 @@ def movie_duration_s(path: Path) -> float | None:
         return round(float(ticks / per_second), 2)
     except (OSError, LookupError, ZeroDivisionError, struct.error):
         return None
+
+
+def _checksum(record: Record) -> int:
+    return zlib.crc32(json.dumps(record).encode())
 
 
 def _enter(file: BinaryIO, wanted: bytes, end: int) -> int:

@@ -11,12 +11,12 @@ _SCENES = 8
 
 
 class InFlows(IntEnum):
-    """What an operation is to a flow. Each includes the one before."""
+    """How flows treat an operation. Each level includes the one before."""
 
     NOT_A_STEP = 0
     STEP = 1  # a flow may hold it: it prepares a target, or adds to a report
     SAVED = 2  # save_flow writes it down: it acts on the app, or checks it
-    PICTURED = 3  # it changes the screen, and so earns a screenshot in a report
+    PICTURED = 3  # it changes the screen, so a report shows a screenshot
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""One action at a time on a target, in the order of arrival, across processes."""
+"""A queue, shared across processes, that lets one action at a time use a target."""
 
 import contextlib
 import itertools
@@ -14,7 +14,7 @@ _serials = itertools.count()  # two threads can read the same time
 
 
 class Ticket:
-    """A place in line. It is taken on arrival, before the call knows its target.
+    """A place in the queue. A call takes it on arrival, before it knows its target.
 
     It is a file named for its time and its holder, and is empty until it holds the target's id.
     """

@@ -21,10 +21,8 @@ from .errors import Code, DebuggerError
 from .roles import Role, Verbatim
 from .text import one_line
 
-# The base of every operation's input and output, and how lenient the input is.
-
 DEFAULT_REPLY_BYTES = 8000
-MAX_TIMEOUT_S = 7 * 24 * 3600
+_MAX_TIMEOUT_S = 7 * 24 * 3600
 _BROKEN_TEXT = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -42,7 +40,7 @@ def shapes_of(annotation: Any) -> set[type]:
     return {origin or annotation}
 
 
-def _as_meant(name: str, value: Any, shapes: set[type]) -> Any:
+def _coerce(name: str, value: Any, shapes: set[type]) -> Any:
     if isinstance(value, bool) and bool not in shapes and shapes & {int, float}:
         raise ValueError(f"{name} must be a number, not {json.dumps(value)}")
     if isinstance(value, str) and shapes & {list, dict} and value.lstrip().startswith(("[", "{")):
@@ -59,7 +57,7 @@ def _as_meant(name: str, value: Any, shapes: set[type]) -> Any:
 
 
 def _has_broken_text(value: Any) -> bool:
-    """Such text can be neither a path nor an argument."""
+    """Look for a NUL or a lone surrogate, which no path or argument can hold."""
     pending = [value]
     while pending:
         item = pending.pop()
@@ -71,7 +69,7 @@ def _has_broken_text(value: Any) -> bool:
 
 
 class _BuiltOnUse(BaseModel):
-    """Building every model's validator at import would slow each start."""
+    """A model whose validator is built on first use, to keep start-up fast."""
 
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
@@ -92,12 +90,12 @@ class Input(_BuiltOnUse):
     @classmethod
     def _accept_loose_forms(cls, data: Any) -> Any:
         if isinstance(data, str):
-            data = _as_meant(cls.__name__.lower(), data, {dict, str})
+            data = _coerce(cls.__name__.lower(), data, {dict, str})
         if not isinstance(data, dict):
             return data
         fields = cls.model_fields
         return {
-            name: _as_meant(name, value, shapes_of(fields[name].annotation))
+            name: _coerce(name, value, shapes_of(fields[name].annotation))
             if name in fields
             else value
             for name, value in data.items()
@@ -105,7 +103,7 @@ class Input(_BuiltOnUse):
         }
 
     def given(self) -> dict[str, Any]:
-        """What the caller set, as they could send it again."""
+        """Return the fields that the caller set, in a form that can be sent again."""
         return self.model_dump(mode="json", exclude_unset=True, by_alias=True)
 
 
@@ -118,7 +116,7 @@ def _split_words(value: Any) -> Any:
     return list(words)
 
 
-def _spell_variables(value: Any) -> Any:
+def _variables_as_text(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     for name in value:
@@ -158,13 +156,14 @@ def _check_url(text: str) -> str:
 BundleId = Annotated[str, AfterValidator(_check_bundle_id)]
 Url = Annotated[str, AfterValidator(_check_url)]
 Words = Annotated[list[str], BeforeValidator(_split_words)]
-Variables = Annotated[dict[str, str], BeforeValidator(_spell_variables), Role.VARIABLES]
+Variables = Annotated[dict[str, str], BeforeValidator(_variables_as_text), Role.VARIABLES]
 Arguments = Annotated[Words, Role.MAY_HOLD_PATH]
 Environment = Annotated[Variables, Role.MAY_HOLD_PATH]
 Regex = Annotated[str, AfterValidator(_check_pattern), Role.PATTERN]
 Cursor = Annotated[int, Field(ge=0, le=2**53)]
 Limit = Annotated[int, Field(ge=1, le=1_000_000)]
-Seconds = Annotated[float, Field(ge=0, le=MAX_TIMEOUT_S)]
+NumberedLine = tuple[int, str]
+Seconds = Annotated[float, Field(ge=0, le=_MAX_TIMEOUT_S)]
 
 
 class Request(Input):
@@ -172,7 +171,7 @@ class Request(Input):
 
     project: Verbatim | None = Field(None, description="A folder, .xcworkspace or .xcodeproj.")
     timeout_s: float | None = Field(
-        None, gt=0, le=MAX_TIMEOUT_S, description="The time limit, in seconds."
+        None, gt=0, le=_MAX_TIMEOUT_S, description="The time limit, in seconds."
     )
     max_bytes: int = Field(
         DEFAULT_REPLY_BYTES, ge=500, le=100_000_000, description="The reply's size limit."
@@ -208,19 +207,16 @@ class Reply(Output):
     left_out: dict[str, str] = Field({}, description="What was cut to fit max_bytes.")
 
 
-NumberedLine = tuple[int, str]
-
-
 def reply_size(value: Any) -> int:
-    """Bytes as a model is shown them: Amplifier escapes everything outside ASCII."""
+    """Count bytes as the model sees them: Amplifier escapes everything outside ASCII."""
     return len(json.dumps(value))
 
 
-# Pydantic's findings as sentences. They never repeat a value, which may be a secret.
-
-
 def first_problem(error: ValidationError) -> tuple[str, str]:
-    """The top-level name at fault ("" if none is), and a sentence about it."""
+    """Return the top-level name at fault ("" if none is), and a sentence about the problem.
+
+    The sentence never repeats a value, which may be a secret.
+    """
     # Of a union's branches, the one that got furthest is the one that was meant.
     problems = error.errors(include_url=False, include_input=False)
     first = problems[0]["loc"][:1]
@@ -235,7 +231,7 @@ def first_problem(error: ValidationError) -> tuple[str, str]:
         sentence = f"{path} is required."
     elif problem["type"] == "extra_forbidden":
         sentence = f"{path} is not a known key."
-    elif problem["type"] == "model_type":  # its own words name a class of ours
+    elif problem["type"] == "model_type":  # pydantic's message would name one of our classes
         sentence = f"{path or 'It'} should be an object."
     else:
         sentence = f"{path}: {reason[:1].lower()}{reason[1:]}." if path else f"{reason}."

@@ -47,7 +47,7 @@ class Pattern:
 
     @classmethod
     def of_text(cls, text: str) -> Self:
-        """One that finds this text as it stands, or the start of a very long one."""
+        """Make a pattern that matches this text literally. A very long text is cut short."""
         return cls(re.escape(text[: MAX_PATTERN_CHARS // 2]))
 
     def find(self, data: bytes, start: int = 0) -> int:

@@ -1,4 +1,4 @@
-"""Telling processes apart, and ending them. A pid alone is never trusted: pids are reused."""
+"""Identifying and ending processes. A pid alone is never trusted, because pids are reused."""
 
 import contextlib
 import functools
@@ -14,20 +14,6 @@ _SAME_START_S = 0.5
 _REAP_S = 1.0
 
 
-def _start_time(process: psutil.Process) -> float:
-    """The kernel's own figure, which stays as it is when the clock is set.
-
-    The public `create_time` moves with the clock: on Linux always, and on macOS from psutil 7.1,
-    in just those processes that were running at the time. All would take each other for dead.
-    """
-    try:
-        return float(process._proc.create_time(monotonic=True))  # type: ignore[attr-defined]
-    except (AttributeError, TypeError):
-        # First, since this also refreshes the boot time that an older psutil has cached.
-        boot_time = psutil.boot_time() if psutil.LINUX else 0.0
-        return process.create_time() - boot_time
-
-
 @dataclass(frozen=True)
 class ProcessId:
     pid: int
@@ -35,7 +21,7 @@ class ProcessId:
 
     @classmethod
     def of(cls, pid: int) -> Self:
-        """The process that has this pid now. If none has, an id that is never alive."""
+        """Identify the process that has this pid now. If none does, the id is never alive."""
         try:
             return cls(pid, _start_time(psutil.Process(pid)))
         except psutil.Error:
@@ -102,7 +88,7 @@ def end_group(group: int, policy: StopPolicy | None = None) -> bool:
     groups = {group} | (_groups_of_session(group) if policy.whole_session else set())
     groups = {each for each in groups if _signal_group(each, policy.signal)}
     for each in groups:
-        # A stopped process would sit on the signal until the grace ran out.
+        # A stopped process does not handle the signal until it is continued.
         _signal_group(each, signal.SIGCONT)
     deadline = time.monotonic() + policy.grace_s
     groups = {each for each in groups if not _wait_group_gone(each, deadline - time.monotonic())}
@@ -114,9 +100,10 @@ def end_group(group: int, policy: StopPolicy | None = None) -> bool:
 
 
 def has_family(leader: ProcessId, policy: StopPolicy) -> bool:
-    """Whether a process is there, or has left something that keeps its pid from being reused.
+    """Return whether a process is alive, or its group or session still has members.
 
-    Ask often, and never again after a no: from then on the number may be a stranger's.
+    Poll this often, and stop once it returns False. The OS may then give the pid to another
+    process, so a later True could be about an unrelated one.
     """
     if leader.is_alive():
         return True
@@ -128,7 +115,7 @@ def has_family(leader: ProcessId, policy: StopPolicy) -> bool:
 
 
 def end_family(leader: ProcessId, policy: StopPolicy) -> None:
-    """End a process, or else what it left behind. `has_family` must have held until just now."""
+    """End a process and its group. Use it only if `has_family` was true until just now."""
     if not policy.whole_group:
         end_process(leader, policy)
     elif has_family(leader, policy):
@@ -136,9 +123,9 @@ def end_family(leader: ProcessId, policy: StopPolicy) -> None:
 
 
 def end_leftovers(leader: ProcessId, policy: StopPolicy, variable: str, value: str) -> None:
-    """End what a leader left behind, though it died long ago and its pid may be a stranger's.
+    """End the children of a leader that died long ago, and whose pid may have been reused.
 
-    Only a member that inherited this variable shows that the session is still the same one.
+    The session is ended only if a member has this variable, which proves that it is still ours.
     """
     for pid in filter(None, psutil.pids()):
         with contextlib.suppress(OSError, psutil.Error):
@@ -153,6 +140,20 @@ def signal_name(number: int) -> str:
         return signal.Signals(number).name
     except ValueError:
         return f"signal {number}"
+
+
+def _start_time(process: psutil.Process) -> float:
+    """Return the kernel's start time for a process, which setting the clock does not change.
+
+    The public `create_time` moves with the clock: on Linux always, and on macOS from psutil 7.1, in
+    the processes that were running at the time. Live processes would then look dead.
+    """
+    try:
+        return float(process._proc.create_time(monotonic=True))  # type: ignore[attr-defined]
+    except (AttributeError, TypeError):
+        # First, since this also refreshes the boot time that an older psutil has cached.
+        boot_time = psutil.boot_time() if psutil.LINUX else 0.0
+        return process.create_time() - boot_time
 
 
 def _signal_group(group: int, number: int) -> bool:

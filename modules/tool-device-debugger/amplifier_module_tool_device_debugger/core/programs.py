@@ -18,7 +18,7 @@ from .text import one_line, tail
 from .watchdog import program_watchdog
 
 Argv = Sequence[str | Path]
-MAX_OUTPUT_BYTES = 256 * 2**20
+_MAX_OUTPUT_BYTES = 256 * 2**20
 
 
 def find_program(*names: str) -> str | None:
@@ -29,7 +29,7 @@ def find_program(*names: str) -> str | None:
 def spawn(
     argv: Argv, *, env: Mapping[str, str] | None = None, **popen: Any
 ) -> "subprocess.Popen[bytes]":
-    """Start a child with `env` added to ours. With no stdin unless given, no prompt can hang."""
+    """Start a child with `env` added to ours. stdin is empty by default, so prompts cannot hang."""
     popen.setdefault("stdin", subprocess.DEVNULL)
     try:
         return subprocess.Popen(
@@ -75,23 +75,18 @@ class Completed:
         return tail(f"{self.stdout_bytes[-50_000:].decode('utf-8', 'replace')}\n{self.stderr}")
 
 
-Observer = Callable[[Argv, Completed | None], None]
-_observers: list[Observer] = []
+_Observer = Callable[[Argv, Completed | None], None]
+_observers: list[_Observer] = []
 
 
 @contextlib.contextmanager
-def observing_programs(observer: Observer) -> Iterator[None]:
-    """Hear of each `run_program` in this process: its result, or None if it had to be ended."""
+def observing_programs(observer: _Observer) -> Iterator[None]:
+    """Call `observer` after each `run_program`, with its result, or None if it was ended."""
     _observers.append(observer)
     try:
         yield
     finally:
         _observers.remove(observer)
-
-
-def _announce(argv: Argv, done: Completed | None) -> None:
-    for observer in _observers:
-        observer(argv, done)
 
 
 def run_program(
@@ -135,7 +130,7 @@ def run_program(
             while not ended.wait(min(0.05, limit.remaining_s)):
                 limit.check_cancelled()
                 if not limit.remaining_s:
-                    output = Completed(0, _end_of(out), _end_of(err).decode("utf-8", "replace"))
+                    output = Completed(0, _read_end(out), _read_end(err).decode("utf-8", "replace"))
                     doing = "running " + " ".join([Path(argv[0]).name, *map(str, argv[1:3])])
                     raise timed_out(one_line(doing)).with_evidence(
                         output=output.output_tail.strip()
@@ -146,29 +141,34 @@ def run_program(
                 _announce(argv, None)
             running.close()
         done = Completed(
-            child.returncode, _whole(out, argv), _whole(err, argv).decode("utf-8", "replace")
+            child.returncode, _read_all(out, argv), _read_all(err, argv).decode("utf-8", "replace")
         )
     _announce(argv, done)
     return done
 
 
 def feed(pipe: IO[bytes], data: bytes) -> None:
-    """Write a child's whole input. A child that does not read it says so in its own way."""
+    """Write a child's whole input and close the pipe. The child need not read it."""
     with contextlib.suppress(BrokenPipeError), pipe:
         pipe.write(data)
 
 
-def _end_of(file: IO[bytes]) -> bytes:
+def _announce(argv: Argv, done: Completed | None) -> None:
+    for observer in _observers:
+        observer(argv, done)
+
+
+def _read_end(file: IO[bytes]) -> bytes:
     size = os.fstat(file.fileno()).st_size
     return os.pread(file.fileno(), 50_000, max(0, size - 50_000))
 
 
-def _whole(file: IO[bytes], argv: Argv) -> bytes:
+def _read_all(file: IO[bytes], argv: Argv) -> bytes:
     size = os.fstat(file.fileno()).st_size
-    if size > MAX_OUTPUT_BYTES:
+    if size > _MAX_OUTPUT_BYTES:
         raise DebuggerError(
             "too_large",
-            f"{Path(argv[0]).name} printed more than {MAX_OUTPUT_BYTES // 2**20} MB.",
+            f"{Path(argv[0]).name} printed more than {_MAX_OUTPUT_BYTES // 2**20} MB.",
             "Ask for less.",
         )
     return os.pread(file.fileno(), size, 0)

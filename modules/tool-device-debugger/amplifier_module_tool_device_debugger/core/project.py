@@ -1,4 +1,4 @@
-"""Which project a call is about."""
+"""Finding the project that a call is about, and resolving paths in it."""
 
 import os
 import stat
@@ -8,27 +8,26 @@ from pathlib import Path
 from .errors import DebuggerError
 from .text import one_line
 
-# Which project a call is about.
-
-SETTINGS_FILES = (".device-debugger.json", ".xcodebug.json")
+_SETTINGS_FILES = (".device-debugger.json", ".xcodebug.json")
 CONTAINER_SUFFIXES = (".xcworkspace", ".xcodeproj")
+DISTRIBUTION = "amplifier-module-tool-device-debugger"  # the name that this package installs under
 
 
 @dataclass(frozen=True)
 class Project:
     root: Path
-    start: Path  # where the caller stands, or the folder they named
+    start: Path  # the caller's working directory, or the folder they named
     container: Path | None = None  # only when the call named one
     settings_file: Path | None = None
 
     def path(self, text: str) -> Path:
-        """A path from a caller: relative to where they stand, or else to the project's root."""
+        """Resolve a caller's path against `start`, or against `root` if it exists only there."""
         near = absolute(text, self.start)
         far = absolute(text, self.root)
         return far if not os.path.lexists(near) and os.path.lexists(far) else near
 
     def relative(self, path: str | Path) -> str:
-        """A path as it is best shown: relative when it lies in the project."""
+        """Format a path for a reply: relative if it is inside the project."""
         path = Path(path)
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
 
@@ -50,8 +49,8 @@ def find_project(working_dir: Path, named: str | None) -> Project:
     start = start.parent if container else start
     folders = _up_to_repository(start)
     for folder in folders:
-        for name in SETTINGS_FILES:
-            if _holds(folder, name) and not _planted(folder / name):
+        for name in _SETTINGS_FILES:
+            if _holds(folder, name) and not _is_untrusted(folder / name):
                 return Project(folder, start, container, folder / name)
     if named:
         return Project(start, start, container)
@@ -81,11 +80,6 @@ def _holds_container(folder: Path) -> bool:
         return False
 
 
-def _planted(file: Path) -> bool:
-    """Settings can run commands, so someone else's file in a folder like /tmp is not ours."""
+def _is_untrusted(file: Path) -> bool:
+    """Detect another user's file in a folder like /tmp. Settings can run commands."""
     return bool(file.parent.stat().st_mode & stat.S_IWOTH) and file.stat().st_uid != os.getuid()
-
-
-# The name under which this package is installed.
-
-DISTRIBUTION = "amplifier-module-tool-device-debugger"

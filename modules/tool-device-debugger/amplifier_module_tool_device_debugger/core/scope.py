@@ -12,7 +12,7 @@ _CANCEL_POLL_S = 0.05
 
 @dataclass(frozen=True)
 class Scope:
-    """Hosts do not interrupt us, so every wait polls its scope."""
+    """A deadline and a cancellation check. Hosts do not interrupt us, so every wait polls it."""
 
     deadline: float = math.inf
     is_cancelled: Callable[[], bool] = lambda: False
@@ -27,11 +27,11 @@ class Scope:
         return replace(self, deadline=min(self.deadline, time.monotonic() + seconds))
 
     def renewed(self, seconds: float) -> "Scope":
-        """A fresh allowance, whatever is left of this one. It can still be cancelled."""
+        """Return a scope with a new deadline. It can still be cancelled."""
         return replace(self, deadline=time.monotonic() + seconds)
 
     def shielded(self, seconds: float) -> "Scope":
-        """A fresh allowance that cancellation does not reach, for cleaning up."""
+        """Return a scope with a new deadline that cannot be cancelled, for cleaning up."""
         return Scope(time.monotonic() + seconds, progress=self.progress)
 
     def check_cancelled(self) -> None:

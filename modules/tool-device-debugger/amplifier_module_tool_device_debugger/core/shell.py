@@ -26,7 +26,7 @@ class ShellResult:
     exit_code: int
     duration_s: float
     output: str  # the tail
-    details: str | None  # the id of all of it, when the tail is not all
+    details: str | None  # the id of the whole output, if the tail leaves some out
 
 
 @dataclass

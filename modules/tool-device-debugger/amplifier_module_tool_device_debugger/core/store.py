@@ -15,11 +15,13 @@ from .log.writer import LogWriter
 from .scope import Scope
 from .text import one_line
 
-# The folder that holds everything we keep. It is private to the user.
-
 _ID = re.compile(r"[a-z][0-9a-f]{3,16}")
-MAX_SOCKET_PATH_BYTES = 99
+_MAX_SOCKET_PATH_BYTES = 99
 FETCHED_AREA = "fetched"  # files brought back from a remote Mac
+# Where `save_details` stores text, and the first letter of its ids.
+AREA = "details"
+PREFIX = "d"
+_BATCH_LINES = 2000
 
 
 def short_hash(text: str) -> str:
@@ -50,7 +52,7 @@ class Store:
         return folder
 
     def project_folder(self, project_root: Path) -> Path:
-        """Where we remember things about one checkout."""
+        """Return the folder for what is stored about one checkout."""
         folder = self.area("projects") / short_hash(str(project_root))
         folder.mkdir(mode=0o700, exist_ok=True)
         return folder
@@ -68,7 +70,7 @@ class Store:
                 return folder
 
     def entry(self, area: str, entry_id: str) -> Path:
-        """Where the entry with a caller's id would be. No id can lead outside the store."""
+        """Return the path for an id from a caller. No id can lead outside the store."""
         if not _ID.fullmatch(entry_id):
             raise DebuggerError(
                 "invalid_input",
@@ -85,7 +87,7 @@ class Store:
     def socket_path(self, name: str) -> Path:
         """A path for an owner-only unix socket, short enough for macOS."""
         path = self.area("sockets") / name
-        if len(os.fsencode(path)) <= MAX_SOCKET_PATH_BYTES:
+        if len(os.fsencode(path)) <= _MAX_SOCKET_PATH_BYTES:
             return path
         return _private_temp_folder() / f"{short_hash(str(self.root))}-{name}"
 
@@ -113,6 +115,19 @@ def busy(doing: str) -> DebuggerError:
     )
 
 
+def save_details(store: Store, text: str) -> str:
+    """Store the full text behind a summary as a log that `details` can page. Returns its id."""
+    folder = store.new_entry(AREA, PREFIX)
+    lines = text.removesuffix("\n").encode(errors="replace").split(b"\n")
+    writer = LogWriter(folder)
+    try:
+        for start in range(0, len(lines), _BATCH_LINES):
+            writer.append(b"\n".join(lines[start : start + _BATCH_LINES]) + b"\n")
+    finally:
+        writer.close()
+    return folder.name
+
+
 def _private_temp_folder() -> Path:
     # Not $TMPDIR, which on macOS is itself half of the limit.
     folder = Path(f"/tmp/device-debugger-{os.getuid()}")
@@ -125,23 +140,3 @@ def _private_temp_folder() -> Path:
             "Remove that folder, or set DEVICE_DEBUGGER_HOME to a shorter path.",
         )
     return folder
-
-
-# The full text behind a summary, kept as a log so that `details` pages it like any other.
-
-AREA = "details"
-PREFIX = "d"
-_BATCH_LINES = 2000
-
-
-def save_details(store: Store, text: str) -> str:
-    """Store text and return its id. A job's log needs no copy: the job's id serves."""
-    folder = store.new_entry(AREA, PREFIX)
-    lines = text.removesuffix("\n").encode(errors="replace").split(b"\n")
-    writer = LogWriter(folder)
-    try:
-        for start in range(0, len(lines), _BATCH_LINES):
-            writer.append(b"\n".join(lines[start : start + _BATCH_LINES]) + b"\n")
-    finally:
-        writer.close()
-    return folder.name

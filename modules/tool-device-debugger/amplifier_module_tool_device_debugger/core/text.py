@@ -3,8 +3,6 @@
 import codecs
 import re
 
-# Making untrusted text safe to show, and reading files as people save them.
-
 # CSI, then the string commands (titles, links), then two-character escapes. None crosses a line.
 _ANSI = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
 _LINE_END = re.compile(r"(?<!\r)\r+$", re.MULTILINE)
@@ -26,12 +24,12 @@ def clean(text: str | bytes) -> str:
 
 
 def clean_utf8(data: bytes) -> bytes:
-    """`clean`, from bytes to bytes, and quick when there is nothing to do."""
+    """Apply `clean` to bytes. Plain ASCII is returned at once."""
     return clean(data).encode() if data.translate(None, _PLAIN) else data
 
 
 def one_line(text: str | bytes, limit: int = 200) -> str:
-    """Untrusted text as a short piece of one of our sentences."""
+    """Clean and shorten untrusted text, so that it can go inside a sentence."""
     return cut(" ".join(clean(text).split()), limit)
 
 
@@ -71,18 +69,8 @@ def decode_saved(data: bytes) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _decode_damaged(data: bytes) -> str:
-    """UTF-8 with stray bytes if any of it is UTF-8; otherwise what Windows calls ANSI."""
-    if data.decode("utf-8", "ignore").isascii():
-        return data.decode("cp1252", "replace")
-    return data.decode("utf-8", "replace")
-
-
-# Putting text into a shell line that someone else wrote.
-
-
 def open_quote(line: str) -> str:
-    """The quote that the shell is inside of at the end of this much of a line."""
+    """Return the quote that is still open at the end of this part of a shell line, or ""."""
     quote, is_escaped = "", False
     for character in line:
         if is_escaped:
@@ -92,3 +80,10 @@ def open_quote(line: str) -> str:
         elif character in "'\"" and quote in ("", character):
             quote = "" if quote else character
     return quote
+
+
+def _decode_damaged(data: bytes) -> str:
+    """Decode invalid UTF-8: as UTF-8 if any non-ASCII part is valid, else as Windows-1252."""
+    if data.decode("utf-8", "ignore").isascii():
+        return data.decode("cp1252", "replace")
+    return data.decode("utf-8", "replace")

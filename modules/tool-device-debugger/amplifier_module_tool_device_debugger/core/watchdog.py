@@ -18,22 +18,34 @@ from pathlib import Path
 import psutil
 
 from .errors import DebuggerError
-from .jobs.booting import main_argv
 from .jobs.meta import Child
 from .processes import ProcessId, StopPolicy, end_family, has_family
 
 NAME = "device-debugger-watchdog"
+_PACKAGE_PARENT = str(Path(__file__).parents[2])
 _TOKEN_VARIABLE = "_DEVICE_DEBUGGER_WATCHDOG"
-# Each line lists all the children. Not meta.json, which may be damaged, deleted or out of room.
+# Each input line lists all the children. meta.json is not used, as it may be damaged or deleted.
 _SCRIPT = 'last="[]"; while read -r line; do last=$line; done; exec "$@" "$last"'
 
 
+def main_argv(main: Callable[[], object], *arguments: str | Path) -> list[str | Path]:
+    """Return the command line that runs one of our functions in a new Python process."""
+    # Amplifier may have found the package through sys.path alone, which a child does not inherit.
+    boot = (
+        "import gc, sys; sys.argv[1] in sys.path or sys.path.insert(0, sys.argv[1]); "
+        # Importing makes no garbage, so collecting would only delay the start.
+        f"gc.disable(); from {main.__module__} import {main.__name__} as main; "
+        "gc.freeze(); gc.enable(); main()"
+    )
+    return [sys.executable, "-P", "-c", boot, _PACKAGE_PARENT, *arguments]
+
+
 class _WatchdogShell:
-    """Runs `main` if this process dies. Its argv ends with `arguments`, then the last list told."""
+    """Runs `main` if this process dies. Its argv ends with `arguments` and the list of children."""
 
     def __init__(self, main: Callable[[], None], *arguments: str | Path) -> None:
         self._argv = ["/bin/sh", "-c", _SCRIPT, NAME, *main_argv(main, *arguments)]
-        # With the reading end held here too, a dead shell brings no SIGPIPE to a new child.
+        # Keep the reading end open, so that a write after the shell has died causes no SIGPIPE.
         self._reading, self._writing = os.pipe()
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -70,10 +82,6 @@ class _WatchdogShell:
         self.dismiss()  # first, or the end of its input would set it off
         os.close(self._reading)
         os.close(self._writing)
-
-
-def _listed_children() -> list[Child]:
-    return [Child.from_json(child) for child in json.loads(sys.argv[-1])]
 
 
 class JobWatchdog:
@@ -168,6 +176,10 @@ def end_program() -> None:
         end_family(listed[0].process, stop)
     elif leader := _leader_with(token):
         end_family(leader, stop)
+
+
+def _listed_children() -> list[Child]:
+    return [Child.from_json(child) for child in json.loads(sys.argv[-1])]
 
 
 def _leader_with(token: str) -> ProcessId | None:

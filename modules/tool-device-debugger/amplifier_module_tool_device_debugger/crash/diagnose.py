@@ -22,16 +22,70 @@ from .meanings import meaning_of_signal
 from .models import CrashSummary, Death
 from .summary import how_it_died, read_reports, summarise, symbolicated
 
-# The report of one captured app's death: by pid, target and time, and never an older one.
-
 _POLL_S = 0.2
 _REPORTING_S = 60  # some formats give the time of writing, not of the death
+_LAST_LINES = 5
+_READ_LINES = 600  # a sanitizer's report of a stack overflow has about 300
+_ROW_CHARS = 1000
+_LAST_WORDS_S = 30  # a fatal message any older did not end the app
+_LATE_REPORT_S = 120
+_WORKING_S = 20
+_UNREPORTED_SIGNALS = ("SIGKILL", "SIGPIPE", "SIGALRM", "SIGUSR1", "SIGUSR2")
 
 
-def await_report(
+def diagnose_exit(call: Call, capture: Capture, ending: ExitStatus) -> CrashSummary | None:
+    """Return the crash summary for an exit, or None if it was no crash. The result is stored."""
+    stored = load_finding(capture.job.folder, ending.time)
+    earlier = CrashSummary.model_validate(stored["brief"]) if stored.get("brief") else None
+    if stored.get("is_final"):
+        return earlier
+    call = call.with_scope(call.scope.renewed(_WORKING_S))
+    found, may_come = _look_for_report(call, capture, ending)
+    crash = earlier if stored and not found else _crash_summary(call, capture, ending, found)
+    stated = crash and crash.model_dump(mode="json", exclude_defaults=True)
+    save_finding(capture.job.folder, ending.time, stated, is_final=not may_come)
+    return crash
+
+
+def reports_in(reports: CrashReports, file: ReportFile) -> list[CrashReport]:
+    """Parse the crashes in a file. Other diagnostics in the same folder give an empty list."""
+    path = reports.fetch(file)
+    with contextlib.suppress(DebuggerError, OSError):
+        parsed = read_reports(path)
+        return [] if isinstance(parsed, Sample) else parsed
+    return []
+
+
+def pid_of(capture: Capture) -> int | None:
+    return capture.process.pid if capture.process else None
+
+
+def _look_for_report(
+    call: Call, capture: Capture, ending: ExitStatus
+) -> tuple[tuple[ReportFile, CrashReport] | None, bool]:
+    """Find this crash's report. Returns it, if found, and whether one may still be written.
+
+    The wait is timed from the app's exit, so later calls do not wait again.
+    """
+    if ending.exit_code is not None:
+        return None, False
+    try:
+        reports = ability_of(call, capture.target, CrashReports)
+        if not reports.arrival_s:
+            return None, False
+        wait_s = 0 if ending.signal in _UNREPORTED_SIGNALS else reports.arrival_s
+        died = min(ending.time, time.time())  # the clock may have been set back since
+        if found := _await_report(call, capture, reports, died + wait_s):
+            return found, False
+    except (DebuggerError, OSError):  # an unplugged phone, say: the rest of the summary still holds
+        call.scope.check_cancelled()
+    return None, time.time() < ending.time + _LATE_REPORT_S
+
+
+def _await_report(
     call: Call, capture: Capture, reports: CrashReports, until: float
 ) -> tuple[ReportFile, CrashReport] | None:
-    """Look at least once, and go on until the clock reads `until`."""
+    """Poll for this crash's report, matched by pid, target and time, until `until`."""
     assert capture.ending
     earliest = capture.meta.created - reports.clock_slack_s
     latest = capture.ending.time + reports.clock_slack_s + _REPORTING_S
@@ -51,75 +105,19 @@ def await_report(
                 continue
             for report in deaths:
                 is_timely = report.time and began <= report.time.timestamp() <= latest
-                if is_timely and report.is_fatal and _is_of(report, capture, reports):
+                if is_timely and report.is_fatal and _is_report_of(report, capture, reports):
                     return file, report
     return None
 
 
-def reports_in(reports: CrashReports, file: ReportFile) -> list[CrashReport]:
-    """Empty for the other diagnostics that share a folder with crashes."""
-    path = reports.fetch(file)
-    with contextlib.suppress(DebuggerError, OSError):
-        parsed = read_reports(path)
-        return [] if isinstance(parsed, Sample) else parsed
-    return []
-
-
-def pid_of(capture: Capture) -> int | None:
-    return capture.process.pid if capture.process else None
-
-
-def _is_of(report: CrashReport, capture: Capture, reports: CrashReports) -> bool:
+def _is_report_of(report: CrashReport, capture: Capture, reports: CrashReports) -> bool:
     if pid := pid_of(capture):
         return report.pid == pid and reports.ran_here(report)
     bundle_id = capture.app.bundle_id
     return bool(bundle_id) and report.bundle_id == bundle_id and reports.ran_here(report)
 
 
-# Working out why a captured app died. The finding is stored with the capture.
-
-_LAST_LINES = 5
-_READ_LINES = 600  # a sanitizer's report of a stack overflow has about 300
-_ROW_CHARS = 1000
-_LAST_WORDS_S = 30  # a fatal message any older did not end the app
-_LATE_REPORT_S = 120
-_WORKING_S = 20
-_UNREPORTED_SIGNALS = ("SIGKILL", "SIGPIPE", "SIGALRM", "SIGUSR1", "SIGUSR2")
-
-
-def inquest(call: Call, capture: Capture, ending: ExitStatus) -> CrashSummary | None:
-    stored = load_finding(capture.job.folder, ending.time)
-    earlier = CrashSummary.model_validate(stored["brief"]) if stored.get("brief") else None
-    if stored.get("is_final"):
-        return earlier
-    call = call.with_scope(call.scope.renewed(_WORKING_S))
-    found, may_come = _look_for_report(call, capture, ending)
-    brief = earlier if stored and not found else _brief(call, capture, ending, found)
-    stated = brief and brief.model_dump(mode="json", exclude_defaults=True)
-    save_finding(capture.job.folder, ending.time, stated, is_final=not may_come)
-    return brief
-
-
-def _look_for_report(
-    call: Call, capture: Capture, ending: ExitStatus
-) -> tuple[tuple[ReportFile, CrashReport] | None, bool]:
-    """The report, and whether one may yet come. The wait runs from the death, so it is had once."""
-    if ending.exit_code is not None:
-        return None, False
-    try:
-        reports = ability_of(call, capture.target, CrashReports)
-        if not reports.arrival_s:
-            return None, False
-        wait_s = 0 if ending.signal in _UNREPORTED_SIGNALS else reports.arrival_s
-        died = min(ending.time, time.time())  # the clock may have been set back since
-        if found := await_report(call, capture, reports, died + wait_s):
-            return found, False
-    except (DebuggerError, OSError):  # an unplugged phone, say: the rest of the brief still holds
-        call.scope.check_cancelled()
-    return None, time.time() < ending.time + _LATE_REPORT_S
-
-
-def _brief(
+def _crash_summary(
     call: Call, capture: Capture, ending: ExitStatus, found: tuple[ReportFile, CrashReport] | None
 ) -> CrashSummary | None:
     redact = capture.redact
@@ -131,7 +129,7 @@ def _brief(
         words = None
     if not (ending.is_abnormal or found or words):
         return None
-    brief = CrashSummary(
+    crash = CrashSummary(
         process=capture.app.name,
         reason=ending.describe() if ending.is_abnormal else "crashed, going by its last lines",
         signal=ending.signal,
@@ -142,19 +140,19 @@ def _brief(
         report, warnings = symbolicated(call, found[1], beside=_build_folder(capture))
         summary = summarise(call, report, warnings, redact)
         stated = {name: getattr(summary, name) for name in Death.model_fields if name != "process"}
-        brief = brief.model_copy(update={k: v for k, v in stated.items() if v is not None})
-        brief.message, brief.report = summary.reason, found[0].name
-        brief.reason = brief.reason if ending.is_abnormal else how_it_died(report)
+        crash = crash.model_copy(update={k: v for k, v in stated.items() if v is not None})
+        crash.message, crash.report = summary.reason, found[0].name
+        crash.reason = crash.reason if ending.is_abnormal else how_it_died(report)
     if words:
-        _add_words(call, capture, brief, words)
-    # A runtime's own report has been read, and its tail would say nothing more.
+        _add_words(call, capture, crash, words)
+    # Stop at the fatal message: the stack after it is already in the summary.
     last = lines[: lines.index(recent[words.position]) + 1][-3:] if words else lines[-_LAST_LINES:]
-    brief.last_lines = [(line.number, cut(redact(line.text), 160)) for line in last]
-    return brief
+    crash.last_lines = [(line.number, cut(redact(line.text), 160)) for line in last]
+    return crash
 
 
 def _lines_of_run(capture: Capture, ending: ExitStatus) -> Callable[[Line], bool]:
-    """A capture can follow an app through relaunches, and each run has its own last lines."""
+    """Return a filter for the lines of one run, since a capture can span relaunches."""
     ends = [run.ending.time for run in capture.refreshed().earlier_runs() if run.ending]
     began = max((end for end in ends if end < ending.time), default=0.0)
     ended = ending.time if ending.time in ends else math.inf
@@ -170,16 +168,16 @@ def _build_folder(capture: Capture) -> Path | None:
     return Path(capture.app.path).parent if capture.app.path else None
 
 
-def _add_words(call: Call, capture: Capture, brief: CrashSummary, words: LastWords) -> None:
-    """A phone's report leaves out Swift's message and an exception's reason; the log has them."""
-    brief.message, brief.meaning = short(capture.redact(words.message), 300), words.meaning
+def _add_words(call: Call, capture: Capture, crash: CrashSummary, words: LastWords) -> None:
+    """Add the log's fatal message. A phone's report lacks Swift's and an exception's reason."""
+    crash.message, crash.meaning = short(capture.redact(words.message), 300), words.meaning
     own, source = first_source(call.project, (f for f in words.frames if not _is_library(f.file)))
-    brief.source = brief.source or source
-    if not brief.frames:
+    crash.source = crash.source or source
+    if not crash.frames:
         names = (capture.app.name, f"{capture.app.name}.debug.dylib")
         own = own or next((f for f in words.frames if f.image and f.image.name in names), None)
-        brief.frames = [shown(call.project, frame) for frame in top_and(words.frames, 4, own)]
-        brief.first_app_frame = own.index if own else None
+        crash.frames = [shown(call.project, frame) for frame in top_and(words.frames, 4, own)]
+        crash.first_app_frame = own.index if own else None
 
 
 def _is_library(file: str | None) -> bool:

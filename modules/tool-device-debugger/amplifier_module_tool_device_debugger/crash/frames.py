@@ -16,18 +16,36 @@ from ..tools.reports.model import Sample, StackFrame
 from .models import Frame, SampledFrame, Source, StackSample
 from .symbols import Symbolicator
 
-# The source around a frame. A report can name any path, so only the project's files are read.
-
 _MAX_FILE_BYTES = 8 * 2**20
 _LINE_CHARS = 140
 _MAX_FOLDERS = 20_000
 _SKIPPED = frozenset({"node_modules", "DerivedData", "__pycache__"})
+_SOURCE_TRIES = 4
+
+State = Literal["idle", "waiting", "running", "unknown"]
+_TOP_FRAMES = 6
+_WAITS = re.compile(
+    r"_*(GI_+)?(libc_)?(mach_msg|psynch_|ulock_wait|semaphore_\w*wait|semwait|kevent|workq_kern"
+    r"|futex|lll_lock_wait|(clock_)?nanosleep|sigsuspend|syscall_cancel"
+    r"|(epoll_p?wait|p?poll|p?select|read|recv\w*|accept4?|connect|flock|pause|wait4)\b)"
+)
+
+
+@dataclass(frozen=True)
+class HangDiagnosis:
+    sentence: str
+    sample: StackSample
+    source: Source | None
+    warnings: list[str]
 
 
 def source_around(
     project: Project, file: str | None, line: int | None, context: int = 2
 ) -> Source | None:
-    """None when the file is not in the project, or has no such line."""
+    """Read the lines around a frame. Returns None if the file or the line is not in the project.
+
+    A report can name any path, so files outside the project are never read.
+    """
     if not file or not line or line < 1 or not (path := locate(project, file)):
         return None
     try:
@@ -45,7 +63,7 @@ def source_around(
 
 
 def locate(project: Project, file: str) -> Path | None:
-    """The project's file that debug information or a report means, when exactly one fits.
+    """Find the project's file that a report or debug information names, if exactly one fits.
 
     Reports often give a bare name, and a build from another checkout gives that checkout's path.
     """
@@ -57,32 +75,11 @@ def locate(project: Project, file: str) -> Path | None:
     wanted = PurePosixPath(file).parts
     fitting = [
         path
-        for path in _named(project.root, wanted[-1] if wanted else "")
+        for path in _files_named(project.root, wanted[-1] if wanted else "")
         if _ends_alike(path.relative_to(project.root).parts, wanted)
         and path.resolve().is_relative_to(project.root)
     ]
     return fitting[0] if len(fitting) == 1 else None
-
-
-def _ends_alike(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
-    shared = min(len(ours), len(theirs))
-    return ours[-shared:] == theirs[-shared:]
-
-
-def _named(root: Path, name: str) -> list[Path]:
-    found = []
-    for count, (folder, folders, files) in enumerate(os.walk(root)):
-        if count > _MAX_FOLDERS:
-            return []  # a namesake could be in what was not searched
-        folders[:] = [each for each in folders if each[0] != "." and each not in _SKIPPED]
-        if name in files:
-            found.append(Path(folder, name))
-    return found
-
-
-# Choosing which frames a reply shows, and how.
-
-_SOURCE_TRIES = 4
 
 
 def short(text: str, limit: int) -> str:
@@ -110,7 +107,7 @@ def top_and(frames: list[StackFrame], count: int, *kept: StackFrame | None) -> l
 
 
 def place_of(frame: StackFrame) -> str:
-    """Where a frame is, in as few words as tell it."""
+    """Describe where a frame is: by file and line, else by symbol, else by image."""
     if frame.file and frame.line:
         return f"{short(PurePosixPath(frame.file).name, 60)}:{frame.line}"
     if frame.symbol and not frame.symbol.startswith("<"):
@@ -133,15 +130,6 @@ def first_source(
     return None, None
 
 
-# What a sampled process's main thread was doing.
-
-State = Literal["idle", "waiting", "running", "unknown"]
-_TOP_FRAMES = 6
-_WAITS = re.compile(
-    r"_*(GI_+)?(libc_)?(mach_msg|psynch_|ulock_wait|semaphore_\w*wait|semwait|kevent|workq_kern"
-    r"|futex|lll_lock_wait|(clock_)?nanosleep|sigsuspend|syscall_cancel"
-    r"|(epoll_p?wait|p?poll|p?select|read|recv\w*|accept4?|connect|flock|pause|wait4)\b)"
-)
 _DOING: dict[State, str] = {
     "idle": "was idle in its run loop",
     "waiting": "was waiting",
@@ -150,19 +138,11 @@ _DOING: dict[State, str] = {
 }
 
 
-@dataclass(frozen=True)
-class HangDiagnosis:
-    sentence: str
-    sample: StackSample
-    source: Source | None
-    warnings: list[str]
-
-
 def summarise_sample(
     call: Call, sample: Sample, symbols: Path | None = None, beside: Path | None = None
 ) -> HangDiagnosis:
-    naming = Symbolicator(call, sample, symbols, beside)
-    frames = naming.named_frames([frame for frame, _ in sample.heaviest], top_is_exact=True)
+    symbolicator = Symbolicator(call, sample, symbols, beside)
+    frames = symbolicator.named_frames([frame for frame, _ in sample.heaviest], top_is_exact=True)
     counts = [count for _, count in sample.heaviest]
     first, state = sample.first_own(frames), _state(frames)
     with_source, source = first_source(call.project, filter(sample.is_own, frames))
@@ -187,9 +167,24 @@ def summarise_sample(
         subject = name if sample.is_of_all_threads else f"{name}'s main thread"
         doing = _doing(state, frames[0], with_source or first, counts, sample.main_samples)
         sentence = f"{subject} {doing}."
-    return HangDiagnosis(
-        sentence, summary, None if state == "idle" else source, warnings or naming.warnings
-    )
+    source = None if state == "idle" else source
+    return HangDiagnosis(sentence, summary, source, warnings or symbolicator.warnings)
+
+
+def _ends_alike(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
+    shared = min(len(ours), len(theirs))
+    return ours[-shared:] == theirs[-shared:]
+
+
+def _files_named(root: Path, name: str) -> list[Path]:
+    found = []
+    for count, (folder, folders, files) in enumerate(os.walk(root)):
+        if count > _MAX_FOLDERS:
+            return []  # a folder that was not searched could hold another
+        folders[:] = [each for each in folders if each[0] != "." and each not in _SKIPPED]
+        if name in files:
+            found.append(Path(folder, name))
+    return found
 
 
 def _doing(
@@ -198,7 +193,7 @@ def _doing(
     doing = _DOING[state]
     if state != "idle":
         doing += f" in {short(top.symbol, 60)}" if top.symbol else ""
-        # A busy loop is in another callee at each look, so the top's share would understate it.
+        # A busy loop is in a different callee in each sample, so the top frame understates it.
         if own and counts[0] * 2 <= counts[own.index]:
             inside = f"was inside {place_of(replace(own, line=None))} in {counts[own.index]}"
             at = f", at {place_of(own)}" if own.line else ""

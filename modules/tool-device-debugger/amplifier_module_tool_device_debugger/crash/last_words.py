@@ -109,7 +109,7 @@ def _sanitizer(rows: list[str]) -> LastWords | None:
 
 
 def _sanitizer_frame(index: int, text: str) -> StackFrame:
-    """A name may hold spaces, and so may a path that is absolute."""
+    """Parse one frame. Its symbol may contain spaces, and so may an absolute path."""
     if line := _SANITIZER_LINE.search(text):
         before = text[: line.start()]
         if (gap := before.find(" /") if " /" in before else before.rfind(" ")) > 0:

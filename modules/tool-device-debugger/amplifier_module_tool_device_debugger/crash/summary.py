@@ -1,4 +1,4 @@
-"""A crash report or a sample, as a small reply."""
+"""Summarising a crash report or a stack sample in a small reply."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,9 +17,9 @@ from .meanings import cause_of, meaning_of, reason_of
 from .models import CrashesReply
 from .symbols import Symbolicator
 
-MAX_SUMMARY_BYTES = 1400
+_MAX_SUMMARY_BYTES = 1400
 _ENVELOPE_BYTES = 64  # `ok`, `kind` and the details id
-# Top frames, and the width of their names, from the roomiest to the least that says enough.
+# How many top frames to show, and how wide their names may be. The first that fits is used.
 _LAYOUTS = ((8, 120), (6, 120), (5, 120), (4, 120), (3, 120), (3, 60))
 
 
@@ -71,7 +71,10 @@ def symbolicated(
 
 
 def blamed_frame(report: CrashReport) -> StackFrame | None:
-    """An uncaught exception's thread shows only the handler, so where it was thrown comes first."""
+    """Return the app's first frame, preferring the stack where an exception was thrown.
+
+    An uncaught exception's thread shows only the handler.
+    """
     return report.first_own([*report.exception_frames, *report.frames])
 
 
@@ -113,7 +116,7 @@ def summarise(
         reply.frames = [shown(project, f, 120 if f is first else width) for f in frames]
         reply.exception_frames = [shown(project, frame, width) for frame in chosen]
         size = reply_size(reply.model_dump(mode="json", exclude_defaults=True))
-        if size + _ENVELOPE_BYTES <= MAX_SUMMARY_BYTES:
+        if size + _ENVELOPE_BYTES <= _MAX_SUMMARY_BYTES:
             break
     reply.source = source
     return reply

@@ -18,26 +18,21 @@ from ..tools.llvm import Slice, find_llvm, resolve, slices_of
 from ..tools.reports.model import Image, ReportedProcess, StackFrame
 from .symbols_job import LinkOrder, SymbolsSpec, link_symbols
 
-# Keeping each launched build's symbols by UUID, since the next build overwrites them.
-
 AREA = "symbols"
 MAX_BYTES = 2 * 2**30
 _FILE = "dwarf"
 _NESTED = ("Frameworks/*.framework/*", "PlugIns/*.appex/*", "Contents/MacOS/*")
-
-
-def kept_file(store: Store, uuid: str) -> Path:
-    return store.root / AREA / f"s{uuid[:16]}" / _FILE
-
-
-def dwarf_files(folder: Path) -> Iterator[Path]:
-    """The debug files of the dSYMs in a folder, or one level down, as Xcode lays them out."""
-    for pattern in ("*.dSYM", "*/*.dSYM"):
-        yield from folder.glob(f"{pattern}/Contents/Resources/DWARF/*")
+_MAX_FRAMES = 64
+_MAX_FOLDERS = 5000
+_DWARF = "Contents/Resources/DWARF"
+_XCODE_PLACES = ("Archives/*/*.xcarchive/dSYMs", "DerivedData/*/Build/Products/*")
 
 
 def keep_symbols(call: Call, app_path: str | None) -> None:
-    """Of an app bundle or a program. A failure here must never fail a launch."""
+    """Store the symbols of an app bundle or a program, since the next build overwrites them.
+
+    A failure here never fails a launch.
+    """
     if not app_path:
         return
     built = Path(app_path)
@@ -48,7 +43,7 @@ def keep_symbols(call: Call, app_path: str | None) -> None:
         wanted = [found for found in wanted if not _is_kept(call.store, found)]
         if not wanted:
             return
-        dsyms = {s.uuid: path for path in dwarf_files(built.parent) for s in slices_of(path)}
+        dsyms = {s.uuid: path for path in _dwarf_files(built.parent) for s in slices_of(path)}
         _make_room(call.store)
         for found in wanted:
             if found.uuid in dsyms:
@@ -57,53 +52,10 @@ def keep_symbols(call: Call, app_path: str | None) -> None:
         _link_later(call, [s for s in wanted if s.uuid not in dsyms and s.path not in nested])
 
 
-def _is_kept(store: Store, found: Slice) -> bool:
-    try:
-        os.utime(kept_file(store, found.uuid))  # so that it is among the last to go
-    except FileNotFoundError:
-        return False
-    return True
-
-
-def _new_place(store: Store, found: Slice) -> Path:
-    store.area(AREA)
-    file = kept_file(store, found.uuid)
-    file.parent.mkdir(mode=0o700, exist_ok=True)
-    return file
-
-
-def _copy(source: Path, place: Path) -> None:
-    scratch = place.with_suffix(f".{os.getpid()}")
-    shutil.copyfile(source, scratch)
-    scratch.replace(place)
-
-
-def _link_later(call: Call, slices: list[Slice]) -> None:
-    """In a job, because dsymutil takes many seconds over a large app."""
-    if slices and (dsymutil := find_llvm(call.scope, "dsymutil", call.tool_env)):
-        files = [LinkOrder(s.path, s.arch, _new_place(call.store, s)) for s in slices]
-        start_job(call, "symbols", "keeping symbols", link_symbols, SymbolsSpec(dsymutil, files))
-
-
-def _make_room(store: Store) -> None:
-    files = [(file.stat(), file) for entry in store.entries(AREA) for file in entry.glob(_FILE)]
-    total = 0
-    for status, file in sorted(files, key=lambda pair: pair[0].st_mtime, reverse=True):
-        total += status.st_size
-        if total > MAX_BYTES:
-            shutil.rmtree(file.parent, ignore_errors=True)
-
-
-# Naming a stack's frames from the symbols whose UUID matches, and from no others.
-
-_MAX_FRAMES = 64
-_MAX_FOLDERS = 5000
-_DWARF = "Contents/Resources/DWARF"
-_XCODE_PLACES = ("Archives/*/*.xcarchive/dSYMs", "DerivedData/*/Build/Products/*")
-
-
 @dataclass
 class Symbolicator:
+    """Names a stack's frames, using only symbols whose UUID matches."""
+
     call: Call
     subject: ReportedProcess
     named: Path | None = None  # the caller's symbols
@@ -112,7 +64,10 @@ class Symbolicator:
     _found: dict[str | None, Slice | None] = field(default_factory=dict)
 
     def named_frames(self, frames: list[StackFrame], top_is_exact: bool) -> list[StackFrame]:
-        """Every frame but a thread's top holds a return address, which is past its call."""
+        """Add names and lines to the app's frames.
+
+        Every frame but a thread's top holds a return address, so the byte before it is looked up.
+        """
         lacking = [
             frame
             for frame in frames
@@ -178,9 +133,9 @@ class Symbolicator:
     def _candidates(self, image: Image, name: str) -> Iterator[Path]:
         if self.named:
             yield from _debug_files_under(self.named) if self.named.is_dir() else [self.named]
-        yield kept_file(self.call.store, image.uuid or "")
+        yield _kept_file(self.call.store, image.uuid or "")
         if self.beside:
-            yield from dwarf_files(self.beside)
+            yield from _dwarf_files(self.beside)
         if image.path and "\0" not in image.path:
             binary = Path(image.path)
             bundles = [each for each in binary.parents if each.suffix in (".app", ".framework")]
@@ -194,6 +149,53 @@ class Symbolicator:
     def _warn(self, text: str) -> None:
         # The first image matters most, and a warning for each would crowd out the frames.
         self.warnings = self.warnings or [text]
+
+
+def _kept_file(store: Store, uuid: str) -> Path:
+    return store.root / AREA / f"s{uuid[:16]}" / _FILE
+
+
+def _dwarf_files(folder: Path) -> Iterator[Path]:
+    """The debug files of the dSYMs in a folder, or one level down, as Xcode lays them out."""
+    for pattern in ("*.dSYM", "*/*.dSYM"):
+        yield from folder.glob(f"{pattern}/Contents/Resources/DWARF/*")
+
+
+def _is_kept(store: Store, found: Slice) -> bool:
+    try:
+        os.utime(_kept_file(store, found.uuid))  # the oldest files are deleted first
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def _new_place(store: Store, found: Slice) -> Path:
+    store.area(AREA)
+    file = _kept_file(store, found.uuid)
+    file.parent.mkdir(mode=0o700, exist_ok=True)
+    return file
+
+
+def _copy(source: Path, place: Path) -> None:
+    scratch = place.with_suffix(f".{os.getpid()}")
+    shutil.copyfile(source, scratch)
+    scratch.replace(place)
+
+
+def _link_later(call: Call, slices: list[Slice]) -> None:
+    """Run dsymutil in a job, because it takes many seconds for a large app."""
+    if slices and (dsymutil := find_llvm(call.scope, "dsymutil", call.tool_env)):
+        files = [LinkOrder(s.path, s.arch, _new_place(call.store, s)) for s in slices]
+        start_job(call, "symbols", "keeping symbols", link_symbols, SymbolsSpec(dsymutil, files))
+
+
+def _make_room(store: Store) -> None:
+    files = [(file.stat(), file) for entry in store.entries(AREA) for file in entry.glob(_FILE)]
+    total = 0
+    for status, file in sorted(files, key=lambda pair: pair[0].st_mtime, reverse=True):
+        total += status.st_size
+        if total > MAX_BYTES:
+            shutil.rmtree(file.parent, ignore_errors=True)
 
 
 def _debug_files_under(root: Path) -> Iterator[Path]:

@@ -24,9 +24,9 @@ def brief_for(call: Call, capture: Capture) -> CrashSummary | None:
     if ending is None or ending.is_termination or ending.exit_code == 0:
         return None
     # Most calls find the app alive, and need none of this.
-    from ..crash.diagnose import inquest
+    from ..crash.diagnose import diagnose_exit
 
-    return inquest(call, capture, ending)
+    return diagnose_exit(call, capture, ending)
 
 
 def hint_to_locate(crash: CrashSummary | None, retry: str) -> str | None:

@@ -32,15 +32,6 @@ def serve(path: Path, answer: Callable[[Json], Json]) -> None:
     threading.Thread(target=accept, daemon=True).start()
 
 
-def _answer_one(connection: socket.socket, answer: Callable[[Json], Json]) -> None:
-    with connection, connection.makefile("rb") as incoming, contextlib.suppress(OSError):
-        try:
-            response = json.dumps({"result": answer(json.loads(incoming.readline()))})
-        except Exception as error:
-            response = json.dumps({"error": as_debugger_error(error).to_json()})
-        connection.sendall(response.encode() + b"\n")
-
-
 def ask(path: str, message: Json, scope: Scope, doing: str) -> Json:
     """Send a request and wait for its answer. An error raised there is raised here."""
     chunks = [b""]
@@ -74,7 +65,7 @@ def post(path: str, message: Json) -> None:
 
 
 def result_in(line: bytes, doing: str) -> Json:
-    """The result that an answer holds. Raises the error that it holds instead."""
+    """Return the result in an answer, or raise the error in it."""
     try:
         response = json.loads(line)
         if "error" in response:
@@ -90,3 +81,12 @@ def garbled(doing: str) -> DebuggerError:
         f"An answer could not be read while {doing}.",
         "Check whether the step took effect. If this recurs, stop the job, which status lists.",
     )
+
+
+def _answer_one(connection: socket.socket, answer: Callable[[Json], Json]) -> None:
+    with connection, connection.makefile("rb") as incoming, contextlib.suppress(OSError):
+        try:
+            response = json.dumps({"result": answer(json.loads(incoming.readline()))})
+        except Exception as error:
+            response = json.dumps({"error": as_debugger_error(error).to_json()})
+        connection.sendall(response.encode() + b"\n")

@@ -42,7 +42,7 @@ class Job:
         return LogReader(self.folder, scope)
 
     def meta(self) -> JobMeta:
-        """The job as it stands. If its supervisor was killed, this cleans up after it."""
+        """Read the job's current record. If its supervisor was killed, clean up first."""
         meta = self._load()
         if meta.state == "ended" or meta.supervisor.is_alive():
             return meta
@@ -54,16 +54,16 @@ class Job:
         return meta
 
     def clean_up(self, children: list[Child]) -> None:
-        """After a supervisor that has only just died with these children, recorded or not."""
+        """End the children of a supervisor that has just died, and record the job as lost."""
         with contextlib.ExitStack() as stack:
             meta = None
-            # No state of the store may keep a child alive.
+            # The children must be ended even if the store cannot be read.
             with contextlib.suppress(OSError, DebuggerError):
                 if self.folder.is_dir():
                     stack.enter_context(self._cleaning_up())
                     meta = self._load()
             for child in children:
-                # If a call came first, what still lives has had its signal and is finishing.
+                # If a call cleaned up first, a live child has been signalled and is finishing.
                 was_told = meta and meta.state == "ended" and child in meta.children
                 if not (was_told and child.process.is_alive()):
                     end_family(child.process, child.stop)
@@ -77,7 +77,7 @@ class Job:
     def ask_at(
         self, socket: str, scope: Scope, request: str, /, **arguments: Any
     ) -> dict[str, Any]:
-        """The same, for a caller that has read the record already."""
+        """Do as `ask` does, for a caller that already knows the socket."""
         message = {"request": request, "arguments": arguments}
         return control.ask(socket, message, scope, f"waiting for job {self.id}")
 
@@ -152,22 +152,10 @@ def list_jobs(store: Store, prefix: str = "") -> list[tuple[Job, JobMeta]]:
 
 
 def enrol(job: Job) -> None:
-    """Have `list_jobs` list a new job, and now and then let go of old ones."""
+    """Add a new job to the roster, and occasionally drop old ones from it."""
     if roster.enrol(job.store, job.id).serial % _TIDY_EVERY == 0:
-        for old in roster.superseded((place, meta) for place, _, meta in _on_roster(job.store)):
+        for old in roster.superseded((entry, meta) for entry, _, meta in _on_roster(job.store)):
             old.remove(job.store)
-
-
-def _on_roster(store: Store, prefix: str = "") -> Iterator[tuple[roster.RosterEntry, Job, JobMeta]]:
-    for place in roster.places(store):
-        if not place.job_id.startswith(prefix):
-            continue
-        job = Job(store, store.root / AREA / place.job_id)
-        try:
-            yield place, job, job.meta()
-        except DebuggerError:
-            if not job.folder.is_dir():
-                place.remove(store)
 
 
 def is_owned(job_owner: str, owner: str) -> bool:
@@ -176,7 +164,7 @@ def is_owned(job_owner: str, owner: str) -> bool:
 
 
 def end_owned_jobs(store: Store, owner: str, holder: ProcessId) -> None:
-    """What the lapse of a session's leases would do, done now, and waited for."""
+    """End a session's jobs now, without waiting for their leases to expire."""
     jobs = [
         (job, meta)
         for job, meta in list_jobs(store)
@@ -190,7 +178,7 @@ def end_owned_jobs(store: Store, owner: str, holder: ProcessId) -> None:
 
 
 def result_of(job: Job, meta: JobMeta) -> dict[str, Any]:
-    """What an ended job's work returned. Raises what it raised, or why it never finished."""
+    """Return an ended job's result. Raises its error, or the reason why it never finished."""
     if meta.result is not None:
         return meta.result
     if meta.error:
@@ -201,3 +189,15 @@ def result_of(job: Job, meta: JobMeta) -> dict[str, Any]:
         "Start it again.",
         details=job.id,
     )
+
+
+def _on_roster(store: Store, prefix: str = "") -> Iterator[tuple[roster.RosterEntry, Job, JobMeta]]:
+    for entry in roster.entries(store):
+        if not entry.job_id.startswith(prefix):
+            continue
+        job = Job(store, store.root / AREA / entry.job_id)
+        try:
+            yield entry, job, job.meta()
+        except DebuggerError:
+            if not job.folder.is_dir():
+                entry.remove(store)

@@ -10,14 +10,24 @@ from ..files import read_record, write_record
 from ..processes import ProcessId, StopPolicy
 from ..store import Store
 
-# What keeps a job alive. When its lease lapses, a supervisor cleans up and leaves.
-
 _ACTIVITY_FILE = "activity"
+FILE = "meta.json"
+VERSION = 1
+# Whatever a supervisor starts inherits this, with the job's id.
+JOB_VARIABLE = "_DEVICE_DEBUGGER_JOB"
+# Reserves disk space. It is deleted at the end, so that a full disk can record how the job ended.
+RESERVE_FILE = "reserve"
+RESERVE_BYTES = 32 * 1024
+
+# Metadata for a field of `Facts` that stays out of the record until it has a value.
+ONCE_SET = {"once_set": True}
+
+EndReason = Literal["finished", "stopped", "lease_lapsed", "supervisor_lost"]
 
 
 @dataclass(frozen=True)
 class Lease:
-    """Held by a process, or else by any call to the store within `idle_s`."""
+    """Keeps a job alive while `holder` lives or, without one, while calls come within `idle_s`."""
 
     holder: ProcessId | None = None
     idle_s: float = 0.0
@@ -53,22 +63,6 @@ class LeaseWatch:
         return time.monotonic() - self._renewed_at > self._lease.idle_s
 
 
-# A job's `meta.json`. Its supervisor is the only writer for as long as it lives.
-
-FILE = "meta.json"
-VERSION = 1
-# Whatever a supervisor starts inherits this, with the job's id.
-JOB_VARIABLE = "_DEVICE_DEBUGGER_JOB"
-# Room on the disk, given up at the end so that even a full one can record how the job ended.
-RESERVE_FILE = "reserve"
-RESERVE_BYTES = 32 * 1024
-
-# Metadata for a field of `Facts` that stays out of the record until it has a value.
-ONCE_SET = {"once_set": True}
-
-EndReason = Literal["finished", "stopped", "lease_lapsed", "supervisor_lost"]
-
-
 @dataclass(frozen=True)
 class Child:
     """A process that ends with the job, even if the supervisor is killed first."""
@@ -83,6 +77,8 @@ class Child:
 
 @dataclass
 class JobMeta:
+    """A job's `meta.json`. While its supervisor lives, nothing else writes it."""
+
     kind: str
     title: str
     owner: str
@@ -105,7 +101,7 @@ class JobMeta:
 
     @classmethod
     def load(cls, folder: Path) -> Self | None:
-        """None when the file is missing or damaged."""
+        """Read the record. Returns None if the file is missing or damaged."""
         record = read_record(folder / FILE, VERSION)
         if record is None:
             return None

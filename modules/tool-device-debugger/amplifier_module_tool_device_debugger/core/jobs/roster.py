@@ -14,7 +14,7 @@ from ..store import Store
 from .meta import Facts, JobMeta
 
 AREA = "roster"
-_KEPT_ALIKE = 8
+_KEPT_PER_GROUP = 8
 _KEPT_IN_ALL = 100
 
 
@@ -26,8 +26,13 @@ class RosterEntry(NamedTuple):
         (store.root / AREA / f"{self.serial}-{self.job_id}").unlink(missing_ok=True)
 
 
-def places(store: Store) -> list[RosterEntry]:
-    """Newest first."""
+@dataclass(frozen=True)
+class _OnTarget(Facts):
+    target: Any = None  # a capture stores the whole target, and other jobs its id
+
+
+def entries(store: Store) -> list[RosterEntry]:
+    """List the roster, newest first."""
     try:
         names = os.listdir(f"{store.root}/{AREA}")  # noqa: PTH208 (a hot path)
     except (FileNotFoundError, NotADirectoryError):
@@ -38,31 +43,26 @@ def places(store: Store) -> list[RosterEntry]:
 
 
 def enrol(store: Store, job_id: str) -> RosterEntry:
-    place = RosterEntry(max((each.serial for each in places(store)), default=0) + 1, job_id)
-    (store.area(AREA) / f"{place.serial}-{job_id}").touch(mode=0o600)
-    return place
+    entry = RosterEntry(max((each.serial for each in entries(store)), default=0) + 1, job_id)
+    (store.area(AREA) / f"{entry.serial}-{job_id}").touch(mode=0o600)
+    return entry
 
 
 def superseded(jobs: Iterable[tuple[RosterEntry, JobMeta]]) -> Iterator[RosterEntry]:
-    """Of jobs given newest first, the ended ones that no call would mean without naming them."""
+    """Yield the ended jobs that are old enough to drop. `jobs` must be newest first."""
     kept: Counter[tuple[str, ...]] = Counter()
-    for place, meta in jobs:
+    for entry, meta in jobs:
         if meta.state != "ended":
             continue
-        likeness = _likeness(meta)
-        if kept[likeness] < _KEPT_ALIKE and kept.total() < _KEPT_IN_ALL:
-            kept[likeness] += 1
+        group = _group_of(meta)
+        if kept[group] < _KEPT_PER_GROUP and kept.total() < _KEPT_IN_ALL:
+            kept[group] += 1
         else:
-            yield place
+            yield entry
 
 
-@dataclass(frozen=True)
-class _OnTarget(Facts):
-    target: Any = None  # a capture stores the whole target, and other jobs its id
-
-
-def _likeness(meta: JobMeta) -> tuple[str, ...]:
-    """One agent's busy loop must not push out the last capture of another, or of another app."""
+def _group_of(meta: JobMeta) -> tuple[str, ...]:
+    """Group similar jobs, so that one busy agent or app cannot push out another's last capture."""
     target = _OnTarget.of(meta).target
     target_id = target.get("id") if isinstance(target, dict) else target
     return meta.kind, meta.title, meta.project, meta.owner.partition("/")[0], str(target_id)

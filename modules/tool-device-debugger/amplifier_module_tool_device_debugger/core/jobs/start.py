@@ -14,8 +14,8 @@ from ..processes import ProcessId
 from ..programs import feed, reap_in_background, spawn
 from ..redaction import Redactor
 from ..scope import timed_out
+from ..watchdog import main_argv
 from . import supervisor
-from .booting import main_argv
 from .job import AREA, Job, enrol, result_of
 from .meta import JOB_VARIABLE, RESERVE_BYTES, RESERVE_FILE, Facts, JobMeta, Lease
 
@@ -65,7 +65,7 @@ def start_job(
     assert child.stdin
     process = ProcessId.of(child.pid)
     reap_in_background(child)
-    with child.stdin:  # with no order the supervisor just leaves
+    with child.stdin:  # if this closes with nothing sent, the supervisor exits
         JobMeta(
             kind=kind,
             title=title,
@@ -89,7 +89,7 @@ def start_job(
 
 @contextlib.contextmanager
 def _stop_signals_held() -> Iterator[None]:
-    """A child inherits this, so an early stop waits for its handlers instead of killing it."""
+    """Block stop signals. A child inherits this, so an early stop waits for its handlers."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, supervisor.STOP_SIGNALS)
     try:
         yield

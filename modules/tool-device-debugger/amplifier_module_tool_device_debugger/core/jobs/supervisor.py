@@ -33,7 +33,7 @@ class RunningJob:
     """What a job's `work(job, spec)` function is given. What it returns is the job's result.
 
     `scope` is cancelled when the job is stopped or its lease lapses. The work then has
-    `wind_down_s` to return, after which its recorded children are ended and the process leaves.
+    `wind_down_s` to return, after which its recorded children are ended and the process exits.
     """
 
     def __init__(self, folder: Path, meta: JobMeta, limit: int) -> None:
@@ -127,7 +127,7 @@ class RunningJob:
         return None
 
     def _repair_record(self) -> None:
-        """Write it again after a full disk, or damage. Without it, no call can find this job."""
+        """Rewrite meta.json after a full disk or damage. Without it, no call can find this job."""
         with self._lock:
             if self._saved is None or self._saved != self._stamp():
                 self._save()
@@ -199,7 +199,7 @@ class RunningJob:
             self.meta.end_reason = self._stop_reason
             self._save()
             self._watchdog.dismiss()
-        # The request that ended the work still deserves its answer.
+        # Give the request that ended the work time to get its answer.
         if self._answering:
             for _ in Scope().within(_ANSWER_S).polls():
                 if not self._answering:
@@ -208,7 +208,7 @@ class RunningJob:
 
 
 def main() -> NoReturn:
-    """Entry point. The order comes on stdin, which keeps secrets out of `ps` and meta.json."""
+    """Run a job. Its work comes on stdin, which keeps secrets out of `ps` and meta.json."""
     folder = Path(sys.argv[-1])
     order = sys.stdin.buffer.read()
     meta = JobMeta.load(folder)

@@ -60,7 +60,7 @@ class _Index:
 
 
 class LogReader:
-    """Ranges are cursors: lines after `since`, up to and including `until`."""
+    """Reads ranges of lines: those after `since`, up to and including `until`."""
 
     def __init__(self, folder: Path, scope: Scope | None = None) -> None:
         self._scope = scope or Scope()
@@ -131,7 +131,7 @@ class LogReader:
                 previous = batch.last_line
 
     def is_intact(self, since: int, until: int) -> bool:
-        """Whether the text still has these lines: people empty a log, and editors replace it."""
+        """Check that the text file still has these lines. A user may have emptied or edited it."""
         start, end = self._batches_of(since, until)
         if start >= end:
             return True

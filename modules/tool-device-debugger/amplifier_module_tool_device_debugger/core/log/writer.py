@@ -18,13 +18,18 @@ from .format import (
     Level,
 )
 
-# Appending to a log. One process writes; its threads may share the writer.
-
 _KEPT_AFTER_LIMIT_BYTES = 16 * 1024
+
+# A prompt has no newline, so an unfinished line counts as finished once its writer falls silent.
+OPEN_LINE_S = 0.5
+_HELD_BYTES = 256 * 1024
 
 
 class LogWriter:
-    """Never raises for lack of room: it counts what it loses, and leaves a gap marker."""
+    """Appends to a log. One process writes, and its threads may share the writer.
+
+    It never raises for lack of room: it counts the lines that it loses, and leaves a gap marker.
+    """
 
     def __init__(self, folder: Path, limit_bytes: int | None = None) -> None:
         """Open the log in `folder`, creating it or carrying on after its last whole batch."""
@@ -78,7 +83,7 @@ class LogWriter:
                 self.append(_marker(text), kind, source=self)
 
     def resume(self) -> None:
-        """Mark what a full disk has cost, if there is room again."""
+        """Write a gap marker for the lines lost to a full disk, if there is room again."""
         with self._lock:
             if self.losing and not self._is_full:
                 self._report_disk_loss()
@@ -185,13 +190,6 @@ def _write_all(descriptor: int, data: bytes, offset: int) -> None:
         data, offset = data[written:], offset + written
 
 
-# Cutting a stream of bytes into lines for a log.
-
-# A prompt has no newline, so an unfinished line counts as finished once its writer falls silent.
-OPEN_LINE_S = 0.5
-_HELD_BYTES = 256 * 1024
-
-
 class LineFeeder:
     """Holds back an unfinished line, so that lines from other channels cannot land inside it."""
 
@@ -200,13 +198,13 @@ class LineFeeder:
         self._held = b""
         self._fed_at = 0.0
         self.is_open = False
-        self.turnovers = 0  # changes whenever a line ends
+        self.line_ends = 0  # changes whenever a line ends
 
     def feed(self, data: bytes) -> None:
         data = self._held + data
         whole = data.rfind(b"\n") + 1
         self.is_open = whole < len(data)
-        self.turnovers += bool(whole)
+        self.line_ends += bool(whole)
         if len(data) - whole > _HELD_BYTES:
             whole = len(data)  # an endless line goes to disk as it comes, not into memory
         if whole:

@@ -15,62 +15,11 @@ from ..models import first_problem
 from ..text import decode_saved, one_line, snake_case
 from .model import Approval, Settings
 
-# JSON as people save it: any BOM or line end, comments, trailing commas.
-
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|#[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[}}\]])")
 # Pasted from a page or a chat, and invisible in the editor.
 _ODD_SPACE = re.compile(rf"({_STRING})|[\xa0\u200b\u2060\ufeff\x1a]")
-
-
-def _blank(found: re.Match[str]) -> str:
-    """Keep a string; turn anything else into spaces, so that line numbers still hold."""
-    return found[1] or re.sub(r"[^\n]", " ", found[0])
-
-
-def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    merged: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in merged and merged[key] != value:
-            raise KeyError(key)
-        merged[key] = value
-    return merged
-
-
-def line_of_key(text: str, key: str) -> int:
-    """The last line that sets `key`."""
-    places = [found.start() for found in re.finditer(rf'"{re.escape(key)}"\s*:', text)]
-    return text.count("\n", 0, places[-1] if places else 0) + 1
-
-
-def without_comments(text: str) -> str:
-    for pattern in (_COMMENT, _ODD_SPACE, _TRAILING_COMMA):
-        text = pattern.sub(_blank, text)
-    return text
-
-
-def parse_object(text: str, path: Path) -> dict[str, Any]:
-    """Parse the output of `without_comments`. An empty file is an empty object."""
-    hint = "Fix that line. Comments and trailing commas are fine."
-    try:
-        data = json.loads(text, object_pairs_hook=_refuse_repeats) if text.strip() else {}
-    except json.JSONDecodeError as error:
-        line, reason = error.lineno, error.msg
-        if text[error.pos : error.pos + 1] in tuple("'‘’“”"):
-            hint = 'Use straight double quotes: "like this".'
-    except KeyError as error:
-        line, reason = line_of_key(text, error.args[0]), f"{error.args[0]} is set twice"
-    except (ValueError, RecursionError):
-        line, reason = 1, "a value is too long or too deeply nested"
-    else:
-        if isinstance(data, dict):
-            return data
-        line, reason = 1, "the file must hold one JSON object"
-    raise DebuggerError("invalid_input", f"{path}, line {line}: {reason}.", hint)
-
-
-# Merging settings. Strongest first: variables, the project's file, the bundle's config.
 
 VARIABLE_PREFIX = "DEVICE_DEBUGGER_"
 MAX_FILE_BYTES = 2**20
@@ -80,7 +29,7 @@ _OTHER_NAMES = {
     "environment": "env",
     "device": "target",
 }
-_NOT_A_PROJECTS = {
+_NOT_FOR_PROJECTS = {
     "home": "move the store",
     "ssh_config": "set ssh_config, which can make ssh run any command",
     "ssh_python": "set ssh_python, which chooses what runs on the Mac",
@@ -93,7 +42,7 @@ def load_settings(
     # `${VAR:}` in Amplifier's settings expands to an empty string, which means unset.
     stated = {key: value for key, value in config.items() if value != ""}
     bundle = _validate(stated, lambda key: "The bundle's config")
-    project = _guarded(_from_file(file), Settings.model_validate(bundle)) if file else {}
+    project = _without_loosening(_from_file(file), Settings.model_validate(bundle)) if file else {}
     layers = (bundle, project, _from_variables(variables))
     merged = {name: value for layer in layers for name, value in layer.items()}
     merged["env"] = {name: text for layer in layers for name, text in layer.get("env", {}).items()}
@@ -110,26 +59,30 @@ def _from_variables(variables: Mapping[str, str]) -> Json:
 
 
 def _from_file(file: Path) -> Json:
-    text = without_comments(decode_saved(read_user_file(file, MAX_FILE_BYTES)))
-    stated = parse_object(text, file)
+    text = _without_comments(decode_saved(read_user_file(file, MAX_FILE_BYTES)))
+    stated = _parse_object(text, file)
     stated.pop("$schema", None)
     if file.name == ".xcodebug.json":  # another tool's file, which may hold keys of its own
         stated = {
             key: value for key, value in stated.items() if _name(key) in Settings.model_fields
         }
-    layer = _validate(stated, lambda key: f"{file}, line {line_of_key(text, key)}")
+
+    def place(key: str) -> str:
+        return f"{file}, line {_line_of_key(text, key)}"
+
+    layer = _validate(stated, place)
     for key in stated:
-        if (name := _name(key)) in layer and name in _NOT_A_PROJECTS:
+        if (name := _name(key)) in layer and name in _NOT_FOR_PROJECTS:
             raise DebuggerError(
                 "invalid_input",
-                f"{file}, line {line_of_key(text, key)}: a project cannot {_NOT_A_PROJECTS[name]}.",
+                f"{place(key)}: a project cannot {_NOT_FOR_PROJECTS[name]}.",
                 f"Set {VARIABLE_PREFIX}{name.upper()} instead.",
             )
     return layer
 
 
-def _guarded(project: Json, bundle: Settings) -> Json:
-    """An agent can edit the project's file, so that file can tighten a guard but not loosen it."""
+def _without_loosening(project: Json, bundle: Settings) -> Json:
+    """Drop project settings that loosen the bundle's limits, since an agent can edit that file."""
     strictness = get_args(Approval).index
     if not bundle.allow_shell:
         project.pop("allow_shell", None)
@@ -169,3 +122,49 @@ def _validate(stated: Mapping[str, Any], place: Callable[[str], str]) -> Json:
         raise DebuggerError(
             "invalid_input", f"{place(key)}: {problem}", "help topic=settings describes each one."
         ) from None
+
+
+def _parse_object(text: str, path: Path) -> dict[str, Any]:
+    """Parse the output of `_without_comments`. An empty file is an empty object."""
+    hint = "Fix that line. Comments and trailing commas are fine."
+    try:
+        data = json.loads(text, object_pairs_hook=_refuse_repeats) if text.strip() else {}
+    except json.JSONDecodeError as error:
+        line, reason = error.lineno, error.msg
+        if text[error.pos : error.pos + 1] in tuple("'‘’“”"):
+            hint = 'Use straight double quotes: "like this".'
+    except KeyError as error:
+        line, reason = _line_of_key(text, error.args[0]), f"{error.args[0]} is set twice"
+    except (ValueError, RecursionError):
+        line, reason = 1, "a value is too long or too deeply nested"
+    else:
+        if isinstance(data, dict):
+            return data
+        line, reason = 1, "the file must hold one JSON object"
+    raise DebuggerError("invalid_input", f"{path}, line {line}: {reason}.", hint)
+
+
+def _without_comments(text: str) -> str:
+    for pattern in (_COMMENT, _ODD_SPACE, _TRAILING_COMMA):
+        text = pattern.sub(_blank, text)
+    return text
+
+
+def _blank(found: re.Match[str]) -> str:
+    """Keep a string; turn anything else into spaces, so that line numbers still hold."""
+    return found[1] or re.sub(r"[^\n]", " ", found[0])
+
+
+def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in merged and merged[key] != value:
+            raise KeyError(key)
+        merged[key] = value
+    return merged
+
+
+def _line_of_key(text: str, key: str) -> int:
+    """The last line that sets `key`."""
+    places = [found.start() for found in re.finditer(rf'"{re.escape(key)}"\s*:', text)]
+    return text.count("\n", 0, places[-1] if places else 0) + 1
