@@ -8,13 +8,13 @@ import tempfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
+from .documents import Json
 from .errors import DebuggerError
 
-Record = dict[str, Any]
 # Takes the format that a record was written in, and the record. Returns it in today's format.
-Migration = Callable[[int, Record], Record]
+Migration = Callable[[int, Json], Json]
 
 
 def read_user_file(path: Path, max_bytes: int) -> bytes:
@@ -46,11 +46,11 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise
 
 
-def write_record(path: Path, version: int, record: Record) -> None:
+def write_record(path: Path, version: int, record: Json) -> None:
     write_atomically(path, stamped(version, record))
 
 
-def read_record(path: Path, version: int, migrate: Migration | None = None) -> Record | None:
+def read_record(path: Path, version: int, migrate: Migration | None = None) -> Json | None:
     """Read a stored object in the format `version`. Returns None if it is missing or damaged.
 
     A record in an earlier format goes through `migrate`. The file itself is not rewritten.
@@ -61,14 +61,14 @@ def read_record(path: Path, version: int, migrate: Migration | None = None) -> R
         return None
 
 
-def stamped(version: int, record: Record) -> bytes:
+def stamped(version: int, record: Json) -> bytes:
     """Encode a record as one line of JSON, with the version of its format and a checksum."""
     return json.dumps({"format": version, **record, "checksum": _checksum(record)}).encode()
 
 
 def unstamped(
     data: bytes, version: int, path: Path, migrate: Migration | None = None
-) -> Record | None:
+) -> Json | None:
     """Decode what `stamped` wrote, as `read_record` does. `path` is named in errors."""
     try:
         record = json.loads(data)
@@ -116,7 +116,7 @@ def movie_duration_s(path: Path) -> float | None:
         return None
 
 
-def _checksum(record: Record) -> int:
+def _checksum(record: Json) -> int:
     return zlib.crc32(json.dumps(record).encode())
 
 
