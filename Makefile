@@ -7,7 +7,7 @@ PHONE_LIBRARY := .venv-phones/.ready
 # Tests start thousands of Python processes, and each would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup phone-library demo quick test lint format generate bench soak
+.PHONY: setup phone-library demo quick test test-swift lint format generate bench soak
 
 setup: $(READY)
 
@@ -37,6 +37,10 @@ quick: $(READY)
 
 test: $(READY) $(PHONE_LIBRARY)
 	$(BIN)/pytest -n 4 --dist worksteal
+
+# The tests that need a real Swift toolchain. ONLY takes pytest's arguments.
+test-swift: $(READY)
+	VENV=$(VENV) scripts/with-swift $(BIN)/pytest $(or $(ONLY),tests/real_swift -n 2 --dist loadfile)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -22,6 +22,8 @@ from support.programs import Puppet
 from support.simulator import simulator, simulators  # noqa: F401 (fixtures)
 from support.standins import StandIns
 
+collect_ignore = ["real_swift"]  # make test-swift names that folder
+
 # Children run as they would for a user: with cached bytecode, and buffering their output.
 for variable in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"):
     os.environ.pop(variable, None)
