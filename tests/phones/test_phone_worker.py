@@ -13,7 +13,7 @@ import psutil
 
 from amplifier_module_tool_device_debugger.tools.phone import PhoneFault
 from amplifier_module_tool_device_debugger.tools.pymobiledevice import script
-from amplifier_module_tool_device_debugger.tools.pymobiledevice.worker import phone
+from amplifier_module_tool_device_debugger.tools.pymobiledevice.worker import faults
 from support.agent import ROOT, eventually, is_alive
 from support.fakephone.fixtures import LIBRARY_PYTHON, worker_pids
 
@@ -92,7 +92,7 @@ def test_every_library_error_in_the_table_exists_and_has_a_remedy(phone_library)
         "print(json.dumps([name for home in homes for name in dir(home)]))"
     )
     known = json.loads(subprocess.check_output([LIBRARY_PYTHON, "-c", code]))
-    table = phone.CAUSES | phone.CAUSES_WITH_DETAIL
+    table = faults.CAUSES | faults.CAUSES_WITH_DETAIL
 
     assert set(table) <= set(known)
     assert all(PhoneFault(cause).hint for cause in table.values())
@@ -101,5 +101,5 @@ def test_every_library_error_in_the_table_exists_and_has_a_remedy(phone_library)
 def test_a_failed_download_is_not_blamed_on_the_phone():
     of_requests = type("ConnectionError", (type("RequestException", (OSError,), {}),), {})
 
-    assert phone.as_fault(of_requests("no route")).cause == "image_unavailable"
-    assert phone.as_fault(ConnectionResetError()).cause == "dropped"
+    assert faults.as_fault(of_requests("no route")).cause == "image_unavailable"
+    assert faults.as_fault(ConnectionResetError()).cause == "dropped"

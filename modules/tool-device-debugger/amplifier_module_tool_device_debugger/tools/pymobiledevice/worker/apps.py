@@ -14,7 +14,8 @@ from typing import Any
 
 from pymobiledevice3.exceptions import AfcException, AfcFileNotFoundError, PyMobileDevice3Exception
 
-from .phone import Fault, WorkerRequest, as_fault, library, words_in
+from .faults import Fault, as_fault, words_in
+from .phone import WorkerRequest, library
 
 _APP_KEYS = (
     "CFBundleIdentifier",

@@ -14,7 +14,8 @@ from typing import Any
 
 from pymobiledevice3.exceptions import InvalidServiceError, ProtocolError
 
-from .phone import Fault, WorkerRequest, library
+from .faults import Fault
+from .phone import WorkerRequest, library
 
 _READ_BYTES = 2**16
 _FRAME = struct.Struct("<BI")  # a marker, then the size of the record

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from . import apps, logs, system
-from .phone import Fault, Phone, WorkerRequest, as_fault
+from .faults import Fault, as_fault
+from .phone import Phone, WorkerRequest
 
 _PRESENCE_S = 1.0
 _MAX_REQUEST_BYTES = 2**26

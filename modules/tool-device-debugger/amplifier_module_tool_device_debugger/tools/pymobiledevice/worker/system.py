@@ -16,8 +16,8 @@ from pymobiledevice3.exceptions import (
     RSDRequiredError,
 )
 
+from .faults import Fault
 from .phone import (
-    Fault,
     Phone,
     WorkerRequest,
     is_developer_mode_on,
