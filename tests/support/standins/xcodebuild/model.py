@@ -10,15 +10,24 @@ class Failure(Exception):
         self.exit_code, self.text = exit_code, text
 
 
+def projects_of(container):
+    """A workspace's projects: those that it lists, and the one of its own name."""
+    contents = container / "contents.xcworkspacedata"
+    text = contents.read_text() if contents.is_file() else ""
+    listed = [container.parent / name for name in re.findall(r'"group:(.+?\.xcodeproj)"', text)]
+    paths = dict.fromkeys([container.with_suffix(".xcodeproj"), *listed])
+    return [path for path in paths if (path / "project.pbxproj").is_file()]
+
+
 def targets_of(container):
     """Product types by target name."""
-    text = (container.with_suffix(".xcodeproj") / "project.pbxproj").read_text()
+    text = "".join((path / "project.pbxproj").read_text() for path in projects_of(container))
     return dict(re.findall(r'name = "([^"]+)"; productType = "com.apple.product-type.(.+?)"', text))
 
 
 def schemes_of(container):
     """The target of each scheme: the shared ones, or else one made up for each target."""
-    shared = container.with_suffix(".xcodeproj").glob("xcshareddata/xcschemes/*.xcscheme")
+    shared = [f for p in projects_of(container) for f in p.glob("xcshareddata/xcschemes/*")]
     schemes = {
         f.stem: re.search(r'BlueprintName="(.+?)"', f.read_text())[1] for f in sorted(shared)
     }

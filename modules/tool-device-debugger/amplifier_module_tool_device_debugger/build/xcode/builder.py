@@ -14,7 +14,8 @@ from .. import models
 from ..job import Action, BuildSpec
 from ..products import app_from_build
 from ..runs import BuildFacts, list_changes, run_job, with_time_to_prepare
-from .discovery import choose_destination, find_container, has_xcode_project, make_plan
+from .containers import find_container, has_xcode_project
+from .discovery import choose_destination, make_plan
 from .job import run_xcode
 from .plan import XcodePlan
 
@@ -39,7 +40,7 @@ class XcodeBuilder:
 
     def changes(self, request: models.Changes) -> models.ChangesReply:
         container = find_container(self.call)
-        target = choose_destination(self.call, container, request.target)
+        target = choose_destination(self.call, container, request.target, scheme=request.scheme)
         plan = make_plan(self.call, container, request, target)
         return list_changes(self.call, plan, request.limit)
 
@@ -64,7 +65,7 @@ class XcodeBuilder:
     ) -> XcodePlan:
         call = with_time_to_prepare(self.call)
         container = _generated_container(call)
-        if target := choose_destination(call, container, request.target, must_run):
+        if target := choose_destination(call, container, request.target, must_run, request.scheme):
             remember_use(call, target)
         return make_plan(call, container, request, target)
 

@@ -1,4 +1,4 @@
-"""Works out which project, destination and plan a call's parameters and settings mean."""
+"""Works out which scheme, destination and plan a call's parameters and settings mean."""
 
 import re
 from pathlib import Path
@@ -6,18 +6,20 @@ from pathlib import Path
 from ...capture.lookup import target_for
 from ...core.call import Call
 from ...core.errors import DebuggerError
-from ...core.project import CONTAINER_SUFFIXES, absolute
+from ...core.project import absolute
 from ...core.store import short_hash
+from ...core.text import one_line
 from ...targets.abilities.apps import Launcher
-from ...targets.choice import last_used
+from ...targets.choice import ambiguous, last_used
 from ...targets.target import HOST_ID, Target
 from ...targets.tiers import list_tiers
-from ...tools.git import repository_of
 from ...tools.xcode.xcodebuild import signing_args
 from ..models import BuildOptions, ProductOptions
 from ..plan import DERIVED_DATA_AREA
 from ..products import platform_of
-from .plan import XcodePlan, project_text
+from ..runs import context_for
+from .plan import XcodePlan
+from .platforms import MAC, SchemePlatforms, scheme_platforms
 
 _OUR_FLAGS = {
     "-scheme": "scheme",
@@ -30,6 +32,7 @@ _OUR_FLAGS = {
     "-resultBundlePath": "the reply's result_bundle",
 }
 _SOURCES = ("*.swift", "*.m", "*/*.swift", "*/*.m")
+_SETS_THE_SDK = re.compile(r"-sdk$|-xcconfig$|SDKROOT=|SUPPORTED_PLATFORMS=")
 _ACTIONS = ("build", "clean", "test", "archive", "install", "analyze")
 # With these xcodebuild exits 0 and builds nothing, so the old product would pass for a new one.
 _NO_BUILD = re.compile(
@@ -39,79 +42,10 @@ _NO_BUILD = re.compile(
 )
 
 
-def has_xcode_project(call: Call) -> bool:
-    """Say whether there is a project, or the settings say how to generate one."""
-    stated = call.project.container or call.settings.workspace or call.settings.pre_build
-    return bool(stated or _nearest_containers(call))
-
-
-def find_container(call: Call) -> Path:
-    """Find the project or workspace. A Podfile means the workspace, even before it exists."""
-    project = call.project
-    if project.container:
-        return project.container
-    if call.settings.workspace:
-        return _from_settings(absolute(call.settings.workspace, project.root))
-    if found := _nearest_containers(call):
-        return _choose(found)
-    raise DebuggerError(
-        "not_found",
-        f"There is no .xcworkspace or .xcodeproj in {project.start}, above it or in ios/.",
-        "Pass project, or set pre_build to the command that generates it (xcodegen, tuist).",
-    )
-
-
-def _nearest_containers(call: Call) -> list[Path]:
-    start = call.project.start
-    top = repository_of(start) or call.project.root
-    for folder in (start, *start.parents):
-        if found := _containers_in(folder) or _containers_in(folder / "ios"):
-            return found
-        if folder == top:
-            break
-    return []
-
-
-def _containers_in(folder: Path) -> list[Path]:
-    try:
-        entries = sorted(entry for entry in folder.iterdir() if entry.suffix in CONTAINER_SUFFIXES)
-    except OSError:
-        return []
-    # A branch switch can leave an empty project that holds only ignored user data.
-    empty = [entry for entry in entries if [e.name for e in entry.glob("*")] == ["xcuserdata"]]
-    is_inner = folder.suffix == ".xcodeproj"
-    return [e for e in entries if e.is_dir() and e not in empty and not is_inner]
-
-
-def _choose(found: list[Path]) -> Path:
-    workspaces = [path for path in found if path.suffix == ".xcworkspace"]
-    projects = [path for path in found if path.suffix == ".xcodeproj"]
-    if (found[0].parent / "Podfile").is_file():
-        candidates = workspaces or [path.with_suffix(".xcworkspace") for path in projects]
-    else:
-        candidates = projects or workspaces
-    if len(candidates) > 1:
-        raise DebuggerError(
-            "ambiguous",
-            f"{found[0].parent} holds {len(candidates)} Xcode projects or workspaces.",
-            "Pass project as one of the candidates, or set workspace in .device-debugger.json.",
-            candidates=[str(path) for path in candidates[:10]],
-        )
-    return candidates[0]
-
-
-def _from_settings(named: Path) -> Path:
-    spellings = [named, *(Path(f"{named}{suffix}") for suffix in CONTAINER_SUFFIXES)]
-    for path in spellings:
-        if path.suffix in CONTAINER_SUFFIXES and path.is_dir():
-            return path
-    if named.suffix == ".xcworkspace" and (named.parent / "Podfile").is_file():
-        return named
-    raise DebuggerError(
-        "not_found",
-        f"The workspace setting names {named}, which is no .xcworkspace or .xcodeproj.",
-        "Correct it in the project's settings file; it is relative to that file.",
-    )
+def is_mac_scheme(call: Call, container: Path, scheme: str | None) -> bool:
+    """Say whether a scheme builds only for macOS. None means the setting's, or the default."""
+    platforms = scheme_platforms(context_for(call, container))
+    return platforms.systems_of(scheme or call.settings.scheme) == {MAC}
 
 
 def make_plan(
@@ -123,12 +57,18 @@ def make_plan(
     if target and target.traits.needs_signing and settings.signing_team:
         build_args = [*signing_args(settings.signing_team), *build_args]
     pods = options.install_pods if isinstance(options, BuildOptions) else False
+    platforms = scheme_platforms(context_for(call, container))
+    scheme = options.scheme or settings.scheme
+    system = _other_system(platforms.systems_of(scheme)) or "iOS"
+    platform = platform_of(target) if target else f"{system} Simulator"
+    if not any(map(_SETS_THE_SDK.match, build_args)):
+        scheme = _scheme_for(platforms, scheme, platform)
     return XcodePlan(
         root=call.project.root,
         container=container,
-        scheme=options.scheme or settings.scheme,
+        scheme=scheme,
         configuration=options.configuration or settings.configuration,
-        platform=platform_of(target) if target else "iOS Simulator",
+        platform=platform,
         target_id=target.id if target else None,
         output_folder=_derived_data(call, container, options.derived_data),
         build_args=build_args,
@@ -137,15 +77,46 @@ def make_plan(
     )
 
 
+def _scheme_for(platforms: SchemePlatforms, named: str | None, platform: str) -> str | None:
+    """Choose a scheme that suits the platform. None leaves the choice to `choose_scheme`."""
+    system = platform.removesuffix(" Simulator")
+    scheme = named or platforms.instead_of_default(system)
+    if system != MAC and platforms.systems_of(scheme) == {MAC}:
+        others = platforms.apps_for(system)
+        name = one_line(scheme or platforms.default or platforms.container.name, 80)
+        raise DebuggerError(
+            "mismatch",
+            f"{name} builds only for macOS, and the target needs a build for {platform}.",
+            "Pass target=host" + (", or scheme as one of the candidates." if others else "."),
+            candidates=others[:10],
+        )
+    return scheme
+
+
+def _other_system(systems: set[str]) -> str | None:
+    """Name the system of a scheme that is for a watch, a TV or a headset, and not for iOS."""
+    return None if "iOS" in systems else min(systems - {MAC}, default=None)
+
+
 def choose_destination(
-    call: Call, container: Path, named: str | None, must_run: bool = False
+    call: Call,
+    container: Path,
+    named: str | None,
+    must_run: bool = False,
+    scheme: str | None = None,
 ) -> Target | None:
     """Choose a target as launch would, or else the last one used. None means any simulator."""
-    if named or call.settings.target:
+    if named:
         return target_for(call, Launcher, named)
-    text = project_text(container)
-    if b"SDKROOT = macosx" in text and b"iphoneos" not in text:
+    platforms = scheme_platforms(context_for(call, container))
+    systems = platforms.systems_of(scheme or call.settings.scheme)
+    # A scheme in the call outranks a target in the settings.
+    if systems == {MAC} and (scheme or not call.settings.target):
         return target_for(call, Launcher, HOST_ID)
+    if call.settings.target:
+        return target_for(call, Launcher, None)
+    if system := _other_system(systems):
+        return _simulator_of(call, system, must_run)
     try:
         return target_for(call, Launcher, None, ["simulator"])
     except DebuggerError as error:
@@ -164,6 +135,22 @@ def choose_destination(
             "There is no simulator to run the tests on.",
             "Pass target, or make one with create_sim; doctor says what is missing.",
         ) from None
+
+
+def _simulator_of(call: Call, system: str, must_run: bool) -> Target | None:
+    listed = list_tiers(call, ["simulator"])[0]
+    usable = [target for target in listed if not target.problem and target.os.startswith(system)]
+    running = [target for target in usable if target.is_running]
+    candidates = running or [t for t in usable if t.id == last_used(call)] or usable
+    if len(candidates) == 1 or not must_run:
+        return candidates[0] if len(candidates) == 1 else None
+    if candidates:
+        raise ambiguous(f"{len(candidates)} {system} simulators could run the tests.", candidates)
+    raise DebuggerError(
+        "not_found",
+        f"There is no {system} simulator to run the tests on.",
+        "Pass target, or make one with create_sim; doctor says what is missing.",
+    )
 
 
 def _derived_data(call: Call, container: Path, named: str | None) -> Path:

@@ -8,6 +8,7 @@ from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.programs import find_program
 from ...core.text import clean, counted
+from ...tools.xcode.build_settings import written_settings
 from ...tools.xcode.cocoapods import read_lockfile
 from ...tools.xcode.project_files import (
     APPLICATION,
@@ -24,8 +25,9 @@ from ..plan import BuildContext
 from ..products import app_settings
 from ..report import remedy_for
 from ..runs import context_for
+from .containers import find_container
 from .declarations import capabilities, entities_under
-from .discovery import choose_destination, find_container, make_plan
+from .discovery import choose_destination, make_plan
 from .plan import XcodePlan, choose_scheme, list_schemes, xcodebuild
 
 _PRODUCT = {*ProductOptions.model_fields, "target"}
@@ -104,9 +106,10 @@ def _scheme_of(call: Call, context: BuildContext, request: Inspect) -> str:
 
 def _plan(call: Call, request: Inspect) -> tuple[BuildContext, XcodePlan]:
     context = _context(call)
-    scheme = _scheme_of(call, context, request)
-    target = choose_destination(call, context.container, request.target, request.what == "tests")
-    return context, replace(make_plan(call, context.container, request, target), scheme=scheme)
+    must_run = request.what == "tests"
+    target = choose_destination(call, context.container, request.target, must_run, request.scheme)
+    plan = make_plan(call, context.container, request, target)
+    return context, replace(plan, scheme=choose_scheme(context, plan.scheme, plan.configuration))
 
 
 def _schemes(call: Call, request: Inspect) -> InspectReply:
@@ -122,7 +125,7 @@ def _schemes(call: Call, request: Inspect) -> InspectReply:
         request, "schemes", "scheme", list(dict.fromkeys(schemes.apps + schemes.names))
     )
     reply.container = call.project.relative(context.container)
-    reply.scheme = call.settings.scheme or schemes.default(context.container.stem)
+    reply.scheme = call.settings.scheme or schemes.default(context.container)
     reply.configurations = schemes.configurations
     reply.targets = [
         {"name": target.name, "type": (target.product_type or "").partition("product-type.")[2]}
@@ -154,7 +157,7 @@ def _scheme(call: Call, request: Inspect) -> InspectReply:
         f"{counted(len(scheme.testables), 'test bundle')} and "
         f"{counted(len(scheme.test_plans), 'test plan')}.",
         scheme=name,
-        actions=asdict(scheme),
+        actions={k: v for k, v in asdict(scheme).items() if k not in ("target", "project")},
     )
 
 
@@ -237,7 +240,7 @@ def _written_settings(plan: XcodePlan) -> dict[str, str]:
             "Pass scheme as the name of the app's target.",
         )
     [(project, target)] = apps
-    written = target.settings.get(plan.configuration or "Debug", {})
+    written = written_settings(target, plan.configuration or "Debug").values
     return {key: str(value) for key, value in written.items()} | {"SRCROOT": str(project.parent)}
 
 

@@ -65,7 +65,7 @@ class XcodePlan(Plan):
 
     def choices(self, context: BuildContext) -> dict[str, Any]:
         schemes = None if self.scheme else _stored_schemes(context)
-        scheme = self.scheme or (schemes.default(self.container.stem) if schemes else None)
+        scheme = self.scheme or (schemes.default(self.container) if schemes else None)
         # A private scheme picks the configuration too, but the fingerprint skips xcuserdata.
         file = scheme_files(self.container).get(scheme or "")
         return {
@@ -91,7 +91,7 @@ class XcodePlan(Plan):
                 "paths": sorted(str(path) for path in missed if missed.isdisjoint(path.parents))
             }
 
-        files = [*_project_files(container), container.parent / "Podfile.lock"]
+        files = [*project_files(container), container.parent / "Podfile.lock"]
         paths = context.cached("elsewhere", list(map(metadata_of, files)), find)["paths"]
         pairs = itertools.pairwise(self.build_args)
         return [*map(Path, paths), *(self.root / v for flag, v in pairs if flag == "-xcconfig")]
@@ -114,10 +114,10 @@ def xcodebuild(context: BuildContext) -> Xcodebuild:
 
 def project_text(container: Path) -> bytes:
     """Return the unparsed text of the container's own projects, for a quick search."""
-    return b"".join(file.read_bytes() for file in _project_files(container)[:-1] if file.is_file())
+    return b"".join(file.read_bytes() for file in project_files(container)[:-1] if file.is_file())
 
 
-def _project_files(container: Path) -> list[Path]:
+def project_files(container: Path) -> list[Path]:
     """List each project's file, and then the workspace's."""
     files = [project / "project.pbxproj" for project in own_projects(container)]
     return [*files, container / "contents.xcworkspacedata"]
@@ -129,9 +129,12 @@ class Schemes:
     apps: list[str]  # the ones that build an app
     configurations: list[str]
 
-    def default(self, container_name: str) -> str | None:
-        if container_name in self.names:
-            return container_name
+    def default(self, container: Path) -> str | None:
+        """Return the scheme named after the container or its one project, or else the one app."""
+        beside = [path for path in own_projects(container) if path.parent == container.parent]
+        for path in (container, *(beside if len(beside) == 1 else [])):
+            if path.stem in self.names:
+                return path.stem
         candidates = self.apps or self.names
         return candidates[0] if len(candidates) == 1 else None
 
@@ -146,18 +149,14 @@ def list_schemes(context: BuildContext) -> Schemes:
     context.scope.progress("Listing schemes")
     projects = readable_projects(context.container)
     apps = {t.name for p in projects for t in p.targets if t.product_type == APPLICATION}
+    files = scheme_files(context.container, projects)
     if can_ask := find_program("xcodebuild"):
         listing = xcodebuild(context).listing(context.container)
     else:
-        listing = Listing("", sorted({*scheme_files(context.container), *apps}), [], [])
-    for name, file in scheme_files(context.container).items():
+        listing = Listing("", sorted({*files, *apps}), [], [])
+    for name, file in files.items():
         with contextlib.suppress(DebuggerError):
-            scheme = read_scheme(file)
-            products = [scheme.launches] if scheme.launches else scheme.builds[:1]
-            is_app = any(product.endswith(".app") for product in products)
-            # An extension's scheme launches the app that hosts it.
-            is_app &= not any(product.endswith(".appex") for product in scheme.builds[:1])
-            (apps.add if is_app else apps.discard)(name)
+            (apps.add if read_scheme(file).is_for_an_app else apps.discard)(name)
     configurations = listing.configurations or [c for p in projects for c in p.configurations]
     schemes = Schemes(
         listing.schemes,
@@ -178,7 +177,7 @@ def choose_scheme(context: BuildContext, named: str | None, configuration: str |
         raise _unknown(context, "configuration", configuration, schemes.configurations)
     if named and named not in schemes.names:
         raise _unknown(context, "scheme", named, schemes.apps + schemes.names)
-    if chosen := named or schemes.default(context.container.stem):
+    if chosen := named or schemes.default(context.container):
         return chosen
     if not schemes.names:
         raise DebuggerError(
@@ -207,5 +206,5 @@ def _unknown(context: BuildContext, kind: str, name: str, known: list[str]) -> D
 
 
 def _basis(context: BuildContext) -> list[Any]:
-    files = [*_project_files(context.container), *scheme_files(context.container).values()]
+    files = [*project_files(context.container), *scheme_files(context.container).values()]
     return [[file.name, contents_of(file)] for file in files]

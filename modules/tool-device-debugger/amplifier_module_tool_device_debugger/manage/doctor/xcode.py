@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ...build.runs import context_for
-from ...build.xcode.discovery import find_container, has_xcode_project
+from ...build.xcode.containers import find_container, has_xcode_project
 from ...build.xcode.pods import pod_state
 from ...core.call import Call
 from ...core.errors import DebuggerError

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,15 @@ from ..openstep import parse_openstep
 MAX_FILE_BYTES = 64 * 2**20
 APPLICATION = "com.apple.product-type.application"
 _XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*\?>")
+_FOREIGN_FOLDER = re.compile(
+    r"\..*|Pods|Carthage|node_modules|DerivedData|SourcePackages|build"
+    r"|.*\.(?:app|framework|xcframework|xcarchive|xcloc|xcassets|xcodeproj|xcworkspace)"
+)
+
+
+def is_foreign_folder(name: str) -> bool:
+    """Say whether a folder is hidden, or holds dependencies, products or Xcode's own data."""
+    return bool(_FOREIGN_FOLDER.fullmatch(name))
 
 
 def unreadable(path: Path, error: object) -> DebuggerError:
@@ -83,11 +92,14 @@ def own_projects(container: Path) -> list[Path]:
 class ProjectTarget:
     name: str
     product_type: str | None
-    settings: dict[str, dict[str, Any]]  # by configuration, as written: nothing is expanded
+    project: Path
+    # By configuration: .xcconfig files and settings as written, each overriding those before it.
+    layers: dict[str, list[Path | dict[str, Any]]]
 
 
 @dataclass(frozen=True)
 class ProjectFile:
+    path: Path
     configurations: list[str]
     targets: list[ProjectTarget]
     references: list[Path]  # every file, folder and local package that it names
@@ -98,24 +110,32 @@ def read_project(project: Path) -> ProjectFile:
     text = read_text(file)
     try:
         document = read_plist(file) if text.lstrip().startswith("<") else parse_openstep(text)
-        return _project_from(document["objects"], document["rootObject"], project.parent)
+        return _project_from(document["objects"], document["rootObject"], project)
     except MISSHAPEN as error:
         raise unreadable(file, error) from None
 
 
-def _project_from(objects: dict[str, Any], root_id: str, folder: Path) -> ProjectFile:
-    def settings_of(owner: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def _project_from(objects: dict[str, Any], root_id: str, project: Path) -> ProjectFile:
+    folder = project.parent
+
+    def layers_of(owner: dict[str, Any]) -> dict[str, list[Path | dict[str, Any]]]:
         listed = objects.get(owner.get("buildConfigurationList", ""), {})
         found = (objects[key] for key in listed.get("buildConfigurations", []))
-        return {each["name"]: each.get("buildSettings", {}) for each in found}
+        return {e["name"]: [*xcconfig_of(e), dict(e.get("buildSettings", {}))] for e in found}
 
-    def paths_under(key: str, base: Path) -> Iterator[Path]:
+    def xcconfig_of(configuration: dict[str, Any]) -> list[Path]:
+        # Since Xcode 16, a file in a synchronized folder is named by that folder and a path.
+        key = "baseConfigurationReference"
+        base = paths.get(configuration.get(key) or configuration.get(f"{key}Anchor", ""))
+        return [base / configuration.get(f"{key}RelativePath", "")] if base else []
+
+    def paths_under(key: str, base: Path) -> Iterator[tuple[str, Path]]:
         node = objects.get(key, {})
         tree = node.get("sourceTree", "<group>")
         if start := {"<group>": base, "SOURCE_ROOT": folder, "<absolute>": Path("/")}.get(tree):
             path = Path(os.path.normpath(start / node.get("path", "")))
             if "children" not in node and "path" in node:
-                yield path
+                yield key, path
             for child in node.get("children", []):
                 yield from paths_under(child, path)
 
@@ -123,31 +143,36 @@ def _project_from(objects: dict[str, Any], root_id: str, folder: Path) -> Projec
         return [each[key] for each in objects.values() if each.get("isa") == isa and key in each]
 
     root = objects[root_id]
-    shared = settings_of(root)
+    paths = dict(paths_under(root.get("mainGroup", ""), folder))
+    shared = layers_of(root)
     packages = every("XCLocalSwiftPackageReference", "relativePath")
     return ProjectFile(
+        path=project,
         configurations=list(shared),
         targets=[
             ProjectTarget(
                 target["name"],
                 target.get("productType"),
-                {name: shared.get(name, {}) | own for name, own in settings_of(target).items()},
+                project,
+                shared | {n: shared.get(n, []) + own for n, own in layers_of(target).items()},
             )
             for target in (objects[key] for key in root.get("targets", []))
         ],
         references=[
-            *paths_under(root.get("mainGroup", ""), folder),
+            *paths.values(),
             *(Path(os.path.normpath(folder / package)) for package in packages),
         ],
     )
 
 
 def readable_projects(container: Path) -> list[ProjectFile]:
-    """Return the projects that parse. Use them only for hints: xcodebuild may read the others."""
-    projects = []
-    for project in own_projects(container):
+    """Return the projects that parse, with those nested in them. xcodebuild may read others too."""
+    projects, paths = [], own_projects(container)
+    for path in paths:
         with contextlib.suppress(DebuggerError):
-            projects.append(read_project(project))
+            projects.append(project := read_project(path))
+            nested = {each for each in project.references if each.suffix == ".xcodeproj"}
+            paths += sorted(each for each in nested.difference(paths) if each.stem != "Pods")
     return projects
 
 
@@ -160,13 +185,23 @@ class Scheme:
     test_plans: list[str] = field(default_factory=list)
     arguments: list[str] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)  # names only: values may be secrets
+    target: str | None = None  # the one that it runs, or else the first that it builds
+    project: str | None = None  # the file name of that target's project
+
+    @property
+    def is_for_an_app(self) -> bool:
+        # An extension's scheme launches the app that hosts it.
+        first = self.builds[0] if self.builds else ""
+        return (self.launches or first).endswith(".app") and not first.endswith(".appex")
 
 
-def scheme_files(container: Path) -> dict[str, Path]:
+def scheme_files(container: Path, nested: Sequence[ProjectFile] = ()) -> dict[str, Path]:
     """Return scheme files by name. Schemes that Xcode generates for a target have no file."""
     return {
         file.stem: file
-        for holder in dict.fromkeys([*own_projects(container), container])
+        for holder in dict.fromkeys(
+            [*(p.path for p in nested), *own_projects(container), container]
+        )
         for pattern in ("xcuserdata/*/xcschemes/*.xcscheme", "xcshareddata/xcschemes/*.xcscheme")
         for file in sorted(holder.glob(pattern))
     }
@@ -179,7 +214,17 @@ def read_scheme(file: Path) -> Scheme:
         return [node.attrib[attribute] for node in root.findall(path) if attribute in node.attrib]
 
     runs = values("LaunchAction/BuildableProductRunnable/BuildableReference", "BuildableName")
+    # A watch app is run remotely, and its scheme builds the iPhone app too.
+    places = (
+        "LaunchAction/BuildableProductRunnable",
+        "LaunchAction/RemoteRunnable",
+        "BuildAction/",
+    )
+    references = (node for place in places for node in root.findall(f"{place}/BuildableReference"))
+    main = next((node.attrib for node in references), {})
     return Scheme(
+        target=main.get("BlueprintName"),
+        project=Path(main.get("ReferencedContainer", "").partition(":")[2]).name or None,
         builds=values("BuildAction//BuildActionEntry/BuildableReference", "BuildableName"),
         launches=runs[0] if runs else None,
         configurations={

@@ -1,0 +1,104 @@
+"""Projects laid out as real apps are: workspaces, .xcconfig files, several platforms."""
+
+import json
+
+import pytest
+
+from support.agent import Agent
+from support.xcode_project import XcodeProject
+
+
+def workspace(xcode, name, *members):
+    refs = "".join(f'<FileRef location="group:{member}"/>' for member in members)
+    xcode.write(f"{name}.xcworkspace/contents.xcworkspacedata", f"<Workspace>{refs}</Workspace>")
+
+
+def set_apps(xcode, name="Weather", files=(), **apps):
+    """Write a project whose apps each have `Config/<app>.xcconfig`, and settings of their own."""
+    objects = []
+    for app, settings in apps.items():
+        written = "".join(f"{json.dumps(k)} = {json.dumps(v)}; " for k, v in settings.items())
+        objects += [
+            f"{app} = {{isa = PBXNativeTarget; buildConfigurationList = L{app};",
+            f'name = "{app}"; productType = "com.apple.product-type.application"; }};',
+            f"L{app} = {{buildConfigurations = (D{app}, ); }};",
+            f"D{app} = {{name = Debug; buildSettings = {{{written}}};",
+            "baseConfigurationReferenceAnchor = CONFIG;",
+            f"baseConfigurationReferenceRelativePath = {app}.xcconfig; }};",
+        ]
+    objects += [f'F{n} = {{path = "{file}"; }};' for n, file in enumerate(files)]
+    children = "".join(f"F{n}, " for n in range(len(files)))
+    xcode.write(
+        f"{name}.xcodeproj/project.pbxproj",
+        "{ objects = {\nROOT = {isa = PBXProject; mainGroup = MAIN; buildConfigurationList = LIST;"
+        f" targets = ({''.join(f'{app}, ' for app in apps)}); }};\n"
+        f"MAIN = {{children = (CONFIG, {children}); }}; CONFIG = {{path = Config; }};\n"
+        "LIST = {buildConfigurations = (DEBUG, ); }; DEBUG = {name = Debug; };\n"
+        + "\n".join(objects)
+        + "\n}; rootObject = ROOT; }\n",
+    )
+
+
+def built(xcode):
+    argv = xcode.runs()[-1]
+    return argv[argv.index("-scheme") + 1], argv[argv.index("-destination") + 1]
+
+
+def test_a_workspace_that_lists_the_project_is_preferred(agent, xcode):
+    workspace(xcode, "Tools", "Elsewhere.xcodeproj")
+    assert agent.ok("inspect")["container"] == "Weather.xcodeproj"
+
+    set_apps(xcode, "Admin/Admin", Admin={})
+    workspace(xcode, "Everything", "Weather.xcodeproj", "Admin/Admin.xcodeproj", "Kit")
+    agent.ok("build")
+    assert xcode.runs()[0][:2] == ["-workspace", str(xcode.folder / "Everything.xcworkspace")]
+    assert built(xcode)[0] == "Weather"
+    assert "Admin" in agent.ok("inspect")["schemes"]
+
+
+@pytest.mark.parametrize("within", ["iosApp", "apps/mobile/ios"])
+def test_a_project_further_down_is_found(project, stand_ins, within):
+    xcode = XcodeProject(project, stand_ins, within=within)
+    for other in ("node_modules/kit/ios", "apps/mobile/macos" if "/" in within else "Pods"):
+        (project / other / "Other.xcodeproj").mkdir(parents=True)
+    (project / "shared/src").mkdir(parents=True)
+    for start in (project, project / "shared/src"):
+        assert Agent(start).ok("inspect")["container"] == f"{within}/Weather.xcodeproj"
+    (project / "demo/Demo.xcodeproj").mkdir(parents=True)
+    assert str(xcode.container) in Agent(project).fails("ambiguous", "changes")["candidates"]
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "command"),
+    [
+        ("App/Workspace.swift", "import ProjectDescription", "tuist generate"),
+        ("project.yml", "name: Weather", "xcodegen generate"),
+        ("package.json", '{"dependencies": {"expo": "54"}}', "expo prebuild"),
+    ],
+)
+def test_a_project_that_is_not_generated_yet_names_its_generator(
+    agent, project, file, text, command
+):
+    (project / file).parent.mkdir(exist_ok=True)
+    (project / file).write_text(text)
+    hint = agent.fails("not_found", "changes")["error"]["hint"]
+    assert command in hint
+    assert file in hint
+
+
+def test_each_scheme_is_built_for_its_own_platform(agent, xcode, simulator):
+    set_apps(xcode, Weather={}, Phone={"SDKROOT": "iphoneos"}, Wrist={"SDKROOT": "watchos"})
+    xcode.write("Config/Weather.xcconfig", '#include "common/Mac.xcconfig"\n')
+    common = xcode.write("Config/common/Mac.xcconfig", "// SDKROOT = iphoneos\nSDKROOT = macosx;\n")
+    agent.ok("build")
+    assert built(xcode) == ("Weather", "platform=macOS")
+    agent.ok("build", target=simulator.udid)
+    assert built(xcode) == ("Phone", f"platform=iOS Simulator,id={simulator.udid}")
+    refused = agent.fails("mismatch", "build", scheme="Weather", target=simulator.udid)
+    assert refused["candidates"] == ["Phone"]
+    agent("build", scheme="Wrist")
+    assert built(xcode) == ("Wrist", "generic/platform=watchOS Simulator")
+
+    common.write_text("SDKROOT = auto\nSUPPORTED_PLATFORMS = macosx iphonesimulator\n")
+    agent.ok("build")
+    assert built(xcode) == ("Weather", f"platform=iOS Simulator,id={simulator.udid}")
