@@ -13,7 +13,7 @@ _MODIFIERS = {"224": "control", "225": "shift", "226": "option", "227": "command
 _NUMBER = {"type": float, "required": True}
 _FLAG = {"action": "store_true", "required": True}
 _ARGUMENTS = {
-    "describe-ui": {},
+    "describe-ui": {"--point": {}},
     "tap": {"-x": _NUMBER, "-y": _NUMBER, "--tap-style": {"choices": ["physical", "simulator"]}},
     "touch": {"-x": _NUMBER, "-y": _NUMBER, "--down": _FLAG, "--up": _FLAG, "--delay": {}},
     "swipe": dict.fromkeys(("--start-x", "--start-y", "--end-x", "--end-y"), _NUMBER)
@@ -23,8 +23,10 @@ _ARGUMENTS = {
     "key-sequence": {"--keycodes": {"required": True}},
     "key-combo": {"--modifiers": {"required": True}, "--key": {"type": int, "required": True}},
     "button": {"name": {"choices": ["apple-pay", "home", "lock", "side-button", "siri"]}},
-    "batch": {"--step": {"action": "append", "required": True}},
+    "batch": {"--step": {"action": "append"}, "--stdin": {"action": "store_true"}},
 }
+_KEY_STEPS = ("key", "key-sequence", "key-combo")
+_SINCE = {"batch": (1, 5), "--point": (1, 6)}
 
 
 def main(argv):
@@ -36,6 +38,8 @@ def main(argv):
     given = _parse(argv, {"--udid": {"required": True}})
     if getattr(given, "tap_style", None) and ax_tree.version_of(version) < (1, 7):
         standins.reject(argv, "--tap-style came with 1.7.0")
+    if any(ax_tree.version_of(version) < _SINCE.get(word, ()) for word in argv):
+        standins.reject(argv, f"{version} is too old for that")
     with world.device(given.udid, booted=False) as device:
         state = device["state"]
     if state != "Booted":
@@ -58,7 +62,13 @@ def _parse(argv, extra):
 
 
 def _perform(command, given, screen):
-    if command == "describe-ui":
+    if command == "describe-ui" and given.point:
+        x, y = map(float, given.point.split(","))
+        world.need(min(x, y) >= 0)
+        if not (found := ax_tree.describe_point(screen, x, y)):
+            return _fail(ax_tree.NO_TRANSLATION)
+        print(json.dumps(found, indent=2))
+    elif command == "describe-ui":
         print(json.dumps(ax_tree.describe(screen), indent=2))
     elif command == "tap":
         if given.tap_style == "physical":  # the default style is lost, as on Xcode 27
@@ -68,6 +78,9 @@ def _perform(command, given, screen):
         world.need(float(given.delay or 0) <= 10)
         gesture = "long_press" if float(given.delay or 0) >= 0.5 else "tap"
         screens.touch(screen, given.x, given.y, gesture)
+    elif command == "batch" and given.stdin:
+        world.need(not given.step)
+        return _key_steps(screen, sys.stdin.buffer.read().decode().splitlines())
     elif command == "batch":
         steps = [_parse(shlex.split(step), {}) for step in given.step]
         screens.touch(screen, steps[0].x, steps[0].y, "double_tap" if steps[1:] else "tap")
@@ -81,6 +94,20 @@ def _perform(command, given, screen):
         return _type(screen, sys.stdin.buffer.read().decode())
     else:
         _press(command, given, screen)
+    return 0
+
+
+def _key_steps(screen, lines):
+    """A step's text is an argument, so it must not look like a flag."""
+    for command, *words in map(shlex.split, lines):
+        if command == "type":
+            world.need(len(words) == 1 and not words[0].startswith("-"))
+            if _type(screen, words[0]):
+                return 1
+        else:
+            world.need(command in _KEY_STEPS)
+            _press(command, _parse([command, *words], {}), screen)
+    print(f"✓ Batch completed successfully ({len(lines)} steps)")
     return 0
 
 

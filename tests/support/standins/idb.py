@@ -13,6 +13,7 @@ _MODIFIERS = ("command", "shift", "control", "option")
 _ORIENTATIONS = ["PORTRAIT", "PORTRAIT_UPSIDE_DOWN", "LANDSCAPE_LEFT", "LANDSCAPE_RIGHT"]
 _ARGUMENTS = {
     "describe-all": {"--nested": _FLAG},
+    "describe-point": {"x": _INTEGER, "y": _INTEGER},
     "tap": {"x": _INTEGER, "y": _INTEGER, "--duration": {"type": float}},
     "swipe": {"path": {"type": int, "nargs": 4}, "--duration": {"type": float}},
     "text": {"text": {}},
@@ -50,6 +51,11 @@ def main(argv):
                 print("objc[412]: Class FBProcess is implemented in both A and B.")
             tree = ax_tree.describe(screen)
             print(json.dumps(tree if given.nested else list(_flat(tree))))
+        elif argv[1] == "describe-point":
+            if not (found := ax_tree.describe_point(screen, given.x, given.y)):
+                print(ax_tree.NO_TRANSLATION, file=sys.stderr)
+                return 1
+            print(json.dumps(next(_flat([found]))))
         else:
             _perform(argv[1], given, screen)
     return 0

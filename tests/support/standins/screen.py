@@ -10,12 +10,14 @@ text_field, secure_field or text_view), `frame`, and any of:
     on_tap, on_double_tap, on_long_press, on_return
                   effects: {"go": page, "set": {id: changes}, "alert": [title, *buttons],
                   "say": a line for the app to print, "crash": True, "touch": a file to create}
+    unlisted      it is drawn, and a hit test finds it, but the tree leaves it out
     after_reads   [n, changes]: the changes apply once the tree has been read n times
     slides        it moves 40 points at each of so many reads
 
 Faults, as keys of the screen: drop_taps and empty_reads (how many), layout="azerty", slow_keys
 (only the first character of a burst arrives) and dead_keys. With has_traits, the focused field
-says that it is being edited.
+says that it is being edited. With sorts_by_position the tree is not in drawing order, with no_hits
+a hit test finds nothing, and with no_keyboard no keys appear, as with a hardware keyboard.
 """
 
 import contextlib
@@ -92,7 +94,7 @@ def alert_widgets(screen):
 
 
 def key_widgets(screen):
-    if screen["focus"] is None:
+    if screen["focus"] is None or screen.get("no_keyboard"):
         return []
     width, top = screen["size"][0] / 10, screen["size"][1] - KEYBOARD_POINTS
     keys = [{"label": letter} for letter in "qwertyuiopasdfghjklzxcvbnm"]
@@ -122,7 +124,7 @@ def touch(screen, x, y, gesture="tap"):
         button = _hit(screen, alert_widgets(screen)[1:], x, y)
         if button:
             screen.update(alert=None, answer=button["label"])
-    elif screen["focus"] is not None and y >= screen["size"][1] - KEYBOARD_POINTS:
+    elif key_widgets(screen) and y >= screen["size"][1] - KEYBOARD_POINTS:
         _insert(screen, (_hit(screen, key_widgets(screen), x, y) or {}).get("label", "")[:1])
     elif (widget := _hit(screen, widgets(screen), x, y)) and widget.get("enabled", True):
         _activate(screen, widget, x, gesture)
@@ -170,6 +172,8 @@ def press(screen, key, modifiers=()):
         _insert(screen, pasted)
     elif key == "delete":
         field["value"] = "" if screen.pop("all_selected", False) else field.get("value", "")[:-1]
+    elif key == "-":
+        _insert(screen, key)
     elif key == "space" or (key == "return" and field["type"] == "text_view"):
         _insert(screen, " " if key == "space" else "\n")
     elif key == "return":

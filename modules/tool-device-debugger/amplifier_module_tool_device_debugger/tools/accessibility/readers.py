@@ -51,6 +51,19 @@ def read_tree(text: str) -> Tree:
     return tree_from_json(document)
 
 
+def read_hit(text: str) -> Element | None:
+    """Read the answer to a hit test by AXe or idb: one node, alone or in a list."""
+    start = _START.search(text)
+    try:
+        node = first_document(text[start.start(1) :]) if start else None
+    except ValueError:
+        return None
+    node = node[0] if isinstance(node, list) and node else node
+    if isinstance(node, dict) and any(key in node for key in _AX_KEYS):
+        return ax_element(node, None)
+    return None
+
+
 def tree_from_json(document: Any) -> Tree:
     """Read a tree from parsed JSON, with or without WebDriverAgent's envelope."""
     for wrapper in ("value", "tree", "elements"):

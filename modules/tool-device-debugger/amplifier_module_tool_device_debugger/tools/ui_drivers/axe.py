@@ -1,7 +1,9 @@
 """AXe, the default driver for simulators."""
 
+import contextlib
 import re
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from ...core.errors import DebuggerError
@@ -12,9 +14,12 @@ from .base import KEYS, MODIFIERS
 from .program import HidDriver, not_up_yet
 
 _DEPENDABLE_TOUCH = (1, 4, 0)
+_BATCHES = (1, 5, 0)
+_HIT_TESTS = (1, 6, 0)
 _TAP_STYLES = (1, 7, 0)  # also landscape, and tabs and back buttons in the tree
 _XCODE_27 = (1, 8, 0)
 _MAX_SEQUENCE = 100
+_HYPHEN_KEY = "45"
 _SWIPE_STEP_POINTS = "10"
 _LOOK_FIRST = "Call ui_dump before you repeat it."
 _SLOW_REPEAT = (
@@ -29,6 +34,7 @@ class Axe(HidDriver):
     install = "brew install cameroncooke/axe/axe"
     upgrade = "Run: brew upgrade cameroncooke/axe/axe"
     _has_repeated_a_tap = False
+    _held: list[tuple[str, ...]] | None = None  # the commands of an open batch
 
     @cached_property
     def version(self) -> Version | None:
@@ -57,6 +63,40 @@ class Axe(HidDriver):
 
     def _describe(self) -> Completed:
         return self._axe("describe-ui")
+
+    @property
+    def can_hit_test(self) -> bool:
+        return super().can_hit_test and not self._is_before(_HIT_TESTS)
+
+    def _describe_point(self, x: int, y: int) -> Completed:
+        return self._axe("describe-ui", "--point", f"{x},{y}")
+
+    @contextlib.contextmanager
+    def batch(self) -> Iterator[None]:
+        if self._held is not None or self._is_before(_BATCHES):
+            yield
+            return
+        held: list[tuple[str, ...]] = []
+        self._held = held
+        try:
+            yield
+        finally:
+            self._held = None
+        if len(held) == 1:
+            self._send_keys(*held[0])
+        elif held:
+            # On standard input, which keeps the text off the command line.
+            steps = "".join(f"{shlex.join(step)}\n" for words in held for step in _as_steps(words))
+            typed = [words[1].lstrip("-") for words in held if words[0] == "type"]
+            self._run("batch", "--stdin", "--udid", self.udid, stdin=steps, typed=typed)
+
+    def _send_keys(self, *words: str) -> None:
+        if self._held is not None:
+            self._held.append(words)
+        elif words[0] == "type":
+            self._axe("type", "--stdin", stdin=words[1])
+        else:
+            self._axe(*words)
 
     def tap(self, point: Point, count: int = 1) -> None:
         self._check_orientation()
@@ -95,26 +135,27 @@ class Axe(HidDriver):
 
     def _type_line(self, text: str) -> None:
         if text.strip():
-            self._axe("type", "--stdin", stdin=text)
+            self._send_keys("type", text)
         else:  # it drops leading blank lines
             self.press_key("space", times=len(text))
 
     def clear_text(self, length: int) -> None:
-        self.press_key("a", ["command"])
-        self.press_key("delete")
+        with self.batch():
+            self.press_key("a", ["command"])
+            self.press_key("delete")
 
     def press_key(self, key: str, modifiers: Sequence[str] = (), times: int = 1) -> None:
         code = str(KEYS[key])
         if modifiers:
             held = ",".join(str(MODIFIERS[modifier]) for modifier in modifiers)
             for _ in range(times):
-                self._axe("key-combo", "--modifiers", held, "--key", code)
+                self._send_keys("key-combo", "--modifiers", held, "--key", code)
         elif times == 1:
-            self._axe("key", code)
+            self._send_keys("key", code)
         else:
             for sent in range(0, times, _MAX_SEQUENCE):
                 codes = ",".join([code] * min(_MAX_SEQUENCE, times - sent))
-                self._axe("key-sequence", "--keycodes", codes)
+                self._send_keys("key-sequence", "--keycodes", codes)
 
     def press_button(self, button: str) -> None:
         if button.startswith("volume"):
@@ -129,6 +170,9 @@ class Axe(HidDriver):
         return self._run(*words, "--udid", self.udid, stdin=stdin, lasts_s=lasts_s)
 
     def _own_failure(self, said: str) -> DebuggerError | None:
+        if re.search(r"Step (?!1 )\d+ failed: \[(?:key|type)", said):
+            message = "AXe failed between the keys, so the field may be cleared or partly filled."
+            return DebuggerError("tool_failed", message, _LOOK_FIRST, output=said.strip())
         if re.search(r"Step [2-9] failed", said):
             message = "AXe failed between the taps, so the app got fewer than were asked for."
             return DebuggerError("tool_failed", message, _LOOK_FIRST, output=said.strip())
@@ -150,6 +194,18 @@ class Axe(HidDriver):
             message = "AXe lost track of the touch, which may have landed."
             return DebuggerError("tool_failed", message, _LOOK_FIRST)
         return None
+
+
+def _as_steps(words: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """Write a command as steps of a batch, where text that starts with a hyphen reads as a flag.
+
+    `--` cannot prevent that, since AXe adds --udid after a step's own words.
+    """
+    if words[0] != "type":
+        return [words]
+    rest = words[1].lstrip("-")
+    hyphens: list[tuple[str, ...]] = [("key", _HYPHEN_KEY)] * (len(words[1]) - len(rest))
+    return [*hyphens, ("type", rest)] if rest else hyphens
 
 
 def _at(point: Point) -> list[str]:

@@ -1,5 +1,6 @@
 """What the screen operations need from a driver, and the key codes that drivers send."""
 
+import contextlib
 import string
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -7,7 +8,7 @@ from typing import ClassVar, Literal
 
 from ...core.errors import DebuggerError, did_you_mean
 from ...core.text import one_line
-from ..accessibility.element import Point, Rect, Tree
+from ..accessibility.element import Element, Point, Rect, Tree
 
 Orientation = Literal["portrait", "portrait_upside_down", "landscape_left", "landscape_right"]
 
@@ -52,6 +53,25 @@ class TreeReader(ABC):
         """Describe what this version is known to miss or get wrong."""
         return []
 
+    @property
+    def can_hit_test(self) -> bool:
+        """Whether `hit_test` works on the screen as it was last read."""
+        return False
+
+    def hit_test(self, point: Point) -> Element | None:
+        """Ask the target which element is in front at a point. None if it names none.
+
+        The element stands alone: it is not one of a tree's. Needs `can_hit_test`.
+        """
+        return None
+
+    def resume_from(self, tree: Tree) -> bool:
+        """Take a tree that the step before has just read as this reader's own last read.
+
+        Return False if the caller must read again.
+        """
+        return False
+
 
 class Driver(TreeReader):
     """Sends input, in the tree's own coordinates. Returning means sent, not that it worked."""
@@ -68,6 +88,13 @@ class Driver(TreeReader):
     def check_input(self) -> None:
         """Refuse if this installation is known to drop input."""
         return
+
+    def batch(self) -> contextlib.AbstractContextManager[None]:
+        """Let the driver hold back the keys and text of a block, and send them at its end.
+
+        They arrive in order. Do nothing else with the driver inside the block.
+        """
+        return contextlib.nullcontext()
 
     @abstractmethod
     def tap(self, point: Point, count: int = 1) -> None: ...

@@ -69,6 +69,9 @@ class Idb(HidDriver):
     def _describe(self) -> Completed:
         return self._ui("describe-all", "--nested")
 
+    def _describe_point(self, x: int, y: int) -> Completed:
+        return self._ui("describe-point", str(x), str(y))
+
     def tap(self, point: Point, count: int = 1) -> None:
         if count == 1:
             self._ui("tap", *self._at(point))

@@ -1,7 +1,7 @@
 """The base of AXe and idb: a driver that runs a program to send touches and key codes."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
@@ -11,8 +11,8 @@ from ...core.programs import Completed, run_program
 from ...core.scope import Scope
 from ...core.store import Store
 from ...core.text import one_line
-from ..accessibility.element import Tree
-from ..accessibility.readers import read_tree
+from ..accessibility.element import Element, Point, Tree
+from ..accessibility.readers import read_hit, read_tree
 from ..versions import Version, Versions, parse_version
 from .base import Driver, Orientation
 
@@ -42,7 +42,8 @@ class HidDriver(Driver):
         self.scope = scope
         self.udid = udid
         self.env = env
-        self._last_read: tuple[bytes, Tree] | None = None
+        # What the program printed, and the tree. A tree that another driver read has no bytes.
+        self._last_read: tuple[bytes | None, Tree] | None = None
 
     @cached_property
     def version(self) -> Version | None:
@@ -54,6 +55,9 @@ class HidDriver(Driver):
 
     @abstractmethod
     def _describe(self) -> Completed: ...
+
+    @abstractmethod
+    def _describe_point(self, x: int, y: int) -> Completed: ...
 
     @abstractmethod
     def _type_line(self, text: str) -> None: ...
@@ -87,6 +91,23 @@ class HidDriver(Driver):
             self._last_read = (done.stdout_bytes, tree)
         return self._last_read[1]
 
+    def resume_from(self, tree: Tree) -> bool:
+        self._last_read = (None, tree)
+        return True
+
+    @property
+    def can_hit_test(self) -> bool:
+        # Neither program converts a hit test's point for a screen that is turned.
+        return self._turn() is None
+
+    def hit_test(self, point: Point) -> Element | None:
+        try:
+            return read_hit(self._describe_point(int(point.x), int(point.y)).stdout)
+        except DebuggerError as error:
+            if error.evidence.get("is_passing"):  # the same error means "nothing is there"
+                return None
+            raise
+
     def caveats(self) -> list[str]:
         missed = self._last_read and self._last_read[1].blind_spot
         return [f"{missed}."] if missed else []
@@ -104,11 +125,15 @@ class HidDriver(Driver):
 
     def _require_upright(self, remedy: str) -> None:
         """Refuse unless in portrait, for a version that always aims in portrait coordinates."""
-        bounds = self._last_read[1].bounds if self._last_read else None  # a read precedes any touch
-        is_landscape = bounds is not None and bounds.w > bounds.h
-        if is_landscape or (self.store and self._upside_down_mark(self.store).exists()):
-            how = "in landscape" if is_landscape else "upside down"
+        if how := self._turn():
             raise self.cannot(f"aim {how}", f"Call configure with orientation=portrait. {remedy}")
+
+    def _turn(self) -> str | None:
+        """Say how the screen is turned, or None in portrait."""
+        bounds = self._last_read[1].bounds if self._last_read else None  # a read precedes any touch
+        if bounds is not None and bounds.w > bounds.h:
+            return "in landscape"
+        return "upside down" if self.store and self._upside_down_mark(self.store).exists() else None
 
     def can_type(self, text: str) -> bool:
         """Whether a US keyboard has a key for every character."""
@@ -122,7 +147,9 @@ class HidDriver(Driver):
             for piece in line if slowly else filter(None, [line]):
                 self._type_line(piece)
 
-    def _run(self, *words: str, stdin: str = "", lasts_s: float = 0) -> Completed:
+    def _run(
+        self, *words: str, stdin: str = "", lasts_s: float = 0, typed: Sequence[str] = ()
+    ) -> Completed:
         done = run_program(
             self.scope,
             [self.program, *words],
@@ -132,7 +159,9 @@ class HidDriver(Driver):
         )
         if done.exit_code:
             # The error may quote the typed text, which can be a secret.
-            said = done.output_tail.replace(stdin, "...") if stdin[2:] else done.output_tail
+            said = done.output_tail
+            for text in (stdin, *typed):
+                said = said.replace(text, "...") if text[2:] else said
             failure = self._failure(said)
             if not any(word.startswith("describe") for word in words[:2]):
                 failure.evidence.pop("is_passing", None)  # only reads are retried automatically
