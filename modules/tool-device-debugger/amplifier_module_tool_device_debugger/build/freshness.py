@@ -21,28 +21,17 @@ from ..core.store import short_hash
 from ..core.text import counted
 from ..tools import git
 from .plan import UNKNOWN, BuildContext, Plan
+from .sources import DOCUMENTS, NEVER_READ, SETTLED_NS
 
 _ABSENT = "absent"
 _HASHED_BYTES = 16 * 2**20
 _MAX_FOLDER_FILES = 200_000
 _ITEMISED_FILES = 200
-# Timestamps are coarse: a file this new could be written again and keep the same ones.
-_SETTLED_NS = 2 * 10**9
-_NEVER_READ = re.compile(
-    r"\.git|\.DS_Store|xcuserdata|DerivedData|\.build|\.swiftpm|__pycache__|\.venv|\.idea|\.vscode"
-    r"|\.github|\.gitignore|\.gradle|\.amplifier|\.claude|\.(?:pytest|mypy|ruff)_cache|node_modules"
-    r"|\.device-debugger\.json|\.xcodebug\.json|.*\.(?:xcresult|xcuserstate|swp|flow\.yaml)"
-)
 _IGNORED_OUTPUT = re.compile(
     r"(?:.*/)?(?:venv|\.dart_tool|\.expo|coverage|test_output|vendor/bundle|[^/]*\.log)/?"
     r"|(?:ios/|android/(?:app/)?)?build/"
 )
 _INSTALL_MARKERS = (".package-lock.json", ".yarn-integrity", ".yarn-state.yml", ".modules.yaml")
-_DOCUMENTS = re.compile(
-    r"(?:.*/)?(?:README|CHANGELOG|CONTRIBUTING|AGENTS|CLAUDE)(?:\.(?:md|markdown|rst|txt))?"
-    r"|LICEN[CS]E(?:\.txt)?|(?:docs?/.*|[^/]*)\.(?:md|markdown|rst|adoc)",
-    re.IGNORECASE,
-)
 
 
 @dataclass
@@ -168,13 +157,13 @@ def touched_since(
 
 
 def _may_be_read(relative: str) -> bool:
-    return not any(map(_NEVER_READ.fullmatch, relative.split("/")))
+    return not any(map(NEVER_READ.fullmatch, relative.split("/")))
 
 
 def _without_documents(plan: Plan, paths: set[str]) -> list[str]:
     """Drop READMEs and the like, unless the project copies them into its product."""
     top = f"{git.repository_of(plan.container.parent)}/"
-    documents = set(filter(_DOCUMENTS.fullmatch, (path.removeprefix(top) for path in paths)))
+    documents = set(filter(DOCUMENTS.fullmatch, (path.removeprefix(top) for path in paths)))
     ignored = documents and documents - plan.resources_among(documents)
     return sorted(path for path in paths if path.removeprefix(top) not in ignored)
 
@@ -213,7 +202,7 @@ class _Scan:
             self._add_file(str(path))
             return
         self._context.scope.check("looking for changes")
-        walk = itertools.islice(files_under(path, _NEVER_READ.fullmatch), _MAX_FOLDER_FILES)
+        walk = itertools.islice(files_under(path, NEVER_READ.fullmatch), _MAX_FOLDER_FILES)
         files = list(walk)
         if len(files) == _MAX_FOLDER_FILES:
             self.found.doubt = f"{path} holds too many files to check"
@@ -231,7 +220,7 @@ class _Scan:
             self.found.files[path] = known
             return
         is_settled = (
-            metadata == _ABSENT or time.time_ns() - int(metadata.split("-")[0]) > _SETTLED_NS
+            metadata == _ABSENT or time.time_ns() - int(metadata.split("-")[0]) > SETTLED_NS
         )
         self.found.files[path] = [contents_of(Path(path)), metadata if is_settled else ""]
 

@@ -28,6 +28,7 @@ def record(call: Call, declared: InJournal) -> None:
     """Add a finished call to its parent's history, or else to the journal and the runs."""
     history, is_launch = call.history, InJournal.LAUNCHES in declared
     if history.parent:
+        _keep_verdict(call, declared)
         history.parent.nested.append(history)
         is_shown = history.in_flows is InFlows.PICTURED or is_launch
         if history.take_picture and is_shown and "screenshot" not in history.reply:
@@ -44,11 +45,24 @@ def record(call: Call, declared: InJournal) -> None:
         from .runs import save_run
 
         reply["run"] = save_run(call, history, secrets)
+        _keep_verdict(call, declared)
     if InJournal.REPLAYS in declared:
         if history.parameters.get("keep_app"):  # what is done next starts from the flow's end
             _write_entry(call, _entry(history, {}) | {"parameters": {}}, starts_afresh=True)
     elif reply["ok"] or "verdict" in reply or (is_launch and "capture" in reply):
         _write_entry(call, _entry(history, secrets), InJournal.RESETS in declared)
+
+
+def _keep_verdict(call: Call, declared: InJournal) -> None:
+    """Record a verdict for `gate` and `prove`. A step's verdict is only part of its caller's."""
+    history = call.history
+    if InJournal.KEEPS_RUN not in declared or call.caller.is_step or "verdict" not in history.reply:
+        return
+    from ..verify.source_evidence import keep_verdict
+    from .flow import flow_file
+
+    is_flow = InJournal.REPLAYS in declared
+    keep_verdict(call, flow_file(call.project, history.parameters["path"]) if is_flow else None)
 
 
 def read_entries(call: Call) -> list[Entry]:

@@ -6,11 +6,12 @@ from itertools import takewhile
 from pathlib import Path
 
 from ..core.errors import DebuggerError
-from ..core.programs import run_program
+from ..core.programs import Completed, run_program
 from ..core.scope import Scope
 from ..core.text import one_line
 
 CEILING_VARIABLE = "GIT_CEILING_DIRECTORIES"  # folders where the search for a repository stops
+SUBMODULE_MODE = "160000"
 # How many fields come before the path in each kind of porcelain v2 entry.
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1, "!": 1}
 
@@ -59,7 +60,7 @@ def index(scope: Scope, repository: Path) -> Index:
     for entry in _entries(scope, repository, "ls-files", "--stage", "-v"):
         facts, _, path = entry.partition("\t")
         tag, mode = facts.split()[:2]
-        (found.submodules if mode == "160000" else found.files).append(path)
+        (found.submodules if mode == SUBMODULE_MODE else found.files).append(path)
         if mode == "120000" or tag.islower() or tag == "S":
             found.unwatched.append(path)
     return found
@@ -69,9 +70,54 @@ def changed_between(scope: Scope, repository: Path, old: str, new: str) -> list[
     return _entries(scope, repository, "diff-tree", "-r", "--name-only", "--no-renames", old, new)
 
 
+def uncommitted(scope: Scope, repository: Path) -> tuple[str | None, dict[str, str]]:
+    """Return HEAD, and each path that may differ from it with its "mode id" there, or ""."""
+    how = ["--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames"]
+    what = ["--untracked-files=all", "--ignore-submodules=none"]
+    head, paths = None, dict[str, str]()
+    for entry in _entries(scope, repository, "status", *how, *what):
+        if entry.startswith("# branch.oid ") and "(initial)" not in entry:
+            head = entry.split()[2]
+        elif count := _FIELDS_BEFORE_PATH.get(entry[0]):
+            *fields, path = entry.split(" ", count)
+            # In a conflict, HEAD's side is the second of three stages.
+            mode, blob = {"1": fields[3::3], "u": fields[4::4]}.get(entry[0], ("0", ""))
+            path = path.removesuffix("/")  # a repository inside this one
+            paths[path] = f"{mode} {blob}" if int(mode) else paths.get(path, "")
+    return head, paths
+
+
+def tree(scope: Scope, repository: Path, commit: str) -> dict[str, str]:
+    """Return the "mode id" of each file in a commit."""
+    rows = (entry.partition("\t") for entry in _entries(scope, repository, "ls-tree", "-r", commit))
+    return {path: " ".join(facts.split()[::2]) for facts, _, path in rows}
+
+
+def blob_ids(scope: Scope, repository: Path, paths: list[str]) -> dict[str, str]:
+    """Return the ids that these files would get if they were added, or {} if one has gone."""
+    plain = [path for path in paths if "\n" not in path]
+    listed = b"".join(b"./%b\n" % os.fsencode(path) for path in plain)
+    done = _git(scope, repository, "hash-object", "--stdin-paths", stdin=listed)
+    return {} if done.exit_code else dict(zip(plain, done.stdout.split(), strict=True))
+
+
+def commit_named(scope: Scope, repository: Path, revision: str) -> str | None:
+    words = ["--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"]
+    done = _git(scope, repository, "rev-parse", *words)
+    return None if done.exit_code else done.stdout.strip()
+
+
+def is_ignored(scope: Scope, repository: Path, path: Path) -> bool:
+    return _git(scope, repository, "check-ignore", "--quiet", str(path)).exit_code == 0
+
+
+def _git(scope: Scope, repository: Path, *words: str, stdin: bytes = b"") -> Completed:
+    argv = ["git", "--no-optional-locks", "-C", str(repository), *words]
+    return run_program(scope, argv, timeout_s=120, stdin=stdin)
+
+
 def _entries(scope: Scope, repository: Path, command: str, *words: str) -> list[str]:
-    argv = ["git", "--no-optional-locks", "-C", str(repository), command, "-z", *words]
-    done = run_program(scope, argv, timeout_s=120)
+    done = _git(scope, repository, command, "-z", *words)
     if done.exit_code:
         raise DebuggerError(
             "tool_failed",

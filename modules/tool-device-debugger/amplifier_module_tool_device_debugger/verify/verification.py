@@ -31,6 +31,7 @@ from .evidence import (
 from .expectations import Expectation
 from .models import CheckRequest, VerifyReply
 from .overlap import exercising
+from .source_evidence import SourceEvidence
 from .steps import StepRunner
 from .verdict import Findings, Reason, rule
 
@@ -40,6 +41,7 @@ SOURCES: tuple[type[Evidence], ...] = (
     AppEvidence,
     FatalLineEvidence,
     CommandEvidence,
+    SourceEvidence,
     LogEvidence,
     ScreenEvidence,
 )

@@ -6,9 +6,9 @@ from html import escape
 from importlib import resources
 from pathlib import Path
 
+from ...build.sources import REPORT_POLICY
 from .timeline import CheckRow, Story, TimelineEntry
 
-POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _MEDIA_TYPES = {b"\x89P": "image/png", b"\xff\xd8": "image/jpeg"}
 
 
@@ -56,7 +56,7 @@ def as_html(story: Story, pictures: Mapping[Path, bytes]) -> str:
     return "\n".join(
         [
             '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
-            f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">',
+            f'<meta http-equiv="Content-Security-Policy" content="{REPORT_POLICY}">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             _tag("title", f"{story.verdict.title()}: {story.goal}"),
             _tag("style", _Markup(style)),

@@ -1,21 +1,20 @@
 """`report`: writing a stored run as HTML or Markdown."""
 
-import re
 from pathlib import Path
 
 from PIL import Image
 
+from ...build.sources import is_report
 from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...ui.images.files import destination, encode_image, read_image
 from ..models import Report, ReportReply
 from ..runs import load_run
-from .html import POLICY, as_html
+from .html import as_html
 from .markdown import as_markdown
 from .timeline import Story, story_of
 
 _PICTURE_PIXELS = 900
-_MARKDOWN_START = re.compile("## (Passed|Failed|Inconclusive): `")
 _PNG_BYTES = 100_000  # beyond this it is a photograph, which JPEG suits
 
 
@@ -51,11 +50,7 @@ def report(call: Call, request: Report) -> ReportReply:
 
 def _is_replaceable(file: Path) -> bool:
     """Whether a file is empty or an earlier report, and so not someone's README.md."""
-    if not file.is_file():
-        return False
-    with file.open("rb") as opened:
-        start = opened.read(400).decode(errors="replace")
-    return not start or POLICY in start or bool(_MARKDOWN_START.match(start))
+    return file.is_file() and (not file.stat().st_size or is_report(file))
 
 
 def _pictures(call: Call, story: Story, warnings: list[str]) -> dict[Path, bytes]:
