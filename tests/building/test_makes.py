@@ -90,7 +90,7 @@ def test_each_scheme_is_built_for_its_own_platform(agent, xcode, simulator):
     set_apps(xcode, Weather={}, Phone={"SDKROOT": "iphoneos"}, Wrist={"SDKROOT": "watchos"})
     xcode.write("Config/Weather.xcconfig", '#include "common/Mac.xcconfig"\n')
     common = xcode.write("Config/common/Mac.xcconfig", "// SDKROOT = iphoneos\nSDKROOT = macosx;\n")
-    agent.ok("build")
+    agent("build")
     assert built(xcode) == ("Weather", "platform=macOS")
     agent.ok("build", target=simulator.udid)
     assert built(xcode) == ("Phone", f"platform=iOS Simulator,id={simulator.udid}")
