@@ -46,6 +46,7 @@ class Caller:
     # Set when the caller is another operation: that call's history.
     parent: CallHistory | None = None
     is_step: bool = False  # the call is a step of another, which gives the verdict
+    expected_exits: frozenset[int] = frozenset()  # the app's exit codes that such a call asks for
     retry: str = "call restart"  # how this caller starts the app again, for hints
 
 

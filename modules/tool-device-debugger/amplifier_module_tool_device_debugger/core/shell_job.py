@@ -15,6 +15,8 @@ from .programs import reap_in_background
 
 # The folder of our own command, where that is not installed on the PATH.
 BIN_VARIABLE = "_DEVICE_DEBUGGER_BIN"
+_FIRST_VARIABLE = "_DEVICE_DEBUGGER_PATH"
+_SYSTEM_FOLDERS = {"/usr/bin", "/bin", "/usr/sbin", "/sbin"}
 _STOP = StopPolicy(grace_s=1.0, whole_session=True)
 _PIPE_READS = 32  # enough to empty a pipe, and a bound if a leftover child keeps writing
 
@@ -23,6 +25,17 @@ _PIPE_READS = 32  # enough to empty a pipe, and a bound if a leftover child keep
 class ShellSpec:
     line: str
     cwd: Path
+
+
+def _first_on_path() -> str:
+    """Return the folders that go before the login profile's: ours, then the caller's.
+
+    A PATH of only the system's folders, as launchd and sshd give, is nobody's choice.
+    """
+    callers = os.environ.get("PATH", "")
+    if _SYSTEM_FOLDERS.issuperset(callers.split(os.pathsep)):
+        callers = ""
+    return os.pathsep.join(filter(None, (os.environ.get(BIN_VARIABLE), callers)))
 
 
 class _Shell:
@@ -36,11 +49,13 @@ class _Shell:
         self.finished = False
 
     def run(self) -> dict[str, Any]:
-        # After the login profile, which may set PATH afresh.
-        ours = f'PATH="${BIN_VARIABLE}:$PATH"; ' if BIN_VARIABLE in os.environ else ""
+        # After the login profile, which may set PATH afresh or, on a Mac, reorder it.
+        first = _first_on_path()
+        prelude = f'PATH="${_FIRST_VARIABLE}:$PATH"; unset {_FIRST_VARIABLE}; ' if first else ""
         child = self._job.spawn(
-            ["/bin/sh", "-lc", "--", ours + self._spec.line],
+            ["/bin/sh", "-lc", "--", prelude + self._spec.line],
             _STOP,
+            env={_FIRST_VARIABLE: first} if first else None,
             cwd=self._spec.cwd,
             stdout=self._input,
             stderr=subprocess.STDOUT,

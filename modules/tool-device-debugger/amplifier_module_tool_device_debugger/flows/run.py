@@ -54,6 +54,10 @@ def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
             raise document.error(step.place, f"in its steps, {error.message}", error.hint) from None
     if any(step.parameters.get("command") for step in steps):
         require_shell(call, "flow's command")
+    for position, check in enumerate(flow.stated.expect):
+        if check.reads_command:
+            hint = "Move it into the expect of the run step that has the command."
+            raise document.error(("expect", position), "this checks a command", hint)
     target = _target(call, flow, request.target, vocabulary)
     if target:
         require_screen(target.tier, flow.stated.expect)

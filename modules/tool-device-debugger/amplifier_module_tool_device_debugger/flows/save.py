@@ -10,6 +10,7 @@ from ..core.errors import DebuggerError
 from ..core.history import InFlows
 from ..core.roles import Role
 from ..core.text import counted, one_line
+from ..verify.expectations import KINDS
 from .document import as_yaml
 from .flow import (
     MAX_STEPS,
@@ -94,7 +95,10 @@ def _is_the_whole_flow(call: dict[str, Any], vocabulary: Vocabulary) -> bool:
     """Whether a lone run means the same when its steps and checks become the flow's own."""
     names = {step["operation"] for step in call.get("steps", [])}
     are_steps = names <= step_names(vocabulary) - {"wait"}
-    return call["operation"] == "run" and "timeout_s" not in call and are_steps
+    keys = {key for check in call.get("expect", []) for key in check}
+    reads_command = any(KINDS[key].reads_command for key in keys & KINDS.keys())
+    is_plain = "timeout_s" not in call and not reads_command
+    return call["operation"] == "run" and is_plain and are_steps
 
 
 def _portable(call: Call, text: str, role: Role) -> str:

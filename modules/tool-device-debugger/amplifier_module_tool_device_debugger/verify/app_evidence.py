@@ -70,6 +70,9 @@ class AppEvidence(Evidence):
             found.doubts.append(Reason(capture.describe()))
         elif self.gap:
             found.doubts.append(Reason(f"{capture.describe()} before the command"))
+        elif self.seen.expects_exit(reply.crash):
+            reply.crash = None
+            found.notes.append(capture.describe())
         elif reply.crash:
             return f"{reply.crash.process} {reply.crash.reason}"
         elif ending and (ending.exit_code == 0 or ending.is_termination):

@@ -27,8 +27,9 @@ from ..core.log.reader import Line
 from ..core.models import NumberedLine, reply_size
 from ..core.patterns import Pattern
 from ..core.scope import Scope
-from ..core.shell import ShellResult
+from ..core.shell import ShellLine, ShellResult
 from ..core.text import cut
+from ..crash.models import CrashSummary
 from ..targets.abilities.screen import Screen
 from ..targets.target import Tier
 from ..targets.tiers import cannot, implementation
@@ -66,9 +67,10 @@ class Observation:
     expectations: Sequence[Expectation]
     window: Window | None = None  # None: no capture is running
     launch_failure: str | None = None
-    has_command: bool = False  # one was started
+    shell: ShellLine | None = None  # the command, once it has been started
     command: ShellResult | None = None  # None: there was none, or a debugger's stop ended it
     has_failed_step: bool = False
+    met_exit: int | None = None  # the app's exit code, if a step has already judged it
     overlap: Reason | None = None  # another call exercised the app meanwhile
     sources: dict[type["Evidence"], "Evidence"] = field(default_factory=dict)
 
@@ -80,6 +82,10 @@ class Observation:
         return self.source(LogEvidence)
 
     @property
+    def output(self) -> "CommandEvidence":
+        return self.source(CommandEvidence)
+
+    @property
     def screen(self) -> "ScreenEvidence":
         return self.source(ScreenEvidence)
 
@@ -88,6 +94,19 @@ class Observation:
         """Whether a debugger has paused the app, which may yet do all that was expected."""
         hold = self.window.capture.hold if self.window else None
         return hold is not None and not hold.is_fault
+
+    def expects_exit(self, crash: CrashSummary | None) -> bool:
+        """Whether the caller asked for the exit that the app made.
+
+        An uncaught exception or a sanitizer exits with a code too, so its line must be expected.
+        """
+        ending = self.window.capture.ending if self.window else None
+        if self.met_exit is not None:
+            return ending is not None and ending.exit_code == self.met_exit
+        if ending is None or ending.exit_code not in self.call.caller.expected_exits:
+            return False
+        message = crash.message if crash else None
+        return not message or any(each.expects_line(message) for each in self.expectations)
 
 
 class Evidence:
@@ -117,12 +136,22 @@ class CommandEvidence(Evidence):
 
     @property
     def gap(self) -> str | None:
-        return None if self.seen.command else "no command ran to its end"
+        if not (self.seen.command and self.seen.shell):
+            return "no command ran to its end"
+        with self.seen.shell.job.log(self.seen.call.scope) as log:
+            has_gap = any(batch.kind == Kind.GAP for _, batch in log.batches(0, log.count))
+        return "part of it was dropped, for lack of room" if has_gap else None
+
+    def lines(self, pattern: Pattern) -> Iterator[Line]:
+        """Yield the lines that match, of all that the command has printed."""
+        if shell := self.seen.shell:
+            with shell.job.log(self.seen.call.scope) as log:
+                yield from log.lines(pattern=pattern, keep=lambda line: not line.kind.is_marker)
 
     def report(self, found: Findings, reply: VerifyReply) -> None:
         result = self.seen.command
         if result is None:
-            if self.seen.has_command:
+            if self.seen.shell:
                 reply.warnings.append(
                     "The command was ended, since a stopped app cannot answer it."
                 )
@@ -130,7 +159,8 @@ class CommandEvidence(Evidence):
         found.exit_code = reply.exit_code = result.exit_code
         reply.duration_s, reply.output = result.duration_s, result.output
         reply.details = result.details
-        if result.exit_code and not self.seen.is_app_stopped:
+        is_judged = any(each.judges_exit_code for each in self.seen.expectations)
+        if result.exit_code and not (is_judged or self.seen.is_app_stopped):
             found.faults.append(Reason(f"the command exited with {result.exit_code}"))
 
 

@@ -19,7 +19,7 @@ from ..core.shell import require_shell
 from ..debug.app_state import brief_for
 from .evidence import CLEAN_UP_S, require_screen
 from .launch.models import BUILD_PARAMETERS, IOS_PARAMETERS, Launch, LaunchReply
-from .launch.start import await_ready, launch_reply, running_build, start_app
+from .launch.start import Launched, await_ready, launch_reply, running_build, start_app
 from .models import CheckRequest, Run, Step, Verify, VerifyReply
 from .steps import check_steps
 from .verification import exercise_and_judge, judge_failed_launch
@@ -74,7 +74,7 @@ def _judge_new_app(call: Call, request: Verify, capture: Capture) -> VerifyReply
         came_up = launch_reply(call, request, launched)
         if came_up.error and launched.capture.is_going:
             return VerifyReply(**dict(came_up))
-        if came_up.error:
+        if came_up.error and not _is_expected_exit(request, launched):
             skipped = ", so the command was not run" if request.command else ""
             reply = judge_failed_launch(call, capture, came_up.summary.removesuffix(".") + skipped)
         else:
@@ -89,6 +89,14 @@ def _judge_new_app(call: Call, request: Verify, capture: Capture) -> VerifyReply
     if request.push not in (None, "off") or request.match:
         reply.warnings.append("verify stops pushing lines, so push and match cover only a crash.")
     return reply
+
+
+def _is_expected_exit(request: Verify, launched: Launched) -> bool:
+    """Whether the launch itself is judged, and ended with the code that the caller expects."""
+    ending = launched.capture.ending
+    if ending is None or launched.missed_ready or request.command or request.steps:
+        return False
+    return ending.exit_code in {each.expected_exit for each in request.expect} - {None}
 
 
 def run(call: Call, request: Run) -> VerifyReply:
@@ -118,6 +126,12 @@ def _check_request(call: Call, request: CheckRequest) -> None:
     """Refuse a request that cannot run, before anything is built or launched."""
     if request.command:
         require_shell(call, "command")
+    elif needy := next((each for each in request.expect if each.reads_command), None):
+        raise DebuggerError(
+            "invalid_input",
+            f"{next(iter(needy.given()))} checks the command, and this call has none.",
+            "Pass command. To check the app itself, use log, no_log or app_exit.",
+        )
     check_steps(call, request.steps)
 
 

@@ -72,6 +72,7 @@ class StepRunner:
     results: list[StepResult] = field(default_factory=list)
     failure: FailedStep | None = None
     has_proof: bool = False
+    met_exit: int | None = None  # the app's exit code, once a step's own app_exit has held
     secrets: dict[str, str] = field(default_factory=dict)  # what to call each, by value
 
     def take(self, step: Step, name: str | None = None) -> bool:
@@ -95,6 +96,8 @@ class StepRunner:
         typed = step.get("text") or os.environ.get(step.get("text_env") or "")
         if reply.get("secure") and typed:
             self.secrets[str(typed)] = "secret"
+        for check in reply.get("checks", []) if reply["ok"] else ():
+            self.met_exit = check["expect"].get("app_exit", self.met_exit)
         if error := reply.get("error"):
             is_about_app = error["code"] in _FAULTS_OF_THE_APP or bool(reply.get("crash"))
             if error["code"] == "cancelled" and not call.scope.remaining_s:

@@ -54,7 +54,10 @@ class Verification:
     """Inside `watching`, take `steps` or run a command, and then `conclude`."""
 
     def __init__(self, steps: StepRunner, expectations: Sequence[Expectation]) -> None:
-        self.steps = steps
+        self.steps, caller = steps, steps.call.caller
+        codes = {each.expected_exit for each in expectations if each.expected_exit is not None}
+        caller = replace(caller, expected_exits=caller.expected_exits | codes)
+        steps.call = replace(steps.call, caller=caller)
         self.seen = Observation(steps.call, steps.target, expectations)
         self.seen.sources = {kind: kind(self.seen) for kind in SOURCES}
         self._was_overlapped: Callable[[], bool] = lambda: False
@@ -99,7 +102,7 @@ class Verification:
 
     def _judge(self, found: Findings) -> VerifyReply:
         seen = self.seen
-        blind = seen.source(AppEvidence).gap
+        blind, seen.met_exit = seen.source(AppEvidence).gap, self.steps.met_exit
         found.checks = [
             each.result("inconclusive", blind) if blind else each.judge(seen)
             for each in seen.expectations
@@ -143,7 +146,7 @@ class Verification:
         # Confirming that the log is complete can take seconds, so it is done only where absence
         # counts, or where it can reveal an exit that a stalled console hides.
         capture = seen.window.capture
-        reads_log = any(not each.reads_screen for each in seen.expectations)
+        reads_log = any(not (each.reads_screen or each.reads_command) for each in seen.expectations)
         if not can_end_early and (reads_log or capture.target.traits.can_hide_exit):
             capture.tell("vouch", since=seen.window.opened_at)
         seen.window = seen.window.extended(seen.call.scope)
@@ -187,7 +190,7 @@ def exercise_and_judge(
                 break
         if shell and not steps.failure:
             with capture.following(call.timeout_s) if capture else contextlib.nullcontext():
-                seen.has_command, seen.command = True, _run_command(call, shell, capture)
+                seen.shell, seen.command = shell, _run_command(call, shell, capture)
         is_bare = bool(shell) and not (is_new or request.steps or request.expect)
         return verification.conclude(request.settle_s, is_bare and call.caller.is_step)
 

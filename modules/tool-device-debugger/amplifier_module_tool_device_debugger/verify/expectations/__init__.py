@@ -1,0 +1,75 @@
+"""The kinds of expectation, in one module for each source of evidence.
+
+To add a kind, subclass `Expectation` in one of `_MODULES`. Its first field is the key that names
+it. Validation, the schemas and the usage line are all derived from the classes. Every start imports
+this package, so a kind imports its source of evidence only when it judges.
+"""
+
+import inspect
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import AfterValidator, Field, PlainSerializer, create_model
+
+from ...core.models import Input
+from . import lines, process, screen
+from .base import Expectation as Expectation
+
+_MODULES = (lines, screen, process)  # in the order that help lists their kinds
+
+
+def _kinds() -> Iterator[type[Expectation]]:
+    for module in _MODULES:
+        for kind in vars(module).values():
+            if inspect.isclass(kind) and issubclass(kind, Expectation):
+                yield from () if inspect.isabstract(kind) else [kind]
+
+
+def _keys_of(kind: type[Expectation]) -> list[str]:
+    return [field.alias or name for name, field in kind.model_fields.items()]
+
+
+def _listed(words: Iterable[str], last_joint: str) -> str:
+    *rest, last = words
+    return f"{', '.join(rest)} {last_joint} {last}" if rest else last
+
+
+KINDS = {_keys_of(kind)[0]: kind for kind in _kinds()}
+USAGE = _listed((kind.usage for kind in KINDS.values()), "or")
+
+
+def _as_its_kind(written: Input) -> Expectation:
+    given = written.given()
+    named = [key for key in KINDS if key in given]
+    if len(named) != 1:
+        raise ValueError(f"each expectation has exactly one of {_listed(KINDS, 'and')}")
+    kind = KINDS[named[0]]
+    if stray := [key for key in given if key not in _keys_of(kind)]:
+        owners = {
+            key: _keys_of(other) for key, other in KINDS.items() if stray[0] in _keys_of(other)
+        }
+        options = [key for key in min(owners.values(), key=len)[1:] if key not in _keys_of(kind)]
+        verb = "go" if options[1:] else "goes"
+        raise ValueError(f"{_listed(options, 'and')} {verb} with {_listed(owners, 'or')}")
+    return kind.model_validate(given)
+
+
+def _written_form() -> type[Input]:
+    """Build the model that callers see: one flat object, with every kind's fields optional."""
+    fields: dict[str, Any] = {
+        name: (
+            field.rebuild_annotation() | None,
+            Field(None, alias=field.alias, description=field.description),
+        )
+        for kind in KINDS.values()
+        for name, field in kind.model_fields.items()
+    }
+    return create_model("Expectation", __base__=Input, **fields)
+
+
+if TYPE_CHECKING:
+    AnyExpectation = Expectation
+else:
+    AnyExpectation = Annotated[
+        _written_form(), AfterValidator(_as_its_kind), PlainSerializer(Expectation.given)
+    ]

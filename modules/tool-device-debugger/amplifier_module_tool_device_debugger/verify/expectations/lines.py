@@ -1,0 +1,131 @@
+"""Expectations of the lines that the app logged."""
+
+import functools
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import Field, model_validator
+
+from ...core.models import Regex
+from ...core.patterns import Pattern
+from ...core.text import counted, one_line
+from ..pattern_lint import check_can_match, check_can_miss, likely_meanings
+from ..verdict import Check, Verdict
+from .base import Expectation
+
+if TYPE_CHECKING:
+    from ...core.log.reader import Line
+    from ..evidence import LogEvidence, Observation
+
+_SHOWN = 3
+_IS_OUTPUT = (
+    "The pattern matches only the command's own output, and log checks the app's lines. "
+    'To check the command, use {"output": RE}.'
+)
+
+
+class _LineExpectation(Expectation):
+    """Counts the lines of the window that match a pattern."""
+
+    handles_overlap = True
+
+    def _count(self, log: "LogEvidence", pattern: Pattern, wanted: int | None) -> Check:
+        """Judge the matching lines. `wanted` is their exact number, or None for at least one."""
+        if log.seen.window is None:
+            return self.result("inconclusive", "no capture is running")
+        first: list[Line] = []
+        found = 0
+        for found, line in enumerate(log.lines(pattern), 1):
+            first += [line] if found <= _SHOWN else []
+        gap = log.gap
+        matched = f"{counted(found, 'line')} matched" if found else "no line matched"
+        miscounted = matched + (f", not {wanted}" if wanted else "")
+        if wanted is not None and found > wanted:
+            return self._decided_by(log, first, "failed", miscounted)
+        if found < (1 if wanted is None else wanted):  # too few, whoever caused them
+            check = self.result("failed", miscounted + (f" ({gap})" if gap else ""))
+            check.lines = log.shown(first)
+            check.nearest = [] if found else log.shown(log.nearest(pattern, _SHOWN))
+            if not found and any(log.seen.output.lines(pattern)):
+                check.hint = _IS_OUTPUT
+            return check
+        if gap and not self.can_end_early:
+            return self._decided_by(log, first, "inconclusive", f"{matched}, but {gap}")
+        for meant, sign, remedy in () if found else likely_meanings(pattern, log.has_labels):
+            if missed := next(log.lines(meant), None):
+                detail = f"line {missed.number} {sign}. {remedy.removesuffix('.')}"
+                return self._decided_by(log, [missed], "inconclusive", detail, remedy)
+        return self._decided_by(log, first[:1], "passed", matched)
+
+    def _decided_by(
+        self,
+        log: "LogEvidence",
+        lines: list["Line"],
+        status: Verdict,
+        detail: str,
+        hint: str | None = None,
+    ) -> Check:
+        if lines and (overlap := log.seen.overlap):
+            status, detail, hint = "inconclusive", f"{detail}, but {overlap.text}", overlap.hint
+        check = self.result(status, detail, hint)
+        check.lines = log.shown(lines)
+        return check
+
+
+class LogExpectation(_LineExpectation):
+    usage = "{log:RE,count?,schema?}"
+
+    log: Regex = Field(min_length=1, description="A line must match.")
+    count: int | None = Field(None, ge=0, description="With log: exactly so many must.")
+    json_schema: dict[str, Any] | None = Field(
+        None, alias="schema", description="With log: the JSON in every such line must satisfy it."
+    )
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        (check_can_match if self.count == 0 else check_can_miss)(self.log)
+        if self.json_schema is not None:
+            from ..line_schema import check_schema
+
+            check_schema(self.json_schema)
+        return self
+
+    @functools.cached_property
+    def pattern(self) -> Pattern:
+        return Pattern(self.log)
+
+    @property
+    def can_end_early(self) -> bool:
+        return self.count is None and self.json_schema is None  # one more line can break these
+
+    def is_waiting(self, seen: "Observation", since: int) -> bool:
+        return not any(seen.log.lines(self.pattern, since))
+
+    def expects_line(self, text: str) -> bool:
+        return self.pattern.matches(text)
+
+    def judge(self, seen: "Observation") -> Check:
+        log = seen.log
+        if self.json_schema is not None:
+            from ..line_schema import LineSchema
+
+            schema = LineSchema(self.json_schema)
+            for line in log.lines(self.pattern):
+                if violation := schema.violation(line.text):
+                    why = one_line(log.redact(violation))
+                    detail = f"line {line.number} breaks the schema: {why}"
+                    return self._decided_by(log, [line], "failed", detail)
+        return self._count(log, self.pattern, self.count)
+
+
+class NoLogExpectation(_LineExpectation):
+    usage = "{no_log:RE}"
+
+    no_log: Regex = Field(min_length=1, description="No line may match.")
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        check_can_match(self.no_log)
+        return self
+
+    def judge(self, seen: "Observation") -> Check:
+        return self._count(seen.log, Pattern(self.no_log), wanted=0)
