@@ -101,3 +101,4 @@ class CaptureRow(Output):
 
 class StopReply(Reply):
     ended: list[CaptureRow] = []
+    warnings: list[str] = []

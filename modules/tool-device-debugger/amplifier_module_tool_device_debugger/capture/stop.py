@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.jobs.job import STOP_S
+from ..core.processes import end_with_descendants
 from ..core.text import counted, one_line
 from ..targets.abilities.apps import Launcher
 from ..targets.target import APP_TIERS
@@ -14,8 +15,10 @@ from .capture import Capture
 from .hold import debugger_of, end_debugger
 from .lookup import all_captures, on_target, require_capture, target_for
 from .models import CaptureRow, Stop, StopReply, Terminate
+from .state import Descendant
 
 _UNDER_WAY = ("starting", "running")
+_NAMED = 5
 
 
 def stop(call: Call, request: Stop) -> StopReply:
@@ -30,6 +33,7 @@ def stop(call: Call, request: Stop) -> StopReply:
         captures = [c for c in captures if c.status in _UNDER_WAY or not request.keep_app]
     was_running = sum(capture.status in _UNDER_WAY for capture in captures)
     apps_ended = 0
+    detached = [] if request.keep_app else [d for c in captures for d in _detached(call, c)]
     for capture in captures:
         if request.keep_app:
             stop_recording(call, capture)
@@ -45,7 +49,8 @@ def stop(call: Call, request: Stop) -> StopReply:
         parts.append(f"{counted(alive, 'app')} still running")
     if held:
         parts.append(f"{counted(held, 'app')} still held in the debugger, until debug_stop")
-    return StopReply(summary="; ".join(parts) + ".", ended=rows)
+    parts += [f"also ended {gone}"] if (gone := _ended_among(detached)) else []
+    return StopReply(summary="; ".join(parts) + ".", ended=rows, warnings=_survivors(detached))
 
 
 def terminate(call: Call, request: Terminate) -> StopReply:
@@ -87,6 +92,7 @@ def end_app(call: Call, capture: Capture, reason: str) -> bool:
     """End a capture's app, and with it the capture. False if the app was not running."""
     if capture.status == "exited":
         capture.job.stop()  # it may still be looking for a relaunch
+        _end_detached(capture)
         return False
     capture.tell("expect_end", reason=reason)
     if debugger := debugger_of(capture.job):  # a stopped process handles no other signal
@@ -100,7 +106,36 @@ def end_app(call: Call, capture: Capture, reason: str) -> bool:
         raise
     capture.tell("sync")
     capture.job.stop()
+    _end_detached(capture)
     return was_running or debugger is not None
+
+
+def _end_detached(capture: Capture) -> None:
+    """End the app's processes that left its session, in case no supervisor was there to do it."""
+    if capture.target.traits.runs_programs and (tree := capture.refreshed().facts.tree):
+        end_with_descendants([each.process for each in tree.detached])
+
+
+def _detached(call: Call, capture: Capture) -> list[Descendant]:
+    if not capture.target.traits.runs_programs:
+        return []
+    tree = capture.synced(call.scope)[0].facts.tree
+    return [each for each in tree.detached if each.process.is_alive()] if tree else []
+
+
+def _ended_among(detached: list[Descendant]) -> str | None:
+    ended = [each for each in detached if not each.process.is_alive()]
+    return f"{_named(ended)}, which had detached" if ended else None
+
+
+def _survivors(detached: list[Descendant]) -> list[str]:
+    alive = [each for each in detached if each.process.is_alive()]
+    return [f"{_named(alive)} detached from the app, and could not be ended."] if alive else []
+
+
+def _named(processes: list[Descendant]) -> str:
+    more = f" and {len(processes) - _NAMED} more" if len(processes) > _NAMED else ""
+    return ", ".join(map(str, processes[:_NAMED])) + more
 
 
 @contextlib.contextmanager
@@ -167,11 +202,17 @@ def _terminate_captured(call: Call, request: Terminate, capture: Capture) -> Sto
             f"{capture.app.name} was launched by someone else.",
             f"To end it all the same, pass capture={capture.id}.",
         )
+    detached = _detached(call, capture)
     was_running = end_app(call, capture, "by a call to terminate")
-    capture = capture.refreshed()
+    capture, gone = capture.refreshed(), _ended_among(detached)
+    if was_running:
+        summary = f"Terminated {capture.app.name}{f', and {gone}' if gone else ''}."
+    elif gone:
+        summary = f"Terminated {gone}; {capture.describe()} earlier."
+    else:
+        summary = f"Nothing to terminate: {capture.describe()}."
     return StopReply(
-        summary=f"Terminated {capture.app.name}."
-        if was_running
-        else f"Nothing to terminate: {capture.describe()}.",
+        summary=summary,
+        warnings=_survivors(detached),
         ended=[synced_row(call, *capture.synced(call.scope))],
     )

@@ -5,6 +5,7 @@ import select
 import shutil
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,9 +13,11 @@ from ..core.errors import as_debugger_error
 from ..core.jobs.supervisor import RunningJob
 from ..core.log.format import Kind
 from ..core.log.writer import OPEN_LINE_S, LineFeeder, LogWriter
+from ..core.processes import end_with_descendants
 from ..core.scope import Scope
 from ..targets.source import CaptureSource, Channel, Probe
 from .state import AppRun, CaptureState, ExitStatus
+from .tree import ProcessTree
 
 _WAIT_S = 0.1
 _POLL_S = 0.02
@@ -52,7 +55,8 @@ def run_capture(job: RunningJob, spec: CaptureSpec) -> dict[str, Any]:
 class _Pump:
     """Copies one channel's output into the log, and reconnects the channel when it drops."""
 
-    def __init__(self, channel: Channel, log: LogWriter) -> None:
+    def __init__(self, channel: Channel, log: LogWriter, on_output: Callable[[], None]) -> None:
+        self._on_output = on_output
         self._channel = channel
         self._log = log
         self._feeder = LineFeeder(log)
@@ -106,8 +110,8 @@ class _Pump:
         descriptor = None if self.down else self._channel.fileno()
         if descriptor is None:
             self._ended.wait(_POLL_S)
-        else:
-            select.select([descriptor], [], [], _WAIT_S)
+        elif select.select([descriptor], [], [], _WAIT_S)[0]:
+            self._on_output()
 
     def _move_waiting(self) -> None:
         total = 0
@@ -178,7 +182,8 @@ class _LogRecorder:
         self._quiet_since = time.monotonic()
         self._seen_count = 0
         self._is_disk_full = False
-        self._pumps = [_Pump(channel, job.log) for channel in source.start()]
+        self._tree: ProcessTree | None = None
+        self._pumps = [_Pump(channel, job.log, self._on_output) for channel in source.start()]
         self._publish(replace(self._state, status="running"))
 
     def run(self) -> None:
@@ -197,6 +202,7 @@ class _LogRecorder:
         """Write all output so far to disk. Returns the current facts and the line count."""
         with self._lock:
             if not self._is_over:
+                self._watch_tree(is_urgent=True)  # first, so that an exit has its last lines
                 for pump in self._pumps:
                     pump.drain()
                     if finish_lines:
@@ -221,6 +227,7 @@ class _LogRecorder:
         """Note that we are about to end the app, so it is no crash. None cancels this."""
         with self._lock:
             self._watch()  # a crash that came first is still a crash
+            self._watch_tree(is_urgent=True)
             self._end_reason = reason
 
     def expect_relaunch(self, seconds: float) -> None:
@@ -235,7 +242,9 @@ class _LogRecorder:
             if self._is_over:
                 return
             self._watch_disk()
+            self._watch_tree()
             if not self._ending and (probe := self._source.probe()).status == "ended":
+                self._watch_tree(is_urgent=True)
                 # Its last lines must be stamped before its end, or they count as the next run's.
                 self._drain()
                 for pump in self._pumps if self._source.follow_s else ():
@@ -251,6 +260,24 @@ class _LogRecorder:
             self._publish(replace(self._state, is_out_of_sight=is_out_of_sight))
             if self._state.status == "running":
                 self._mention_silence()
+
+    def _watch_tree(self, is_urgent: bool = False) -> None:
+        root = self._source.process
+        if self._is_over or not (self._source.owns_app and root):
+            return
+        self._tree = self._tree or ProcessTree(root, self._job.id)
+        if not self._tree.look(is_urgent):
+            return
+        tree, stored = self._tree.state(), self._state.tree
+        if stored and self._end_reason:  # these exits are our doing
+            tree = replace(tree, exits=stored.exits)
+        if stored and not is_urgent:  # a loop in a script would otherwise keep the disk busy
+            tree = replace(tree, missed_at=stored.missed_at)
+        self._publish(replace(self._state, tree=tree))
+
+    def _on_output(self) -> None:
+        if self._tree:
+            self._tree.glance()
 
     def _drain(self) -> None:
         for pump in self._pumps:
@@ -289,6 +316,7 @@ class _LogRecorder:
     def _detach(self) -> None:
         """End the capture while the app may still be running."""
         self._end_reason = self._end_reason or "its capture's lease ended"
+        self._watch_tree(is_urgent=True)
         self._source.close()
         if self._source.owns_app and (probe := self._source.probe()).status == "ended":
             self._ending = self._ending_from(probe)
@@ -296,6 +324,9 @@ class _LogRecorder:
 
     def _finish(self) -> None:
         self._is_over = True
+        # An app that ends by itself may mean to leave a daemon behind. `terminate` still ends that.
+        if self._end_reason and self._state.tree:
+            end_with_descendants([each.process for each in self._state.tree.detached])
         for pump in self._pumps:
             pump.end()
         self._job.log.finish()

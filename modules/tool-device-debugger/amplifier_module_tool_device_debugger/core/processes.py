@@ -5,6 +5,7 @@ import functools
 import os
 import signal
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ import psutil
 
 _SAME_START_S = 0.5
 _REAP_S = 1.0
+_DETACHED_GRACE_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,23 @@ def end_group(group: int, policy: StopPolicy | None = None) -> bool:
     for each in groups:
         _signal_group(each, signal.SIGKILL)
     return all(_wait_group_gone(each, _REAP_S) for each in groups)
+
+
+def end_with_descendants(processes: Sequence[ProcessId]) -> None:
+    """End these processes and their descendants, whatever groups and sessions they are in."""
+    found = {process.pid: process for process in processes if process.is_alive()}
+    for pid in list(found):
+        with contextlib.suppress(psutil.Error):
+            children = psutil.Process(pid).children(recursive=True)
+            found |= {child.pid: ProcessId.of(child.pid) for child in children}
+    left = list(found.values())
+    for number, seconds in ((signal.SIGTERM, _DETACHED_GRACE_S), (signal.SIGKILL, _REAP_S)):
+        for process in left:
+            with contextlib.suppress(PermissionError):  # another user's, as under sudo
+                process.send(number)
+                process.send(signal.SIGCONT)
+        deadline = time.monotonic() + seconds
+        left = [each for each in left if not _wait_gone(each, deadline - time.monotonic())]
 
 
 def has_family(leader: ProcessId, policy: StopPolicy) -> bool:

@@ -5,7 +5,6 @@ import importlib.util
 import json
 import math
 import os
-import signal
 import sys
 import time
 from dataclasses import replace
@@ -136,7 +135,6 @@ def selftest_command(output: Path | None, as_json: bool, **chosen: Any) -> None:
         os.environ.pop(VARIABLE_PREFIX + name, None)
     os.environ[f"{VARIABLE_PREFIX}SSH_HOST"] = "none"  # outranks a project's file
     with terminal_caller(show_progress=True) as caller:
-        signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))  # a closed window, too
         output = output or caller.working_dir / time.strftime("selftest-%Y%m%d-%H%M%S")
         try:
             request = Request(project=str(project) if project else None)

@@ -32,9 +32,13 @@ def terminal_caller(show_progress: bool) -> Iterator[Caller]:
 
     def cancel(number: int, _: object) -> None:
         cancelled.set()
-        signal.signal(number, signal.SIG_DFL)
+        if number != signal.SIGHUP:  # a closing terminal and its shell each send one
+            signal.signal(number, signal.SIG_DFL)
 
-    previous = {number: signal.signal(number, cancel) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        numbers.append(signal.SIGHUP)
+    previous = {number: signal.signal(number, cancel) for number in numbers}
     try:
         with _progress(show_progress and sys.stderr.isatty()) as progress:
             yield Caller(
