@@ -96,8 +96,7 @@ def test_each_scheme_is_built_for_its_own_platform(agent, xcode, simulator):
     assert built(xcode) == ("Phone", f"platform=iOS Simulator,id={simulator.udid}")
     refused = agent.fails("mismatch", "build", scheme="Weather", target=simulator.udid)
     assert refused["candidates"] == ["Phone"]
-    agent("build", scheme="Wrist")
-    assert built(xcode) == ("Wrist", "generic/platform=watchOS Simulator")
+    assert "no watchOS simulator" in agent.fails("not_found", "test", scheme="Wrist")["summary"]
 
     common.write_text("SDKROOT = auto\nSUPPORTED_PLATFORMS = macosx iphonesimulator\n")
     agent.ok("build")
