@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from ..tools.console.model import NOT_LOADED, SWIFT_CHECK, UNCAUGHT_EXCEPTION
 from ..tools.reports.model import Image, StackFrame
-from .meanings import NOT_LOADED, SWIFT_CHECK, UNCAUGHT_EXCEPTION
 
 _PYTHON_FRAME = re.compile(r'\s*File "(?>(.+?)", line (\d{1,9}),? in )(.+)')
 _PYTHON_ERROR = re.compile(r"[A-Za-z_][\w.]*(: .*|$)")

@@ -2,6 +2,7 @@
 
 import re
 
+from ..tools.console.model import NOT_LOADED, SWIFT_CHECK, UNCAUGHT_EXCEPTION
 from ..tools.reports.model import CrashReport
 
 _THROWN = re.compile(r"uncaught exception '([^']+)', reason: '(.*?)'?$", re.DOTALL)
@@ -14,9 +15,6 @@ _NULL_PAGE = 0x4000
 _RECURSION_FRAMES = 400
 _SWIFT_TRAP = re.compile(r"assertionFailure|Swift runtime failure|fatalError|swift_unexpectedError")
 
-SWIFT_CHECK = "Swift stopped it: fatalError, a failed precondition, or a runtime check."
-UNCAUGHT_EXCEPTION = "An Objective-C exception was thrown, and nothing caught it."
-NOT_LOADED = "It could not start: a library or a symbol that it links to did not load."
 _CODES = {
     0x8BADF00D: "The watchdog ended it: the main thread was blocked for too long.",
     0xDEAD10CC: "It held a file or database lock while it was being suspended.",

@@ -54,6 +54,17 @@ class CrashSummary(Death):
     last_lines: list[NumberedLine] = []
 
 
+class RuntimeIssue(Output):
+    """Something that the runtime reported, with the app's own file and line where it named one."""
+
+    kind: Verbatim
+    message: str
+    file: Verbatim | None = None
+    line: int | None = None
+    log_line: int | None = None  # of the first one
+    count: int
+
+
 class SampledFrame(Frame):
     samples: int
 

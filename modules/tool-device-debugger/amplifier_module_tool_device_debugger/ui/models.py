@@ -9,7 +9,7 @@ from ..core.errors import DebuggerError
 from ..core.models import Input, Limit, NumberedLine, Output, Reply, TargetRequest
 from ..core.roles import PathText, Role, SecretText, Verbatim
 from ..core.text import one_line
-from ..crash.models import CrashSummary
+from ..crash.models import CrashSummary, RuntimeIssue
 from ..tools.ui_drivers.base import parse_keys
 
 _Text = Annotated[str | None, Field(max_length=2000)]
@@ -288,6 +288,7 @@ class ActionReply(ScreenReply):
     capture: Verbatim | None = None
     since: int | None = Field(None, description="The cursor from before the input.")
     crash: CrashSummary | None = None
+    issues: list[RuntimeIssue] = Field([], description="What the runtime reported since the input.")
 
 
 class TypeReply(ActionReply):

@@ -1,33 +1,14 @@
 """Evidence of how the app itself fared: whether it crashed, ended, stopped or went unobserved."""
 
-import re
 from collections.abc import Iterator
 
 from ..capture.hold import debugger_of
 from ..capture.window import CLOCK_SET_BACK, Window
-from ..core.log.format import Kind
-from ..core.log.reader import Line
-from ..core.patterns import Pattern
-from ..core.scope import Scope
-from ..core.text import counted, one_line
-from ..crash.last_words import last_words
+from ..core.text import counted
 from ..debug.app_state import brief_for, hint_to_locate
-from .evidence import FATAL_WAIT_S, TRACEBACK_WAIT_S, Evidence
+from .evidence import Evidence
 from .models import VerifyReply
 from .verdict import Findings, Reason
-
-_TRACEBACK_LINES = 200
-_ROW_CHARS = 1000
-_SIGNALS = "Segmentation fault|Bus error|Illegal instruction|Abort trap|Trace/BPT trap"
-_CANDIDATES = (
-    "Sanitizer: |Fatal (Python )?error|Assertion .*failed|Precondition failed|uncaught exception"
-    f"|terminate called|Library not loaded|Symbol not found|Aborted|{_SIGNALS}"
-)
-# How bash, and then other shells, report a child that a signal killed.
-_FROM_A_SHELL = re.compile(
-    rf".*: line \d+: +\d+ ({_SIGNALS}|Aborted)\b.*"
-    rf"|({_SIGNALS})(: \d+)?|({_SIGNALS}|Aborted) \(core dumped\)"
-)
 
 
 class AppEvidence(Evidence):
@@ -120,57 +101,3 @@ class AppEvidence(Evidence):
         if process and process.is_suspended() and not debugger_of(capture.job):
             hint = f"Resume it with kill -CONT {process.pid}, or {self.seen.call.retry}."
             yield Reason(f"{capture.app.name} is suspended", hint)
-
-
-class FatalLineEvidence(Evidence):
-    """Lines that announce a crash which the app's exit has not shown, or not yet.
-
-    A sanitizer, Swift's backtracer or a large interpreter takes a while to die after saying so.
-    And a wrapper script can outlive the program that it runs.
-    """
-
-    @property
-    def gap(self) -> str | None:
-        return self.seen.log.gap
-
-    def settle(self, patience: Scope) -> None:
-        """Keep the window open a little longer for an app that seems about to die."""
-        window, scope = self.seen.window, self.seen.call.scope
-        if window is None or not window.capture.is_going:
-            return
-        if any(self._fatal_lines()):
-            wait_s = FATAL_WAIT_S
-        elif self._ends_in_traceback(window):
-            wait_s = TRACEBACK_WAIT_S
-        else:
-            return
-        for _ in scope.renewed(wait_s).polls(0.05):
-            if not window.capture.refreshed().is_going:
-                break
-        self.seen.window = window.extended(scope)
-
-    def report(self, found: Findings, reply: VerifyReply) -> None:
-        seen = self.seen
-        for line in () if found.faults else self._fatal_lines():
-            if not any(each.expects_line(line.text) for each in seen.expectations):
-                text = one_line(seen.log.redact(line.text), 160).removesuffix(".")
-                hint = (
-                    "A process that the app started may have crashed. "
-                    "If the line is intended, add a log expectation for it."
-                )
-                found.doubts.append(Reason(f"line {line.number} reports a crash: {text}", hint))
-                return
-
-    def _fatal_lines(self) -> Iterator[Line]:
-        for line in self.seen.log.lines(Pattern(_CANDIDATES)):
-            row = line.text[:_ROW_CHARS]
-            if line.kind is not Kind.APP or "WARNING: " in row:  # a sanitizer goes on after these
-                continue
-            if _FROM_A_SHELL.fullmatch(row) or last_words([row], has_signal=True):
-                yield line
-
-    def _ends_in_traceback(self, window: Window) -> bool:
-        with window.capture.job.log(self.seen.call.scope) as log:
-            rows = [line.text[:_ROW_CHARS] for line in window.last_app_lines(log, _TRACEBACK_LINES)]
-        words = last_words(rows, has_signal=False)
-        return bool(words and words.frames)

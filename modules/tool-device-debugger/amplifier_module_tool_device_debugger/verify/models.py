@@ -7,6 +7,7 @@ from pydantic import Field
 from ..capture.models import CaptureRequest
 from ..core.models import Output, Request, Seconds
 from ..core.roles import CallFields, PathText, Prose, ReplyFields, ShellLine, Verbatim
+from ..crash.models import RuntimeIssue
 from .expectations import USAGE, AnyExpectation
 from .launch.models import Launch, LaunchReply
 from .verdict import Check, Verdict
@@ -52,6 +53,7 @@ class VerifyReply(LaunchReply):
     output: str | None = Field(None, description="The tail of the command's output.")
     steps: list[StepResult] = Field([], description="The steps that were taken.")
     checks: list[Check] = []
+    issues: list[RuntimeIssue] = Field([], description="What the runtime reported in the window.")
     outline: str | None = Field(None, description="The screen, when a step or a look at it failed.")
     screenshot: PathText | None = None
     since: int | None = None

@@ -15,7 +15,7 @@ from ..core.redaction import redact_json
 from ..core.scope import Scope
 from ..core.shell import ShellLine, ShellResult, shell_line
 from ..debug.app_state import brief_for
-from .app_evidence import AppEvidence, FatalLineEvidence
+from .app_evidence import AppEvidence
 from .evidence import (
     CRASH_GRACE_S,
     HELD_GRACE_S,
@@ -29,6 +29,7 @@ from .evidence import (
     require_screen,
 )
 from .expectations import Expectation
+from .issue_evidence import IssueEvidence
 from .models import CheckRequest, VerifyReply
 from .overlap import exercising
 from .source_evidence import SourceEvidence
@@ -39,7 +40,7 @@ from .verdict import Findings, Reason, rule
 # reply, so a new source goes before it.
 SOURCES: tuple[type[Evidence], ...] = (
     AppEvidence,
-    FatalLineEvidence,
+    IssueEvidence,
     CommandEvidence,
     SourceEvidence,
     LogEvidence,

@@ -1,0 +1,1 @@
+"""Reading what runtimes print on a console: crashes, exceptions and warnings."""
