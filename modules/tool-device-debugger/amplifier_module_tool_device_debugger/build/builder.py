@@ -5,15 +5,16 @@ A new build system needs a `ProjectBuilder`, listed in `_PROJECT_BUILDERS`. If i
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Protocol
 
 from ..core.call import Call
+from ..core.errors import DebuggerError
 from ..core.redaction import Redactor
-from ..core.shell import run_build_step
 from ..targets.abilities.apps import App
 from ..targets.target import Target
 from . import models
+from .shell import ShellBuilder as ShellBuilder
 from .xcode.builder import XcodeBuilder
 
 
@@ -38,22 +39,6 @@ class ProjectBuilder(Builder, Protocol):
     def inspect(self, request: models.Inspect) -> models.InspectReply: ...
 
 
-@dataclass(frozen=True)
-class ShellBuilder(Builder):
-    """Runs a `build_command`. It runs every time, because its inputs are unknown."""
-
-    call: Call
-    command: str | None
-    redact: Redactor
-
-    def applies(self) -> bool:
-        return bool(self.command)
-
-    def build_app(self, options: models.BuildOptions, target: Target, force: bool) -> None:
-        if self.command:
-            run_build_step(self.call, self.command, "build_command", self.redact)
-
-
 _PROJECT_BUILDERS: tuple[Callable[[Call], ProjectBuilder], ...] = (XcodeBuilder,)
 
 
@@ -61,3 +46,21 @@ def project_builder(call: Call) -> ProjectBuilder:
     """Return the first builder that applies, or else Xcode's, whose errors say what is missing."""
     builders = (make(call) for make in _PROJECT_BUILDERS)
     return next((builder for builder in builders if builder.applies()), XcodeBuilder(call))
+
+
+def build_project(call: Call, request: models.Build) -> models.BuildReply:
+    """Carry out `build`. The build_command setting serves where there is no Xcode project."""
+    command = request.build_command
+    options = sorted(request.model_fields_set & models.BuildOptions.model_fields.keys())
+    if command and options:
+        raise DebuggerError(
+            "invalid_input",
+            f"{options[0]} does not apply, since build_command does the building.",
+            "Pass one or the other.",
+        )
+    if command is None and not options and not XcodeBuilder(call).applies():
+        command = call.settings.build_command
+    if command:
+        call = replace(call, caller=replace(call.caller, retry="build again"))
+        return ShellBuilder(call, command, Redactor(call.settings.env)).build(request.limit)
+    return project_builder(call).build(request)

@@ -15,7 +15,7 @@ from ..core.models import (
     Request,
     TargetRequest,
 )
-from ..core.roles import MayHoldPath, PathText, ReplyFields, Verbatim
+from ..core.roles import MayHoldPath, PathText, ReplyFields, ShellLine, Verbatim
 from ..crash.models import CrashesReply, CrashSummary
 
 TestNames = Annotated[
@@ -48,6 +48,7 @@ class Changes(BuildOptions, TargetRequest):
 
 
 class Build(Listed, BuildOptions, TargetRequest):
+    build_command: ShellLine | None = Field(None, description="A shell line that builds.")
     force: bool = Field(False, description="Build even if nothing seems to have changed.")
 
 

@@ -22,10 +22,11 @@ def build(call: Call, request: models.Build) -> models.BuildReply:
     """Build the Xcode project, if anything has changed. launch and verify do this themselves.
 
     After timeout_s the build keeps running as a job: wait job=ID waits for it, stop job=ID ends it.
+    A build_command runs every time, and is ended at timeout_s.
     """
-    from ...build.builder import project_builder
+    from ...build.builder import build_project
 
-    return project_builder(call).build(request)
+    return build_project(call, request)
 
 
 @operation(Risk.CHANGES_STATE, example={"only_testing": ["AppTests/CartTests"]}, timeout_s=WAIT_S)
