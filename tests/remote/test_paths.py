@@ -1,6 +1,8 @@
 """Paths, on their way to the Mac and back."""
 
 import json
+import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -39,6 +41,25 @@ def test_the_copy_follows_the_project_and_deletes_only_what_it_sent(agent, proje
     for name in (".git", "Other.xcodeproj"):  # the Mac's own, which are none of the project's
         (mac.home / name).mkdir()
     assert "There is no .xcworkspace" in agent.fails("not_found", "changes")["summary"]
+
+
+def test_disguised_edits_replaced_folders_and_absolute_links_arrive(agent, project, mac):
+    def save(text):
+        (project / "a.txt").write_text(text)
+        os.utime(project / "a.txt", (499_000_000, 499_000_000))
+
+    save("old\n")
+    for folder in ("conf", "conf2"):
+        (project / folder).mkdir()
+        (project / folder / "v").write_text(f"{folder}\n")
+    agent("run", command="echo stale > conf/cache", settle_s=0)
+    save("new\n")
+    shutil.rmtree(project / "conf")
+    (project / "conf").symlink_to("conf2")
+    (project / "link").symlink_to(project / "a.txt")
+    reply = agent("run", command="cat a.txt conf/*", settle_s=0)
+    assert reply["output"].split() == ["new", "conf2"]
+    assert mac.copy_of(project / "link").resolve() == mac.copy_of(project / "a.txt").resolve()
 
 
 def test_files_go_there_and_come_back_as_local_paths(agent, project, tmp_path, mac):

@@ -63,7 +63,7 @@ class SshServer:
             "cancel": lambda m: JournalEntry(m["call"]).cancel(),
             "plan": lambda m: {"needed": Mirror.named(m["mirror"]).plan(m["top"], m["stamps"])},
             "commit": lambda m: Mirror.named(m["mirror"]).commit(
-                m["top"], m["stamps"], m["digest"]
+                m["top"], m["stamps"], m["digest"], m["links"]
             ),
             "read": lambda m: {"data": chunk_of(m["path"], m["offset"])},
             "push": _push,

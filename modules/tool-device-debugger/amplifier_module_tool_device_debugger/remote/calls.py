@@ -170,7 +170,7 @@ def _sync(link: Link, name: str, tree: FileTree) -> None:
         except DebuggerError as error:  # the connection may have dropped under it
             if error.code != "tool_failed" or not tries_left:
                 raise
-    link.exchange(new_message("commit", **about, digest=tree.digest))
+    link.exchange(new_message("commit", **about, digest=tree.digest, links=tree.inward_links()))
 
 
 def _with_local_files(link: Link, result: Json, named: Collection[Path]) -> Json:

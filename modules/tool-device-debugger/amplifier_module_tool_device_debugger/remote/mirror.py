@@ -5,13 +5,16 @@ import hashlib
 import marshal
 import os
 import re
+import shutil
 import stat
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from ..build.sources import is_binary
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
 from ..core.scope import Scope
@@ -23,6 +26,8 @@ _MAX_FILES = 200_000
 _MAX_BYTES = 10 * 2**30
 Stamp = list[int]
 _VERSION = 1
+_ORDERED_PROGRAMS = 10
+_ORDER_STEP_NS = 2 * 10**7
 _RETURNED = "returned"  # names the record of the files that were sent back to the caller
 
 
@@ -40,6 +45,21 @@ class FileTree:
         inside = f"{path}/"
         return path in self.stamps or any(each.startswith(inside) for each in self.stamps)
 
+    def inward_links(self) -> dict[str, str]:
+        """Return where each absolute link leads, for those that lead into this tree."""
+        links = {}
+        for path in (path for path, stamp in self.stamps.items() if stat.S_ISLNK(stamp[0])):
+            with contextlib.suppress(OSError):
+                target = Path(path).readlink()
+                # It may spell the project's folder another way, as /tmp for /private/tmp.
+                real = Path(os.path.realpath(target.parent), target.name)
+                inside = [
+                    p for p in (real, Path(os.path.realpath(real))) if p.is_relative_to(self.top)
+                ]
+                if target.is_absolute() and inside:
+                    links[path] = str(inside[0])
+        return links
+
 
 def scan(
     scope: Scope, top: Path, excluded: Sequence[str] = (), store: Path | None = None
@@ -52,7 +72,7 @@ def scan(
             "Work in the project's own folder, or pass it as project.",
         )
     if not top.is_dir():
-        return FileTree(str(top), {str(top): _stamp_of(top.stat())})
+        return FileTree(str(top), {str(top): _callers_stamp(top.stat())})
     patterns = [pattern.strip("/") for pattern in excluded]
     stamps: dict[str, Stamp] = {}
     pending, size, start = [str(top)], 0, len(str(top)) + 1
@@ -74,7 +94,7 @@ def scan(
             except (FileNotFoundError, NotADirectoryError):  # an editor's scratch file, say
                 continue
             if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
-                stamps[path], size = _stamp_of(status), size + status.st_size
+                stamps[path], size = _callers_stamp(status), size + status.st_size
             elif stat.S_ISDIR(status.st_mode) and path != str(store):
                 pending.append(path)
         if len(stamps) > _MAX_FILES or size > _MAX_BYTES:
@@ -124,14 +144,26 @@ class Mirror:
         for path in sorted(sent.keys() - stamps.keys(), reverse=True):
             self._remove(self.place(path), self.place(top))
         needed = [p for p, there in stamps.items() if sent.get(p) != [there, self._stamp(p)]]
+        for path in needed:
+            self._make_room(self.place(path), stamps[path])
         # Listed before they come, so that a sync that is cut short leaves no file unaccounted for.
         files = {path: sent.get(path) for path in stamps} | dict.fromkeys(needed, (None, None))
         write_record(self._record(top), _VERSION, {"digest": None, "files": files})
         return needed
 
-    def commit(self, top: str, stamps: dict[str, Stamp], digest: str) -> None:
-        # A file that was not sent keeps its stamp, so that a change made meanwhile is noticed.
+    def commit(
+        self, top: str, stamps: dict[str, Stamp], digest: str, links: dict[str, str]
+    ) -> None:
+        """Finish the files that have just come, and record them. `links` are `inward_links`."""
         planned = _files_of(self._record(top))
+        arrived = {p: s for p, s in stamps.items() if not planned.get(p, (None, None))[1]}
+        for path, stamp in arrived.items():
+            self._check_kind(path, stamp)
+            if path in links and (link := self.place(path)).is_symlink():
+                link.unlink()
+                link.symlink_to(self.place(links[path]))
+        self._keep_order(arrived)
+        # A file that was not sent keeps its stamp, so that a change made meanwhile is noticed.
         files = {
             path: (there, planned.get(path, (None, None))[1] or self._stamp(path))
             for path, there in stamps.items()
@@ -163,6 +195,32 @@ class Mirror:
                 for path in sorted(sent, reverse=True):
                     if f"{path}/".startswith(f"{top}/") and sent[path][1] == self._stamp(path):
                         self._remove(self.place(path), self.place(top).parent)
+
+    def _make_room(self, place: Path, stamp: Stamp) -> None:
+        """Remove a folder that a file or a link replaces. rsync leaves one that is not empty."""
+        is_folder = not stat.S_ISDIR(stamp[0]) and place.is_dir()
+        if is_folder and place.resolve() == place:
+            shutil.rmtree(place, ignore_errors=True)  # `_check_kind` reports a failure
+
+    def _check_kind(self, path: str, stamp: Stamp) -> None:
+        here = self._stamp(path)
+        if here and stat.S_IFMT(here[0]) != stat.S_IFMT(stamp[0]):
+            raise DebuggerError(
+                "tool_failed",
+                f"{path} could not replace what the Mac has in its place, so nothing was run.",
+                f"Remove {self.place(path)} on the Mac, and try again.",
+            )
+
+    def _keep_order(self, arrived: dict[str, Stamp]) -> None:
+        """Date new files so that each is newer than a program only if it is so for the caller."""
+        times = {path: stamp[2] for path, stamp in arrived.items() if stat.S_ISREG(stamp[0])}
+        executables = (path for path in times if arrived[path][0] & stat.S_IXUSR)
+        programs = sorted(times[path] for path in executables if is_binary(self.place(path)))
+        programs, now = programs[-_ORDERED_PROGRAMS:], time.time_ns()
+        for path, modified in times.items() if programs else ():
+            at = now + _ORDER_STEP_NS * sum(modified > built for built in programs)
+            with contextlib.suppress(OSError):
+                os.utime(self.place(path), ns=(at, at))
 
     def _all_sent(self) -> Iterator[dict[str, Any]]:
         return map(_files_of, self.folder.parent.glob(f"{self.folder.name}-*.json"))
@@ -202,6 +260,11 @@ def _stamp_of(status: os.stat_result) -> Stamp:
     if stat.S_ISDIR(status.st_mode):
         return [status.st_mode]
     return [status.st_mode, status.st_size, status.st_mtime_ns]
+
+
+def _callers_stamp(status: os.stat_result) -> Stamp:
+    """Add the change time, which shows an edit that kept the size and the modification time."""
+    return [*_stamp_of(status), status.st_ctime_ns]
 
 
 def _files_of(record: Path) -> dict[str, Any]:
