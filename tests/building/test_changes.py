@@ -94,7 +94,10 @@ def test_a_submodule_counts(agent, xcode, project, tmp_path):
     assert changed(agent) == ["Lib/Lib.swift"]
 
 
-def test_choices_xcode_and_the_product_count(agent, xcode, simulator, simulators, tmp_path):
+def test_choices_xcode_and_the_product_count(
+    agent, xcode, simulator, simulators, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("DEVICE_DEBUGGER_TRUST_PROJECT", "true")
     version = tmp_path / "Xcode.app/Contents/version.plist"
     version.parent.mkdir(parents=True)
     version.write_text("26.4")

@@ -54,8 +54,9 @@ def test_every_check_runs_and_the_licence_comes_first(agent, xcode, simulators):
 
 
 def test_developer_dir_is_checked_and_reaches_every_child(
-    agent, xcode, simulator, project, stand_ins
+    agent, xcode, simulator, project, stand_ins, monkeypatch
 ):
+    monkeypatch.setenv("DEVICE_DEBUGGER_TRUST_PROJECT", "true")
     agent.configure(developer_dir="Xcode beta.app")
     assert "developer_dir" in examined(agent)[1]["xcode"]["detail"]
     xcrun = stand_ins.root / "bin/xcrun"

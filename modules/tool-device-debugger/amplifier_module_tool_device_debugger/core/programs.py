@@ -15,7 +15,7 @@ from .errors import DebuggerError
 from .processes import ProcessId, StopPolicy, end_process
 from .scope import Scope, timed_out
 from .text import one_line, tail
-from .watchdog import program_watchdog
+from .watchdog import is_ascii_only, program_watchdog
 
 Argv = Sequence[str | Path]
 _MAX_OUTPUT_BYTES = 256 * 2**20
@@ -33,8 +33,8 @@ def spawn(
     popen.setdefault("stdin", subprocess.DEVNULL)
     try:
         return subprocess.Popen(
-            [str(word) for word in argv],
-            env={**os.environ, **(env or {})},
+            [_for_system(str(word)) for word in argv],
+            env={**os.environ, **{name: _for_system(text) for name, text in (env or {}).items()}},
             start_new_session=True,
             **popen,
         )
@@ -46,6 +46,11 @@ def spawn(
             "Check that it is installed, executable and built for this machine; "
             "doctor says what is missing.",
         ) from None
+
+
+def _for_system(text: str) -> str:
+    """Return text that reaches a child as UTF-8 where the locale has only ASCII."""
+    return os.fsdecode(text.encode(errors="surrogateescape")) if is_ascii_only() else text
 
 
 def reap_in_background(child: "subprocess.Popen[bytes]") -> threading.Event:

@@ -28,6 +28,11 @@ _TOKEN_VARIABLE = "_DEVICE_DEBUGGER_WATCHDOG"
 _SCRIPT = 'last="[]"; while read -r line; do last=$line; done; exec "$@" "$last"'
 
 
+def is_ascii_only() -> bool:
+    """Say whether the locale leaves Python unable to pass other text to the system."""
+    return sys.getfilesystemencoding() == "ascii"
+
+
 def main_argv(main: Callable[[], object], *arguments: str | Path) -> list[str | Path]:
     """Return the command line that runs one of our functions in a new Python process."""
     # Amplifier may have found the package through sys.path alone, which a child does not inherit.
@@ -37,7 +42,9 @@ def main_argv(main: Callable[[], object], *arguments: str | Path) -> list[str | 
         f"gc.disable(); from {main.__module__} import {main.__name__} as main; "
         "gc.freeze(); gc.enable(); main()"
     )
-    return [sys.executable, "-P", "-c", boot, _PACKAGE_PARENT, *arguments]
+    # As a flag and not a variable, so that the app does not inherit it.
+    encoding = ["-X", "utf8"] if is_ascii_only() or sys.flags.utf8_mode else []
+    return [sys.executable, *encoding, "-P", "-c", boot, _PACKAGE_PARENT, *arguments]
 
 
 class _WatchdogShell:

@@ -6,6 +6,7 @@ import os
 import time
 import traceback
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -26,7 +27,12 @@ from ..core.models import (
 )
 from ..core.project import find_project
 from ..core.scope import Scope
-from ..core.settings.layers import VARIABLE_PREFIX, load_settings
+from ..core.settings.layers import (
+    TRUST_HINT,
+    VARIABLE_PREFIX,
+    load_settings,
+    without_project_programs,
+)
 from ..core.settings.model import Settings
 from ..core.store import Store, save_details
 from ..core.text import one_line, snake_case
@@ -59,11 +65,17 @@ class Admission:
         self.call: Call | None = None
         self._ticket: Ticket | None = None
         self._refusal: Exception | None = None
+        self._set_aside: list[str] = []
         try:
             self._operation, self._request = parse_call(raw)
             self.is_bad_usage = False
             timeout_s = self._request.timeout_s or self._operation.timeout_s
             self.call = open_call(caller, self._request, timeout_s, self._operation.needs_settings)
+            if _is_unasked(self._operation, caller):
+                settings, self._set_aside = without_project_programs(
+                    self.call.settings, caller.config, os.environ
+                )
+                self.call = replace(self.call, settings=settings)
             # A human may take minutes to approve, and nobody should queue behind that.
             if self._operation.takes_turn and not self._operation.destroys(self._request):
                 self._ticket = Ticket(self.call.store)
@@ -91,6 +103,8 @@ class Admission:
                 self._ticket.discard()
         if call is None:
             return replies.fitted(reply, _reply_limit(self._raw), None)
+        if self._set_aside:
+            _explain_set_aside(reply, self._set_aside)
         call.history.reply, call.history.ended = reply, time.time()
         _record(call, InJournal.NOTHING if call.settings.ssh_host else self._operation.in_journal)
         renew_idle_leases(call.store)
@@ -194,6 +208,21 @@ def open_call(
         lambda name: operations()[name].as_step,
         history=history,
     )
+
+
+def _is_unasked(operation: Operation, caller: Caller) -> bool:
+    """Say whether a call is, or is part of, one that clients approve without asking the user."""
+    outermost = operations()[caller.parent.outermost.operation] if caller.parent else operation
+    return outermost.risk is Risk.READ_ONLY
+
+
+def _explain_set_aside(reply: Json, names: list[str]) -> None:
+    """Say that settings were not used, in the replies which that may have changed."""
+    note = f"A read-only call does not use the project's {' or '.join(names)}. {TRUST_HINT}"
+    if reply.get("error", {}).get("code") in ("missing_tool", "not_ready", "tool_failed"):
+        reply["error"]["hint"] += f" {note}"
+    elif reply.keys() & {"tiers", "targets", "needs_build"}:
+        reply["summary"] += f" {note}"
 
 
 def _reply_limit(raw: Any) -> int:

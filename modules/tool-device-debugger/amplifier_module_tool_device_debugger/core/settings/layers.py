@@ -33,7 +33,15 @@ _NOT_FOR_PROJECTS = {
     "home": "move the store",
     "ssh_config": "set ssh_config, which can make ssh run any command",
     "ssh_python": "set ssh_python, which chooses what runs on the Mac",
+    "trust_project": "declare itself trusted",
 }
+_NAME_PROGRAMS = ("developer_dir", "phone_python")
+# No checkout can put a program here, so a project may choose among these.
+_INSTALLED_XCODE = re.compile(r"/Applications/Xcode[^/]*\.app(/Contents/Developer)?/?")
+TRUST_HINT = (
+    f"If you trust this project, set {VARIABLE_PREFIX}TRUST_PROJECT=true, "
+    "or put that setting in your own environment."
+)
 
 
 def load_settings(
@@ -47,6 +55,24 @@ def load_settings(
     merged = {name: value for layer in layers for name, value in layer.items()}
     merged["env"] = {name: text for layer in layers for name, text in layer.get("env", {}).items()}
     return Settings.model_validate(merged)
+
+
+def without_project_programs(
+    settings: Settings, config: Mapping[str, Any], variables: Mapping[str, str]
+) -> tuple[Settings, list[str]]:
+    """Set aside the programs that only a project's file names. Also returns those settings."""
+    named = [
+        name
+        for name in _NAME_PROGRAMS
+        if (value := getattr(settings, name)) and not _INSTALLED_XCODE.fullmatch(value)
+    ]
+    if settings.trust_project or not named:
+        return settings, []
+    own = load_settings(config, None, variables)
+    named = [name for name in named if getattr(own, name) != getattr(settings, name)]
+    given = {name: value for name, value in settings.given().items() if name not in named}
+    given |= {name: value for name, value in own.given().items() if name in named}
+    return Settings.model_validate(given), named
 
 
 def _from_variables(variables: Mapping[str, str]) -> Json:

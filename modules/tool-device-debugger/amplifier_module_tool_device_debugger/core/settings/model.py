@@ -70,7 +70,7 @@ class Settings(Input):
     ready: Regex | None = Field(None, description="The log line that says the app is up.")
     ready_s: Seconds = Field(60, description="How long to wait for it, unless timeout_s is given.")
     build_command: ShellLine | None = Field(
-        None, description="A shell line run before each launch."
+        None, description="A shell line run before each launch, and by build."
     )
 
     workspace: MayHoldPath | None = Field(
@@ -120,6 +120,11 @@ class Settings(Input):
 
     allow_shell: bool = Field(
         True, description="False refuses every shell line. A project's file cannot lift that."
+    )
+    trust_project: bool = Field(
+        False,
+        description="Whether read-only operations use the phone_python and developer_dir of a "
+        "project's file. Not from a project's file.",
     )
     approval: Approval = Field(
         "ask",

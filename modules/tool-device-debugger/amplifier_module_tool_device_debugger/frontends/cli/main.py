@@ -2,12 +2,15 @@
 
 import contextlib
 import itertools
+import os
+import sys
 from collections.abc import Iterator
 from typing import Any, cast
 
 import click
 
 from ...core.errors import DebuggerError
+from ...core.watchdog import is_ascii_only
 from ...operations.help import groups
 from ...operations.registry import operations
 from ...operations.replies import failure
@@ -95,4 +98,7 @@ def cli(ctx: click.Context, as_json: bool) -> None:
 
 
 def main() -> None:
+    # Start again in UTF-8 mode, or else no argument or path could have an accent.
+    if is_ascii_only() and "utf8" not in sys.orig_argv[1:3]:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     cli(prog_name="device-debugger")
