@@ -50,10 +50,11 @@ def test_restart_remembers_a_named_container_and_its_options(agent, project, sta
 
 
 def test_with_nothing_booted_launch_boots_the_last_used(agent, project, simulators, simulator):
-    simulators.add("Other", "Shutdown")
+    other = simulators.add("Other", "Shutdown", lastUsedAt="2999-01-01T00:00:00Z")
     call = {"app_path": str(make_app(project)), "ready": "ready"}
     agent.ok("shutdown")
-    agent.fails("ambiguous", "launch", **call)
+    assert agent.ok("launch", **call)["target"] == other.udid
+    agent.ok("shutdown")
     agent.ok("launch", target=simulator.name, **call)
     agent.ok("shutdown")
     reply = agent.ok("launch", **call)

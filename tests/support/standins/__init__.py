@@ -50,7 +50,7 @@ def reject(argv, why="undocumented arguments"):
 def run(name, argv):
     with (folder() / "calls").open("a") as file:
         file.write(json.dumps([name, *argv]) + "\n")
-    return importlib.import_module(f"{__name__}.{name.replace('-', '_')}").main(argv)
+    return importlib.import_module(f"{__name__}.{name.replace('-', '_').lower()}").main(argv)
 
 
 class StandIns:

@@ -11,7 +11,7 @@ from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
 from ..core.jobs.job import list_jobs
 from ..core.scope import Scope
-from ..core.store import Store
+from ..core.store import Store, short_hash
 
 DERIVED_DATA_AREA = "derived-data"
 JOB_PREFIX = "b"
@@ -85,6 +85,11 @@ class Plan(ABC):
     def pod_install_reason(self, context: BuildContext) -> str | None:
         """Say why the build must begin with `pod install`, if it must."""
         return None
+
+
+def default_derived_data(store: Store, container: Path) -> Path:
+    """Return the DerivedData folder of the checkout that holds the container."""
+    return store.without_spaces().area(DERIVED_DATA_AREA) / f"x{short_hash(str(container.parent))}"
 
 
 def try_to_hold(store: Store, folder: Path, held: contextlib.ExitStack) -> bool:

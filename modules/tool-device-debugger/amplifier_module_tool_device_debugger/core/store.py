@@ -51,6 +51,20 @@ class Store:
             folder.mkdir(mode=0o700, exist_ok=True)
         return folder
 
+    def without_spaces(self) -> "Store":
+        """Return this store or, if its path has a space, a companion whose path has none.
+
+        Builds go there, since projects' scripts often leave $BUILD_DIR unquoted.
+        """
+        if not _has_space(self.root):
+            return self
+        import platformdirs
+
+        cache = platformdirs.user_cache_path("device-debugger")
+        # Not /tmp, from which macOS deletes single files after three days.
+        parent = _private_temp_folder("/var/tmp") if _has_space(cache) else cache
+        return Store(parent / short_hash(str(self.root)))
+
     def project_folder(self, project_root: Path) -> Path:
         """Return the folder for what is stored about one checkout."""
         folder = self.area("projects") / short_hash(str(project_root))
@@ -128,15 +142,19 @@ def save_details(store: Store, text: str) -> str:
     return folder.name
 
 
-def _private_temp_folder() -> Path:
+def _has_space(path: Path) -> bool:
+    return bool(re.search(r"\s", f"{path}{path.resolve()}"))
+
+
+def _private_temp_folder(parent: str = "/tmp") -> Path:
     # Not $TMPDIR, which on macOS is itself half of the limit.
-    folder = Path(f"/tmp/device-debugger-{os.getuid()}")
+    folder = Path(parent, f"device-debugger-{os.getuid()}")
     folder.mkdir(mode=0o700, exist_ok=True)
     status = folder.lstat()
     if status.st_uid != os.getuid() or status.st_mode & 0o077:
         raise DebuggerError(
             "denied",
-            f"{folder} is not private to you, and the store's path is too long for sockets.",
-            "Remove that folder, or set DEVICE_DEBUGGER_HOME to a shorter path.",
+            f"{folder} is not private to you, and the store's own path cannot be used.",
+            "Remove that folder, or set DEVICE_DEBUGGER_HOME to a short path with no space.",
         )
     return folder

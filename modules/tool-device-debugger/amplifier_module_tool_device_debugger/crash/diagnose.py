@@ -41,10 +41,17 @@ def diagnose_exit(call: Call, capture: Capture, ending: ExitStatus) -> CrashSumm
         return earlier
     call = call.with_scope(call.scope.renewed(_WORKING_S))
     found, may_come = _look_for_report(call, capture, ending)
+    call = call.with_scope(call.scope.renewed(_WORKING_S))
     crash = earlier if stored and not found else _crash_summary(call, capture, ending, found)
     stated = crash and crash.model_dump(mode="json", exclude_defaults=True)
     save_finding(capture.job.folder, ending.time, stated, is_final=not may_come)
     return crash
+
+
+def report_may_come(capture: Capture) -> bool:
+    """Whether the app's end is unexplained so far, and the system may still write a report."""
+    stored = load_finding(capture.job.folder, capture.ending.time) if capture.ending else {}
+    return bool(stored) and not stored.get("brief") and not stored.get("is_final")
 
 
 def reports_in(reports: CrashReports, file: ReportFile) -> list[CrashReport]:
@@ -74,6 +81,8 @@ def _look_for_report(
         if not reports.arrival_s:
             return None, False
         wait_s = 0 if ending.signal in _UNREPORTED_SIGNALS else reports.arrival_s
+        if not ending.is_abnormal and not _crash_summary(call, capture, ending, None):
+            wait_s = reports.late_arrival_s
         died = min(ending.time, time.time())  # the clock may have been set back since
         if found := _await_report(call, capture, reports, died + wait_s):
             return found, False

@@ -3,6 +3,7 @@
 import contextlib
 import glob
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -136,8 +137,11 @@ class Symbolicator:
         yield _kept_file(self.call.store, image.uuid or "")
         if self.beside:
             yield from _dwarf_files(self.beside)
+            # A Debug build's own binary leads to its line tables, even before dsymutil is done.
+            yield from self.beside.glob(f"*.app/{glob.escape(name) or '?'}")
         if image.path and "\0" not in image.path:
-            binary = Path(image.path)
+            # A report has USER in place of the user's name.
+            binary = Path(re.sub(r"^/Users/USER(?=/)", lambda _: str(Path.home()), image.path))
             bundles = [each for each in binary.parents if each.suffix in (".app", ".framework")]
             yield from (Path(f"{each}.dSYM", _DWARF, name) for each in (binary, *bundles))
             yield binary

@@ -36,6 +36,16 @@ def hint_to_locate(crash: CrashSummary | None, retry: str) -> str | None:
     return None
 
 
+def hint_at_late_report(capture: Capture) -> str | None:
+    """Say that a crash report may still explain an end that nothing has explained so far."""
+    if capture.ending is None or capture.ending.exit_code is not None:
+        return None
+    from ..crash.diagnose import report_may_come
+
+    hint = "A crash report may still come: call status in a minute. logs has its last lines."
+    return hint if report_may_come(capture) else None
+
+
 def refuse_if_stopped(call: Call, target_id: str) -> None:
     """Raise if the debugger has stopped the app, as a screen query would only time out."""
     for session in live_sessions(call):

@@ -38,8 +38,10 @@ _STARTING_S = 10
 def prune(call: Call, request: Prune) -> PruneReply:
     cutoff = time.time() - request.older_than_days * _DAY_S
     removed = freed = 0
-    for area in _AREAS:
-        for folder in call.store.entries(area):
+    places = [(call.store, area) for area in _AREAS]
+    places.append((call.store.without_spaces(), DERIVED_DATA_AREA))
+    for place, area in dict.fromkeys(places):
+        for folder in place.entries(area):
             call.scope.check("pruning")
             # Another prune may get there first.
             with contextlib.suppress(FileNotFoundError), contextlib.ExitStack() as held:

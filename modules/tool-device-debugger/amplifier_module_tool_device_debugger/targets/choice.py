@@ -116,6 +116,13 @@ def ambiguous(message: str, candidates: Sequence[Target]) -> DebuggerError:
     )
 
 
+def preferred_simulator(targets: Sequence[Target]) -> Target | None:
+    """Return the first usable iPhone in the list, which is in order of preference, or an iPad."""
+    ios = [t for t in targets if t.traits.is_simulated and t.os.startswith("iOS") and not t.problem]
+    iphones = [t for t in ios if "iPhone" in (t.facts.get("device_type") or t.name)]
+    return next(iter(iphones or ios), None)
+
+
 def last_used(call: Call) -> str | None:
     """Return the id of the simulator or phone that this project used last."""
     record = read_record(_last_used_file(call), _LAST_USED_FORMAT)

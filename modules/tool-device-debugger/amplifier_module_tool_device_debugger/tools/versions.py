@@ -69,8 +69,11 @@ class Versions:
 
     def is_xcode_27_or_later(self) -> bool:
         """Whether this is Xcode 27 or later, which changed how touches reach a simulator."""
+        return (self.xcode_major() or 0) >= 27
+
+    def xcode_major(self) -> int | None:
         found = re.search(r"^Xcode (\d+)", self.ask(["xcodebuild", "-version"]), re.M)
-        return found is not None and int(found[1]) >= 27
+        return int(found[1]) if found else None
 
 
 def _identity(program: str) -> list[str | int] | None:

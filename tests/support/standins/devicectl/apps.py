@@ -37,3 +37,11 @@ def domain(invocation):
         if bundle_id not in found.get("apps", {}):
             raise Failure(7000, f"The application {bundle_id} is not installed.")
         return Path(found["apps"][bundle_id]["data"])
+
+
+def deliver_url(app, link):
+    """Hand the app a URL, as the file `tmp/url` in its home."""
+    (file := Path(app["data"], "tmp", "url")).parent.mkdir(exist_ok=True)
+    file.with_suffix(".new").write_text(link)
+    file.with_suffix(".new").replace(file)
+    return {}

@@ -1,5 +1,8 @@
-"""Only with --console. A phone's `console` may be "mute", when it hangs and passes nothing on,
-or "terse", when it leaves the app's end out of its JSON."""
+"""Only with --console or --payload-url.
+
+A phone's `console` may be "mute", when it hangs and passes nothing on,
+or "terse", when it leaves the app's end out of its JSON.
+"""
 
 import json
 import os
@@ -10,13 +13,13 @@ import time
 from pathlib import Path
 
 from support import standins
-from support.standins.devicectl.apps import disk, running_pid, url
+from support.standins.devicectl.apps import deliver_url, disk, running_pid, url
 from support.standins.devicectl.world import Failure, device, need
 from support.standins.simctl.launch import _WAIT_FOR_DEBUGGER
 
 OPTIONS = dict.fromkeys(
     ("--console", "--terminate-existing", "--start-stopped", "--no-activate"), False
-)
+) | {"--payload-url": True}
 TAKES_OPERANDS = True
 _PREFIX = "DEVICECTL_CHILD_"
 _FAILED = "The application failed to launch."
@@ -24,6 +27,12 @@ _FAILED = "The application failed to launch."
 
 def main(invocation):
     options, (bundle_id, *rest) = invocation.options, invocation.operands
+    if "--payload-url" in options:
+        need(not rest and "--console" not in options)
+        with device(invocation) as found:
+            if not (app := found.get("apps", {}).get(bundle_id)):
+                raise Failure(10002, _FAILED, f"The application {bundle_id} is not installed.")
+            return deliver_url(app, options["--payload-url"])
     need({"--console", "--terminate-existing"} <= options.keys() and rest[:1] in ([], ["--"]))
     need(not {"--quiet", "--timeout"} & options.keys(), "these would hide or end the console")
     _say("09:41:00  Acquired tunnel connection to device.")

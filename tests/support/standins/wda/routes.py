@@ -166,6 +166,7 @@ ROUTES = {
     ("POST", "/wda/pressButton"): press_button,
     ("POST", "/wda/lock"): lambda screen: screens.press_button(screen, "lock"),
     ("POST", "/orientation"): orient,
+    ("POST", "/url"): lambda screen, url: screen["events"].append(["url", url]),
     ("POST", "/wda/apps/state"): app_state,
     ("POST", "/wda/apps/activate"): activate,
 }

@@ -1,8 +1,9 @@
 """xcodebuild. It really compiles: a target's .swift files hold Python, and become its executable.
 
-State that a test can set, in `standins.state("xcodebuild")`: `version`; `license` and
+State that a test can set, in `standins.state("xcodebuild")`: `version`; `sdk`; `license` and
 `first_launch` (false while outstanding); `faults` (see `XcodeProject.fault`); `gate` (a path that
-a build waits for once it has read its sources); `keychain_locked`.
+a build waits for once it has read its sources); `keychain_locked`; `script_phase` (a shell
+line that each build runs).
 """
 
 import json
@@ -39,7 +40,8 @@ def main(argv):
     if argv == ["-checkFirstLaunchStatus"]:
         return 0 if state.get("first_launch", True) else 69
     if argv == ["-showsdks", "-json"]:
-        print(json.dumps([{"canonicalName": f"{n}26.5"} for n in ("iphoneos", "iphonesimulator")]))
+        sdk = state.get("sdk", "26.5")
+        print(json.dumps([{"canonicalName": n + sdk} for n in ("iphoneos", "iphonesimulator")]))
         return 0
     if "WebDriverAgentRunner" in argv:
         from support.standins.wda.process import build_and_serve

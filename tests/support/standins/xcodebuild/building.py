@@ -6,6 +6,7 @@ import os
 import plistlib
 import re
 import shutil
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -83,7 +84,7 @@ class Build:
         return True
 
     def compile(self):
-        if not self._are_pods_in_sync() or not self._has_team():
+        if not (self._are_pods_in_sync() and self._has_team() and self._run_script_phase()):
             return False
         sources = {f: f.read_text() for f in sorted((self.folder / self.target).rglob("*.swift"))}
         self._step("SwiftCompile normal arm64")
@@ -113,10 +114,22 @@ class Build:
         print("error: The sandbox is not in sync with the Podfile.lock. Run 'pod install'.")
         return False
 
+    def _run_script_phase(self):
+        if not (script := self.state.get("script_phase")):
+            return True
+        self._step(r"PhaseScriptExecution Run\ Script /tmp/Script.sh")
+        (self.derived / "Build/Products").mkdir(parents=True, exist_ok=True)
+        env = os.environ | {"BUILD_DIR": str(self.derived / "Build/Products")}
+        if failed := subprocess.run(["/bin/sh", "-c", script], env=env).returncode:
+            print("Command PhaseScriptExecution failed with a nonzero exit code")
+        return not failed
+
     def _has_team(self):
         if self.sdk != "iphoneos" or "DEVELOPMENT_TEAM" in self.command.settings:
             return True
         project = self.command.container.with_suffix(".xcodeproj")
+        if re.search(r"DEVELOPMENT_TEAM = \w", (project / "project.pbxproj").read_text()):
+            return True
         print(f'{project}: error: Signing for "{self.target}" requires a development team.')
         return False
 

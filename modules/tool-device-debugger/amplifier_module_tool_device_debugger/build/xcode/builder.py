@@ -1,6 +1,6 @@
 """Serves the building operations for an Xcode project."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from ...targets.target import Target
 from ...tools.xcode.xcodebuild import filter_args, require_xcodebuild
 from .. import models
 from ..job import Action, BuildSpec
+from ..plan import DERIVED_DATA_AREA, default_derived_data
 from ..products import app_from_build
 from ..runs import BuildFacts, list_changes, run_job, with_time_to_prepare
 from .containers import find_container, has_xcode_project
@@ -42,7 +43,7 @@ class XcodeBuilder:
         container = find_container(self.call)
         target = choose_destination(self.call, container, request.target, scheme=request.scheme)
         plan = make_plan(self.call, container, request, target)
-        return list_changes(self.call, plan, request.limit)
+        return list_changes(self.call, self._earlier_plan(plan) or plan, request.limit)
 
     def build(self, request: models.Build) -> models.BuildReply:
         return self._run("build", self._plan(request), request.limit, force=request.force)
@@ -70,11 +71,32 @@ class XcodeBuilder:
         return make_plan(call, container, request, target)
 
     def _run(self, action: Action, plan: XcodePlan, limit: int, **more: Any) -> models.BuildReply:
+        if (earlier := self._earlier_plan(plan)) and (
+            action == "clean"
+            or (action == "build" and not more.get("force") and self._is_current(earlier))
+        ):
+            plan = earlier
         spec = BuildSpec(action, plan, self.call.settings.build_limit_s, **more)
         is_unsigned = "CODE_SIGNING_ALLOWED=NO" in plan.build_args and "Simulator" in plan.platform
         return run_job(
             self.call, run_xcode, spec, BuildFacts(limit, [_UNSIGNED] if is_unsigned else [])
         )
+
+    def _earlier_plan(self, plan: XcodePlan) -> XcodePlan | None:
+        """Return the plan with its DerivedData inside the store, if it was last built there.
+
+        The first release did that even where the store's path has a space. Such a build is used
+        until the next one is due.
+        """
+        store, folder = self.call.store, plan.output_folder
+        earlier = store.root / DERIVED_DATA_AREA / folder.name
+        if earlier == folder or not earlier.is_dir() or (folder / "Build").is_dir():
+            return None
+        is_default = folder == default_derived_data(store, plan.container)
+        return replace(plan, output_folder=earlier) if is_default else None
+
+    def _is_current(self, plan: XcodePlan) -> bool:
+        return not list_changes(with_time_to_prepare(self.call), plan, 1).needs_build
 
 
 def _generated_container(call: Call) -> Path:

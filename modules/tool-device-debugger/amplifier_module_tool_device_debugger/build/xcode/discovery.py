@@ -7,7 +7,6 @@ from ...capture.lookup import target_for
 from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.project import absolute
-from ...core.store import short_hash
 from ...core.text import one_line
 from ...targets.abilities.apps import Launcher
 from ...targets.choice import ambiguous, last_used
@@ -15,7 +14,7 @@ from ...targets.target import HOST_ID, Target
 from ...targets.tiers import list_tiers
 from ...tools.xcode.xcodebuild import signing_args
 from ..models import BuildOptions, ProductOptions
-from ..plan import DERIVED_DATA_AREA
+from ..plan import default_derived_data
 from ..products import platform_of
 from ..runs import context_for
 from .plan import XcodePlan
@@ -128,6 +127,8 @@ def choose_destination(
         found = next((target for target in usable if target.id == last_used(call)), None)
         if found or not must_run:
             return found
+        if preferred := preferred_simulator(usable):
+            return preferred
         if error.code == "ambiguous":
             raise
         raise DebuggerError(
@@ -159,7 +160,7 @@ def _derived_data(call: Call, container: Path, named: str | None) -> Path:
     elif call.settings.derived_data:
         folder = absolute(call.settings.derived_data, call.project.root)
     else:
-        return call.store.area(DERIVED_DATA_AREA) / f"x{short_hash(str(container.parent))}"
+        return default_derived_data(call.store, container)
     # Edits under DerivedData do not count as changes, so it must hold no sources.
     sources = (file for pattern in _SOURCES for file in folder.glob(pattern))
     if folder.is_file() or container.is_relative_to(folder) or any(sources):

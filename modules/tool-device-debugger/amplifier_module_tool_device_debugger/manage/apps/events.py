@@ -45,7 +45,10 @@ _UNSEEN = "but the effect was not observed"
 
 def open_url(call: Call, request: OpenUrl, opener: UrlOpener) -> EffectReply:
     done = f"The system took {one_line(request.url, 100)}"
-    reply = _with_effects(call, request, opener.target, done, lambda: opener.open_url(request.url))
+    captured = next((c.app.bundle_id for c in running_captures(call, opener.target.id)), None)
+    reply = _with_effects(
+        call, request, opener.target, done, lambda: opener.open_url(request.url, captured)
+    )
     if not reply.error:
         _look_for_alert(call, request, opener.target, reply)
     return reply

@@ -22,12 +22,14 @@ from ...targets.runner_spec import RunnerFacts
 from ...tools import usb
 from ...tools.llvm import require_llvm
 from ...tools.ui_drivers import NO_DRIVER, NO_DRIVER_HINT, UI_DRIVERS
+from ...tools.ui_drivers.axe import Axe
 from ...tools.ui_drivers.idb import Idb, stale_companions
 from ...tools.ui_drivers.program import HidDriver
-from ...tools.versions import dotted
+from ...tools.versions import Versions, dotted
 from ..models import HealthCheck
 
 _LOW_DISK_BYTES = 2**30
+_AXE_XCODE = 26  # the oldest that AXe 1.8 claims to support
 _WDA = "webdriveragent"
 
 
@@ -55,6 +57,12 @@ def check_debugger(call: Call) -> Iterator[HealthCheck]:
         yield warning("debugger", error.message, error.hint)
     else:
         yield ok("debugger", f"lldb-dap is {adapter}.")
+    if "disabled" in Versions(call.scope, call.tool_env).ask(["DevToolsSecurity", "-status"]):
+        yield warning(
+            "developer_tools",
+            "The debugger's first attach in a login session waits on a password dialog.",
+            "A person must answer it, or run once: sudo DevToolsSecurity -enable",
+        )
 
 
 def check_host(call: Call) -> Iterator[HealthCheck]:
@@ -150,9 +158,23 @@ def _version_check(driver: HidDriver) -> HealthCheck:
         detail = problem.removesuffix(driver.upgrade).strip()
     elif driver.version is None:
         detail = f"{driver.name} is installed, but its version is unknown, so it may drop input."
+    elif (xcode := _xcode_too_old_for(driver)) is not None:
+        return warning(
+            driver.program,
+            f"AXe {dotted(driver.version)} supports Xcode {_AXE_XCODE} and later, and this is "
+            f"Xcode {xcode}, so it may not work.",
+            f"Select a newer Xcode, or set ui_driver to idb after: {Idb.install}",
+        )
     else:
         return ok(driver.program, f"{driver.name} {dotted(driver.version)} is installed.")
     return warning(driver.program, detail, driver.upgrade)
+
+
+def _xcode_too_old_for(driver: HidDriver) -> int | None:
+    if not isinstance(driver, Axe) or (driver.version or ()) < (1, 8):
+        return None
+    xcode = driver.versions.xcode_major()
+    return xcode if xcode and xcode < _AXE_XCODE else None
 
 
 def _wda_check(call: Call, url: str, title: str) -> HealthCheck:

@@ -1,5 +1,6 @@
 """Checks of Xcode, its simulators and what the project needs, in the order to fix them."""
 
+import re
 import shlex
 import sys
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ from ...core.errors import DebuggerError
 from ...core.programs import find_program, run_program
 from ...core.text import counted, one_line
 from ...tools import git
-from ...tools.simctl.inventory import list_simulators
+from ...tools.simctl.inventory import list_simulators, split_runtime
 from ...tools.simctl.runner import Simctl
 from ...tools.xcode import cocoapods
 from ...tools.xcode.xcodebuild import XcodeSetup, installed_xcodes, parse_version
@@ -121,7 +122,18 @@ def _as_root(setup: XcodeSetup, words: str) -> str:
 
 def _runtimes(call: Call) -> HealthCheck:
     ios = ios_runtimes(Simctl.of(call))
-    return ok("runtimes", f"{counted(len(ios), 'iOS runtime')}; the newest is {ios[0].name}.")
+    detail = f"{counted(len(ios), 'iOS runtime')}; the newest is {ios[0].name}."
+    sdks = XcodeSetup(call.scope, call.tool_env).xcodebuild("-showsdks", "-json").stdout
+    own = re.search(r'"iphonesimulator(\d+)\.(\d+)', sdks)
+    versions = [(*split_runtime(runtime.identifier)[1], 0)[:2] for runtime in ios]
+    if own and (int(own[1]), int(own[2])) not in versions:
+        return warning(
+            "runtimes",
+            f"{detail} This Xcode's own, iOS {own[1]}.{own[2]}, is not among them, so builds may "
+            "find no destination.",
+            "Run: xcodebuild -downloadPlatform iOS",
+        )
+    return ok("runtimes", detail)
 
 
 def _simulators(call: Call) -> HealthCheck:

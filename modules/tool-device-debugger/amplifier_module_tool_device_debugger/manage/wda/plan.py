@@ -107,7 +107,8 @@ def _build_command(
         raise DebuggerError("not_found", f"There is no {project}.", _GET_IT)
     require_xcodebuild()
     target = host.target
-    derived_data = call.store.area(DERIVED_DATA_AREA) / ("r" + short_hash(f"{project} {target.id}"))
+    derived_data = call.store.without_spaces().area(DERIVED_DATA_AREA)
+    derived_data /= "r" + short_hash(f"{project} {target.id}")
     selection = Selection(
         project,
         "WebDriverAgentRunner",

@@ -166,7 +166,8 @@ class UrlOpener(Ability, ABC):
     does = "open URLs"
 
     @abstractmethod
-    def open_url(self, url: str) -> None: ...
+    def open_url(self, url: str, captured: str | None) -> None:
+        """Open a URL. `captured` is the captured app's bundle id, for routes that need one."""
 
 
 class Notifier(Ability, ABC):
@@ -198,6 +199,8 @@ class CrashReports(Ability, ABC):
     does = "read crash reports"
     # How far the target's clock may be from ours. Some reports give whole seconds.
     clock_slack_s = 1.0
+    # How long to wait for a report when nothing else explains a death. Some take over 10 s.
+    late_arrival_s = 20.0
 
     @property
     @abstractmethod

@@ -30,11 +30,13 @@ from ..abilities.apps import (
     Reading,
     ReportFile,
     SourcePlan,
+    UrlOpener,
 )
 from ..source import AppStart
 from ..target import Target
+from ..wda import any_driver
 from .routes import WorkerApps, WorkerFiles, app_on_phone, apps_on, files_on
-from .worker import has_route, worker_for
+from .worker import devicectl_for, has_route, worker_for
 
 _ANSWER_S = 10.0
 # The first attach to a phone copies its system's symbols.
@@ -45,6 +47,7 @@ _REPORT_NAME = re.compile(r"\.(?:ips|crash)(?:\.(?:synced|beta|ca))*$")
 _RETIRED = "/Retired"
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d-\d{6}")
 _LAST_ZONE_S = 12 * 3600  # a report's name has the phone's local time
+_SAFARI = "com.apple.mobilesafari"
 _METER_INTERVAL_S = 0.5
 _METER_START_S = 30.0
 
@@ -123,6 +126,39 @@ class DeviceInstaller(Installer):
 
     def uninstall(self, bundle_id: str) -> None:
         apps_on(self.call, self.target).uninstall(bundle_id)
+
+
+class DeviceUrlOpener(UrlOpener):
+    def open_url(self, url: str, captured: str | None) -> None:
+        if has_route(self.target, "devicectl"):
+            self._through_xcode(url, captured)
+        elif runner := any_driver(self.call, self.target):
+            runner.open_url(url)
+        else:
+            raise DebuggerError(
+                "unsupported",
+                "The device tier opens URLs through Xcode's devicectl or WebDriverAgent, and "
+                f"neither reaches {self.target.label}.",
+                "Use a Mac with Xcode and iOS 17 or later, or call start_wda.",
+            )
+
+    def _through_xcode(self, url: str, captured: str | None) -> None:
+        devicectl = devicectl_for(self.call, self.target)
+        try:
+            devicectl.run("device process openURL", operands=[url])
+        except DebuggerError as error:
+            if "usage:" not in str(error.evidence.get("output")).lower():
+                raise
+            # An older devicectl lacks that command, and can only hand a URL to a named app.
+            app = _SAFARI if url.lower().startswith(("http:", "https:")) else captured
+            if not app:
+                raise DebuggerError(
+                    "not_ready",
+                    "This Xcode's devicectl can only give a link to a named app, and none is "
+                    "being captured.",
+                    "Call launch or attach first.",
+                ) from None
+            devicectl.run("device process launch", "--payload-url", url, operands=[app])
 
 
 class DeviceDebugAttacher(DebugAttacher):

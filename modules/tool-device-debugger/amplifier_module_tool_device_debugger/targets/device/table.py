@@ -19,5 +19,6 @@ DEVICE = TierTable(
         screen.DeviceRunnerHost,
         screen.DeviceScreen,
         screen.DeviceSystemAudit,
+        apps.DeviceUrlOpener,
     ),
 )

@@ -153,7 +153,7 @@ class SimulatorInstaller(Installer):
 
 
 class SimulatorUrlOpener(UrlOpener):
-    def open_url(self, url: str) -> None:
+    def open_url(self, url: str, captured: str | None) -> None:
         try:
             Simctl.of(self.call).on("openurl", self.target.id, url)
         except DebuggerError as error:

@@ -76,6 +76,9 @@ def booted(call: Call, target: Target) -> Target:
     now = relisted(call, target.id)
     if now is None or not now.is_running:
         raise no_effect("bootstatus", f"{target.label} is {now.state if now else 'gone'}")
+    if not target.is_running:
+        # A boot with no window leaves the keyboard off, and then Shift and Cmd are dropped.
+        system.open_in_background(Simctl.of(call))
     return now
 
 

@@ -65,14 +65,21 @@ def shut_down(simctl: Simctl, udid: str) -> None:
 
 def show(simctl: Simctl, udid: str) -> bool:
     """Open Simulator, or else Device Hub, which replaces it in Xcode 27."""
-    for words in (["-a", "Simulator"], [f"devices://device/open?id={udid}"]):
-        try:
-            done = run_program(simctl.scope, ["open", *words], timeout_s=20, env=simctl.env)
-            if not done.exit_code:
-                return True
-        except DebuggerError:
-            simctl.scope.check_cancelled()
-    return False
+    places = (["-a", "Simulator"], [f"devices://device/open?id={udid}"])
+    return any(_succeeds(simctl, "open", *words) for words in places)
+
+
+def open_in_background(simctl: Simctl) -> bool:
+    """Open Simulator behind other windows. It gives booted simulators a hardware keyboard."""
+    return _succeeds(simctl, "open", "-g", "-a", "Simulator")
+
+
+def _succeeds(simctl: Simctl, *argv: str) -> bool:
+    try:
+        return not run_program(simctl.scope, argv, timeout_s=20, env=simctl.env).exit_code
+    except DebuggerError:
+        simctl.scope.check_cancelled()
+        return False
 
 
 def screenshot(simctl: Simctl, udid: str) -> bytes:

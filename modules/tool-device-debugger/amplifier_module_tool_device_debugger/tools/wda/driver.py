@@ -146,6 +146,9 @@ class Wda(Driver):
             hint = "The app in front may not support it, or the rotation lock is on."
             raise DebuggerError("mismatch", refusal.message, hint) from None
 
+    def open_url(self, url: str) -> None:
+        self._session.act("/url", {"url": url})
+
     def bring_forward(self, bundle_id: str) -> bool:
         """Activate an app only if it is in the background, so as never to launch it."""
         app = {"bundleId": bundle_id}

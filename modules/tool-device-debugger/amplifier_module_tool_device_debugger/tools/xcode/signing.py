@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,6 +12,7 @@ from ...core.errors import DebuggerError
 from ...core.files import read_user_file
 from ...core.programs import find_program, run_program
 from ...core.scope import Scope
+from .project_files import own_projects, read_text, readable_projects
 
 # Xcode 16 moved profiles from the second folder to the first.
 _PROFILE_FOLDERS = (
@@ -21,6 +23,7 @@ _MAX_PROFILE_BYTES = 2**20
 # A revoked or expired identity is listed with its reason after the name.
 _IDENTITY = re.compile(r'^[ \t]*\d+\) [0-9A-Fa-f]{40} "(.+)"\s*$', re.MULTILINE)
 _NO_IDENTITY = re.compile(r"\b0 valid identities found")
+_TEAM = re.compile(r'DEVELOPMENT_TEAM(?:\[[^]\n]{0,80}\])?"?[ \t]*=[ \t]*"?([^\s";/]+)')
 _FOR_DEVELOPMENT = ("Apple Development", "iPhone Developer", "iOS Developer")
 
 
@@ -30,6 +33,7 @@ class Profile:
     expires: datetime
     is_free: bool
     devices: list[str]
+    team: str = ""
 
 
 def development_identities(scope: Scope) -> list[str]:
@@ -49,6 +53,22 @@ def _list_identities(scope: Scope) -> str:
     return run_program(scope, argv, timeout_s=20).stdout
 
 
+def teams_named(container: Path, build_args: Sequence[str]) -> set[str]:
+    """Return the teams that the arguments name, or else the project and its .xcconfig files."""
+    if stated := _TEAM.findall("\n".join(build_args)):
+        return set(stated)
+    named = [path for project in readable_projects(container) for path in project.references]
+    named += map(container.parent.joinpath, build_args)
+    # A file that is only included, such as an ignored Local.xcconfig, usually lies beside these.
+    folders = {path.parent for path in named if path.suffix == ".xcconfig"}
+    files = [file for folder in folders for file in folder.glob("*.xcconfig")]
+    teams: set[str] = set()
+    for file in [*files, *(project / "project.pbxproj" for project in own_projects(container))]:
+        with contextlib.suppress(DebuggerError, OSError):
+            teams.update(_TEAM.findall(re.sub(r"(?m)^[ \t]*//.*", "", read_text(file))))
+    return teams
+
+
 def local_profiles() -> list[Profile]:
     found = []
     for folder in _PROFILE_FOLDERS:
@@ -65,6 +85,7 @@ def read_profile(signed: bytes) -> Profile | None:
         facts = parse_plist(signed[start:end] + b"</plist>")
         return Profile(
             app_id=facts["Entitlements"]["application-identifier"].partition(".")[2],
+            team=facts["Entitlements"]["application-identifier"].partition(".")[0],
             expires=facts["ExpirationDate"].replace(tzinfo=UTC),
             is_free=bool(facts.get("LocalProvision")) or facts.get("TimeToLive") == 7,
             devices=[typed(udid, str) for udid in facts.get("ProvisionedDevices", [])],

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...build.builder import ShellBuilder, project_builder
 from ...build.products import app_at
-from ...capture.lookup import nearby_captures, running_captures, target_for
+from ...capture.lookup import target_for
 from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.redaction import Redactor
@@ -18,13 +18,16 @@ from ...core.store import short_hash
 from ...core.text import one_line
 from ...crash.symbols import keep_symbols
 from ...targets.abilities.apps import App, Launcher
-from ...targets.choice import ambiguous, find_target, last_used
-from ...targets.target import APP_TIERS, HOST_ID, Target
-from ...targets.tiers import list_tiers
+from ...targets.choice import find_target
+from ...targets.target import HOST_ID, Target
+from .ios import ios_target
 from .models import BUILD_PARAMETERS, IOS_PARAMETERS, Launch
 
 
-def launch_target(call: Call, request: Launch, replaces: Sequence[str]) -> Target:
+def launch_target(
+    call: Call, request: Launch, replaces: Sequence[str], notes: list[str] | None = None
+) -> Target:
+    """Choose where to launch. The reasons that a user may not expect are added to `notes`."""
     for_ios = [name for name in IOS_PARAMETERS if name in request.model_fields_set]
     if request.program and for_ios:
         raise DebuggerError(
@@ -39,7 +42,7 @@ def launch_target(call: Call, request: Launch, replaces: Sequence[str]) -> Targe
     if named:
         target = target_for(call, Launcher, named)
     elif for_ios or (not settings.program and _names_an_ios_app(call)):
-        target = _ios_target(call, replaces)
+        target = ios_target(call, request, replaces, [] if notes is None else notes)
     else:
         target = find_target(call, HOST_ID)
     stray = for_ios if target.traits.runs_programs else ["program"] if request.program else []
@@ -127,39 +130,6 @@ def host_app(
 def _names_an_ios_app(call: Call) -> bool:
     settings = call.settings
     return bool(settings.app_path or settings.bundle_id) or project_builder(call).applies()
-
-
-def _ios_target(call: Call, replaces: Sequence[str]) -> Target:
-    """Choose the running app's target, else the one that is up, else the project's last."""
-    # A restart goes where its app was, even if that has since crashed.
-    replaced = [c for c in nearby_captures(call) if c.id in replaces and c.target.tier in APP_TIERS]
-    in_use = {capture.target.id for capture in replaced or running_captures(call)}
-    listed, failures = list_tiers(call, APP_TIERS)
-    usable = [target for target in listed if not target.problem]
-    up = [target for target in usable if target.is_running]
-    # A watch that was booted along with its phone is not where an iOS app goes.
-    up = [target for target in up if not target.os.startswith("watchOS")] or up
-    has_booted_simulator = any(target.traits.is_simulated for target in up)
-    last = None if has_booted_simulator else last_used(call)
-    candidates = (
-        [target for target in up if target.id in in_use]
-        or [target for target in usable if target.id == last]
-        or up
-        or usable
-        or [target for target in listed if target.state == "unpaired"]
-    )
-    if len(candidates) > 1:
-        state = "are running" if up else "could run the app, and none is booted"
-        raise ambiguous(f"{len(candidates)} targets {state}.", candidates)
-    if candidates:
-        return candidates[0]
-    if failures:
-        raise failures[0]
-    raise DebuggerError(
-        "not_ready",
-        "This is an iOS app, and there is no usable simulator or phone here.",
-        "doctor says what is missing. To run a program on this machine instead, pass program.",
-    )
 
 
 def _unused_force_note(request: Launch, source: str) -> list[str]:

@@ -1,8 +1,9 @@
 """Inputs and outputs of `launch`, `attach` and `debug_start`."""
 
+import re
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from ...build.models import BuildOptions
 from ...core.models import (
@@ -22,8 +23,20 @@ from ...crash.models import CrashSummary
 from ...debug.models import Lines
 
 BUILD_PARAMETERS = tuple(BuildOptions.model_fields)
-IOS_PARAMETERS = (*BUILD_PARAMETERS, "app_path", "bundle_id")
+IOS_PARAMETERS = (*BUILD_PARAMETERS, "app_path", "bundle_id", "language", "locale")
 _ATTACH_PARAMETERS = {"pid", "capture", "target", "control", "breakpoints", "duration_s", "debug"}
+
+
+def _check_language(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}", text):
+        raise ValueError("must be a language code, such as de, pt-BR or zh-Hans")
+    return text.replace("_", "-")
+
+
+def _check_locale(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}(@[\w=;-]{1,80})?", text):
+        raise ValueError("must be a locale identifier, such as de_DE")
+    return re.sub(r"^([^@]*)-([A-Z]{2}|\d{3})(?=@|$)", r"\1_\2", text)
 
 
 class Watch(TargetRequest):
@@ -50,6 +63,12 @@ class Launch(BuildOptions, Watch):
     )
     bundle_id: BundleId | None = Field(
         None, description="iOS: on its own, an installed app to launch with no build."
+    )
+    language: Annotated[str, AfterValidator(_check_language)] | None = Field(
+        None, description="iOS: such as de."
+    )
+    locale: Annotated[str, AfterValidator(_check_locale)] | None = Field(
+        None, description="iOS: such as de_DE."
     )
     program: MayHoldPath | None = Field(None, description="Host: a path, or a name on PATH.")
     args: Arguments | None = Field(None, description="The app's arguments.")

@@ -16,13 +16,14 @@ from ...core.patterns import Pattern
 from ...core.redaction import Redactor
 from ...core.text import one_line
 from ...crash.models import CrashSummary
-from ...debug.app_state import brief_for, hint_to_locate
+from ...debug.app_state import brief_for, hint_at_late_report, hint_to_locate
 from ...debug.start import Connector, DebugOptions
 from ...targets.abilities.apps import App, Launcher, SourcePlan
 from ...targets.choice import remember_use
 from ...targets.target import Target
 from ...targets.tiers import ability_of
 from .app import host_app, ios_app, launch_target
+from .ios import language_notes, with_language
 from .models import Launch, LaunchReply, Watch
 
 _SURVIVAL_AFTER_READY_S = 0.05
@@ -45,7 +46,8 @@ def start_app(
 ) -> Capture:
     """Build and start an app. Its old captures end, as do those that `replaces` names."""
     settings = call.settings
-    target = launch_target(call, request, replaces)
+    notes: list[str] = []
+    target = launch_target(call, request, replaces, notes)
     launcher = ability_of(call, target, Launcher)
     connector = Connector(call, target, debugging or DebugOptions()) if request.debug else None
     args = request.args
@@ -53,11 +55,12 @@ def start_app(
         args = settings.args if _is_settings_app(call, request, target) else []
     env = settings.env | (request.env or {})
     # Built first, so that a failed build leaves the old app running.
-    notes: list[str] = []
     if target.traits.runs_programs:
         app = host_app(call, request, target, args, env)
     else:
-        app, notes = ios_app(call, request, launcher, Redactor(env))
+        app, app_notes = ios_app(call, request, launcher, Redactor(env))
+        args = with_language(args, request)
+        notes += [*app_notes, *language_notes(app, request.language)]
         if target.traits.is_simulated and not target.is_running:
             notes.append(f"{target.label} was not running, so it was booted.")
     target = launcher.bring_up()
@@ -173,6 +176,7 @@ def _launch_failure(launched: Launched, crash: CrashSummary | None, retry: str) 
         code="tool_failed",
         message=f"{capture.describe()}{comma} {when}.",
         hint=hint_to_locate(crash, retry)
+        or hint_at_late_report(capture)
         or f"Its last lines are in this reply, and logs has the rest. Fix it, then {retry}.",
     )
 
