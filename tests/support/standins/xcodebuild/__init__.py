@@ -3,7 +3,8 @@
 State that a test can set, in `standins.state("xcodebuild")`: `version`; `sdk`; `license` and
 `first_launch` (false while outstanding); `faults` (see `XcodeProject.fault`); `gate` (a path that
 a build waits for once it has read its sources); `keychain_locked`; `script_phase` (a shell
-line that each build runs).
+line that each build runs); `imitation` (for sources that are real Swift: the Python that the app
+runs instead, which finds their texts in SOURCES).
 """
 
 import json

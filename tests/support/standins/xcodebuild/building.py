@@ -92,6 +92,9 @@ class Build:
             saved["pid"] = os.getpid()
         while self.state.get("gate") and not Path(self.state["gate"]).exists():
             time.sleep(0.02)
+        if imitation := self.state.get("imitation"):
+            texts = {file.name: text for file, text in sources.items()}
+            sources = {self.folder / self.target: f"SOURCES = {texts!r}\n{imitation}"}
         if not all([_check(file, text) for file, text in sources.items()]):  # noqa: C419 (all print)
             return False
         self._link("\n".join(sources.values()))

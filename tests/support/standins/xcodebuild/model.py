@@ -22,14 +22,15 @@ def projects_of(container):
 def targets_of(container):
     """Product types by target name."""
     text = "".join((path / "project.pbxproj").read_text() for path in projects_of(container))
-    return dict(re.findall(r'name = "([^"]+)"; productType = "com.apple.product-type.(.+?)"', text))
+    target = r'\sname = "?([^";]+)"?;[^{}]*?productType = "com.apple.product-type.(.+?)"'
+    return dict(re.findall(target, text))
 
 
 def schemes_of(container):
     """The target of each scheme: the shared ones, or else one made up for each target."""
     shared = [f for p in projects_of(container) for f in p.glob("xcshareddata/xcschemes/*")]
     schemes = {
-        f.stem: re.search(r'BlueprintName="(.+?)"', f.read_text())[1] for f in sorted(shared)
+        f.stem: re.search(r'BlueprintName ?= ?"(.+?)"', f.read_text())[1] for f in sorted(shared)
     }
     made_up = {name: name for name, kind in targets_of(container).items() if "test" not in kind}
     return schemes or made_up

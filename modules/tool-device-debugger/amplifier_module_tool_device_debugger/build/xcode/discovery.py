@@ -9,7 +9,7 @@ from ...core.errors import DebuggerError
 from ...core.project import absolute
 from ...core.text import one_line
 from ...targets.abilities.apps import Launcher
-from ...targets.choice import ambiguous, last_used
+from ...targets.choice import ambiguous, last_used, preferred_simulator
 from ...targets.target import HOST_ID, Target
 from ...targets.tiers import list_tiers
 from ...tools.xcode.xcodebuild import signing_args

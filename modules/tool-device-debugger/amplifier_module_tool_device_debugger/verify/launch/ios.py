@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...build.products import read_bundle
-from ...build.xcode.discovery import find_container
+from ...build.xcode.containers import find_container
 from ...capture.lookup import nearby_captures, running_captures
 from ...core.call import Call
 from ...core.errors import DebuggerError
