@@ -149,7 +149,7 @@ def test_language_and_locale_reach_the_app(agent, project, simulator):
     assert "warnings" not in reply
     reply = agent.ok("restart", language="de")
     assert texts(reply) == ["ready -x -AppleLanguages (de) -AppleLocale pt_BR"]
-    assert "no de localization (it has en, pt)" in reply["warnings"][0]
+    assert "no de localization (it has en, pt)" in reply["warnings"][-1]
     for wrong in ({"language": "German"}, {"language": "de) x"}, {"locale": "-x"}):
         agent.fails("invalid_input", "launch", **call, **wrong)
     assert (

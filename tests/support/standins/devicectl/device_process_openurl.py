@@ -1,6 +1,8 @@
 """A phone whose `has_open_url` is false stands for an Xcode that lacks this command."""
 
+import plistlib
 import sys
+from pathlib import Path
 
 from support.standins.devicectl.apps import deliver_url
 from support.standins.devicectl.world import Failure, device, need
@@ -20,7 +22,8 @@ def main(invocation):
         if found["is_locked"]:
             raise Failure(10002, "The device was not, or could not be, unlocked.")
         for app in found.get("apps", {}).values():
-            kinds = app["info"].get("CFBundleURLTypes", [])
+            info = plistlib.loads(Path(app["copy"], "Info.plist").read_bytes())
+            kinds = info.get("CFBundleURLTypes", [])
             if any(url.partition(":")[0] in kind["CFBundleURLSchemes"] for kind in kinds):
                 return deliver_url(app, url)
     raise Failure(10002, "The application failed to launch.")
