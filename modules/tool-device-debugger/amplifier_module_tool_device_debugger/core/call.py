@@ -1,12 +1,14 @@
 """Who is calling, and everything that one call may use."""
 
 import contextlib
+import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from .documents import Json
+from .errors import DebuggerError
 from .history import CallHistory
 from .jobs.job import is_owned
 from .jobs.meta import Lease
@@ -17,6 +19,7 @@ from .project import Project, absolute
 from .scope import Scope
 from .settings.model import Settings
 from .store import Store
+from .text import one_line
 
 OWNER_VARIABLE = "DEVICE_DEBUGGER_OWNER"
 
@@ -107,6 +110,17 @@ class Call:
     def is_same_session(self, owner: str) -> bool:
         """Whether something belongs to the same root session."""
         return owner.partition("/")[0] == self.owner.partition("/")[0]
+
+    def secret_in(self, variable: str) -> str:
+        """Return a variable's value, which is kept out of what is stored about this call."""
+        if text := os.environ.get(variable):
+            self.history.secrets[text] = variable
+            return text
+        raise DebuggerError(
+            "not_found",
+            f"The variable {one_line(variable, 60)} is not set, or is empty.",
+            "Set it in the environment that device-debugger runs in.",
+        )
 
     def with_scope(self, scope: Scope) -> "Call":
         return replace(self, scope=scope)

@@ -64,6 +64,7 @@ _INLINE_SECRETS = (
 _COOKIES = r"""(?:cookie\\?["']?\s?[:=]\s?|\s(?:-b|--cookie)\s+)\\?["']?([\w.-]+=[^"'\\\n]*)"""
 _PATTERN_SYNTAX = re.compile(r"[\\^$.|?*+()\[\]{}]")
 
+TYPING_OPERATIONS = ("type_text", "send_input")
 # In a stored step, this key holds the id under which `_typed_texts` has the step's text.
 _TEXT_ID = "text_withheld"
 _MAX_TYPED_TEXTS = 1000
@@ -322,7 +323,7 @@ def redact_typed_text(
         result = results[position] if position < len(results) else None
         is_plain = (result.ok and not result.secure) if result else False
         is_plain |= step in known and not (result and result.secure)
-        if step["operation"] == "type_text" and step.get("text") and not is_plain:
+        if step["operation"] in TYPING_OPERATIONS and step.get("text") and not is_plain:
             step = {**step, "text": None, _TEXT_ID: _keep_in_memory(str(step["text"]))}
         stored.append(step)
     return stored

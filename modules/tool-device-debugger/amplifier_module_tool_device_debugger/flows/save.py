@@ -8,6 +8,7 @@ from ..core.call import Call
 from ..core.documents import map_text, texts_in
 from ..core.errors import DebuggerError
 from ..core.history import InFlows
+from ..core.redaction import TYPING_OPERATIONS
 from ..core.roles import Role
 from ..core.text import counted, one_line
 from ..verify.expectations import KINDS
@@ -200,7 +201,7 @@ class _Writer:
         if re.fullmatch(NAME, parameters.get("text_env", "")):
             self._typed.append(variable := parameters.pop("text_env"))
             parameters |= {"text": f"${{{variable}}}", "secure": True}
-        elif name == "type_text" and "text" in parameters:
+        elif name in TYPING_OPERATIONS and "text" in parameters:
             parameters["text"] = self._numbered(parameters["text"])
         if "steps" in parameters:
             inner = [

@@ -10,14 +10,16 @@ from ..core.models import (
     Confirmable,
     Cursor,
     Limit,
+    NumberedLine,
     Output,
     Regex,
     Reply,
     Request,
+    Seconds,
     TargetRequest,
     Url,
 )
-from ..core.roles import PathText, Verbatim
+from ..core.roles import PathText, Role, SecretText, Verbatim
 from ..crash.models import CrashSummary
 from ..targets.models import TargetRow
 from ..targets.target import Tier
@@ -157,6 +159,34 @@ class Wait(CaptureRequest):
     @model_validator(mode="after")
     def _job_or_line(self) -> Self:
         return alone_with_job(self, "capture", "target", "match", "since")
+
+
+class SendInput(CaptureRequest):
+    text: SecretText | None = Field(None, max_length=100_000, description="What to type.")
+    text_env: Annotated[str, Role.VARIABLE_NAME] | None = Field(
+        None, min_length=1, description="Instead of text: the variable that holds a secret."
+    )
+    submit: bool = Field(True, description="Press return after it.")
+    secure: bool = Field(False, description="Treat the text as a secret.")
+    match: Regex | None = Field(None, description="Wait for this line in answer.")
+    settle_s: Seconds | None = Field(None, description="How long to watch afterwards.")
+
+    @model_validator(mode="after")
+    def _has_one_text(self) -> Self:
+        if (self.text is None) == (self.text_env is None):
+            raise ValueError('pass exactly one of text and text_env; text="" only presses return')
+        return self
+
+
+class InputReply(Reply):
+    capture: Verbatim | None = None
+    state: str | None = None
+    lines: list[NumberedLine] = Field([], description="What the program printed in answer.")
+    cursor: int | None = None
+    more: bool | None = None
+    secure: bool | None = None
+    readback: str | None = Field(None, description="What was sent, unless it is a secret.")
+    crash: CrashSummary | None = None
 
 
 class Status(CaptureRequest):

@@ -2,12 +2,14 @@
 
 import functools
 import json
+import math
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, cast, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, cast, get_args, get_origin
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from ..core.errors import DebuggerError, did_you_mean
 from ..core.models import Reply, Request, shapes_of
@@ -23,17 +25,28 @@ _JSON_TYPES = {
     int: "integer",
     bool: "boolean",
 }
+_MATCHES = 6
+_COMMON_WORDS = {"a", "an", "and", "can", "do", "for", "how", "i", "in", "is", "it", "my", "of"}
+_COMMON_WORDS |= {"on", "or", "that", "the", "to", "with"}
 _TOPICS = Path(__file__).parent / "topics"
 
 
 class Help(Request):
     topic: str | None = Field(None, description="An operation, a group or a subject.")
+    query: str | None = Field(None, max_length=200, description="Words to search for instead.")
+
+    @model_validator(mode="after")
+    def _is_one_request(self) -> Self:
+        if self.topic and self.query:
+            raise ValueError("pass topic or query, not both")
+        return self
 
 
 class HelpReply(Reply):
     text: str | None = None
     groups: dict[str, str] = {}
     operations: dict[str, str] = {}
+    matches: dict[str, str] = Field({}, description="For a query: topics, the best first.")
     subjects: list[str] = []
     parameters: dict[str, str] = {}
     example: dict[str, Any] = {}
@@ -72,7 +85,7 @@ def help_on(topic: str | None) -> HelpReply:
     pages = {page.stem: page for page in sorted(_TOPICS.glob("*.md"))}
     if not topic:
         return HelpReply(
-            summary="Pass topic for an operation's parameters, a group or a subject.",
+            summary="Pass topic for an operation's parameters, a group or a subject, or query.",
             groups={name: " ".join(op.name for op in ops) for name, ops in groups().items()},
             subjects=list(pages),
             parameters={field.name: field.describe() for field in fields_of(Request)},
@@ -81,10 +94,13 @@ def help_on(topic: str | None) -> HelpReply:
     if name in operations():
         return _operation_help(operations()[name])
     if name not in pages and name not in groups():
+        hint = did_you_mean(name, [*operations(), *groups(), *pages])
+        if found := _search(topic[:200]):
+            hint += f"It is mentioned under {', '.join(found)}; pass it as query to see how. "
         raise DebuggerError(
             "invalid_input",
             f"There is no help on {one_line(topic, 60)}.",
-            did_you_mean(name, [*operations(), *groups(), *pages]) + "help alone lists the topics.",
+            hint + "help alone lists the topics.",
         )
     page = pages[name].read_text("utf-8").strip() if name in pages else f"The {name} operations."
     summary, _, text = page.partition("\n")
@@ -95,6 +111,48 @@ def help_on(topic: str | None) -> HelpReply:
         operations={op.name: op.summary for op in groups().get(name, [])},
         parameters={field.name: field.describe() for field in settings},
     )
+
+
+def search_help(request: Help) -> HelpReply:
+    words = one_line(request.query or "", 60)
+    if found := _search(request.query or ""):
+        return HelpReply(summary=f"The best topics for {words}; pass one as topic.", matches=found)
+    return HelpReply(summary=f"No topic mentions {words}; help alone lists the topics.")
+
+
+def _search(query: str) -> dict[str, str]:
+    """Return the topics that best match some words, each with its best passage."""
+    wanted = _stems(query)
+    passages = [(topic, text, wanted & _stems(text)) for topic, text in _passages()]
+    # A word that few topics use says more.
+    spread = {word: len({topic for topic, _, has in passages if word in has}) for word in wanted}
+
+    def score(passage: tuple[str, str, set[str]]) -> float:
+        topic, _, has = passage
+        named = wanted & _stems(topic)
+        return sum((2 if word in named else 1) / math.log(2 + spread[word]) for word in has | named)
+
+    found: dict[str, str] = {}
+    for topic, text, _ in sorted((p for p in passages if p[2]), key=score, reverse=True):
+        if len(found) < _MATCHES and text not in found.values():  # parameters are often shared
+            found.setdefault(topic, text)
+    return {topic: one_line(text, 240) for topic, text in found.items()}
+
+
+def _passages() -> list[tuple[str, str]]:
+    """List all that help can say, in short passages, each with its topic."""
+    passages = [(op.name, f"{op.name}: {op.summary}") for op in operations().values()]
+    for page in sorted(_TOPICS.glob("*.md")):
+        passages += [(page.stem, row) for row in page.read_text("utf-8").splitlines()]
+    for op in operations().values():
+        passages += [(op.name, text) for text in op.description.split("\n\n")[1:]]
+        passages += [(op.name, f"{p.name}: {p.describe()}") for p in own_parameters(op)]
+    return passages + [("settings", f"{p.name}: {p.describe()}") for p in fields_of(Settings)]
+
+
+def _stems(text: str) -> set[str]:
+    words = set(re.findall(r"[a-z0-9]+", text.lower())) - _COMMON_WORDS
+    return {re.sub(r"(?<=...)(ing|ed|es|e|(?<!s)s)$", "", word) for word in words}
 
 
 def groups() -> dict[str, list[Operation]]:

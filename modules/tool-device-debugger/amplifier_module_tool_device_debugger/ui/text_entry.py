@@ -1,6 +1,5 @@
 """`type_text`: focuses a field, types, and reads the field back to verify the text."""
 
-import os
 import re
 import unicodedata
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.models import Failure
-from ..core.text import counted, one_line
+from ..core.text import counted
 from ..targets.abilities.screen import Screen
 from ..tools.accessibility.element import FIELDS, Element
 from .action import Action
@@ -63,14 +62,7 @@ def type_text(call: Call, request: TypeText, screen: Screen) -> TypeReply:
 def _text_of(call: Call, request: TypeText) -> str:
     if request.text_env is None:
         return request.text or ""
-    if text := os.environ.get(request.text_env):
-        call.history.secrets[text] = request.text_env
-        return text
-    raise DebuggerError(
-        "not_found",
-        f"The variable {one_line(request.text_env, 60)} is not set, or is empty.",
-        "Set it in the environment that device-debugger runs in.",
-    )
+    return call.secret_in(request.text_env)
 
 
 def _choose_field(scene: Scene, selector: Selector) -> Element:

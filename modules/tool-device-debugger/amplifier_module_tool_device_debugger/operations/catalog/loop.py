@@ -9,11 +9,20 @@ from ...core.history import InFlows
 from ...core.jobs.job import AREA as JOBS
 from ...core.models import Request
 from ...flows.models import InJournal
-from ...manage.models import DoctorReply, Prune, PruneReply, Status, StatusReply, Wait
+from ...manage.models import (
+    DoctorReply,
+    InputReply,
+    Prune,
+    PruneReply,
+    SendInput,
+    Status,
+    StatusReply,
+    Wait,
+)
 from ...targets.models import ListTargets, TargetsReply
 from ...verify.launch.models import Attach, Launch, LaunchReply
 from ...verify.models import Run, Verify, VerifyReply
-from ..help import Help, HelpReply, help_on
+from ..help import Help, HelpReply, help_on, search_help
 from ..registry import OverSsh, Risk, operation
 
 LONG_S = 1800
@@ -39,8 +48,8 @@ def _has_checked(step: Json, reply: Json) -> bool:
     over_ssh=_LOCAL,
 )
 def help(call: Call, request: Help) -> HelpReply:
-    """Describe an operation, a group of them, or a subject."""
-    return help_on(request.topic)
+    """Describe an operation, a group of them, or a subject; or search them all with query."""
+    return search_help(request) if request.query else help_on(request.topic)
 
 
 @operation(Risk.READ_ONLY, example={}, timeout_s=120, needs_settings=False, over_ssh=_LOCAL)
@@ -198,6 +207,24 @@ def wait(call: Call, request: Wait) -> AwaitedReply:
     from ...manage.status import wait
 
     return AwaitedReply(**dict(wait(call, request)))
+
+
+@operation(
+    Risk.CHANGES_STATE,
+    example={"text": "yes"},
+    positional="text",
+    in_flows=InFlows.SAVED,
+    as_step=AsStep(proves=lambda step, reply: bool(step.get("match")), takes_capture=True),
+)
+def send_input(call: Call, request: SendInput) -> InputReply:
+    """Type a line at a host program's prompt (its stdin), and return what it prints in answer.
+
+    It waits for match, or else up to settle_s for any line, and then for a pause. With
+    submit=false it sends bare keys: the characters U+0003 and U+0004 are Ctrl-C and Ctrl-D.
+    """
+    from ...manage.input import send_input
+
+    return send_input(call, request)
 
 
 @operation(Risk.READ_ONLY, example={}, positional="capture")

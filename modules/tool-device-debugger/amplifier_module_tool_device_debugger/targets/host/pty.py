@@ -1,15 +1,19 @@
 """Capturing a host program on a pty. On a pipe, C would buffer output and lose it in a crash."""
 
+import contextlib
 import fcntl
 import os
 import subprocess
+import sys
 import termios
 import time
 from dataclasses import dataclass
 
 import psutil
 
+from ...core.errors import DebuggerError
 from ...core.processes import ProcessId, StopPolicy, end_group, signal_name
+from ...core.scope import Scope
 from ..source import CaptureSource, Channel, Probe
 
 _STOP = StopPolicy(grace_s=2.0, whole_session=True)
@@ -18,6 +22,8 @@ UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat"}
 _GULP_BYTES = 2**16
 # Wide, so that programs which fit their output to the terminal keep a message on one line.
 _ROWS, _COLUMNS = 50, 500
+_MAX_LINE_BYTES = 1023 if psutil.MACOS else 4095  # the kernel drops the rest of a longer line
+_TYPING_S = 5.0
 _EXIT_REPORT_S = 1.0  # how long the debugger's job has to say how the program ended
 
 
@@ -54,6 +60,28 @@ class Terminal(Channel):
             pass
         return data
 
+    def type(self, text: str) -> dict[str, int]:
+        """Send keys to the program. Returns how many bytes it has yet to read."""
+        data = text.encode(errors="replace")
+        is_by_line = termios.tcgetattr(self.theirs)[3] & termios.ICANON
+        if is_by_line and max(map(len, data.split(b"\r"))) > _MAX_LINE_BYTES:
+            raise DebuggerError(
+                "too_large",
+                f"A terminal takes lines of at most {_MAX_LINE_BYTES} bytes, so nothing was sent.",
+                "Send shorter lines, or have the program read a file.",
+            )
+        for _ in Scope().within(_TYPING_S).polls(0.005):
+            with contextlib.suppress(BlockingIOError):
+                while data:
+                    data = data[os.write(self._ours, data) :]
+                unread = fcntl.ioctl(self.theirs, termios.FIONREAD, bytes(4))
+                return {"unread": int.from_bytes(unread, sys.byteorder)}
+        raise DebuggerError(
+            "timeout",
+            f"The program is not reading its input, so the last {len(data)} bytes were not sent.",
+            "Check with logs that it is at a prompt.",
+        )
+
 
 class TerminalSource(CaptureSource[ProgramSpec]):
     owns_app = True
@@ -62,6 +90,7 @@ class TerminalSource(CaptureSource[ProgramSpec]):
 
     def start(self) -> list[Channel]:
         terminal = Terminal()
+        self.job.on("input", terminal.type)
         self._child = self.job.spawn(
             self.spec.argv,
             _STOP,
@@ -98,6 +127,7 @@ class DebuggerPtySource(CaptureSource[ProgramSpec]):
 
     def start(self) -> list[Channel]:
         terminal = Terminal()
+        self.job.on("input", terminal.type)
         self.job.on("app_started", self._started)
         self.job.on("app_ended", self._ended)
         self.terminal = os.ttyname(terminal.theirs)
