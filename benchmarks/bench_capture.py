@@ -1,5 +1,6 @@
 """Capturing, reading and waiting on the host tier."""
 
+import json
 import shutil
 import statistics
 import subprocess
@@ -11,7 +12,7 @@ from pathlib import Path
 import psutil
 from harness import Figure, compare
 
-from support.agent import Agent, python
+from support.agent import CLI, Agent, python
 from support.programs import compile_c
 
 LINES = 1_000_000
@@ -24,6 +25,12 @@ int main(int argc, char **argv) {
     if (argc > 2) pause();
 }
 """
+# A small parent of its own, since a child starts with its parent's peak.
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
 
 
 def figures(project: Path) -> Iterator[Figure]:
@@ -32,6 +39,7 @@ def figures(project: Path) -> Iterator[Figure]:
     yield from throughput(agent, printer)
     yield from reading(agent)
     yield waiting(agent)
+    yield endless_line(agent)
 
 
 def throughput(agent: Agent, printer: str) -> Iterator[Figure]:
@@ -85,6 +93,19 @@ print("the needle")"""
         lambda: subprocess.run(grep, capture_output=True, check=True),
         5,
     )
+
+
+def endless_line(agent: Agent) -> Figure:
+    """Judge a progress bar whose last redraw is the forbidden text, and take the peak memory."""
+    code = """import os
+for _ in range(200): os.write(1, b"\\r 50% downloading ......." * 40_000)
+os.write(1, b"\\rERROR")"""
+    words = ["verify", "--expect", '{"no_log": "^ERROR"}', "--settle-s", "300"]
+    argv = [sys.executable, "-c", PEAK, CLI, "--json", *words, "--", sys.executable, "-c", code]
+    done = subprocess.run(argv, cwd=agent.project, capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout)["checks"][0]["status"] == "failed", done.stdout
+    peak = int(done.stderr.split()[-1]) * (1 if sys.platform == "darwin" else 1024)
+    return Figure("verify of a 200 MB line, peak memory", peak / 1e6, 150, "MB")
 
 
 def waiting(agent: Agent) -> Figure:

@@ -1,6 +1,7 @@
 """Regular expressions from callers. RE2 runs in linear time, so none can hang us."""
 
 import re
+import unicodedata
 from typing import Self
 
 import re2
@@ -32,8 +33,9 @@ class Pattern:
         options.never_nl = not single_text
         options.never_capture = True
         flags = b"" if single_text else b"(?m)"
+        composed = unicodedata.normalize("NFC", source)  # texts are also tried in this form
         try:
-            self._regex = re2.compile(flags + source.encode(errors="replace"), options)
+            self._regex = re2.compile(flags + composed.encode(errors="replace"), options)
         except re2.error as error:
             reason = one_line(error.args[0]).replace("(?m)", "")
             raise DebuggerError(
@@ -56,7 +58,8 @@ class Pattern:
         return int(found.start()) if found else -1
 
     def matches(self, text: str) -> bool:
-        return self.find(text.encode(errors="replace")) >= 0
+        forms = {text, unicodedata.normalize("NFC", text)}
+        return any(self.find(form.encode(errors="replace")) >= 0 for form in forms)
 
 
 def optional_pattern(source: str | None, parameter: str) -> Pattern | None:

@@ -19,7 +19,9 @@ def clean(text: str | bytes) -> str:
     if "\x1b" in text:
         text = _ANSI.sub("", text)
     if "\r" in text:
-        text = _LINE_END.sub("", text)
+        text = _LINE_END.sub("", text).replace("\r", "\\r")  # a progress bar has millions
+    if "\0" in text:
+        text = text.replace("\0", "\\x00")
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 

@@ -4,11 +4,13 @@ import difflib
 import re
 from collections.abc import Iterable, Iterator
 
+from ..core.errors import DebuggerError
 from ..core.patterns import MAX_PATTERN_CHARS, Pattern
 
+_QUOTED_OR_CLASS = r"\\Q.*?(?:\\E|$)|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]"
 # Quoted text, a class, an escape or a character, then whether it may be left out.
 _ATOM = re.compile(
-    r"(\\Q.*?(?:\\E|$)|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\\x[01][0-9a-fA-F]|\\0[0-3][0-7]|\\.|.)"
+    rf"({_QUOTED_OR_CLASS}|\\x[01][0-9a-fA-F]|\\0[0-3][0-7]|\\.|.)"
     r"([?*]?)",
     re.DOTALL,
 )
@@ -18,6 +20,11 @@ _FOREIGN_EDGE = re.compile(r"(?:^|[(|:])\\b(?![\x00-\x7f])\w|(?![\x00-\x7f])\w\\
 _TAG = re.compile(r"\[[A-Za-z]{2,}\]")
 _FLAGS = re.compile(r"\(\?[a-zA-Z-]*[:)]")
 _LABELS = r"(?:\[[^\]]+\] ){1,2}"  # what we put before a message of the system log
+# Quoted text, a class, an escape, or a run of non-ASCII characters.
+_RUN = re.compile(rf"{_QUOTED_OR_CLASS}|\\[xpP]\{{\w*\}}|\\x..|\\.|[^\x00-\x7f]+")
+_NON_ASCII = re.compile(r"[^\x00-\x7f]|\\x[{89a-fA-F]|\\p")
+# Some of the bytes may pass for UTF-8, and in Shift JIS or GBK a second byte may pass for ASCII.
+_UNDECODED = r"[^\x00-\x7f]*\x{FFFD}[0-~]?(?:[^\x00-\x7f][0-~]?)*"
 _COMPARED_CHARS = 200
 
 
@@ -59,10 +66,31 @@ def likely_meanings(pattern: Pattern, has_labels: bool) -> Iterator[tuple[Patter
     if not pattern.is_literal:
         sign = "contains the pattern as plain text, but does not match it as a regular expression"
         yield Pattern.of_text(source), sign, "Escape ( [ * + ? $ with a backslash."
+    if blurred := _with_any_encoding(source):
+        sign = "is not UTF-8, and may match in its own encoding"
+        yield blurred, sign, "Have it printed as UTF-8, or match only its ASCII part."
     is_anchored = source.removeprefix("(?i)").startswith("^")
     if is_anchored and has_labels and len(source) + len(_LABELS) <= MAX_PATTERN_CHARS:
         sign = "would match, but starts with a [level] or [subsystem] label"
         yield Pattern(source.replace("^", f"^{_LABELS}", 1)), sign, "Leave out the ^."
+
+
+def _with_any_encoding(source: str) -> Pattern | None:
+    """Return a pattern that has undecodable bytes wherever this one has non-ASCII text."""
+
+    def blur(found: re.Match[str]) -> str:
+        atom = found[0]
+        if not _NON_ASCII.search(atom) or atom.startswith("[^"):
+            return atom
+        return f"(?:{atom}|{_UNDECODED})" if atom[0] in "[\\" else f"(?:{_UNDECODED})"
+
+    blurred = _RUN.sub(blur, source)
+    if blurred == source:
+        return None
+    try:
+        return Pattern(blurred)
+    except DebuggerError:  # it has grown too long, so any such byte must count
+        return Pattern("\ufffd")
 
 
 def nearest(source: str, texts: Iterable[str], count: int) -> list[int]:

@@ -14,7 +14,9 @@ INDEX_FILE = "output.index"
 VERSION = 1
 MAGIC = b"DDLOGIDX"
 HEADER = struct.Struct("<8sI20x")
-RECORD = struct.Struct("<QQdBB?5x")
+RECORD = struct.Struct("<QQdBB?H3x")
+CONTINUES_AT = struct.calcsize("<QQdBB?")  # where a record has `continues`
+MAX_CONTINUES = 2**16 - 1
 MARKER_PREFIX = "[device-debugger] "
 
 
@@ -46,6 +48,8 @@ class Batch(NamedTuple):
     kind: int
     level: int
     has_event_time: bool  # otherwise `time` is when we received it
+    # If the first line is the rest of one that we ended after a pause: how many lines back that is.
+    continues: int = 0
 
 
 START = Batch(0, 0, 0.0, 0, 0, False)

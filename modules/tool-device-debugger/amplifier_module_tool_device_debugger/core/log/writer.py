@@ -11,6 +11,7 @@ from .format import (
     INDEX_FILE,
     MAGIC,
     MARKER_PREFIX,
+    MAX_CONTINUES,
     RECORD,
     TEXT_FILE,
     VERSION,
@@ -38,6 +39,7 @@ class LogWriter:
         self._limit_bytes = limit_bytes
         self._lock = threading.RLock()
         self._open_line: tuple[object, Kind, Level, float | None] | None = None
+        self._unfinished: dict[object, int] = {}  # each source's line that awaits its rest
         self._lost_lines = 0
         self._is_full = False
         self._overflow = b""
@@ -58,8 +60,12 @@ class LogWriter:
         level: Level = Level.UNKNOWN,
         event_time: float | None = None,
         source: object = None,
+        is_unfinished: bool = False,
     ) -> None:
-        """Add whole lines. Data with no final newline leaves a line open for its `source`."""
+        """Add whole lines. Data with no final newline leaves a line open for its `source`.
+
+        `is_unfinished` says that the last newline is ours: the source's next line is its rest.
+        """
         with self._lock:
             if self._open_line and self._open_line[0] is not source:
                 self._close_line()
@@ -72,7 +78,9 @@ class LogWriter:
             if self.losing and not self._report_disk_loss():
                 self._lost_lines += data.count(b"\n")
                 return
-            if self._write(data, kind, level, event_time):
+            if self._write(data, kind, level, event_time, source=source):
+                if is_unfinished:
+                    self._unfinished[source] = self.count
                 is_open = not data.endswith(b"\n")
                 self._open_line = (source, kind, level, event_time) if is_open else None
 
@@ -139,9 +147,10 @@ class LogWriter:
 
     def _close_line(self) -> None:
         if self._open_line:
-            _, kind, level, event_time = self._open_line
+            source, kind, level, event_time = self._open_line
             self._open_line = None
-            self._write(b"\n", kind, level, event_time)
+            if self._write(b"\n", kind, level, event_time, source=source):
+                self._unfinished[source] = self.count
 
     def _write(
         self,
@@ -150,11 +159,13 @@ class LogWriter:
         level: Level = Level.UNKNOWN,
         event_time: float | None = None,
         counts_as_lost: bool = True,
+        source: object = None,
     ) -> bool:
         lines = data.count(b"\n")
         try:
             _write_all(self._text, data, self._offset)
             if lines:
+                back = self.count + 1 - self._unfinished.pop(source, self.count + 1)
                 record = RECORD.pack(
                     self.count + lines,
                     self._offset + data.rindex(b"\n") + 1,
@@ -162,6 +173,7 @@ class LogWriter:
                     kind,
                     level,
                     event_time is not None,
+                    back if back <= MAX_CONTINUES else 0,
                 )
                 _write_all(self._index, record, self._record_offset(self._batches))
                 self._batches += 1
@@ -214,4 +226,6 @@ class LineFeeder:
 
     def close_line(self, if_silent_for_s: float = 0.0) -> None:
         if self.is_open and time.monotonic() - self._fed_at >= if_silent_for_s:
-            self.feed(b"\n")
+            self._log.append(self._held + b"\n", source=self, is_unfinished=True)
+            self._held, self.is_open = b"", False
+            self.line_ends += 1

@@ -33,11 +33,14 @@ class _LineExpectation(Expectation):
         if log.seen.window is None:
             return self.result("inconclusive", "no capture is running")
         first: list[Line] = []
-        found = 0
-        for found, line in enumerate(log.lines(pattern), 1):
-            first += [line] if found <= _SHOWN else []
+        found = lines = 0
+        for lines, line in enumerate(log.lines(pattern), 1):
+            first += [line] if lines <= _SHOWN else []
+            found += line.hits
         gap = log.gap
-        matched = f"{counted(found, 'line')} matched" if found else "no line matched"
+        matched = f"{counted(lines, 'line')} matched" if found else "no line matched"
+        if wanted and found > lines:
+            matched += f" {found} times, counting each redraw"
         miscounted = matched + (f", not {wanted}" if wanted else "")
         if wanted is not None and found > wanted:
             return self._decided_by(log, first, "failed", miscounted)
