@@ -14,7 +14,7 @@ from ..core.redaction import Redactor
 from ..targets.abilities.apps import App
 from ..targets.target import Target
 from . import models
-from .shell import ShellBuilder as ShellBuilder
+from .shell import ShellBuilder
 from .xcode.builder import XcodeBuilder
 
 

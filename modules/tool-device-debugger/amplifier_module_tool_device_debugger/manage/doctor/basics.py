@@ -10,6 +10,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 
+from ...build.freshness import files_under
 from ...core.call import OWNER_VARIABLE, Call
 from ...core.errors import DebuggerError, did_you_mean
 from ...core.jobs.job import list_jobs
@@ -30,6 +31,7 @@ from ..models import HealthCheck
 
 _LOW_DISK_BYTES = 2**30
 _AXE_XCODE = 26  # the oldest that AXe 1.8 claims to support
+_MEASURING_S = 3.0
 _WDA = "webdriveragent"
 
 
@@ -147,10 +149,21 @@ def _store(call: Call) -> HealthCheck:
             f"{root} cannot be written: {error.strerror}.",
             f"Set {VARIABLE_PREFIX}HOME to a folder of your own.",
         )
-    detail = f"{root}, with {free / 2**30:.1f} GB free."
+    detail = f"{root} holds {_size_of(call)}, with {free / 2**30:.1f} GB free."
     if free < _LOW_DISK_BYTES:
         return warning("store", detail, "Free some space with prune.")
     return ok("store", detail)
+
+
+def _size_of(call: Call) -> str:
+    """Measure the store. DerivedData can hold so many files that counting has a time limit."""
+    total, limit = 0, call.scope.within(_MEASURING_S)
+    for file in files_under(call.store.root):
+        with contextlib.suppress(OSError):
+            total += os.lstat(file).st_size
+        if not limit.remaining_s:
+            return f"at least {total / 2**20:,.1f} MB"
+    return f"{total / 2**20:,.1f} MB"
 
 
 def _version_check(driver: HidDriver) -> HealthCheck:

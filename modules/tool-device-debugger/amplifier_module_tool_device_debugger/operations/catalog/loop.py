@@ -161,7 +161,7 @@ def run(call: Call, request: Run) -> VerifyReply:
     in_journal=_LAUNCH | InJournal.KEEPS_RUN,
 )
 def restart(call: Call, request: Verify) -> VerifyReply:
-    """Rebuild, then repeat this project's last launch or verify.
+    """Repeat this project's last launch or verify, with its build if it has one.
 
     Any parameter overrides the remembered one. command="" clears the command and its
     expectations, so that only the launch is repeated.

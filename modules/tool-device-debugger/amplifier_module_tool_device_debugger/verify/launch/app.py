@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...build.builder import ShellBuilder, project_builder
+from ...build.builder import project_builder
 from ...build.products import app_at
+from ...build.shell import ShellBuilder
+from ...build.sources import is_binary
 from ...capture.lookup import target_for
 from ...core.call import Call
 from ...core.errors import DebuggerError
@@ -67,26 +69,30 @@ def ios_app(
             f"{for_build[0]} does not apply, since app_path is built already.",
             "Pass one or the other.",
         )
-    if request.bundle_id and not for_build and not request.app_path:
+    if request.bundle_id and not (for_build or request.app_path or request.build_command):
         is_buildable = project_builder(call).applies()
         notes = ["This is the installed app: nothing was built. Leave out bundle_id to build."]
         notes = notes if is_buildable else []
         return _installed(launcher, request.bundle_id), _unused_force_note(
             request, "bundle_id"
         ) + notes
-    # With a host program in the settings, the build command is that program's.
-    shell = ShellBuilder(call, None if settings.program else settings.build_command, redact)
+    app_path = request.app_path or (None if for_build else settings.app_path)
+    product = call.project.path(app_path) if app_path else None
+    shell = ShellBuilder(call, build_command_of(call, request, launcher.target), redact, product)
     shell.build_app(request, launcher.target, request.force)
-    notes = []
-    if app_path := request.app_path or (None if for_build else settings.app_path):
+    notes = shell.notes
+    if request.bundle_id and not (for_build or request.app_path):  # the command installed it
+        return _installed(launcher, request.bundle_id), notes
+    if app_path:
         app = app_at(call.project.path(app_path), launcher.target)
-        notes = [] if shell.applies() else _unused_force_note(request, "app_path")
+        notes += [] if shell.applies() else _unused_force_note(request, "app_path")
     elif for_build or project_builder(call).applies():
         chosen = settings.model_copy(update={"bundle_id": request.bundle_id or settings.bundle_id})
         builder = project_builder(replace(call, settings=chosen))
         app = builder.build_app(request, launcher.target, request.force)
     elif settings.bundle_id:
-        return _installed(launcher, settings.bundle_id), _unused_force_note(request, "bundle_id")
+        notes += [] if shell.applies() else _unused_force_note(request, "bundle_id")
+        return _installed(launcher, settings.bundle_id), notes
     else:
         raise DebuggerError(
             "not_found",
@@ -105,10 +111,23 @@ def ios_app(
     return replace(app, build=build), notes
 
 
+def build_command_of(call: Call, request: Launch, target: Target) -> str | None:
+    """Return the call's build_command, or else the setting if that is for this kind of app."""
+    if request.build_command is not None:
+        return request.build_command
+    if target.traits.runs_programs:
+        return call.settings.build_command
+    is_installed = request.bundle_id and request.model_fields_set.isdisjoint(
+        (*BUILD_PARAMETERS, "app_path")
+    )
+    # With a host program in the settings, the build command is that program's.
+    return None if is_installed or call.settings.program else call.settings.build_command
+
+
 def host_app(
     call: Call, request: Launch, target: Target, args: list[str], env: dict[str, str]
-) -> App:
-    """Run the project's build command, then find the program, which that may have made."""
+) -> tuple[App, list[str]]:
+    """Run the build command, then find the program. Returns it with notes for the reply."""
     program = request.program or call.settings.program
     if not program:
         raise DebuggerError(
@@ -117,14 +136,17 @@ def host_app(
             "Pass program (and args), or set them in .device-debugger.json. For an iOS app, "
             "pass the project that holds its .xcodeproj, or app_path or bundle_id.",
         )
-    builder = ShellBuilder(call, call.settings.build_command, Redactor(env))
+    command = build_command_of(call, request, target)
+    builder = ShellBuilder(call, command, Redactor(env), call.project.path(program))
     builder.build_app(request, target, request.force)
     path = _find_executable(call, program, env)
     if path.is_relative_to(call.project.root):  # no build replaces the system's programs
         keep_symbols(call, str(path))
+        if request.force and not command and not path.is_symlink() and is_binary(path):
+            builder.notes.append("Nothing was built, since there is no build_command.")
     # Arguments count: `python api.py` and `python worker.py` are two apps.
     key = short_hash(json.dumps([str(call.project.root), str(path), args, call.settings.instance]))
-    return App(name=one_line(path.name, 60), key=key, path=str(path))
+    return App(name=one_line(path.name, 60), key=key, path=str(path)), builder.notes
 
 
 def _names_an_ios_app(call: Call) -> bool:

@@ -17,7 +17,7 @@ from ...core.models import (
     Seconds,
     TargetRequest,
 )
-from ...core.roles import MayHoldPath, PathText, Prose, ReplyFields, Role, Verbatim
+from ...core.roles import MayHoldPath, PathText, Prose, ReplyFields, Role, ShellLine, Verbatim
 from ...core.settings.model import Push
 from ...crash.models import CrashSummary
 from ...debug.models import Lines
@@ -74,6 +74,7 @@ class Launch(BuildOptions, Watch):
     args: Arguments | None = Field(None, description="The app's arguments.")
     env: Environment | None = Field(None, description="Variables for the app.")
     ready: Regex | None = Field(None, description="Wait for the log line that says the app is up.")
+    build_command: ShellLine | None = Field(None, description="A shell line that builds it first.")
     force: bool = Field(False, description="Build even if nothing seems to have changed.")
     debug: bool = Field(False, description="Run it under lldb, which holds it at a fault.")
 

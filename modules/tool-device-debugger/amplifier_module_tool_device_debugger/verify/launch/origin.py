@@ -18,6 +18,7 @@ from ...core.files import read_record, write_record
 from ...core.text import one_line
 from ...targets.abilities.apps import App
 
+HOW_TO_BUILD = "Build it, or pass a build_command that does."
 _VERSION = 1
 _FILE = "sources.json"
 _SHOWN = 5
@@ -50,9 +51,6 @@ class Origin:
         return [f"Note that {self.stale}. {HOW_TO_BUILD}"] if self.stale else []
 
 
-HOW_TO_BUILD = "Build it, or pass a build_command that does."
-
-
 def sources_now(call: Call) -> Sources:
     return tracking.fingerprint(call.scope, call.store, call.project.root)
 
@@ -61,13 +59,13 @@ def origin_of(
     call: Call, app: App, args: Sequence[str], before: Sources, has_built: bool
 ) -> Origin:
     """Describe an app that is about to start. `before` is from before any build."""
-    if app.path is None:
+    if app.path is None and not has_built:
         return Origin(Sources(before.top, doubt="the app was installed already, and not built"))
     origin = Origin(before)
     with contextlib.suppress(DebuggerError, OSError):
         if has_built:
             origin = _after_build(call, before)
-        if "rebuilt" not in app.build:  # a builder that says so has compared contents
+        if app.path and "rebuilt" not in app.build:  # a builder that says so has compared contents
             origin = _with_staleness(call, origin, Path(app.path), args)
     call.scope.check_cancelled()
     return origin

@@ -22,9 +22,10 @@ from ...targets.abilities.apps import App, Launcher, SourcePlan
 from ...targets.choice import remember_use
 from ...targets.target import Target
 from ...targets.tiers import ability_of
-from .app import host_app, ios_app, launch_target
+from .app import build_command_of, host_app, ios_app, launch_target
 from .ios import language_notes, with_language
 from .models import Launch, LaunchReply, Watch
+from .origin import origin_of, sources_now
 
 _SURVIVAL_AFTER_READY_S = 0.05
 _DEBUGGER_DELAY_S = 1.0  # lldb reads each library as the app loads it
@@ -55,19 +56,24 @@ def start_app(
         args = settings.args if _is_settings_app(call, request, target) else []
     env = settings.env | (request.env or {})
     # Built first, so that a failed build leaves the old app running.
+    sources = sources_now(call)
     if target.traits.runs_programs:
-        app = host_app(call, request, target, args, env)
+        app, app_notes = host_app(call, request, target, args, env)
+        notes += app_notes
     else:
         app, app_notes = ios_app(call, request, launcher, Redactor(env))
         args = with_language(args, request)
         notes += [*app_notes, *language_notes(app, request.language)]
         if target.traits.is_simulated and not target.is_running:
             notes.append(f"{target.label} was not running, so it was booted.")
+    has_built = bool(build_command_of(call, request, target) or app.build.get("rebuilt"))
+    origin = origin_of(call, app, args, sources, has_built)
+    notes += origin.notes
     target = launcher.bring_up()
     remember_use(call, target)
 
     def capture_of(plan: SourcePlan) -> Capture:
-        return start_capture(
+        capture = start_capture(
             call,
             target,
             app,
@@ -78,6 +84,8 @@ def start_app(
             match=settings.match if request.match is None else request.match,
             notes=notes,
         )
+        origin.save(capture.job.folder)
+        return capture
 
     with call.turn(target.id):
         _end_replaced(call, target, app, replaces)
