@@ -6,8 +6,9 @@ wrong with coupon=HALF. The log shows that its discount was lost.
 
 import json
 import logging
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from socketserver import TCPServer
 from urllib.parse import parse_qsl, urlsplit
 
 PERCENT_OFF = {"TEN": 10, "HALF": "50"}  # the bug: a string
@@ -37,7 +38,9 @@ class Shop(BaseHTTPRequestHandler):
 
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
-    server = HTTPServer(("127.0.0.1", 0), Shop)
-    Path(__file__).with_name(".port").write_text(str(server.server_port))
-    logging.info("listening on port %d", server.server_port)
+    # Not HTTPServer, which looks up its own host name: that takes half a minute on some Macs.
+    server = TCPServer(("127.0.0.1", 0), Shop)
+    port = server.server_address[1]
+    Path(__file__).with_name(".port").write_text(str(port))
+    logging.info("listening on port %d", port)
     server.serve_forever()

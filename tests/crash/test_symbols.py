@@ -83,3 +83,13 @@ def test_a_builds_symbols_outlive_the_next_build(
     assert places(agent.ok("crashes", path="crash.ips")) == RESOLVED
     agent.ok("prune", older_than_days=0, confirm=True)
     assert "source" not in agent.ok("crashes", path="crash.ips")
+
+
+@pytest.mark.parametrize("is_beside", [True, False])
+def test_the_built_apps_own_binary_is_tried(agent, project, tmp_path, build, is_beside):
+    app = (project if is_beside else tmp_path / "home") / "Weather.app"
+    app.mkdir()
+    # Its line tables stand for the object files that a Debug binary leads atos to.
+    shutil.copy(build.dsym / "Contents/Resources/DWARF/Weather", app)
+    (project / "crash.ips").write_text(build.report(path="/Users/USER/Weather.app/Weather"))
+    assert places(agent.ok("crashes", path="crash.ips")) == RESOLVED

@@ -56,11 +56,11 @@ def test_print_that_never_arrives_does_not_hold(mac):
 
 
 def test_a_log_that_differs_lost_media_and_an_app_that_dies_at_stop_do_not_hold(mac):
-    mac.app_behaves("redacted", "nslog_from_the_app", "dies_with_its_files")
+    mac.app_behaves("redacted", "nslog_from_the_app", "dies_with_its_files", "ignores_defaults")
     mac.simulators.fault("addmedia")
     mac.run("--only", "log", "--only", "capture", "--only", "stores")
     broken = {"log.nslog", "log.private_values", "capture.stop_keeps_app"}
-    broken |= {"stores.photo", "stores.contact"}
+    broken |= {"stores.photo", "stores.contact", "capture.language"}
     assert mac.having("did not hold").keys() == broken
 
 

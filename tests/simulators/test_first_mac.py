@@ -1,13 +1,21 @@
 """What a Mac is like before anything has been set up on it."""
 
 import shutil
+import signal
+import subprocess
 import threading
 from pathlib import Path
 
+import psutil
 import pytest
 
+from amplifier_module_tool_device_debugger.core.processes import (
+    ProcessId,
+    StopPolicy,
+    end_leftovers,
+)
 from support import reports, standins
-from support.agent import store_root, texts
+from support.agent import eventually, store_root, texts
 from support.screens import install_axe
 from support.simulator import BUNDLE_ID, make_app
 from support.xcode_phone import FOR_DEVICE, xcode_phone  # noqa: F401 (a fixture)
@@ -167,3 +175,19 @@ def test_open_url_on_a_phone(agent, xcode_phone, has_open_url):  # noqa: F811
     agent.ok("launch", target=xcode_phone.udid, bundle_id=BUNDLE_ID, ready="ready")
     agent.ok("open_url", url="weather:oslo?a=1&b", settle_s=0)
     assert agent.ok("wait", match="opened", since=0)["line"][1] == "opened weather:oslo?a=1&b"
+
+
+@pytest.mark.parametrize(("age_s", "is_ended"), [(0, True), (60, False)])
+def test_a_leftover_whose_environment_is_hidden_is_known_by_its_start(age_s, is_ended):
+    argv, options = ["sh", "-c", "env -i $0 600 >&- & echo $!; read x"], {"stdout": subprocess.PIPE}
+    argv.append(shutil.which("sleep"))
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, start_new_session=True, **options) as shell:
+        leader, child = ProcessId.of(shell.pid), psutil.Process(int(shell.stdout.readline()))
+    leftover = ProcessId.of(child.pid)
+    try:
+        eventually(lambda: child.name() == "sleep" and not child.environ())
+        recorded = ProcessId(leader.pid, leader.started - age_s)
+        end_leftovers(recorded, StopPolicy(whole_group=True), "JOB", "c1234")
+        assert leftover.is_alive() != is_ended
+    finally:
+        leftover.send(signal.SIGKILL)

@@ -1,5 +1,6 @@
 """What selftest's Probe.swift and Apple's Settings do, as apps of the stand-in simulator."""
 
+import itertools
 import os
 import sys
 import time
@@ -39,6 +40,9 @@ def probe(*quirks):
     print(f"probe print {token}")
     print(f"probe stderr {token}", file=sys.stderr)
     print("probe arguments", "|".join(sys.argv[1:]), file=sys.stderr)
+    given = {} if "ignores_defaults" in quirks else dict(itertools.pairwise(sys.argv))
+    language, locale = given.get("-AppleLanguages", "(en)"), given.get("-AppleLocale", "en_US")
+    print(f"probe speaks {language[1:-1]} in {locale}", file=sys.stderr)
     if "nslog_from_the_app" in quirks:
         app_runtime.os_log(f"probe nslog {token}")
     else:

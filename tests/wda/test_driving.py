@@ -130,3 +130,8 @@ def test_a_tree_as_deep_as_a_snapshot_may_go_proves_no_absence(on_phone):
     [check] = on_phone.agent("run", expect=[{"not_visible": "Error"}], settle_s=0)["checks"]
     assert check["status"] == "inconclusive" and "3 levels down" in check["detail"]
     assert "cut short" in on_phone.ok("ui_dump")["warnings"][0]
+
+
+def test_a_link_is_opened_without_xcode(on_phone):
+    on_phone.ok("open_url", url="weather:oslo", settle_s=0)
+    assert on_phone.events("url") == [["url", "weather:oslo"]]

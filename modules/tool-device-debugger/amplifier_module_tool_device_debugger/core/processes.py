@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import psutil
 
+_NO_REUSE_S = 5.0
 _SAME_START_S = 0.5
 _REAP_S = 1.0
 _DETACHED_GRACE_S = 1.0
@@ -145,11 +146,18 @@ def end_leftovers(leader: ProcessId, policy: StopPolicy, variable: str, value: s
     """End the children of a leader that died long ago, and whose pid may have been reused.
 
     The session is ended only if a member has this variable, which proves that it is still ours.
+    macOS hides the environment of its own programs, so there it is enough that the member started
+    too soon after the leader for the pid to have been reused.
     """
     for pid in filter(None, psutil.pids()):
         with contextlib.suppress(OSError, psutil.Error):
-            is_member = os.getsid(pid) == leader.pid
-            if is_member and psutil.Process(pid).environ().get(variable) == value:
+            if os.getsid(pid) != leader.pid:
+                continue
+            environment = {}
+            with contextlib.suppress(psutil.AccessDenied):
+                environment = psutil.Process(pid).environ()
+            is_early = 0 <= ProcessId.of(pid).started - leader.started < _NO_REUSE_S
+            if environment.get(variable) == value or (not environment and is_early):
                 end_group(leader.pid, policy)
                 return
 

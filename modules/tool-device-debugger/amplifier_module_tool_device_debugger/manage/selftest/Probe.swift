@@ -14,6 +14,8 @@ func announce() {
     FileHandle.standardError.write(Data("probe stderr \(token)\n".utf8))
     let arguments = CommandLine.arguments.dropFirst().joined(separator: "|")
     FileHandle.standardError.write(Data("probe arguments \(arguments)\n".utf8))
+    let language = Locale.preferredLanguages.first ?? "none"
+    FileHandle.standardError.write(Data("probe speaks \(language) in \(Locale.current.identifier)\n".utf8))
     NSLog("probe nslog %@", token)
     logger.debug("probe debug \(token, privacy: .public)")
     logger.error("probe error \(token, privacy: .public)")

@@ -70,3 +70,14 @@ def stop_keeps_app(rig: Rig) -> str:
     rig.call.scope.pause(_OUTLIVE_S)
     expect(process.is_alive(), "The app ended.")
     return f"It was running {_OUTLIVE_S:g} s later."
+
+
+@assumption(launch)
+def language(rig: Rig) -> str:
+    """-AppleLanguages and -AppleLocale set an app's language and region for one launch."""
+    settings = {"language": "de", "locale": "de_CH", "ready": "probe speaks"}
+    reply = rig.ok("launch", bundle_id=BUNDLE_ID, **settings)
+    rig.ok("stop", capture=reply["capture"])
+    said = reply["lines"][0][1]
+    expect("speaks de" in said and "_CH" in said, f"The app said: {said}")
+    return "The app has both."

@@ -3,6 +3,7 @@
 import time
 
 from ....core.processes import ProcessId
+from ....targets.abilities.apps import CrashReports
 from ....tools.simctl import apps
 from ..assumptions import BrokenError, UncheckedError, assumption, expect
 from ..rig import BUNDLE_ID, NAME, SOURCE, Rig
@@ -41,13 +42,21 @@ def report(rig: Rig) -> str:
     found = rig.eventually(names, 1)
     if not found:
         raise BrokenError(f"None came within {rig.options.wait_s:g} s.")
-    waited_s = time.monotonic() - rig.seen["crashed_at"]
+    rig.seen["report_s"] = waited_s = time.monotonic() - rig.seen["crashed_at"]
     dsym = rig.folder / f"{NAME}.dSYM"
     rig.seen["report"] = rig.ok(
         "crashes", name=found[0], symbols=str(dsym) if dsym.exists() else None
     )
     rig.reply("crash_delete", name=found[0], confirm=True)
     return f"It was there within {waited_s:.0f} s."
+
+
+@assumption(report)
+def in_time(rig: Rig) -> str:
+    """A report comes within the time for which a silent death waits."""
+    waited_s = rig.seen["report_s"]
+    expect(waited_s <= CrashReports.late_arrival_s, f"It was first seen after {waited_s:.0f} s.")
+    return "It did."
 
 
 @assumption(report)

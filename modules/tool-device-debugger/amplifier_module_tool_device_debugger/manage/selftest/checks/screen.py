@@ -141,6 +141,15 @@ def _with_keys(tree: Tree) -> Tree | None:
 
 
 @assumption(tree, install)
+def shift(rig: Rig) -> str:
+    """After our own boot the hardware keyboard is attached, so Shift arrives."""
+    _open_controls(rig)
+    reply = rig.reply("type_text", selector={"identifier": "name"}, text="A@B!")
+    expect(reply.get("verified") and reply["summary"].startswith("Typed"), reply["summary"])
+    return "Capitals and symbols arrived on the first try."
+
+
+@assumption(tree, install)
 def paste(rig: Rig) -> str:
     """Cmd-V pastes text outside ASCII, with no permission alert."""
     _open_controls(rig)
