@@ -36,6 +36,22 @@ def rows(count, **more):
     ]
 
 
+def sign_in_journey(screen, second="text_field"):
+    """Show a form with a hardware keyboard, and return steps that fill two fields and tap thrice."""
+    screen.show(
+        widget("text_field", y=150, id="email", placeholder="Email"),
+        widget(second, y=210, id="second", placeholder="Team"),
+        widget("button", "Sign in", 300, on_tap={"go": "inbox"}),
+        inbox=[widget("button", "Orders", on_tap={"go": "orders"})],
+        orders=[widget("button", "Latest", on_tap={"go": "order"})],
+        order=[widget("text", "Shipped")],
+    )
+    screen.set(no_keyboard=True, focus=None)
+    texts = {"email": "ada@example.com", "second": "Analytical"}
+    fills = [{"operation": "type_text", "selector": s, "text": text} for s, text in texts.items()]
+    return fills + [{"operation": "tap", "selector": s} for s in ("Sign in", "Orders", "Latest")]
+
+
 def install_axe(stand_ins, version="1.8.0"):
     stand_ins.install("axe")
     with standins.state("drivers") as drivers:

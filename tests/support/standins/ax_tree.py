@@ -62,7 +62,7 @@ def describe(screen):
         return screen["tree"]
     pid = screens.app_pid(screen)
     name, shown = screen["app"], screens.alert_widgets(screen) or screens.widgets(screen)
-    if pid == 0 or screen.get("is_home"):
+    if pid == 0 or screen.get("is_home") or screen["reads"] <= screen.get("home_reads", 0):
         icons = enumerate(("Maps", "Photos", screen["app"]))
         shown = [{"type": "button", "label": a, "frame": [90 * i, 80, 64, 80]} for i, a in icons]
         name, pid = " ", 1

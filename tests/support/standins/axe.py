@@ -49,6 +49,8 @@ def main(argv):
         if command == argv[0] and times:
             screen["error"][1] -= 1
             return _fail(text)
+        if screen.get("is_wedged") and argv[0] in ("describe-ui", "tap"):
+            return _fail(ax_tree.NO_TRANSLATION)
         return _perform(argv[0], given, screen)
 
 

@@ -16,7 +16,9 @@ text_field, secure_field or text_view), `frame`, and any of:
 
 Faults, as keys of the screen: drop_taps and empty_reads (how many), layout="azerty", slow_keys
 (only the first character of a burst arrives) and dead_keys. With has_traits, the focused field
-says that it is being edited. With sorts_by_position the tree is not in drawing order, with no_hits
+says that it is being edited. With is_wedged, AXe fails until the accessibility bridge is stopped,
+and for home_reads reads the tree is still the home screen's.
+With sorts_by_position the tree is not in drawing order, with no_hits
 a hit test finds nothing, and with no_keyboard no keys appear, as with a hardware keyboard.
 """
 

@@ -37,6 +37,8 @@ class CallHistory:
     take_picture: Callable[[], str | None] | None = None  # nested calls inherit this
     # The latest screens that it has read, shared with the calls that it makes.
     scenes: deque[Any] = field(default_factory=lambda: deque(maxlen=_SCENES), repr=False)
+    # The screen at rest after its last input, from which the next step may start.
+    settled: Any = field(default=None, repr=False)
 
     def begin_nested(self) -> "CallHistory":
         """Return the history of a call that this one is about to make."""

@@ -52,22 +52,29 @@ class Action:
         self._before: Scene | None = None
         self._window: Window | None = None
         self._is_at_rest = True
+        self._settled: Scene | None = None
 
     def reach(self, selector: Selector, wait_s: float, choose: _Choose = resolve) -> ReachedElement:
         """Wait until the element is enabled, still and uncovered, scrolling if that helps."""
+        left = None if selector.ref else self.reader.inherited()
+        # The step before has seen its last screen twice, so that one is known to be at rest.
+        scene, is_settled = left or (self.reader.read(), False)
+        earlier, reads = None, 0 if left else 1
         patience = self.call.scope.within(min(wait_s, self.call.scope.remaining_s * 0.6))
-        scene, earlier, reads = self.reader.read(), None, 1
         if selector.ref:  # scrolling can change a ref, so it is resolved just once
+            scene = self.reader.hit_tests.clarified(scene, selector)
             element = self._chosen(scene, selector, resolve, is_late=True)
             assert element
             selector = Selector.model_validate(stable_selector(scene, element))
         can_scroll = True
         while True:
             is_late = not patience.remaining_s and reads >= _MIN_READS
+            if reads or is_settled:
+                scene = self.reader.hit_tests.clarified(scene, selector)
             element = self._chosen(scene, selector, choose, is_late)
             outcome = aim(scene, element) if element else None
             if element and isinstance(outcome, Point):
-                if earlier and earlier.frame == element.frame:
+                if is_settled or (earlier and earlier.frame == element.frame):
                     return ReachedElement(scene, element, outcome)
                 outcome = Obstacle("still moving", "Raise wait_s, or stop the animation.")
             elif element and isinstance(outcome, Obstacle) and can_scroll and earlier:
@@ -83,6 +90,7 @@ class Action:
             if earlier or not element:
                 patience.pause(_POLL_S)
             scene, earlier, reads = self.reader.read(), element, reads + 1
+            is_settled = False
 
     def _chosen(
         self, scene: Scene, selector: Selector, choose: _Choose, is_late: bool
@@ -138,11 +146,15 @@ class Action:
             self._window = Window.open(self.reader.capture, self.call.scope)
 
     def settle(
-        self, before: Scene | None, is_done: Callable[[Scene], bool] | None = None
+        self,
+        before: Scene | None,
+        is_done: Callable[[Scene], bool] | None = None,
+        may_stay: bool = False,
     ) -> Scene | None:
         """Wait for the screen to change and come to rest, or for settle_s if it does not change.
 
         Returns None if it can no longer be read. The input has been sent, so that is no error.
+        `may_stay` says that no change is likely: one read after settle_s is then enough.
         """
         scope, settle_s = self.call.scope, self.request.settle_s
         if before is None:  # another snapshot would only hold the driver up
@@ -150,17 +162,19 @@ class Action:
             return None
         quiet_until = time.monotonic() + settle_s
         patience = scope.within(settle_s + _MAX_SETTLE_S)
-        last, reads = None, 0
+        last, reads, self._settled = before if may_stay else None, 0, None
+        scope.pause(settle_s if may_stay else 0)
         while True:
             is_last_chance = time.monotonic() >= quiet_until
-            scene, reads = self._try_read(), reads + 1
+            scene, reads = self.try_read(), reads + 1
             is_changed = scene is not None and scene.signature != before.signature
             is_awaited = scene is not None and is_changed and (not is_done or is_done(scene))
             self._is_at_rest = bool(scene and last and scene.signature == last.signature)
             if self._is_at_rest and (is_awaited or is_last_chance):
+                self._settled = scene
                 return scene
             if (not patience.remaining_s and reads >= _MIN_READS) or not scope.remaining_s:
-                return scene or last
+                return scene or (None if last is before and may_stay else last)
             if scene is None:
                 if self.reader.death() or self.reader.hold():
                     return None
@@ -169,7 +183,8 @@ class Action:
                 scope.pause(min(quiet_until - time.monotonic(), 1.0))
             last = scene
 
-    def _try_read(self) -> Scene | None:
+    def try_read(self) -> Scene | None:
+        """Read the screen once. None if it cannot be read just now."""
         try:
             return self.reader.read_once()
         except DebuggerError as error:
@@ -180,6 +195,8 @@ class Action:
     def report(self, reply: _R, after: Scene | None, subject: ReachedElement | None = None) -> _R:
         """Complete a reply whose summary says, so far, what was done."""
         before, did = self._before, reply.summary
+        if after and after is self._settled:
+            self.reader.hand_on(after)
         reply.target, reply.warnings = self.reader.screen.target.id, list(self.warnings)
         if scene := after or before:
             reply.app = shown(scene.app[:100])

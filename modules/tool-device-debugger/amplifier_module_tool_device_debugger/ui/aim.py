@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..tools.accessibility.element import CONTROLS, SCROLLERS, Element, Point, Rect
+from .hit_tests import whole_point
 from .models import Direction
 from .outline import named, overlay_name
 from .overlays import Overlay
@@ -50,14 +51,14 @@ def aim(scene: Scene, element: Element) -> Point | Obstacle:
     if element.type == "switch":
         free = free.overlap(_knob(scene, element))
     for _ in range(_MAX_POINTS_TRIED):
-        point = _whole_point(free)
+        point = whole_point(free)
         if point is None:
             return Obstacle("too small or too far out of view to touch", "Try scroll_to.", True)
         other = _control_over(scene, element, point)
         if other is None:
             return point
         free = free.without(other.frame)
-        if _whole_point(free) is None:
+        if whole_point(free) is None:
             if element.holds(other):
                 return point  # its own button fills it
             break
@@ -70,6 +71,8 @@ def why_not_visible(scene: Scene, element: Element) -> Obstacle | None:
     if place in SIDES:
         hint = "Open the sheet or the page that it is on, or try scroll_to."
         return Obstacle(f"off screen {place}", hint, is_out_of_view=True)
+    if over := scene.beneath.get(element):
+        return Obstacle(f"under {named(over)}", "Tap that instead, or close it first.")
     cover = scene.uncovered(element)[1]
     if place == "covered" and cover:
         hints = {
@@ -179,12 +182,6 @@ def _knob(scene: Scene, switch: Element) -> Rect:
     return Rect(frame.right - _KNOB_POINTS, frame.y, _KNOB_POINTS, frame.h)
 
 
-def _whole_point(frame: Rect) -> Point | None:
-    """Round the frame's centre, as idb takes only integers. None if that leaves the frame."""
-    point = Point(*map(round, frame.center))
-    return point if frame.holds(point) else None
-
-
 def _control_over(scene: Scene, element: Element, point: Point) -> Element | None:
     """Find another control that would take a touch there: one smaller, or drawn later."""
     if element in scene.system:
@@ -197,6 +194,7 @@ def _control_over(scene: Scene, element: Element, point: Point) -> Element | Non
             other.type in CONTROLS
             and other.frame.holds(point)
             and not other.holds(element)
+            and not _is_behind(scene, other, element)
             and (on_top is None or other in on_top)
             and (other.position > element.position or other.frame.area < element.frame.area)
             and scene.is_visible(other)
@@ -204,6 +202,12 @@ def _control_over(scene: Scene, element: Element, point: Point) -> Element | Non
         ):
             return other
     return None
+
+
+def _is_behind(scene: Scene, other: Element, element: Element) -> bool:
+    """Whether a hit test found the element in front at a point that the other shares."""
+    point = scene.in_front.get(element)
+    return point is not None and other.frame.holds(point) and not element.holds(other)
 
 
 def _scroller_of(element: Element, screen: Rect) -> Element | None:

@@ -1,5 +1,7 @@
 """Tracks one text field across reads of the screen while it is being filled."""
 
+import contextlib
+import re
 import unicodedata
 from collections.abc import Callable
 
@@ -13,6 +15,8 @@ from .scene import Scene
 _PROBE = "1"  # every kind of keyboard and of field takes a digit
 _CODE_CHARS = 8
 _CODE_BOX_POINTS = 70
+_PROMPT_CHARS = 60
+_SAMPLE = re.compile(r"example|e\.g\.|^(?:you|your|name)\b|(?:\.\.\.|…)$")
 
 
 class Field:
@@ -22,19 +26,40 @@ class Field:
         self.scene = self._before_typing = reached.scene
         self.is_secret = is_secret
         self.was_probed = False
+        self.has_focus = False  # typed text has been seen to arrive in it
+        self._will_clear = False
 
     @property
     def can_paste(self) -> bool:
         return self.action.driver.can_paste and self.action.reader.screen.has_pasteboard
 
-    def refresh(self, is_done: Callable[[Element], bool] | None = None) -> None:
+    @property
+    def may_show_prompt(self) -> bool:
+        """Whether the value reads like a prompt, which AXe and idb report just as they do content.
+
+        A wrong guess costs only time: the readback decides.
+        """
+        element, value = self.element, self.element.value
+        if not value or element.placeholder or self.is_secret or self.action.driver.knows_focus:
+            return False
+        if len(value) > _PROMPT_CHARS or self._may_submit_itself() or self.scene.was_typed(value):
+            return False
+        is_its_name = value.casefold() in (element.label.casefold(), element.identifier.casefold())
+        is_wording = value[0].isalpha() and not value[0].islower()
+        return is_its_name or is_wording or bool(_SAMPLE.search(value))
+
+    def refresh(
+        self, is_done: Callable[[Element], bool] | None = None, may_stay: bool = False
+    ) -> None:
         """Let the screen settle, and find the field in it again."""
 
         def has_arrived(scene: Scene) -> bool:
             now = counterpart(self.scene, self.element, scene)
             return now is None or is_done is None or is_done(now)
 
-        scene = self.action.settle(self.scene, has_arrived)
+        self._follow(self.action.settle(self.scene, has_arrived, may_stay))
+
+    def _follow(self, scene: Scene | None) -> None:
         element = counterpart(self.scene, self.element, scene) if scene else None
         if scene is None or element is None:
             raise self._lost(scene)
@@ -55,15 +80,22 @@ class Field:
         )
         return self.action.with_effects(error, scene)
 
-    def focus(self, replaces: bool) -> None:
-        """Tap the field, twice if need be. `replaces` says that it is about to be cleared."""
+    def focus(self, replaces: bool, will_clear: bool = False) -> None:
+        """Tap the field, twice if need be.
+
+        `replaces` says that text is about to be erased. `will_clear` says that the caller clears
+        whatever the field then holds, so that a trial digit need not be deleted.
+        """
+        self._will_clear = will_clear
         for _ in range(2):
+            self.action.reader.hit_tests.ask_about(self.scene, self.element)
             point = aim(self.scene, self.element)
             if isinstance(point, Obstacle):
                 raise self.action.not_hittable(self.scene, self.element, point)
             had_keyboard = self.scene.overlay("keyboard") is not None
             self.action.driver.tap(point)
-            self.refresh()
+            # With a hardware keyboard, or one that is already up, focus changes no tree.
+            self.refresh(may_stay=not self.action.driver.knows_focus)
             if self._has_focus(replaces, had_keyboard):
                 return
         raise DebuggerError(
@@ -110,9 +142,10 @@ class Field:
     def _takes_a_digit(self) -> bool:
         """Test the focus by typing a digit, seeing which field gets it, and deleting it."""
         before, had = self.scene, self.element.value
-        self._probe(_PROBE)
+        leaves_digit = self._will_clear and (self.action.driver.keeps_secrets or not self.is_secret)
+        self._probe(_PROBE, is_brief=leaves_digit)
         stray = self._other_changed_field(before)
-        if stray or self.element.value != had:
+        if stray or (self.element.value != had and not leaves_digit):
             self.action.driver.press_key("delete")
             self.refresh()
         return stray is None
@@ -123,9 +156,15 @@ class Field:
         is_code = value.isdigit() or self.element.type == "secure_field"
         return (is_code and 0 < len(value) < _CODE_CHARS) or self.element.frame.w < _CODE_BOX_POINTS
 
-    def _probe(self, digit: str) -> None:
+    def _probe(self, digit: str, is_brief: bool = False) -> None:
+        """Type a digit. With `is_brief`, one read that shows it in this field is enough."""
         self.was_probed = True
         self.action.driver.type_text(digit)
+        if is_brief and (scene := self.action.try_read()):
+            now = counterpart(self.scene, self.element, scene)
+            if now and now.value != self.element.value and now.frame == self.element.frame:
+                self._follow(scene)
+                return
         self.refresh()
 
     def _other_changed_field(self, before: Scene) -> Element | None:
@@ -137,10 +176,20 @@ class Field:
         others = (e for e in self.scene.items if e.type in FIELDS and e is not self.element)
         return next((e for e in others if (e.identifier, e.label, e.value) not in values), None)
 
+    def take_back_stray(self, text: str) -> Element | None:
+        """If the text went into another field, delete it there and return that field."""
+        stray = self._other_changed_field(self._before_typing)
+        if stray:
+            old = counterpart(self.scene, stray, self._before_typing)
+            # A field with a limit may have taken only some of it.
+            grew = old and stray.value != text and stray.value.startswith(old.value)
+            taken = len(stray.value) - len(old.value) if old and grew else len(text)
+            self.action.driver.press_key("delete", times=min(taken, len(text)))
+        return stray
+
     def check_no_stray(self, text: str) -> None:
         """Fail if the text went into another field, after deleting just that text from it."""
-        if stray := self._other_changed_field(self._before_typing):
-            self.action.driver.press_key("delete", times=len(text))
+        if stray := self.take_back_stray(text):
             raise DebuggerError(
                 "mismatch",
                 f"The text went into {named(stray)}, not {named(self.first)}, and as many "
@@ -174,16 +223,22 @@ class Field:
         self.refresh()
         return is_placeholder
 
-    def enter(self, text: str, pastes: bool, expected: str, slowly: bool = False) -> None:
+    def enter(
+        self, text: str, pastes: bool, expected: str, slowly: bool = False, clears: bool = False
+    ) -> None:
+        """Type or paste the text. With `clears`, the keys that empty the field go with it."""
         if not text:
             return
+        driver, screen = self.action.driver, self.action.reader.screen
         self._before_typing = self.scene
-        if pastes:
-            with self.action.reader.screen.pasteboard_holding(text):
-                self.action.driver.press_key("v", ["command"])
-                self.refresh(lambda element: _holds(element, expected))
-        else:
-            self.action.driver.type_text(text, slowly)
+        with screen.pasteboard_holding(text) if pastes else contextlib.nullcontext():
+            with contextlib.nullcontext() if slowly else driver.batch():
+                if clears:
+                    self.clear()
+                if pastes:
+                    driver.press_key("v", ["command"])
+                else:
+                    driver.type_text(text, slowly)
             self.refresh(lambda element: _holds(element, expected))
 
     def holds(self, text: str) -> bool:

@@ -80,6 +80,8 @@ def swipe(call: Call, request: Swipe, screen: Screen) -> ActionReply:
         did = f"Swiped from ({x:g}, {y:g}) to ({to_x:g}, {to_y:g}) points"
     else:
         scene = action.reader.read()
+        if request.selector:
+            scene = action.reader.hit_tests.clarified(scene, request.selector)
         element = resolve(scene, request.selector) if request.selector else None
         if element and (obstacle := why_not_visible(scene, element)):
             raise action.not_hittable(scene, element, obstacle)
@@ -115,7 +117,8 @@ def key(call: Call, request: Key, screen: Screen) -> ActionReply:
 
 def scroll_to(call: Call, request: ScrollTo, screen: Screen) -> ActionReply:
     action = Action(call, request, screen)
-    scene, selector = action.reader.read(), request.selector
+    selector = request.selector
+    scene = action.reader.hit_tests.clarified(action.reader.read(), selector)
     if selector.ref:
         selector = Selector.model_validate(stable_selector(scene, resolve(scene, selector)))
     if request.within:
@@ -141,6 +144,8 @@ def scroll_to(call: Call, request: ScrollTo, screen: Screen) -> ActionReply:
             moved = action.scroll(scene, stroke_in(area, OPPOSITE[ways[0]]))
             ways = ways if moved else ways[1:]
         scene = moved or scene
+        if contenders(scene, selector):  # scrolling adds nothing to a bar
+            scene = action.reader.hit_tests.clarified(scene, selector)
 
 
 def rotate(screen: Screen, orientation: Orientation) -> None:

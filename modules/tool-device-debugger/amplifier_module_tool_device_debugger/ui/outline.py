@@ -81,6 +81,7 @@ def on_screen(scene: Scene) -> list[Element]:
 
 def diff(before: Scene, after: Scene) -> str:
     """Write a line for each element that appeared (+), disappeared (-) or changed (~)."""
+    before, after = before.listed, after.listed
     unmatched: dict[tuple[str, str], deque[Element]] = defaultdict(deque)
     for element in on_screen(before):
         unmatched[_identity(element)].append(element)
@@ -149,6 +150,8 @@ def _whereabouts(scene: Scene, element: Element) -> list[str]:
     place = scene.place(element)
     if place in SIDES:
         return [f"({'mostly ' if scene.is_on_screen(element) else ''}off screen {place})"]
+    if front := scene.beneath.get(element):
+        return [f"(under {named(front)})"]
     if place == "covered" and (cover := scene.uncovered(element)[1]):
         return [f"(under {cover.name})"]
     return ["(hidden)"] if place == "hidden" else []

@@ -17,7 +17,7 @@ _HEADER_POINTS = 80  # its search field and its sections' titles, above the firs
 _CLOCK = re.compile(r"\d{1,2}[:.]\d\d")
 _STATUS_BAR_POINTS = 62
 _TITLE_POINTS = 116  # a navigation bar without a large title ends above this
-_BAR_POINTS = 110
+BAR_POINTS = 110
 _MIN_CHARACTER_KEYS = 9
 _MIN_LETTER_KEYS = 20
 _OVERLAY_TYPES = BARS | MODALS | {"keyboard", "status_bar"}
@@ -57,7 +57,7 @@ def find_overlays(tree: Tree) -> list[Overlay]:
         and element.reported_visible is not False
         and not element.frame.overlap(screen).is_empty
     ]
-    overlays = [_overlay(tree, element.type, element) for element in named[-_MAX_OVERLAYS:]]
+    overlays = [part for element in named[-_MAX_OVERLAYS:] for part in _parts(tree, element)]
     kinds = {overlay.kind for overlay in overlays}
     if "keyboard" not in kinds:
         overlays += _input_view(tree) or _emoji_keyboard(tree) or _unnamed_keyboard(tree)
@@ -77,6 +77,11 @@ def find_overlays(tree: Tree) -> list[Overlay]:
             -(overlay.element.position if overlay.element else -1),
         ),
     )
+
+
+def is_oversized(bar: Element, screen: Rect) -> bool:
+    """Whether a bar's frame is more than it draws. On iOS 26 a toolbar's is the whole screen."""
+    return bar.type in BARS and bar.frame.overlap(screen).h > screen.h / 3
 
 
 def status_bar_frame(screen: Rect) -> Rect:
@@ -138,6 +143,19 @@ def _is_header(element: Element, top: float, screen: Rect) -> bool:
     return is_part and top - _HEADER_POINTS <= element.frame.y < top
 
 
+def _parts(tree: Tree, element: Element) -> list[Overlay]:
+    """Make a named element's overlay or, for an oversized bar, one for each of its controls."""
+    if not is_oversized(element, tree.bounds):
+        return [_overlay(tree, element.type, element)]
+    controls = [
+        inner
+        for inner in tree.below(element)
+        if inner.type in CONTROLS and inner.reported_visible is not False
+    ]
+    members = frozenset([element, *tree.below(element)])
+    return [Overlay(element.type, c.frame, members, element) for c in controls[:_MAX_OVERLAYS]]
+
+
 def _overlay(tree: Tree, kind: str, element: Element) -> Overlay:
     frame = element.frame
     if kind == "keyboard":  # the strip below the keys is the keyboard's too
@@ -159,7 +177,7 @@ def _input_view(tree: Tree) -> list[Overlay]:
     if view is None or view.type not in ("group", "other") or view.reported_visible is False:
         return []
     frame = view.frame.overlap(screen)
-    if frame.h < _BAR_POINTS or frame.w < screen.w * 0.9 or screen.bottom - frame.bottom > 2:
+    if frame.h < BAR_POINTS or frame.w < screen.w * 0.9 or screen.bottom - frame.bottom > 2:
         return []
     return [Overlay("keyboard", frame, frozenset([view, *_drawn_on(tree, view)]))]
 
@@ -192,7 +210,7 @@ def _unnamed_keyboard(tree: Tree) -> list[Overlay]:
     keys = elements[first : last + 1]
     characters = {key.label for key in keys if len(key.label) == 1}
     extent = _around([key for key in keys if not key.frame.is_empty])
-    is_docked = extent.w > screen.w * 0.7 and screen.bottom - extent.bottom < _BAR_POINTS
+    is_docked = extent.w > screen.w * 0.7 and screen.bottom - extent.bottom < BAR_POINTS
     # With nothing to type into, a pad of digits is the app's own, as in a calculator.
     has_field = any(element.type in FIELDS for element in elements)
     needed = _MIN_CHARACTER_KEYS if has_field else _MIN_LETTER_KEYS
@@ -266,7 +284,7 @@ def _unnamed_panels(tree: Tree) -> list[Overlay]:
         inside = tree.below(element)
         if not element.label and not any(item.label for item in inside):
             continue
-        if frame.h > _BAR_POINTS:
+        if frame.h > BAR_POINTS:
             if _lies_over_something(tree, element):
                 panels.append(_overlay(tree, "sheet", element))
         elif any(item.type == "tab" for item in inside):

@@ -11,6 +11,7 @@ from ..debug.app_state import brief_for
 from ..targets.abilities.screen import Display, Screen
 from ..targets.tiers import implementation
 from ..tools.accessibility.element import CONTROLS, TYPES, Element, Rect, known_type
+from .hit_tests import childless_bars
 from .models import (
     Box,
     Find,
@@ -25,15 +26,22 @@ from .models import (
     WaitForReply,
 )
 from .outline import app_name, named, on_screen, outline, overlay_name
-from .reader import SceneReader, saved_scene, with_source
+from .reader import NO_APP_TREE, SceneReader, saved_scene, with_source
 from .scene import SIDES, SYSTEM_NAMES, Scene
-from .selectors import contenders, doubt_of_absence, matches, no_match, stable_selector
+from .selectors import (
+    contenders,
+    doubt_of_absence,
+    matches,
+    no_match,
+    prompted_fields,
+    stable_selector,
+)
 from .text import quoted, shown
 
 _BARS_SHARE, _BARS_POINTS = 0.135, 116  # room for a bar, at the top and at the bottom
 
 _POLL_S = 0.2
-_LAST_READ_S = 30.0
+_SPARE_S = 75.0  # for a cold accessibility service, and a read that starts at the deadline
 
 
 @dataclass(frozen=True)
@@ -41,10 +49,12 @@ class Presence:
     detail: str
     element: Element | None = None  # a match that is visible
     is_gone: bool = False
+    scene: Scene | None = None  # the one that holds `element`
 
 
 def ui_dump(call: Call, request: UiDump) -> OutlineReply:
     scene, reader = _scene_for(call, request)
+    scene = reader.hit_tests.with_bar_items(scene) if reader else scene
     app = quoted(scene.app, 60) if scene.app else "The system"
     app = app if scene.tree.has_geometry else "The screen"  # captions name no app
     sparse = ", in a sparse tree" if scene.is_sparse else ""
@@ -55,6 +65,7 @@ def ui_dump(call: Call, request: UiDump) -> OutlineReply:
 
 def find(call: Call, request: Find) -> FindReply:
     scene, reader = _scene_for(call, request)
+    scene = reader.hit_tests.clarified(scene, request.selector) if reader else scene
     found = matches(scene, request.selector)
     reply = with_source(FindReply(summary="", count=len(found)), scene, reader)
     if not found:
@@ -84,6 +95,8 @@ def whereabouts(scene: Scene, element: Element) -> str | None:
     place = scene.place(element)
     if place in SIDES:
         return f"off screen {place}"
+    if front := scene.beneath.get(element):
+        return f"under {named(front)}"
     if place == "covered" and (cover := scene.uncovered(element)[1]):
         return f"under {overlay_name(scene, cover)}"
     return None if place == "visible" else "hidden or covered"
@@ -91,12 +104,15 @@ def whereabouts(scene: Scene, element: Element) -> str | None:
 
 def presence_of(reader: SceneReader, scene: Scene, selector: Selector) -> Presence:
     """Decide whether the selected element is visible, surely gone, or neither."""
+    scene = reader.hit_tests.clarified(scene, selector)
     found = contenders(scene, selector)
+    if selector.index is None:  # a row of the same name may be off screen
+        found = [*found, *prompted_fields(scene, selector)]
     is_foreign = reader.shows_another_app(scene)
     front = app_name(scene)
     if element := next(filter(scene.is_visible, found), None):
         where = f", on a screen that belongs to {front}" if is_foreign else ""
-        return Presence(f"{named(element)} is visible{where}", element)
+        return Presence(f"{named(element)} is visible{where}", element, scene=scene)
     if found:
         detail = f"{named(found[0])} is {whereabouts(scene, found[0])}"
         if is_foreign:
@@ -116,6 +132,11 @@ def presence_of(reader: SceneReader, scene: Scene, selector: Selector) -> Presen
         return Presence(f"{missing}, but {doubt}")
     if doubt := scene.tree.blind_spot or _misspelt_type(selector):
         return Presence(f"{missing}, but {doubt}")
+    if bars := childless_bars(scene):
+        return Presence(
+            f"{missing}, but the tree lists nothing in a bar ({named(bars[0])}), and the driver "
+            "could not be asked what it holds"
+        )
     if (scene.is_sparse or _lists_only_bars(scene)) and not _was_listed(reader, scene, selector):
         return Presence(
             f"{missing}, but the tree is too sparse to show that it is absent, as with a web view "
@@ -125,13 +146,14 @@ def presence_of(reader: SceneReader, scene: Scene, selector: Selector) -> Presen
 
 
 def wait_for(call: Call, request: WaitFor, screen: Screen) -> WaitForReply:
-    # A read that starts just before the deadline is allowed to finish.
-    screen.call = call.with_scope(call.scope.renewed(call.timeout_s + _LAST_READ_S))
+    screen.call = call.with_scope(call.scope.renewed(call.timeout_s + _SPARE_S))
     reader = SceneReader(screen.call, screen)
     scene: Scene | None = None
     presence: Presence | None = None
     unreadable = None
-    for _ in call.scope.polls(_POLL_S):
+    # The wait starts once an app that has just been launched can be read.
+    patience = call.scope.renewed(call.timeout_s) if reader.warm_up() else call.scope
+    for _ in patience.polls(_POLL_S):
         try:
             scene, unreadable = reader.read_once(), None
         except DebuggerError as error:
@@ -147,9 +169,12 @@ def wait_for(call: Call, request: WaitFor, screen: Screen) -> WaitForReply:
         if scene:
             presence = presence_of(reader, scene, request.selector)
             if presence.is_gone if request.gone else presence.element:
-                return _met(reader, scene, request, presence)
+                return _met(reader, presence.scene or scene, request, presence)
     if unreadable:
         raise unreadable
+    if scene and reader.is_before_app(scene):
+        message = f"The wait ended because {NO_APP_TREE}."
+        raise DebuggerError("not_ready", message, "screenshot shows what is on the screen.")
     assert presence
     hint = "outline shows the screen as it stood. Raise timeout_s if it just needs longer."
     return _failed(

@@ -2,6 +2,7 @@
 
 import re
 import time
+from dataclasses import dataclass
 from typing import TypeVar
 
 from ..capture.capture import Capture
@@ -15,6 +16,8 @@ from ..debug.app_state import brief_for, refuse_if_stopped
 from ..targets.abilities.screen import Screen
 from ..targets.tiers import ability_of
 from ..tools.accessibility.readers import read_tree
+from .hit_tests import HitTester, overlap_warnings
+from .memory import ScreenMemory
 from .models import ScreenReply
 from .outline import app_name
 from .scene import SYSTEM_NAMES, Scene
@@ -23,14 +26,29 @@ from .text import comparable, shown
 _R = TypeVar("_R", bound=ScreenReply)
 _MAX_TREE_BYTES = 100 * 2**20
 _NOT_READY_S = 8.0
+_COLD_S = 30.0  # after a launch: users report 5 to 30 s on a simulator that has just booted
+_RESTARTED_S = 12.0
 _RETRY_S = 0.25
+# An older tree is only a first look. This is about what one read by AXe takes.
+_FRESH_S = 1.0
 # Two reads closer than this could both fall on one frame of an animation.
 _READ_SPACING_S = 0.05
 _CI_STAMP = re.compile(r"^\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.,]*Z?\]? ", re.MULTILINE)
+NO_APP_TREE = "the app is running, but no tree of its own has been seen since its launch"
 _SPARSE = (
     "The tree is sparse. Web views and custom drawing are missing from it, so what is not "
     "listed may still be on screen: check a screenshot."
 )
+
+
+@dataclass(frozen=True)
+class SettledScene:
+    """A screen that two reads have shown to be at rest."""
+
+    target_id: str
+    driver: str
+    scene: Scene
+    read_at: float
 
 
 class SceneReader:
@@ -46,7 +64,10 @@ class SceneReader:
         self.screen = screen
         self.capture: Capture | None = next(iter(running_captures(call, screen.target.id)), None)
         self._trees = screen.reader()
+        self.hit_tests = HitTester(self._trees)
+        self.memory = ScreenMemory(call.store, screen.target.id)
         self._last: Scene | None = None
+        self._read_at = 0.0
         self._next_read_at = 0.0
 
     @classmethod
@@ -55,33 +76,120 @@ class SceneReader:
         return cls(call, ability_of(call, target_for(call, Screen, target), Screen))
 
     def read(self) -> Scene:
-        """Read the screen, retrying for a few seconds while accessibility is not ready."""
-        patience = self.call.scope.within(min(_NOT_READY_S, self.call.scope.remaining_s * 0.6))
-        failure = None
-        for _ in patience.polls(_RETRY_S):
+        """Read the screen. Wait while accessibility is not ready, then restart it once."""
+        outcome = self._read_within(max(_NOT_READY_S, self._cold_s))
+        if isinstance(outcome, DebuggerError) and self._restart_accessibility():
+            outcome = self._read_within(_RESTARTED_S)
+            if isinstance(outcome, DebuggerError):
+                outcome.message += " Restarting the accessibility bridge did not help."
+        if self.capture and self._cold_s:
+            self.memory.note_waited_for(self.capture.id)
+        if isinstance(outcome, DebuggerError):
+            raise outcome
+        return outcome
+
+    def warm_up(self) -> bool:
+        """Wait for the first tree of an app that was just launched. Return whether it had to."""
+        if not self._cold_s:
+            return False
+        try:
+            self.read()
+        except DebuggerError:
+            if not self.death():
+                raise
+        return True
+
+    @property
+    def _has_shown_app(self) -> bool:
+        return self.capture is None or self.memory.has_shown(self.capture.id)
+
+    @property
+    def _cold_s(self) -> float:
+        """How much longer the first tree of an app that was just launched may take."""
+        capture = self.capture
+        if not capture or capture.app.is_log_only or self._has_shown_app:
+            return 0.0
+        if self.memory.has_waited_for(capture.id):
+            return 0.0
+        return max(0.0, capture.meta.created + _COLD_S - time.time())
+
+    def _read_within(self, seconds: float) -> Scene | DebuggerError:
+        """Return the scene, or else the last error that was worth another try."""
+        scope = self.call.scope
+        outcome: Scene | DebuggerError | None = None
+        for _ in scope.within(min(seconds, scope.remaining_s * 0.6)).polls(_RETRY_S):
             try:
-                return self.read_once()
+                outcome = self.read_once()
             except DebuggerError as error:
-                if error.code == "timeout" and failure:
+                if error.code == "timeout" and outcome:
                     break
                 if error.code != "not_ready" or not error.evidence.get("is_passing"):
                     raise
-                failure = DebuggerError(error.code, error.message, error.hint)
-        assert failure
-        raise failure
+                outcome = DebuggerError(error.code, error.message, error.hint)
+                if self._cold_s and self.death():
+                    break
+                continue
+            # The home screen stays in the tree until a launched app takes its place.
+            if not self._cold_s or not self.is_before_app(outcome):
+                break
+        assert outcome
+        return outcome
+
+    def _restart_accessibility(self) -> bool:
+        if self.memory.was_just_restarted or self.death():
+            return False
+        try:
+            is_restarted = self.screen.restart_accessibility()
+        except DebuggerError:
+            self.call.scope.check_cancelled()
+            return False
+        if is_restarted:
+            self.memory.note_restart()
+        return is_restarted
+
+    def hand_on(self, scene: Scene) -> None:
+        """Leave a screen that is at rest, and was the last to be read, for the next step."""
+        target_id, driver = self.screen.target.id, self._trees.name
+        self.call.history.settled = SettledScene(target_id, driver, scene, self._read_at)
+
+    def inherited(self) -> tuple[Scene, bool] | None:
+        """Return the screen that the step just before left at rest, and whether it is fresh."""
+        parent = self.call.history.parent
+        left: SettledScene | None = parent.nested[-1].settled if parent and parent.nested else None
+        if not left or (left.target_id, left.driver) != (self.screen.target.id, self._trees.name):
+            return None
+        if not self._trees.resume_from(left.scene.tree):
+            return None
+        scene = Scene(left.scene.tree, self.call.history.selectors, self.memory.was_typed)
+        return scene, time.monotonic() - left.read_at < _FRESH_S
 
     def read_once(self) -> Scene:
         """Read the screen with no retry. An error worth retrying has the evidence `is_passing`."""
         self.call.scope.pause(self._next_read_at - time.monotonic())
         self._next_read_at = time.monotonic() + _READ_SPACING_S
         refuse_if_stopped(self.call, self.screen.target.id)  # an action may have stopped it
-        tree = self._trees.read()
+        try:
+            tree = self._trees.read()
+        except DebuggerError as error:
+            if error.code == "timeout":  # elsewhere that code means that the app was too slow
+                error.with_evidence(screen_unreadable=True)
+            raise
+        self._read_at = time.monotonic()
         if not tree.is_usable:
             raise _empty_tree("The accessibility tree").with_evidence(is_passing=True)
         if self._last is None or self._last.tree is not tree:
-            self._last = Scene(tree, self.call.history.selectors)
+            self._last = Scene(tree, self.call.history.selectors, self.memory.was_typed)
             self.call.history.scenes.append((self.screen.target.id, self._last))
+        self._last.forget_hit_tests()  # pages can change places with no change to the tree
+        if self.capture and not self._has_shown_app and not self.shows_another_app(self._last):
+            self.memory.note_shown(self.capture.id)
         return self._last
+
+    def is_before_app(self, scene: Scene) -> bool:
+        """Whether the tree is still the home screen's, though the launched app is running."""
+        if self._has_shown_app or (self.capture and self.capture.app.is_log_only):
+            return False
+        return _is_system(scene) and not scene.modal and not self.death()
 
     def earlier_scenes(self, scene: Scene) -> list[Scene]:
         """List the reads of this same screen that this call and its steps have made."""
@@ -104,6 +212,9 @@ class SceneReader:
             error.message += f" {dead.describe()}."
             error.hint = f"{self.call.retry.capitalize()}."
             error.with_evidence(crash=brief_for(self.call, dead))
+        elif self.is_before_app(scene):
+            error.message += f" {NO_APP_TREE.capitalize()}."
+            error.with_evidence(screen_unreadable=True)
         return error.with_evidence(target=self.screen.target.id, warnings=self.warnings(scene))
 
     def hold(self) -> Hold | None:
@@ -149,7 +260,8 @@ def with_source(reply: _R, scene: Scene | None, reader: SceneReader | None) -> _
     reply.target = reader.screen.target.id if reader else None
     if scene:
         reply.app = shown(scene.app[:100])
-        reply.warnings = reader.warnings(scene) if reader else saved_warnings(scene)
+        saved = [] if reader else [*saved_warnings(scene), *overlap_warnings(scene)]
+        reply.warnings = reader.warnings(scene) if reader else saved
     return reply
 
 

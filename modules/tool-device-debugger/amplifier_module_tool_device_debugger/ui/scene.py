@@ -3,10 +3,20 @@
 import hashlib
 import math
 from collections import Counter
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Literal
 
-from ..tools.accessibility.element import BARS, CONTROLS, MODALS, SCROLLERS, Element, Rect, Tree
+from ..tools.accessibility.element import (
+    BARS,
+    CONTROLS,
+    MODALS,
+    SCROLLERS,
+    Element,
+    Point,
+    Rect,
+    Tree,
+)
 from .overlays import Overlay, find_overlays
 from .text import comparable
 
@@ -28,13 +38,28 @@ _LISTED = CONTROLS | MODALS | BARS | {"web_view"}
 class Scene:
     """One tree and what follows from it. Each fact is computed once, on demand, in linear time."""
 
-    def __init__(self, tree: Tree, used_refs: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        tree: Tree,
+        used_refs: dict[str, Any] | None = None,
+        was_typed: Callable[[str], bool] = lambda text: False,
+    ) -> None:
         self.tree = tree
+        self.was_typed = was_typed
         # Matching adds a selector here for each ref that it resolves, for saved flows.
         self.used_refs = {} if used_refs is None else used_refs
         self.bounds = tree.bounds
         self._bottom = tree.bounds.bottom
         self._places: dict[Element, Place] = {}
+        # What hit tests have added. `listed` is the scene without the items found in bars.
+        self.listed = self
+        self.probed_bars: set[Element | None] = set()
+        self.in_front: dict[Element, Point] = {}  # where each was seen to be
+        self.beneath: dict[Element, Element] = {}  # what each lies under
+
+    def forget_hit_tests(self) -> None:
+        self.in_front.clear()
+        self.beneath.clear()
 
     @property
     def app(self) -> str:
@@ -158,6 +183,8 @@ class Scene:
         return free, cover
 
     def place(self, element: Element) -> Place:
+        if element in self.beneath:
+            return "covered"
         if (place := self._places.get(element)) is None:
             place = self._places[element] = self._place(element)
         return place
@@ -252,6 +279,8 @@ class Scene:
     @cached_property
     def signature(self) -> list[tuple[object, ...]]:
         """A value that is equal for two reads of an unchanged screen, ignoring clock and keys."""
+        if self.listed is not self:
+            return self.listed.signature
         return [
             (e.type, e.label, e.identifier, e.value, e.is_enabled, e.is_selected, e.frame)
             for e in self.tree.elements

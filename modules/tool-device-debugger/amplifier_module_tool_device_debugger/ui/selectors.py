@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..core.errors import DebuggerError, did_you_mean
-from ..tools.accessibility.element import TYPES, Element, Tree, known_type, spelling
+from ..tools.accessibility.element import FIELDS, TYPES, Element, Tree, known_type, spelling
 from .models import Selector
 from .outline import line_for, overlay_name
 from .scene import Scene
@@ -40,6 +40,15 @@ def contenders(scene: Scene, selector: Selector) -> list[Element]:
     ranks = [_PLACE_RANK.get(scene.place(element), 2) for element in found]
     best = min(ranks)
     return [e for e, rank in zip(found, ranks, strict=True) if rank == best]
+
+
+def prompted_fields(scene: Scene, selector: Selector) -> list[Element]:
+    """List the fields that show a selector's name as their prompt, and match its other keys."""
+    if not selector.name:
+        return []
+    name = comparable(selector.name)
+    found = [e for e in scene.items if e.type in FIELDS and comparable(_prompt(scene, e)) == name]
+    return _narrowed(scene, found, selector.model_copy(update={"name": None})) if found else []
 
 
 def resolve(scene: Scene, selector: Selector) -> Element:
@@ -131,6 +140,8 @@ def _distinct(scene: Scene, selector: Selector) -> list[Element]:
     found = list(dict.fromkeys(map(scene.principal, _matching(scene, selector))))
     if not selector.type:  # the app's own name is not something on its screen
         found = [element for element in found if element.parent]
+    if selector.name and not selector.type:
+        found = _with_fields_for_icons(scene, found) or prompted_fields(scene, selector)
     # The keys and the status bar count only when nothing else does.
     found = [element for element in found if element not in scene.system] or found
     if len(found) < 2:
@@ -144,6 +155,29 @@ def _distinct(scene: Scene, selector: Selector) -> list[Element]:
     return sorted(untitled, key=scene.reading_order.__getitem__)
 
 
+def _with_fields_for_icons(scene: Scene, found: list[Element]) -> list[Element]:
+    """Replace each icon that lies in a field, such as a search field's magnifier, by the field."""
+    if all(element.type != "image" for element in found):
+        return found
+    fields = [element for element in scene.items if element.type in FIELDS - {"text_view"}]
+
+    def meant(element: Element) -> Element:
+        is_icon = element.type == "image" and not element.frame.is_empty
+        holders = (field for field in fields if is_icon and field.frame.encloses(element.frame))
+        return next(holders, element)
+
+    return list(dict.fromkeys(map(meant, found)))
+
+
+def _prompt(scene: Scene, field: Element) -> str:
+    """Return what may be a field's prompt. AXe and idb give it as the value, just like content."""
+    if not field.value:
+        return field.placeholder
+    is_content = field.placeholder or field.reported_visible is not None
+    is_content = is_content or field.type == "secure_field" or scene.was_typed(field.value)
+    return "" if is_content else field.value
+
+
 def _is_titled_by(outer: Element, inner: Element) -> bool:
     is_holder = outer.type in ("navigation_bar", "alert", "sheet", "toolbar")
     return is_holder and outer.holds(inner) and inner.label in (outer.label, outer.identifier)
@@ -152,13 +186,17 @@ def _is_titled_by(outer: Element, inner: Element) -> bool:
 def _matching(scene: Scene, selector: Selector) -> list[Element]:
     if selector.ref:
         return _with_ref(scene, selector.ref)
-    found = scene.tree.elements
+    found = _narrowed(scene, scene.tree.elements, selector) or prompted_fields(scene, selector)
+    if not found and selector.name and len(selector.model_fields_set) == 1:
+        return _with_ref(scene, selector.name)
+    return found
+
+
+def _narrowed(scene: Scene, found: list[Element], selector: Selector) -> list[Element]:
     for test in _tests(scene, selector):
         found = list(filter(test, found))
     if selector.within and found:
         found = _inside(scene, found, matches(scene, selector.within))
-    if not found and selector.name and len(selector.model_fields_set) == 1:
-        return _with_ref(scene, selector.name)
     return found
 
 

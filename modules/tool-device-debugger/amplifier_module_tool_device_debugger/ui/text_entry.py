@@ -15,7 +15,7 @@ from .field import Field
 from .models import Selector, TypeReply, TypeText
 from .outline import named
 from .scene import Scene
-from .selectors import ambiguous, contenders, resolve
+from .selectors import ambiguous, contenders, prompted_fields, resolve
 from .text import quoted, shown
 
 _MAX_SLOW_CHARS = 120
@@ -36,6 +36,8 @@ def type_text(call: Call, request: TypeText, screen: Screen) -> TypeReply:
         _check_can_enter(field, text)
         action.begin(reached.scene, anew=True)
         reply = _fill(field, text, request.append)
+        if not field.is_secret and text and field.element.value != field.first.value:
+            action.reader.memory.note_typed(field.element.value)
         after: Scene | None = field.scene
         if submits and reply.verified:
             action.driver.press_key("return")
@@ -68,6 +70,9 @@ def _text_of(call: Call, request: TypeText) -> str:
 def _choose_field(scene: Scene, selector: Selector) -> Element:
     """Resolve a selector to a text field, preferring the field to a caption of the same name."""
     fields = [element for element in contenders(scene, selector) if element.type in FIELDS]
+    if not fields and selector.index is None:
+        prompted = prompted_fields(scene, selector)
+        fields = list(filter(scene.is_visible, prompted)) or prompted
     if len(fields) > 1:
         raise ambiguous(scene, selector, fields)
     element = fields[0] if fields else resolve(scene, selector)
@@ -112,19 +117,28 @@ def _fill(field: Field, text: str, appends: bool) -> TypeReply:
     had = field.element.value
     # If it already shows the text, or as many bullets, the readback passes even if no key arrives.
     looked_right = bool(text) and not appends and field.holds(text)
-    field.focus(replaces=bool(had) and not appends)
+    if text and not appends and not looked_right and field.may_show_prompt:
+        if _types_over_prompt(field, text):
+            return _outcome(field, text, "Typed into", is_verified=True)
+        had = field.element.value
+    if not field.has_focus:
+        field.focus(replaces=bool(had) and not appends, will_clear=bool(text) and not appends)
     _check_can_enter(field, text)  # some fields show only now that they are secure
     # Focus may remove a placeholder, which is not content, or empty a secure field, which was.
     kept = (had if field.is_secret else field.element.value) if appends else ""
-    if not appends:
-        field.clear()
+    looked_right |= bool(text) and not appends and field.holds(text)  # with a trial digit
     # An empty field may show its placeholder as its value, so confirm that it was cleared.
-    if not text or looked_right:
+    confirms_clear = not text or looked_right
+    if confirms_clear:
+        had = field.element.value if field.was_probed else had
+        if not appends:
+            field.clear()
         field.refresh()
         if not appends and not field.was_cleared_of(had):
             return _outcome(field, text, "Could not clear", is_verified=False)
     is_its_placeholder = looked_right and field.holds(text)
-    field.enter(text, pastes=not driver.can_type(text), expected=kept + text)
+    clears = not appends and not confirms_clear
+    field.enter(text, pastes=not driver.can_type(text), expected=kept + text, clears=clears)
     if is_its_placeholder and field.holds(text) and field.shows_placeholder():
         return _outcome(field, text, "Only its placeholder shows in", is_verified=False)
     if not text or field.holds(kept + text):
@@ -134,6 +148,21 @@ def _fill(field: Field, text: str, appends: bool) -> TypeReply:
     if kept and field.is_secret:  # what it held cannot be read, so it cannot be typed again
         return _outcome(field, kept + text, "Typed into", is_verified=False)
     return _try_again(field, kept, text)
+
+
+def _types_over_prompt(field: Field, text: str) -> bool:
+    """Type without clearing, which erases nothing wherever the focus is. Return if that did it."""
+    field.focus(replaces=False)
+    if field.is_secret:  # it shows only now that it is secure
+        return False
+    shown_before = field.element.value
+    field.enter(text, pastes=not field.action.driver.can_type(text), expected=text)
+    if field.holds(text):
+        return True
+    field.has_focus = field.element.value != shown_before
+    if field.take_back_stray(text):
+        field.refresh()
+    return False
 
 
 def _try_again(field: Field, kept: str, text: str) -> TypeReply:

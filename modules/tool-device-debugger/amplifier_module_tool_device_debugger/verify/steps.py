@@ -99,7 +99,9 @@ class StepRunner:
         for check in reply.get("checks", []) if reply["ok"] else ():
             self.met_exit = check["expect"].get("app_exit", self.met_exit)
         if error := reply.get("error"):
-            is_about_app = error["code"] in _FAULTS_OF_THE_APP or bool(reply.get("crash"))
+            is_about_app = error["code"] in _FAULTS_OF_THE_APP
+            is_about_app &= not reply.get("screen_unreadable")
+            is_about_app |= bool(reply.get("crash"))
             if error["code"] == "cancelled" and not call.scope.remaining_s:
                 error = _OUT_OF_TIME
             self.failure = FailedStep(name, reply, error, is_about_app)

@@ -1,7 +1,12 @@
+from support.standins import screen as screens
 from support.standins.simctl import world
 
 
 def main(udid, argv):
+    if argv == ["stop", "com.apple.CoreSimulator.bridge"]:
+        with screens.opened(udid) as screen:
+            screen.update(is_wedged=False, restarts=screen.get("restarts", 0) + 1)
+        return 0
     world.need(argv == ["list"])
     print("PID\tStatus\tLabel\n-\t0\tcom.apple.progressd")
     with world.device(udid) as device:

@@ -37,6 +37,10 @@ class Screen(Ability, ABC):
         reader.check_input()
         return reader
 
+    def restart_accessibility(self) -> bool:
+        """Restart the service that the tree comes from. Return False if there is none."""
+        return False
+
     def rotate(self, orientation: Orientation) -> None:
         self.driver().rotate(orientation)
 

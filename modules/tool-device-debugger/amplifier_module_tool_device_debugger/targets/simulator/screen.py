@@ -15,6 +15,7 @@ from ...tools.simctl.runner import Simctl, simctl_argv
 from ...tools.ui_drivers import NO_DRIVER, NO_DRIVER_HINT, UI_DRIVERS
 from ...tools.ui_drivers.base import Driver, Orientation
 from ...tools.ui_drivers.program import HidDriver
+from ...tools.wda.driver import Wda
 from ...tools.wda.port_forward import free_port
 from ..abilities.screen import (
     KIND,
@@ -32,6 +33,7 @@ from .system import SimulatorPasteboard
 from .video_job import RecordingSpec, run_recording
 
 _SCALE_FORMAT = 1
+_BRIDGE = "com.apple.CoreSimulator.bridge"
 
 
 class SimulatorDisplay(Display):
@@ -85,6 +87,14 @@ class SimulatorScreen(Screen):
             message = f"The ui_driver setting is {wanted}, which is not on PATH."
             hint = f"Set ui_driver to auto, or run: {UI_DRIVERS[wanted].install}"
         raise DebuggerError("missing_tool", message, f"{hint}. screenshot works without a driver.")
+
+    def restart_accessibility(self) -> bool:
+        if isinstance(self._chosen, Wda):  # it does not read through the bridge
+            return False
+        # launchd starts it again at the next read.
+        words = ("launchctl", "stop", _BRIDGE)
+        Simctl.of(self.call).on("spawn", self.target.id, *words, timeout_s=20)
+        return True
 
     def rotate(self, orientation: Orientation) -> None:
         """Rotate the screen. AXe cannot, so idb does it even when AXe is the driver."""

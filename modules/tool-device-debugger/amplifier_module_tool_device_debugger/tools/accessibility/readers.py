@@ -150,7 +150,9 @@ def _tree(elements: list[Element]) -> Tree:
         while len(holders) > 1 and not holders[-1].frame.encloses(element.frame):
             holders.pop()
         element.parent = holders[-1]
-        if is_flat and element.type in _HOLDERS:
+        # A bar as large as the screen would take in everything that is listed after it.
+        is_backdrop = element.type in BARS and element.frame.encloses(root.frame)
+        if is_flat and element.type in _HOLDERS and not is_backdrop:
             holders.append(element)
     _name_tabs(elements)
     _name_by_shape(elements)

@@ -20,7 +20,8 @@ _TIMEOUT_S = 30.0
 _S_PER_CHARACTER = 0.2
 _STUCK = (
     "Just after a boot or a launch this passes. If it lasts, the simulator's CoreSimulatorBridge "
-    "is stuck, whatever the message says about a dialog: call shutdown, then boot."
+    "is stuck, whatever the message says about a dialog: call boot with show=true, and if that "
+    "does not help, shutdown and boot, or use another simulator."
 )
 
 
