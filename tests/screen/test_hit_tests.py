@@ -67,9 +67,10 @@ def test_a_plain_screen_and_a_buttons_own_text_are_not_asked_about(screen):
     assert not screen.get("hit_tests")
 
 
-def test_without_an_answer_the_trees_order_stands(screen):
-    screen.show(BEHIND, FRONT, done=[])
+def test_without_an_answer_a_tap_goes_by_the_trees_order_and_a_check_is_in_doubt(screen):
+    screen.show(BEHIND | {"frame": FRONT["frame"]}, FRONT, done=[])
     screen.set(no_hits=True)
+    assert check(screen, visible="Pop")["status"] == "inconclusive"
     screen.fails("not_hittable", "tap", selector="Push")
     screen.ok("tap", selector="Pop")
 
@@ -119,6 +120,7 @@ def saved(project, *children, is_flat=False):
 
 def test_a_saved_tree_says_which_elements_overlap(agent, project):
     apart = [node("button", [20, y, 362, 44], f"At {y}") for y in (300, 344, 388)]
+    apart += [node("text_field", [16, 153, 370, 36]), node("button", [350, 160, 20, 22], "Dictate")]
     assert "warnings" not in agent.ok("ui_dump", **saved(project, *apart))
     path = saved(project, *apart, node("button", [20, 302, 362, 44], "Pop"))
     for reply in (agent.ok("ui_dump", **path), agent.ok("find", selector="Pop", **path)):

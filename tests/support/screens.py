@@ -37,7 +37,7 @@ def rows(count, **more):
 
 
 def sign_in_journey(screen, second="text_field"):
-    """Show a form with a hardware keyboard, and return steps that fill two fields and tap thrice."""
+    """Show a form with a hardware keyboard, and return steps: two fields and three taps."""
     screen.show(
         widget("text_field", y=150, id="email", placeholder="Email"),
         widget(second, y=210, id="second", placeholder="Team"),

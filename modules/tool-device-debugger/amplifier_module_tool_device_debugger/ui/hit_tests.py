@@ -49,20 +49,26 @@ class HitTester:
 
     def ask_about(self, scene: Scene, element: Element) -> None:
         """If something may lie over an element, ask, and record the answer in the scene."""
-        if element in scene.in_front or not _is_in_doubt(scene, element):
+        if element in scene.in_front or not self._trees.can_hit_test:
             return
-        point = whole_point(scene.uncovered(element)[0])
-        if point is None or (answer := self._hit(point)) is None:
+        content = _content(scene)
+        has_covered_page = _has_covered_page(scene, content)
+        if not has_covered_page and not any(_lies_on(scene, other, element) for other in content):
             return
-        listed = _listed_as(scene, answer)
-        front = scene.principal(listed or answer)
-        if listed and (element.holds(front) or _is_part_of(element, front)):
+        free = scene.uncovered(element)[0]
+        if (point := whole_point(free)) is None:
+            return
+        answer = self._hit(point)
+        listed = _listed_as(scene, answer) if answer else None
+        front = scene.principal(listed) if listed else None
+        if front and (element.holds(front) or _is_part_of(element, front)):
             scene.in_front[element] = point
-        elif listed and not front.holds(element) and front not in scene.system:
-            # What covers only the middle, such as a badge, leaves the rest in view.
-            free = scene.uncovered(element)[0]
-            if free.overlap(front.frame).area >= free.area / 2:
-                scene.beneath[element] = front
+        elif front is None or _is_backdrop(scene, front):
+            if has_covered_page:
+                scene.unconfirmed.add(element)
+        elif not front.holds(element) and free.overlap(front.frame).area >= free.area / 2:
+            # What covers less, such as a badge, leaves the element in view.
+            scene.beneath[element] = front
 
     def with_bar_items(self, scene: Scene) -> Scene:
         """Return the scene with the items that hit tests find in its childless bars."""
@@ -158,15 +164,18 @@ def _content(scene: Scene) -> list[Element]:
     return list(itertools.islice(shown, _MAX_COMPARED))
 
 
-def _is_in_doubt(scene: Scene, element: Element) -> bool:
-    content = _content(scene)
-    if any(_lies_on(scene, other, element) for other in content):
-        return True
-    # Two controls in one place suggest a covered page, of which anything may be a part.
+def _is_backdrop(scene: Scene, element: Element) -> bool:
+    """Whether an answer names no content. AXe gives such a group while it is not ready."""
+    is_named = element.label or element.identifier or element.type in CONTROLS
+    return not is_named or element.parent is None or is_oversized(element, scene.bounds)
+
+
+def _has_covered_page(scene: Scene, content: list[Element]) -> bool:
+    """Whether two controls are in one place, which suggests one page on top of another."""
     controls = [other for other in content if other.type in CONTROLS]
     return any(
         _lies_on(scene, one, other) and _lies_on(scene, other, one)
-        for one, other in _overlapping(scene, controls)
+        for one, other in itertools.combinations(controls, 2)
     )
 
 
@@ -190,8 +199,9 @@ def _is_part_of(element: Element, control: Element) -> bool:
     """Whether this is a control's own text, or a field's icon or button, listed beside it."""
     if control.type not in CONTROLS or not control.frame.encloses(element.frame):
         return False
-    if control.type in FIELDS and element.frame.w < control.frame.w / 4:
-        return element.type == "image"
+    is_small = element.frame.w < control.frame.w / 4
+    if control.type in FIELDS and is_small and element.type in ("image", "button"):
+        return True
     is_said = element.label in control.label.split(", ") or element.label == control.value
     return element.type not in CONTROLS and (is_said or not control.label)
 

@@ -49,6 +49,7 @@ class Presence:
     detail: str
     element: Element | None = None  # a match that is visible
     is_gone: bool = False
+    is_in_doubt: bool = False  # it is listed in view, but may be covered
     scene: Scene | None = None  # the one that holds `element`
 
 
@@ -110,7 +111,13 @@ def presence_of(reader: SceneReader, scene: Scene, selector: Selector) -> Presen
         found = [*found, *prompted_fields(scene, selector)]
     is_foreign = reader.shows_another_app(scene)
     front = app_name(scene)
-    if element := next(filter(scene.is_visible, found), None):
+    in_view = list(filter(scene.is_visible, found))
+    if in_view and scene.unconfirmed.issuperset(in_view):
+        return Presence(
+            f"{named(in_view[0])} is in the tree, but pages overlap and a hit test did not find it",
+            is_in_doubt=True,
+        )
+    if element := next((e for e in in_view if e not in scene.unconfirmed), None):
         where = f", on a screen that belongs to {front}" if is_foreign else ""
         return Presence(f"{named(element)} is visible{where}", element, scene=scene)
     if found:
@@ -118,14 +125,18 @@ def presence_of(reader: SceneReader, scene: Scene, selector: Selector) -> Presen
         if is_foreign:
             return Presence(f"{detail}, but the screen belongs to {front}")
         return Presence(detail, is_gone=not any(map(scene.is_on_screen, found)))
+    return _absence_of(reader, scene, selector)
+
+
+def _absence_of(reader: SceneReader, scene: Scene, selector: Selector) -> Presence:
+    """Decide whether what is not in the tree is also not on the screen."""
     missing = f"nothing in the tree matches {selector}"
-    # Not being in the tree is not the same as not being on the screen.
     # Only WebDriverAgent lists what lies behind an alert, and only behind the app's own.
     lists_behind = scene.tree.root.reported_visible is not None and scene.app not in SYSTEM_NAMES
     if scene.modal and not lists_behind:
         return Presence(f"{missing}, but {overlay_name(scene, scene.modal)} hides the app")
-    if is_foreign:
-        return Presence(f"{missing}, but the screen belongs to {front}")
+    if reader.shows_another_app(scene):
+        return Presence(f"{missing}, but the screen belongs to {app_name(scene)}")
     if scene.is_opaque:
         return Presence(f"{missing}, but the tree leaves out what is drawn, as with a web view")
     if not scene.tree.has_geometry and (doubt := doubt_of_absence(scene.tree, selector)):

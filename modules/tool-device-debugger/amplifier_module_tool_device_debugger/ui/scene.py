@@ -56,8 +56,10 @@ class Scene:
         self.probed_bars: set[Element | None] = set()
         self.in_front: dict[Element, Point] = {}  # where each was seen to be
         self.beneath: dict[Element, Element] = {}  # what each lies under
+        self.unconfirmed: set[Element] = set()  # may be on a covered page, and got no answer
 
     def forget_hit_tests(self) -> None:
+        self.unconfirmed.clear()
         self.in_front.clear()
         self.beneath.clear()
 

@@ -246,7 +246,7 @@ class ScreenEvidence(Evidence):
     def settle(self, patience: Scope) -> None:
         if not self.wanted:
             return
-        from ..ui.reader import SceneReader
+        from ..ui.reader import NO_APP_TREE, SceneReader
 
         seen = self.seen
         try:
@@ -255,6 +255,8 @@ class ScreenEvidence(Evidence):
                 self._scene, self._presences, self._problem = self._reader.read(), {}, None
                 if self._is_as_expected() or self._reader.death():
                     break
+            if not self._is_as_expected() and self._reader.is_before_app(self._scene):
+                self._problem = NO_APP_TREE
         except DebuggerError as error:
             seen.call.scope.check_cancelled()
             self._problem = f"the screen could not be read: {error.message.removesuffix('.')}"

@@ -6,7 +6,7 @@ def main(udid, argv):
     if argv == ["stop", "com.apple.CoreSimulator.bridge"]:
         with screens.opened(udid) as screen:
             screen.update(is_wedged=False, restarts=screen.get("restarts", 0) + 1)
-        return 0
+        return
     world.need(argv == ["list"])
     print("PID\tStatus\tLabel\n-\t0\tcom.apple.progressd")
     with world.device(udid) as device:

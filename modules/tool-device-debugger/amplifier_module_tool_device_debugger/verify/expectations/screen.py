@@ -29,7 +29,7 @@ class VisibleExpectation(Expectation):
 
     def judge(self, seen: "Observation") -> Check:
         presence = seen.screen.find(self.visible)
-        if seen.screen.gap:
+        if seen.screen.gap or presence.is_in_doubt:
             return self.result("inconclusive", presence.detail, _LOOK_AT_SCREEN)
         return self.result("passed" if presence.element else "failed", presence.detail)
 
