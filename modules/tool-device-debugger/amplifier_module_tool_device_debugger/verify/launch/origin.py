@@ -128,6 +128,8 @@ def _newer_sources(call: Call, sources: Sources, binary: Path) -> tuple[list[str
 
         def is_input(name: str) -> bool:
             base = Path(name).name
+            if name.endswith((".go", ".rs")):  # their standard libraries use all the common names
+                return is_named("/".join(sources.path(name).parts[-2:]))
             if namesakes[base] == 1:
                 return is_named(base)
             return "/" in name and is_named(name)
@@ -137,7 +139,9 @@ def _newer_sources(call: Call, sources: Sources, binary: Path) -> tuple[list[str
         # A binary that names its other inputs was not built from a file that it does not name.
         older = [name for name in names[len(newer) :] if not name.endswith(_HEADERS)]
         if not newer[_SEARCHED:] and any(map(is_input, older[:_SEARCHED])):
-            return [], [n for n in newer if n.endswith(_HEADERS) or is_named(Path(n).name)]
+            # A linker stores main.c only as the tail of domain.c, if it has both.
+            is_mentioned = {n: data.find(os.fsencode(Path(n).name) + b"\0") >= 0 for n in newer}
+            return [], [name for name in newer if name.endswith(_HEADERS) or is_mentioned[name]]
     return [], newer
 
 
