@@ -14,13 +14,14 @@ from ..core.text import counted
 from ..tools.console.model import LOOK_BACK, REACH, RuntimeReport
 from ..tools.console.reader import CUES, reports_in
 from ..tools.reports.model import StackFrame
-from .frames import locate, short, shown
-from .models import RuntimeIssue
+from .frames import locate, short, shown, source_around
+from .models import RuntimeIssue, Stack
 
 MAX_LISTED = 10
 _MESSAGE_CHARS = 200
 _STRETCH_LINES = 20_000  # the most that are held in memory at once
 _FILE_TRIES = 4
+_SHOWN_FRAMES = 3
 _NUMBERS = re.compile(r"0x[0-9a-fA-F]+|[0-9A-Fa-f]{8}-[0-9A-Fa-f-]{27}|\d+")
 _DART_PACKAGE = re.compile(r"package:(\w+)/(.+)")
 
@@ -46,7 +47,7 @@ def logged_reports(window: Window, scope: Scope) -> list[LoggedReport]:
     found: list[LoggedReport] = []
     with window.capture.job.log(scope) as log:
         cues = (line.number for line in window.lines(log, Pattern(CUES)))
-        for since, until in _stretches(cues):
+        for since, until in stretches(cues):
             around = replace(
                 window,
                 since=max(window.since, since - REACH),
@@ -111,6 +112,20 @@ def app_frame(project: Project, report: RuntimeReport) -> StackFrame | None:
     return next(iter(by_file.values()), None)
 
 
+def add_stack(project: Project, report: RuntimeReport, stack: Stack) -> None:
+    """Fill in the frames and the source that `stack` lacks: the app's own, not the runtime's."""
+    own = app_frame(project, report)
+    stack.source = stack.source or (own and source_around(project, own.file, own.line))
+    if stack.frames:
+        return
+    # A sanitizer's top frame is often a library's function, such as strcpy, and worth seeing.
+    frames = report.own_frames or report.frames
+    chosen = {frame.index: frame for frame in frames[:_SHOWN_FRAMES]}
+    chosen |= {own.index: own} if own else {}
+    stack.frames = [shown(project, chosen[index]) for index in sorted(chosen)]
+    stack.first_app_frame = own and own.index
+
+
 def described(issue: RuntimeIssue) -> str:
     """Say an issue in a clause."""
     message = short(issue.message, 120).removesuffix(".")
@@ -124,7 +139,7 @@ def tally(kinds: Sequence[str]) -> str:
     return f"{counted(len(kinds), 'issue')} ({names}{unlisted})"
 
 
-def _stretches(cues: Iterable[int]) -> Iterator[tuple[int, int]]:
+def stretches(cues: Iterable[int]) -> Iterator[tuple[int, int]]:
     """Yield ranges of lines, as cursors, that do not overlap and hold every report's start."""
     since = until = 0
     for cue in cues:

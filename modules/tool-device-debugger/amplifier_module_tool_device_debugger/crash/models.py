@@ -125,6 +125,10 @@ class CrashesReply(Death, Reply):
     sample: StackSample | None = None
 
 
+class ConsoleReply(CrashesReply):
+    issues: list[RuntimeIssue] = Field([], description="What the runtime reported in a console.")
+
+
 class CrashDelete(Confirmable, ReportChoice):
     older_than_days: float | None = Field(None, ge=0, description="Only reports at least this old.")
 

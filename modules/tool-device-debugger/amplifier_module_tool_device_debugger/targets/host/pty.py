@@ -17,8 +17,10 @@ from ...core.scope import Scope
 from ..source import CaptureSource, Channel, Probe
 
 _STOP = StopPolicy(grace_s=2.0, whole_session=True)
-# Nobody is at this terminal to page through anything.
-UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat"}
+# Nobody is at this terminal to page through anything, or to answer Swift's backtracer, which
+# would hold a crashed program at a prompt for 30 s.
+_NO_PROMPT = "interactive=no"
+UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "SWIFT_BACKTRACE": _NO_PROMPT}
 _GULP_BYTES = 2**16
 # Wide, so that programs which fit their output to the terminal keep a message on one line.
 _ROWS, _COLUMNS = 50, 500
@@ -94,7 +96,7 @@ class TerminalSource(CaptureSource[ProgramSpec]):
         self._child = self.job.spawn(
             self.spec.argv,
             _STOP,
-            env=UNATTENDED | self.spec.env,
+            env=UNATTENDED | self.spec.env | _swift_backtrace(self.spec.env),
             cwd=self.spec.cwd,
             stdin=terminal.theirs,
             stdout=terminal.theirs,
@@ -154,6 +156,12 @@ class DebuggerPtySource(CaptureSource[ProgramSpec]):
 
     def _ended(self, exit_code: int | None, signal: str | None) -> None:
         self._ending = Probe("ended", exit_code, signal)
+
+
+def _swift_backtrace(env: dict[str, str]) -> dict[str, str]:
+    """Keep the user's own settings for Swift's backtracer, but for its prompt. The last wins."""
+    theirs = env.get("SWIFT_BACKTRACE", os.environ.get("SWIFT_BACKTRACE"))
+    return {"SWIFT_BACKTRACE": ",".join(filter(None, ("threads=crashed", theirs, _NO_PROMPT)))}
 
 
 def _take_terminal() -> None:
