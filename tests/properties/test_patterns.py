@@ -9,8 +9,8 @@ import pytest
 
 from amplifier_module_tool_device_debugger.build import explain
 from amplifier_module_tool_device_debugger.core.errors import DebuggerError
-from amplifier_module_tool_device_debugger.crash.last_words import last_words
 from amplifier_module_tool_device_debugger.crash.meanings import _CONTEXT
+from amplifier_module_tool_device_debugger.tools.console.reader import last_words
 from amplifier_module_tool_device_debugger.tools.reports.samples import parse_sample
 from amplifier_module_tool_device_debugger.tools.xcode import build_log, log_text
 from amplifier_module_tool_device_debugger.tools.xcode.cocoapods import glob_matcher
@@ -40,7 +40,10 @@ ROWS = {
     "Darwin's assert": (dying, "Assertion failed: a", ", function f, file a"),
     "glibc's assert": (dying, "a: a.c:1: f", ": Assertion a"),
     "thrown frame": (dying, "Fatal error: file a.swift, line 1\n1 a", " 0x1 "),
-    "sanitizer's frame": (dying, "ERROR: ASanitizer: a\n#0 f", " /a"),
+    "sanitizer's frame": (dying, "ERROR: AddressSanitizer: a\n#0 f", " /a"),
+    "Swift's frame": (dying, "*** Program crashed: a ***\nThread 0 crashed:\n0 ", "[a] "),
+    "a row's prefix": (dying, "", "[a] "),
+    "script's frame": (dying, "Error: a\n  at f (", "a:1"),
     "sample's heading": (parse_sample, "", "Analysis of sampling "),
     "sample's process": (parse_sample, _GRAPH + "\n", "1 main (in a"),
     "sample's frame": (parse_sample, _GRAPH + "  9 f", " (in a"),

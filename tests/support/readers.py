@@ -12,13 +12,13 @@ from amplifier_module_tool_device_debugger.core.files import movie_duration_s
 from amplifier_module_tool_device_debugger.core.models import reply_size
 from amplifier_module_tool_device_debugger.core.programs import Completed
 from amplifier_module_tool_device_debugger.core.settings.layers import load_settings
-from amplifier_module_tool_device_debugger.crash.last_words import last_words
 from amplifier_module_tool_device_debugger.flows.document import Document
 from amplifier_module_tool_device_debugger.flows.flow import read_flow
 from amplifier_module_tool_device_debugger.manage.apps import containers
 from amplifier_module_tool_device_debugger.operations.registry import operations
 from amplifier_module_tool_device_debugger.tools import llvm, phone, sampler, unified_log, usb
 from amplifier_module_tool_device_debugger.tools.accessibility.element import Caption, caption_tree
+from amplifier_module_tool_device_debugger.tools.console.reader import last_words
 from amplifier_module_tool_device_debugger.tools.devicectl import apps as phone_apps
 from amplifier_module_tool_device_debugger.tools.devicectl import devices, runner
 from amplifier_module_tool_device_debugger.tools.devicectl.files import files_by_folder

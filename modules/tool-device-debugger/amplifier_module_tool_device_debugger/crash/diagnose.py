@@ -15,9 +15,11 @@ from ..core.log.reader import Line
 from ..core.text import cut
 from ..targets.abilities.apps import CrashReports, ReportFile
 from ..targets.tiers import ability_of
+from ..tools.console.model import REACH, RuntimeReport
+from ..tools.console.reader import last_words
 from ..tools.reports.model import CrashReport, Sample
-from .frames import first_source, short, shown, top_and
-from .last_words import LastWords, last_words
+from .frames import short, shown, top_and
+from .issues import add_stack
 from .meanings import meaning_of_signal
 from .models import CrashSummary, Death
 from .summary import how_it_died, read_reports, summarise, symbolicated
@@ -25,8 +27,7 @@ from .summary import how_it_died, read_reports, summarise, symbolicated
 _POLL_S = 0.2
 _REPORTING_S = 60  # some formats give the time of writing, not of the death
 _LAST_LINES = 5
-_READ_LINES = 600  # a sanitizer's report of a stack overflow has about 300
-_ROW_CHARS = 1000
+_READ_LINES = 3 * REACH  # a crash handler may dump memory after its report
 _LAST_WORDS_S = 30  # a fatal message any older did not end the app
 _LATE_REPORT_S = 120
 _WORKING_S = 20
@@ -133,7 +134,7 @@ def _crash_summary(
     with capture.job.log() as log:
         lines = log.last(_READ_LINES, keep=_lines_of_run(capture, ending))
     recent = [line for line in lines if line.time >= lines[-1].time - _LAST_WORDS_S]
-    words = last_words([line.text[:_ROW_CHARS] for line in recent], ending.signal is not None)
+    words = last_words([line.text for line in recent], ending.signal is not None)
     if words and recent[words.position].time < ending.time - _LAST_WORDS_S:
         words = None
     if not (ending.is_abnormal or found or words):
@@ -154,8 +155,8 @@ def _crash_summary(
         crash.reason = crash.reason if ending.is_abnormal else how_it_died(report)
     if words:
         _add_words(call, capture, crash, words)
-    # Stop at the fatal message: the stack after it is already in the summary.
-    last = lines[: lines.index(recent[words.position]) + 1][-3:] if words else lines[-_LAST_LINES:]
+    # Stop at the report's head: the stack after it is already in the summary.
+    last = lines[: lines.index(recent[words.head]) + 1][-3:] if words else lines[-_LAST_LINES:]
     crash.last_lines = [(line.number, cut(redact(line.text), 160)) for line in last]
     return crash
 
@@ -177,19 +178,14 @@ def _build_folder(capture: Capture) -> Path | None:
     return Path(capture.app.path).parent if capture.app.path else None
 
 
-def _add_words(call: Call, capture: Capture, crash: CrashSummary, words: LastWords) -> None:
+def _add_words(call: Call, capture: Capture, crash: CrashSummary, words: RuntimeReport) -> None:
     """Add the log's fatal message. A phone's report lacks Swift's and an exception's reason."""
-    crash.message, crash.meaning = short(capture.redact(words.message), 300), words.meaning
-    own, source = first_source(call.project, (f for f in words.frames if not _is_library(f.file)))
-    crash.source = crash.source or source
-    if not crash.frames:
+    crash.message = short(capture.redact(words.message), 300)
+    crash.meaning = words.meaning or crash.meaning
+    has_frames = bool(crash.frames)
+    add_stack(call.project, words, crash)
+    if not has_frames and crash.first_app_frame is None:
         names = (capture.app.name, f"{capture.app.name}.debug.dylib")
-        own = own or next((f for f in words.frames if f.image and f.image.name in names), None)
-        crash.frames = [shown(call.project, frame) for frame in top_and(words.frames, 4, own)]
-        crash.first_app_frame = own.index if own else None
-
-
-def _is_library(file: str | None) -> bool:
-    return any(
-        part in (file or "") for part in ("/site-packages/", "/lib/python3", "/libsanitizer/")
-    )
+        if own := next((f for f in words.frames if f.image and f.image.name in names), None):
+            crash.frames = [shown(call.project, frame) for frame in top_and(words.frames, 4, own)]
+            crash.first_app_frame = own.index

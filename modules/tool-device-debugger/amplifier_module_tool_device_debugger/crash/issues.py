@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from ..capture.window import Window
+from ..core.call import Call
 from ..core.log.reader import Line
 from ..core.patterns import Pattern
 from ..core.project import Project
@@ -15,11 +16,12 @@ from ..tools.console.model import LOOK_BACK, REACH, RuntimeReport
 from ..tools.console.reader import CUES, reports_in
 from ..tools.reports.model import StackFrame
 from .frames import locate, short, shown, source_around
-from .models import RuntimeIssue, Stack
+from .models import CrashSummary, RuntimeIssue, Stack
 
 MAX_LISTED = 10
 _MESSAGE_CHARS = 200
 _STRETCH_LINES = 20_000  # the most that are held in memory at once
+_READING_S = 20
 _FILE_TRIES = 4
 _SHOWN_FRAMES = 3
 _NUMBERS = re.compile(r"0x[0-9a-fA-F]+|[0-9A-Fa-f]{8}-[0-9A-Fa-f-]{27}|\d+")
@@ -33,6 +35,7 @@ class LoggedReport:
     report: RuntimeReport
     first: Line
     line: Line  # the one with its message
+    head: Line  # the last one that is worth showing
     last: Line
     summary: Line | None = None  # a sanitizer's own closing sentence
 
@@ -65,7 +68,8 @@ def reports_of(lines: Sequence[Line]) -> Iterator[LoggedReport]:
     for report in reports_in(line.text for line in lines):
         own = lines[report.start : report.end]
         summary = next((line for line in own if "SUMMARY: " in line.text), None)
-        yield LoggedReport(report, own[0], lines[report.position], own[-1], summary)
+        line, head = lines[report.position], lines[report.head]
+        yield LoggedReport(report, own[0], line, head, own[-1], summary)
 
 
 def grouped(reports: Iterable[LoggedReport]) -> list[list[LoggedReport]]:
@@ -83,6 +87,19 @@ def issues_of(
 ) -> list[RuntimeIssue]:
     """Describe the first `MAX_LISTED` groups."""
     return [issue_of(project, group[0], redact, len(group)) for group in groups[:MAX_LISTED]]
+
+
+def window_issues(call: Call, window: Window) -> tuple[list[RuntimeIssue], str]:
+    """Return the issues that an action caused, and a clause on them for its summary."""
+    groups = grouped(logged_reports(window, call.scope.renewed(_READING_S)))
+    clause = f"; the runtime reported {tally([group[0].report.kind for group in groups])}"
+    return issues_of(call.project, groups, window.capture.redact), clause if groups else ""
+
+
+def up_to_crash(window: Window, crash: CrashSummary | None) -> Window:
+    """End a window at the head of the crash's report, since its tail is a legend or a dump."""
+    head = crash.last_lines[-1][0] if crash and crash.message and crash.last_lines else 0
+    return replace(window, until=head) if window.since < head < window.until else window
 
 
 def issue_of(
@@ -115,15 +132,15 @@ def app_frame(project: Project, report: RuntimeReport) -> StackFrame | None:
 def add_stack(project: Project, report: RuntimeReport, stack: Stack) -> None:
     """Fill in the frames and the source that `stack` lacks: the app's own, not the runtime's."""
     own = app_frame(project, report)
-    stack.source = stack.source or (own and source_around(project, own.file, own.line))
+    if own and not stack.source:
+        stack.source = source_around(project, own.file, own.line)
     if stack.frames:
         return
-    # A sanitizer's top frame is often a library's function, such as strcpy, and worth seeing.
     frames = report.own_frames or report.frames
     chosen = {frame.index: frame for frame in frames[:_SHOWN_FRAMES]}
     chosen |= {own.index: own} if own else {}
     stack.frames = [shown(project, chosen[index]) for index in sorted(chosen)]
-    stack.first_app_frame = own and own.index
+    stack.first_app_frame = own.index if own else None
 
 
 def described(issue: RuntimeIssue) -> str:

@@ -30,8 +30,11 @@ def brief_for(call: Call, capture: Capture) -> CrashSummary | None:
 
 
 def hint_to_locate(crash: CrashSummary | None, retry: str) -> str | None:
-    """Suggest how to find a fault that left neither a stack nor a source line."""
-    if crash and crash.signal in _FAULTS and not (crash.frames or crash.source or crash.debugger):
+    """Suggest how to find a fault that left no stack, or none that reaches the app's code."""
+    if crash is None or crash.source or crash.debugger:
+        return None
+    has_stack = bool(crash.frames) and (crash.report or crash.first_app_frame is not None)
+    if crash.signal in _FAULTS and not has_stack:
         return f"For its stack and variables, {retry} with debug=true. Then fix the cause."
     return None
 

@@ -13,6 +13,7 @@ from ...core.errors import DebuggerError
 from ...core.files import read_user_file
 from ...core.models import Failure
 from ...core.text import counted, decode_saved, one_line
+from ...crash.issues import up_to_crash, window_issues
 from ...debug.app_state import brief_for
 from ...targets.abilities.apps import MemoryPressure, Notifier, UrlOpener
 from ...targets.abilities.screen import Screen
@@ -219,16 +220,18 @@ def _with_effects(
 
 def _effects(call: Call, window: Window, done: str) -> EffectReply:
     capture = window.capture
+    crash, (issues, reported) = brief_for(call, capture), window_issues(call, window)
     with capture.job.log() as log:
         count = window.line_count(log)
-        lines = window.last_app_lines(log, _SHOWN_LINES)
+        lines = up_to_crash(window, crash).last_app_lines(log, _SHOWN_LINES)
     reply = EffectReply(
-        summary=f"{done}; {capture.app.name} logged {counted(count, 'line')}.",
+        summary=f"{done}; {capture.app.name} logged {counted(count, 'line')}{reported}.",
         target=capture.target.id,
         capture=capture.id,
         logs=fit_last_lines(lines, capture.redact, call.max_bytes // 3).lines,
         cursor=window.until,
-        crash=brief_for(call, capture),
+        crash=crash,
+        issues=issues,
     )
     if not capture.is_going:
         reply.summary = f"{done}, and {capture.describe()}."

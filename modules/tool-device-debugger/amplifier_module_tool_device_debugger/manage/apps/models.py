@@ -17,7 +17,7 @@ from ...core.models import (
     TargetRequest,
 )
 from ...core.roles import PathText, ReplyFields, Verbatim
-from ...crash.models import CrashSummary
+from ...crash.models import CrashSummary, RuntimeIssue
 from ...tools.ui_drivers.base import Orientation
 
 Service = Literal[
@@ -197,6 +197,7 @@ class EffectReply(AppReply):
     logs: list[NumberedLine] = Field([], description="The app's last lines since the action.")
     cursor: int | None = None
     crash: CrashSummary | None = None
+    issues: list[RuntimeIssue] = []
     alert: dict[str, Any] = Field({}, description="open_url: the text and buttons of any alert.")
 
 

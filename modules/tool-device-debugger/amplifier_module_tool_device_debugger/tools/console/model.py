@@ -52,6 +52,12 @@ class RuntimeReport:
     may_end_process: bool = False  # if a process then ended, this can be why
 
     @property
+    def head(self) -> int:
+        """The last row that says what happened. A sanitizer's second row names the access."""
+        is_longer = self.kind == "sanitizer" and self.position + 1 < self.end
+        return self.position + is_longer
+
+    @property
     def own_frames(self) -> list[StackFrame]:
         """The frames that are not known to be a runtime's or a library's."""
         return [frame for frame in self.frames if not _is_library(frame)]
