@@ -40,6 +40,7 @@ def figures(project: Path) -> Iterator[Figure]:
     yield from reading(agent)
     yield waiting(agent)
     yield endless_line(agent)
+    yield from watching(agent)
 
 
 def throughput(agent: Agent, printer: str) -> Iterator[Figure]:
@@ -106,6 +107,20 @@ os.write(1, b"\\rERROR")"""
     assert json.loads(done.stdout)["checks"][0]["status"] == "failed", done.stdout
     peak = int(done.stderr.split()[-1]) * (1 if sys.platform == "darwin" else 1024)
     return Figure("verify of a 200 MB line, peak memory", peak / 1e6, 150, "MB")
+
+
+def watching(agent: Agent) -> Iterator[Figure]:
+    """Measure the whole supervisor, which is an upper bound on the cost of watching processes."""
+    for count in (0, 20):
+        line = f"{'sleep 60 & ' * count}echo up; exec sleep 60"
+        pid = agent.ok("launch", program="sh", args=["-c", line], ready="up")["pid"]
+        supervisor = psutil.Process(psutil.Process(pid).ppid())
+        time.sleep(2)
+        supervisor.cpu_percent()
+        time.sleep(5)
+        name = f"an idle capture with {count} child processes, all of its supervisor"
+        yield Figure(name, supervisor.cpu_percent(), 5, "% of a core")
+        agent.ok("terminate")
 
 
 def waiting(agent: Agent) -> Figure:

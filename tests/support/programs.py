@@ -1,6 +1,7 @@
 """Small real programs to launch."""
 
 import shlex
+import socket
 import subprocess
 import sys
 
@@ -51,6 +52,11 @@ class Puppet:
         subprocess.run(
             self.order(code, wait), shell=True, cwd=self._project, check=True, timeout=60
         )
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def compile_c(folder, source, name="program"):

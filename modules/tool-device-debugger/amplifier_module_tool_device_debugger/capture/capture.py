@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from ..core.call import Call
 from ..core.files import read_record, write_record
 from ..core.jobs.control import NoAnswer
 from ..core.jobs.job import Job
-from ..core.jobs.meta import JobMeta, known_fields
+from ..core.jobs.meta import ONCE_SET, JobMeta, known_fields
 from ..core.jobs.start import start_job
 from ..core.processes import ProcessId
 from ..core.redaction import Redactor
@@ -38,6 +38,7 @@ class CaptureFacts(CaptureState):
     push: str
     match: str | None
     notes: Sequence[str] = ()
+    instance: str = field(default="", metadata=ONCE_SET)  # the setting, when it was launched
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -204,7 +205,15 @@ def start_capture(
         run_capture,
         CaptureSpec(plan.source, plan.spec, call.settings.quiet_s),
         prefix=PREFIX,
-        facts=CaptureFacts(app=app, target=target, goal=goal, push=push, match=match, notes=notes),
+        facts=CaptureFacts(
+            app=app,
+            target=target,
+            goal=goal,
+            push=push,
+            match=match,
+            notes=notes,
+            instance=call.settings.instance,
+        ),
         redact=redact,
     )
     return Capture(job, job.meta())

@@ -43,6 +43,10 @@ class _Member:
     def role(self) -> _Role:
         return self.depth, self.command
 
+    def follows(self, first: float, last: float) -> bool:
+        """Whether this came after a process that lived then, and was not its sibling."""
+        return self.seen_at > (first + last) / 2
+
     def read_name(self) -> None:
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(self.process.pid)
@@ -147,7 +151,7 @@ class ProcessTree:
         if now - member.seen_at < _EXEC_S:
             member.read_name()
             for at, (role, ended) in enumerate(self._exits):
-                if role == member.role and ended.seen_at < member.seen_at and not ended.is_replaced:
+                if role == member.role and member.follows(ended.seen_at, ended.status.time):
                     self._exits[at] = role, replace(ended, is_replaced=True)
         with contextlib.suppress(OSError):
             is_outside = os.getsid(member.process.pid) != self._root.pid
@@ -164,8 +168,10 @@ class ProcessTree:
             return
         signal = signal_name(-code) if code and code < 0 else None
         status = ExitStatus(None if signal else code, signal, now, None)
-        forerunners = tuple(life for life in lives if life[1] <= member.seen_at)
+        forerunners = tuple(life for life in lives if member.follows(*life))
         ended = ChildExit(member.process.pid, member.name, status, member.seen_at, forerunners)
+        if any(m.role == role and m.follows(member.seen_at, now) for m in self._members.values()):
+            ended = replace(ended, is_replaced=True)
         self._exits.append((role, ended))
         if (
             life_s < LONG_LIFE_S

@@ -64,6 +64,10 @@ class Window:
 
         return log.last(count, self.since, self.until, keep=is_the_apps)
 
+    def has_app_lines(self, scope: Scope) -> bool:
+        with self.capture.job.log(scope) as log:
+            return bool(self.last_app_lines(log, 1))
+
     def line_count(self, log: LogReader) -> int:
         """Count the lines that the app itself logged. Frameworks' lines prove nothing."""
         return sum(

@@ -86,6 +86,7 @@ def _judge_new_app(call: Call, request: Verify, capture: Capture) -> VerifyReply
     reply.goal, reply.pid, reply.target = request.goal, came_up.pid, came_up.target
     reply.state, reply.app = capture.refreshed().shown_state, came_up.app
     reply.warnings += launched.capture.notes
+    reply.warnings += launched.port.warnings if launched.port else []
     if request.push not in (None, "off") or request.match:
         reply.warnings.append("verify stops pushing lines, so push and match cover only a crash.")
     return reply

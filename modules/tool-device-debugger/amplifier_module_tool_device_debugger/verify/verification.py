@@ -32,17 +32,21 @@ from .expectations import Expectation
 from .issue_evidence import IssueEvidence
 from .models import CheckRequest, VerifyReply
 from .overlap import exercising
+from .rival_evidence import RivalEvidence
 from .source_evidence import SourceEvidence
 from .steps import StepRunner
+from .tree_evidence import TreeEvidence
 from .verdict import Findings, Reason, rule
 
 # The summary names faults in this order. The log's lines fill what room the others leave in the
 # reply, so a new source goes before it.
 SOURCES: tuple[type[Evidence], ...] = (
     AppEvidence,
+    TreeEvidence,
     IssueEvidence,
     CommandEvidence,
     SourceEvidence,
+    RivalEvidence,
     LogEvidence,
     ScreenEvidence,
 )

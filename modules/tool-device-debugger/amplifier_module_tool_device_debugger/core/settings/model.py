@@ -68,7 +68,12 @@ class Settings(Input):
     args: Arguments = Field([], description="The app's arguments.")
     env: Environment = Field({}, description="The app's environment, merged across layers.")
     ready: Regex | None = Field(None, description="The log line that says the app is up.")
-    ready_s: Seconds = Field(60, description="How long to wait for it, unless timeout_s is given.")
+    ready_port: int | None = Field(
+        None, ge=1, le=65535, description="The TCP port on which the app listens once it is up."
+    )
+    ready_s: Seconds = Field(
+        60, description="How long to wait for those, unless timeout_s is given."
+    )
     build_command: ShellLine | None = Field(
         None, description="A shell line run before each launch, and by build."
     )

@@ -79,17 +79,21 @@ def start(call: Call, request: DebugStart) -> StopBrief:
         job = debugger_of(capture.job, even_ended=True)
         assert job
         session = DebugSession.of(job)
-        is_ready = bool(request.ready) and not await_ready(call, request, capture).missed_ready
+        is_ready = (
+            bool(request.ready or request.ready_port)
+            and not await_ready(call, request, capture).missed_ready
+        )
         wait_s = (request.duration_s or 0) if is_ready else wait_s
     state = session.await_stop(call.scope, wait_s)
     reply = brief_of(call, session, state)
     if request.breakpoints and state["state"] != "stopped":
         reply.warnings += _breakpoint_warnings(call, session, state["state"])
-    is_unready = bool(request.ready) and not is_ready
+    is_unready = bool(request.ready or request.ready_port) and not is_ready
     if state["state"] == "running" and (wait_s or is_unready):
         reply.summary = f"{state['process']} did not stop within {wait_s:g} s, and is running."
         if is_unready:
-            reply.summary = f"{state['process']} is running, but printed no line that fits ready."
+            lack = "printed no line that fits ready" if request.ready else "is not on ready_port"
+            reply.summary = f"{state['process']} is running, but {lack}."
         reply.error = Failure(
             code="timeout",
             message=reply.summary,

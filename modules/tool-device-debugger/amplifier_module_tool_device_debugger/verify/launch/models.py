@@ -75,6 +75,9 @@ class Launch(BuildOptions, Watch):
     env: Environment | None = Field(None, description="Variables for the app.")
     ready: Regex | None = Field(None, description="Wait for the log line that says the app is up.")
     build_command: ShellLine | None = Field(None, description="A shell line that builds it first.")
+    ready_port: int | None = Field(
+        None, ge=1, le=65535, description="Wait until the app listens on this TCP port."
+    )
     force: bool = Field(False, description="Build even if nothing seems to have changed.")
     debug: bool = Field(False, description="Run it under lldb, which holds it at a fault.")
 

@@ -26,6 +26,7 @@ from .app import build_command_of, host_app, ios_app, launch_target
 from .ios import language_notes, with_language
 from .models import Launch, LaunchReply, Watch
 from .origin import origin_of, sources_now
+from .ports import PortState, await_port, require_local_ports
 
 _SURVIVAL_AFTER_READY_S = 0.05
 _DEBUGGER_DELAY_S = 1.0  # lldb reads each library as the app loads it
@@ -36,10 +37,12 @@ class Launched:
     capture: Capture
     ready: str | None
     ready_line: Line | None
+    port: PortState | None = None
 
     @property
     def missed_ready(self) -> bool:
-        return bool(self.ready) and self.ready_line is None
+        missed_line = bool(self.ready) and self.ready_line is None
+        return missed_line or (self.port is not None and not self.port.is_ours)
 
 
 def start_app(
@@ -49,6 +52,8 @@ def start_app(
     settings = call.settings
     notes: list[str] = []
     target = launch_target(call, request, replaces, notes)
+    if request.ready_port:
+        require_local_ports(target)
     launcher = ability_of(call, target, Launcher)
     connector = Connector(call, target, debugging or DebugOptions()) if request.debug else None
     args = request.args
@@ -96,21 +101,26 @@ def start_app(
 
 
 def await_ready(call: Call, request: Launch, capture: Capture) -> Launched:
-    ready = request.ready
-    if ready is None and _is_settings_app(call, request, capture.target):
-        ready = call.settings.ready
-    line = None
+    ready, port_number = request.ready, request.ready_port
+    if _is_settings_app(call, request, capture.target):
+        ready = call.settings.ready if ready is None else ready
+        if capture.target.traits.has_local_pids:
+            port_number = port_number or call.settings.ready_port
+    line = port = None
+    scope = call.scope if request.timeout_s else call.scope.within(call.settings.ready_s)
     try:
         if ready:
             call.scope.progress(f"Waiting for {one_line(ready, 60)}")
-            scope = call.scope if request.timeout_s else call.scope.within(call.settings.ready_s)
             line = wait_for_line(capture, Pattern(ready, "ready"), 0, scope).line
+        if port_number:
+            port = await_port(call, capture, port_number, scope, bool(request.timeout_s))
         survival_s = ability_of(call, capture.target, Launcher).survival_s
         survival_s += _DEBUGGER_DELAY_S if request.debug else 0
-        for _ in call.scope.renewed(_SURVIVAL_AFTER_READY_S if ready else survival_s).polls():
+        survival_s = _SURVIVAL_AFTER_READY_S if ready or port else survival_s
+        for _ in call.scope.renewed(survival_s).polls():
             if not capture.refreshed().is_going:
                 break
-        return Launched(capture.synced(call.scope)[0], ready, line)
+        return Launched(capture.synced(call.scope)[0], ready, line, port)
     except DebuggerError as error:
         raise error.with_evidence(capture=capture.id) from None
 
@@ -142,13 +152,14 @@ def launch_reply(call: Call, request: Launch, launched: Launched) -> LaunchReply
     # Only the ready line has been seen, so nothing after it is skipped by `since=cursor`.
     reply.cursor = line.number if line else 0
     reply.lines = fit_lines([line], capture.redact, call.max_bytes // 4, 1).lines if line else []
+    reply.warnings += launched.port.warnings if launched.port else []
     reply.crash = brief_for(call, capture)
     reply.error = _launch_failure(launched, reply.crash, call.retry)
     if reply.error:
         reply.summary = reply.error.message
         reply.lines = [] if reply.crash else last_lines(call, capture)
     elif capture.is_going:
-        readiness = " and ready" if line else ""
+        readiness = " and ready" if line or launched.port else ""
         name = " ".join(filter(None, (capture.app.name, capture.app.build.get("version"))))
         reply.summary = f"{name} is running{readiness} on {capture.target.label}."
     else:
@@ -161,6 +172,9 @@ def _launch_failure(launched: Launched, crash: CrashSummary | None, retry: str) 
     ending = capture.ending
     if hold := capture.hold:
         return Failure(code="tool_failed", message=f"{capture.describe()}.", hint=hold.hint)
+    port = launched.port
+    if capture.status == "running" and port and not port.is_ours:
+        return port.failure(capture.app.name, retry)
     if capture.status == "running" and launched.missed_ready and capture.degraded:
         return Failure(
             code="timeout",
@@ -182,7 +196,7 @@ def _launch_failure(launched: Launched, crash: CrashSummary | None, retry: str) 
     comma = "," if "," in capture.describe() else ""  # closes "ended, for a reason ..."
     return Failure(
         code="tool_failed",
-        message=f"{capture.describe()}{comma} {when}.",
+        message=f"{capture.describe()}{comma} {when}{port.held_by if port else ''}.",
         hint=hint_to_locate(crash, retry)
         or hint_at_late_report(capture)
         or f"Its last lines are in this reply, and logs has the rest. Fix it, then {retry}.",

@@ -1,0 +1,124 @@
+"""The app is its process tree: real reloaders, helpers that come and go, and what is not seen."""
+
+import subprocess
+import sys
+
+import pytest
+
+from amplifier_module_tool_device_debugger.core.exits import exit_watch
+from support.agent import eventually, is_alive, python
+from support.fates import RELOADER
+from support.needs import need_program
+from support.programs import free_port
+
+QUIET = [{"no_log": "never logged"}]
+WAITS = """
+import os, time
+print("ready", flush=True)
+while not os.path.exists("go"): time.sleep(0.02)
+"""
+
+
+def shell(line):
+    return {"program": "sh", "args": ["-c", line]}
+
+
+def test_the_status_of_a_process_that_is_not_our_child_is_seen():
+    line = "exec 3<&0; sh -c 'echo $$; read x; exit 7' <&3 & exec sleep 60"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["sh", "-c", line], **pipes) as parent:
+        watch, pid = exit_watch(), int(parent.stdout.readline())
+        watch.add(pid, parent.pid)
+        before = watch.poll()[0]
+        parent.stdin.close()
+        after = eventually(lambda: watch.poll()[0])
+        parent.kill()
+    assert (before, after) == ({}, {pid: 7})
+
+
+def test_node_watch_may_reload_but_its_program_may_not_die(agent, project):
+    source = """console.log("ready");
+    setInterval(() => { if (require("fs").existsSync("go")) { console.log("saved"); null.x } }, 20)
+    """
+    (project / "app.js").write_text(source)
+    agent.ok("launch", program=need_program("node"), args=["--watch", "app.js"], ready="ready")
+    reloaded = agent.ok(
+        "run", command="sleep 0.3; echo >> app.js", expect=[{"log": "ready"}], settle_s=20
+    )
+    assert "was restarted" in reloaded["summary"]
+    died = agent("run", command="touch go", expect=[{"log": "Failed running"}], settle_s=20)
+    assert died["verdict"] == "failed"
+    assert "exited with code 1 after TypeError" in died["summary"] and "app.js:2" in died["summary"]
+    later = agent("run", command="true", expect=QUIET, settle_s=0.1)
+    assert later["verdict"] == "inconclusive" and "nothing took its place" in later["summary"]
+
+
+def test_uvicorn_may_reload_but_its_worker_may_not_die(agent, project):
+    (project / "api.py").write_text("""
+import os
+async def app(scope, receive, send):
+    print("pid", os.getpid(), flush=True)
+    if scope["path"] == "/die": os.kill(os.getpid(), 9)
+    await send({"type": "http.response.start", "status": 200})
+    await send({"type": "http.response.body"})
+""")
+    port, curl = free_port(), need_program("curl")
+    args = ["-m", "uvicorn", "api:app", "--reload", "--lifespan", "off", "--port", str(port)]
+    ready = "Started server process"
+    agent.ok("launch", program=sys.executable, args=args, ready=ready, ready_port=port)
+    agent.ok("run", command="sleep 0.5; echo >> api.py", expect=[{"log": ready}], settle_s=30)
+    command = f"{curl} -s --noproxy '*' 127.0.0.1:{port}/die || true"
+    died = agent("run", command=command, expect=[{"log": "pid"}], settle_s=20)
+    assert died["verdict"] == "failed" and "was killed (SIGKILL)" in died["summary"]
+
+
+def test_the_process_that_a_reload_starts_is_judged_too(agent, project):
+    (project / "app.py").write_text(WAITS)
+    launch = {"program": sys.executable, "args": ["-c", RELOADER, sys.executable, "app.py"]}
+    edit = """echo 'import time; time.sleep(0.5); raise KeyError("typo")' > app.py; touch edited"""
+    expect = [{"log": "Traceback"}]
+    reply = agent("verify", **launch, ready="ready", command=edit, expect=expect, settle_s=20)
+    assert reply["verdict"] == "failed" and "KeyError" in reply["summary"]
+
+
+def test_a_run_that_ends_in_an_exception_does_not_pass_on_its_wrappers_code(agent):
+    line = """python3 -c 'import time; print("ready"); time.sleep(0.2); 1 / 0' 2>&1 | tee log"""
+    reply = agent("verify", **shell(line), expect=QUIET, settle_s=20)
+    assert reply["verdict"] == "failed" and "ZeroDivisionError" in reply["summary"]
+
+
+def test_a_handled_exception_before_a_clean_exit_passes(agent, project):
+    (project / "app.py").write_text(
+        WAITS + "import logging\ntry: 1 / 0\nexcept Exception: logging.exception('handled')"
+    )
+    launch = shell("python3 app.py 2>&1 | tee log")
+    agent.ok("verify", **launch, ready="ready", command="touch go", expect=QUIET, settle_s=20)
+
+
+def test_helpers_that_keep_failing_are_no_fault(agent):
+    line = "n=0; while :; do sh -c 'sleep 0.15; exit 1'; n=$((n + 1)); echo round $n; done"
+    agent.ok("launch", **shell(line), ready="round 8")
+    agent.ok("run", command="true", expect=[{"log": "round"}, *QUIET], settle_s=1)
+
+
+def test_a_worker_that_is_terminated_and_not_replaced_is_a_doubt(agent, project):
+    agent.ok("launch", **shell("sleep 60 & echo $! > worker; echo up; exec sleep 60"), ready="up")
+    reply = agent("run", command="kill $(cat worker)", expect=QUIET, settle_s=0.1)
+    assert reply["verdict"] == "inconclusive" and "was terminated (SIGTERM)" in reply["summary"]
+
+
+@pytest.mark.parametrize("life_s", [0, 0.5])
+def test_a_forked_child_that_crashes_fails_or_is_warned_of(agent, project, life_s):
+    code = f"""{WAITS}
+if os.fork() == 0:
+    print("saved", flush=True); time.sleep({life_s}); os.kill(os.getpid(), 11)
+os.wait(); open("done", "w"); time.sleep(60)"""
+    command = "touch go; until [ -e done ]; do sleep 0.05; done"
+    reply = agent(
+        "verify", **python(code), ready="ready", command=command, expect=[{"log": "saved"}]
+    )
+    if life_s or reply["verdict"] == "failed":
+        assert "crashed (SIGSEGV)" in reply["summary"]
+    else:
+        assert "too quickly to be watched" in " ".join(reply["warnings"])
+    assert is_alive(reply["pid"])
