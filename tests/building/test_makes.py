@@ -1,11 +1,26 @@
 """Projects laid out as real apps are: workspaces, .xcconfig files, several platforms."""
 
 import json
+import plistlib
+from types import SimpleNamespace
 
 import pytest
 
+from amplifier_module_tool_device_debugger.tools.xcode.build_settings import written_settings
+from amplifier_module_tool_device_debugger.tools.xcode.project_files import ProjectTarget
 from support.agent import Agent
 from support.xcode_project import XcodeProject
+
+
+@pytest.fixture
+def files(project):
+    """A project's folder on a machine with no xcodebuild."""
+
+    def write(name, text):
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    return SimpleNamespace(write=write)
 
 
 def workspace(xcode, name, *members):
@@ -101,3 +116,64 @@ def test_each_scheme_is_built_for_its_own_platform(agent, xcode, simulator):
     common.write_text("SDKROOT = auto\nSUPPORTED_PLATFORMS = macosx iphonesimulator\n")
     agent.ok("build")
     assert built(xcode) == ("Weather", f"platform=iOS Simulator,id={simulator.udid}")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("A = x // why", "x"),
+        ("A = $(inherited) x\r\nA = ${A} y;", "project x y"),
+        ("A = x\nA[sdk=iphone*][config=Debug] = y\nA[sdk=macosx*] = z\nA[config=Release] = z", "y"),
+        ("A = https:/$()/$(B_$(CONFIGURATION))\nB_Debug = $TARGET_NAME", "https://My App"),
+        ("A = $(B:rfc1034identifier:lower).$(C:default=c)\nB = $(TARGET_NAME)", "my-app.c"),
+        ('#include "App.xcconfig"\n#include? "absent"\nA = $(UNKNOWN)', "$(UNKNOWN)"),
+        ("A = $(B:lower)\nB = $(A:upper)", "$(B:lower)"),
+    ],
+)
+def test_an_xcconfig_is_read_as_xcode_reads_it(tmp_path, text, value, encoding):
+    (file := tmp_path / "App.xcconfig").write_bytes(text.encode(encoding))
+    layers = {"Debug": [{"A": "project"}, file, {"A": "$(inherited)"}]}
+    target = ProjectTarget("My App", None, tmp_path / "App.xcodeproj", layers)
+    settings = written_settings(target, "Debug", "iphonesimulator")
+    assert (settings.values["A"], settings.unread) == (value, [])
+
+
+def test_capabilities_come_from_xcconfig_files_or_are_called_unknown(agent, files):
+    set_apps(files, Weather={"SDKROOT": "iphoneos"})
+    reply = agent.ok("inspect", what="capabilities")
+    assert "0 entitlements" not in reply["summary"]
+    assert "Config/Weather.xcconfig could not be read" in reply["findings"][0]
+
+    files.write(
+        "Config/Weather.xcconfig",
+        "CODE_SIGN_ENTITLEMENTS[sdk=iphone*] = $(TARGET_NAME).entitlements\nGROUP = group.sky",
+    )
+    files.write("Weather.entitlements", plistlib.dumps({"groups": ["$(GROUP)", "$(PRIVATE)"]}))
+    reply = agent.ok("inspect", what="capabilities")
+    assert reply["entitlements"] == {"groups": ["group.sky", "$(PRIVATE)"]}
+    assert reply["findings"] == ["These variables could not be resolved: PRIVATE."]
+
+
+def test_nested_projects_are_listed_and_missing_ones_are_named(agent, files):
+    set_apps(files, files=["Admin/Admin.xcodeproj", "Vendor/Kit.xcodeproj"], Weather={})
+    set_apps(files, "Admin/Admin", files=["../Weather.xcodeproj"], Admin={})
+    reply = agent.ok("inspect")
+    assert (reply["schemes"], reply["scheme"]) == (["Admin", "Weather"], "Weather")
+    [finding] = reply["findings"]
+    assert finding.startswith("Vendor/Kit.xcodeproj is referred to and is missing")
+
+    files.write("All.xcworkspace/contents.xcworkspacedata", "<<<<<<< HEAD")
+    agent.fails("invalid_input", "inspect", project="All.xcworkspace")
+
+
+def test_files_reached_from_outside_the_repository_cause_a_build(agent, xcode):
+    set_apps(xcode, files=["Kit"], Weather={})
+    xcode.write("Config/Weather.xcconfig", '#include? "../../Shared/Team.xcconfig"')
+    xcode.write("Kit/Package.swift", 'dependencies: [.package(path: "../../Core")]')
+    xcode.write("../Core/Package.swift", "")
+    for outside in ("Shared/Team.xcconfig", "Core/Sources/Core.swift"):
+        agent.ok("build")
+        assert not agent.ok("changes")["needs_build"]
+        xcode.write(f"../{outside}", "// new")
+        assert agent.ok("changes")["files"] == [str(xcode.root.parent / outside)]

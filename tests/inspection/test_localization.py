@@ -197,3 +197,60 @@ def test_any_text_survives_escaping(tmp_path, entries):
         tmp_path, "a.strings", "".join(f"{quoted(k)}={quoted(v)};" for k, v in entries.items())
     )
     assert {text.key: text.forms[""] for text in read_strings(file)} == entries
+
+
+def test_a_language_that_only_the_project_lists_is_missing(agent, project):
+    regions = '{ developmentRegion = en; knownRegions = (English, Base, de, "de-AT", "zh-Hans"); }'
+    write(project, "App.xcodeproj/project.pbxproj", regions)
+    write(project, "App/L.xcstrings", catalog({"Hi": {"localizations": {"de": unit("Hallo")}}}))
+    write(project, "Empty/L.xcstrings", catalog({}))
+    for language in ("en", "de"):
+        write(project, f"Widget/{language}.lproj/L.strings", "a = b;")
+    reply = agent.ok("audit", what="localization")
+    assert [(f["rule"], f["language"], f["file"]) for f in reply["findings"]] == [
+        ("missing", "zh-Hans", "App/L.xcstrings"),
+        ("missing", "zh-Hans", "Widget/zh-Hans.lproj"),
+    ]
+
+
+def test_a_key_that_the_code_uses_is_not_stale(agent, project):
+    code = r'''
+        Text("Plain \"one\"")  // Text("Commented")
+        Text("\(items.count(where: { $0 == "x" })) of \(total), 5%")
+        String(localized: """
+            Two
+            lines
+            """)
+        NSLocalizedString("error.\(code)", comment: ""); Text("menu.title")
+    '''
+    write(project, "Packages/Kit/View.swift", code)
+    write(project, "Pods/Kit/View.swift", 'Text("Gone")')
+    write(project, "App/Base.lproj/Main.storyboard", '<label id="a1B-c2-D3e"/>')
+    used = ['Plain "one"', "%1$lld of %2$@, 5%%", "Two\nlines", "error.42", "a1B-c2-D3e.text"]
+    keys = [*used, "menu.title", "Commented", "Gone"]
+    stale = {key: {"extractionState": "stale"} for key in keys}
+    write(project, "Catalog/L.xcstrings", catalog(stale))
+    write(project, "App/en.lproj/L.strings", "a = b;")
+    write(project, "App/de.lproj/L.strings", plistlib.dumps({k: k for k in ["a", *keys]}))
+    assert found(agent, path="Catalog") == {("stale", None, "Commented"), ("stale", None, "Gone")}
+    assert found(agent, path="App") == {
+        ("stale", "de", "Commented"),
+        ("stale", "de", "Gone"),
+        ("missing", "en", "menu.title"),
+    }
+
+
+def test_placeholders_that_agree_with_the_source_or_the_key_are_fine(agent, project):
+    for language in ("en", "de"):
+        write(project, f"{language}.lproj/L.stringsdict", plural(one="%1$@", other="%1$@, %2$d"))
+        write(project, f"{language}.lproj/M.stringsdict", plural("%ld", one="1", other="%ld"))
+    texts = {"en": unit("starred"), "de": unit("%lld Sterne"), "fr": unit("%@ étoiles")}
+    write(project, "App/L.xcstrings", catalog({"stars %lld": {"localizations": texts}}))
+    assert found(agent) == {("placeholder_mismatch", "fr", "stars %lld")}
+
+
+def test_strings_in_other_formats_are_said_to_be_unchecked(agent, project):
+    write(project, "app/pubspec.yaml", "name: app")
+    assert "Dart" in agent.fails("not_found", "audit", what="localization")["error"]["hint"]
+    write(project, "app/ios/L.xcstrings", catalog({}))
+    assert "Dart" in agent.ok("audit", what="localization")["not_checked"][-1]

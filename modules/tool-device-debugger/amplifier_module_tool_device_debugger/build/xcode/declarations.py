@@ -2,15 +2,17 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from ...core.call import Call
+from ...core.documents import map_text
 from ...core.errors import DebuggerError
 from ...core.text import counted
+from ...tools.xcode.build_settings import expand
 from ...tools.xcode.project_files import read_plist, read_text, read_xml
 from ...tools.xcode.xcodebuild import TargetSettings
 from ..freshness import files_under
@@ -34,7 +36,8 @@ _COMMENT_OR_STRING = re.compile(
 )
 _USAGE = "UsageDescription"
 _GENERATED = "INFOPLIST_KEY_"
-_VARIABLE = re.compile(r"\$[({](\w+)[)}]")
+_VARIABLE = re.compile(r"\$[({](\w+)")
+_FROM_SIGNING = {"AppIdentifierPrefix", "TeamIdentifierPrefix", "CFBundleIdentifier"}
 # Any one of the descriptions will do.
 _NEEDED_BY_ENTITLEMENT = {
     "com.apple.developer.healthkit": ("NSHealthShare", "NSHealthUpdate"),
@@ -59,16 +62,20 @@ _NEEDED_BY_CODE = {
 }
 
 
-def capabilities(call: Call, settings: dict[str, str]) -> InspectReply:
+def capabilities(call: Call, settings: dict[str, str], unread: Sequence[Path] = ()) -> InspectReply:
     """List the entitlements and usage descriptions, and check them against the built app."""
     folder = Path(settings.get("SRCROOT") or call.project.root)
-    findings: list[str] = []
+    findings = [
+        f"{call.project.relative(file)} could not be read, so the settings in it are unknown."
+        for file in dict.fromkeys(unread)
+    ]
     entitlements = _declared(folder, settings, "CODE_SIGN_ENTITLEMENTS", findings)
     info = {
         key.removeprefix(_GENERATED): value
         for key, value in settings.items()
         if key.startswith(_GENERATED) and settings.get("GENERATE_INFOPLIST_FILE") == "YES"
     } | _declared(folder, settings, "INFOPLIST_FILE", findings)
+    is_partial = bool(findings)
     app = product_path(TargetSettings("", settings))
     if is_built := app.is_absolute() and app.is_dir():
         declared, info = info, read_bundle(app).info
@@ -84,19 +91,25 @@ def capabilities(call: Call, settings: dict[str, str]) -> InspectReply:
         if entitlement in entitlements and _lacks(usage, needed):
             findings.append(f"The entitlement {entitlement} needs {needed[0]}{_USAGE}.")
     findings += _unexplained_uses(call, folder, usage)
+    url_schemes = [
+        str(scheme)
+        for kind in _items(info, "CFBundleURLTypes")
+        for scheme in _items(kind, "CFBundleURLSchemes")
+    ]
+    if unknown := set(_VARIABLE.findall(str([entitlements, usage, url_schemes]))) - _FROM_SIGNING:
+        findings.append(f"These variables could not be resolved: {', '.join(sorted(unknown))}.")
+    count = counted(len(entitlements), "entitlement")
+    if is_partial:
+        count = f"At least {count}" if entitlements else "Entitlements unknown or none"
     basis = "checked against the built app" if is_built else "as declared: there is no built app"
     return InspectReply(
-        summary=f"{counted(len(entitlements), 'entitlement')}, "
+        summary=f"{count}, "
         f"{counted(len(usage), 'usage description')} and {counted(len(findings), 'finding')}, "
-        f"{basis}.",
+        f"{basis}.{' Some files could not be read: see findings.' if is_partial else ''}",
         entitlements=to_jsonable_python(entitlements, bytes_mode="base64", fallback=str),
         usage_descriptions=usage,
         background_modes=list(map(str, _items(info, "UIBackgroundModes"))),
-        url_schemes=[
-            str(scheme)
-            for kind in _items(info, "CFBundleURLTypes")
-            for scheme in _items(kind, "CFBundleURLSchemes")
-        ],
+        url_schemes=url_schemes,
         findings=findings,
     )
 
@@ -109,9 +122,9 @@ def _items(holder: Any, key: str) -> list[Any]:
 def _declared(
     folder: Path, settings: dict[str, str], key: str, findings: list[str]
 ) -> dict[str, Any]:
-    name = _VARIABLE.sub(lambda found: settings.get(found[1], found[0]), settings.get(key, ""))
+    name = expand(settings.get(key, ""), settings).strip('"')
     if name and (folder / name).is_file():
-        return read_plist(folder / name)
+        return dict(map_text(read_plist(folder / name), lambda text, _: expand(text, settings)))
     if name:
         findings.append(f"{key} names {name}, which was not found, so its keys are unknown.")
     return {}

@@ -2,21 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.programs import find_program
 from ...core.text import clean, counted
-from ...tools.xcode.build_settings import written_settings
+from ...tools.xcode.build_settings import WrittenSettings, written_settings
 from ...tools.xcode.cocoapods import read_lockfile
 from ...tools.xcode.project_files import (
     APPLICATION,
+    ProjectFile,
+    Scheme,
     own_projects,
     read_project,
     read_scheme,
     readable_projects,
     scheme_files,
+    workspace_members,
 )
 from ...tools.xcode.xcodebuild import Refused, TargetSettings, Xcodebuild, filter_args
 from ..freshness import forget_build
@@ -29,6 +33,7 @@ from .containers import find_container
 from .declarations import capabilities, entities_under
 from .discovery import choose_destination, make_plan
 from .plan import XcodePlan, choose_scheme, list_schemes, xcodebuild
+from .platforms import run_configuration, scheme_platforms, scheme_target, sdk_of
 
 _PRODUCT = {*ProductOptions.model_fields, "target"}
 _LISTING = {"query", "limit"}
@@ -115,11 +120,7 @@ def _plan(call: Call, request: Inspect) -> tuple[BuildContext, XcodePlan]:
 def _schemes(call: Call, request: Inspect) -> InspectReply:
     context = _context(call)
     can_ask = find_program("xcodebuild")
-    projects = (
-        readable_projects(context.container)
-        if can_ask
-        else list(map(read_project, own_projects(context.container)))
-    )
+    projects = _projects(context.container)
     schemes = list_schemes(context)
     reply = _listing(
         request, "schemes", "scheme", list(dict.fromkeys(schemes.apps + schemes.names))
@@ -132,6 +133,7 @@ def _schemes(call: Call, request: Inspect) -> InspectReply:
         for project in projects
         for target in project.targets
     ]
+    reply.findings = _gaps(call, context.container, projects)[: request.limit]
     if (lock := context.container.parent / "Podfile.lock").is_file():
         pods = {name.partition("/")[0]: v for name, v in read_lockfile(lock).pods.items()}
         reply.pods = dict(list(pods.items())[: request.limit])
@@ -140,20 +142,25 @@ def _schemes(call: Call, request: Inspect) -> InspectReply:
     default = f"the default is {reply.scheme}" if reply.scheme else "none is the default"
     source = "" if can_ask else ", going by the project's files (there is no xcodebuild here)"
     reply.summary = f"{reply.summary.rstrip('.')}{source}; {default}."
+    if reply.findings:
+        reply.summary += " The list may be incomplete: see findings."
     return reply
 
 
 def _scheme(call: Call, request: Inspect) -> InspectReply:
     context = _context(call)
     name = _scheme_of(call, context, request)
-    if (file := scheme_files(context.container).get(name)) is None:
+    container = context.container
+    file = scheme_files(container).get(name)
+    if (file := file or scheme_files(container, readable_projects(container)).get(name)) is None:
         return InspectReply(
             summary=f"{name} has no scheme file in the project: Xcode or a package provides it.",
             scheme=name,
         )
     scheme = read_scheme(file)
+    systems = " and ".join(sorted(scheme_platforms(context).systems_of(name)))
     return InspectReply(
-        summary=f"{name} runs {scheme.launches or 'nothing'}, with "
+        summary=f"{name} runs {scheme.launches or 'nothing'}{systems and f' on {systems}'}, with "
         f"{counted(len(scheme.testables), 'test bundle')} and "
         f"{counted(len(scheme.test_plans), 'test plan')}.",
         scheme=name,
@@ -213,35 +220,66 @@ def _tests(call: Call, request: Inspect) -> InspectReply:
 def _capabilities(call: Call, request: Inspect) -> InspectReply:
     context, plan = _plan(call, request)
     if find_program("xcodebuild"):
-        values = _product_settings(context, plan).values
+        reply = capabilities(call, _product_settings(context, plan).values)
     else:
-        values = _written_settings(plan)
-    reply = capabilities(call, values)
+        settings = _written_settings(plan)
+        # The files that CocoaPods generates set no capabilities.
+        unread = [file for file in settings.unread if "Target Support Files" not in file.parts]
+        reply = capabilities(call, settings.values, unread)
     reply.scheme = plan.scheme
     return reply
 
 
-def _written_settings(plan: XcodePlan) -> dict[str, str]:
-    """Read the app's settings from the project file. Those of .xcconfig files are missing."""
-    scheme = plan.selection().scheme
-    file = scheme_files(plan.container).get(scheme)
-    name = ((read_scheme(file).launches if file else None) or scheme).removesuffix(".app")
-    apps = [
-        (project, target)
-        for project in own_projects(plan.container)
-        for target in read_project(project).targets
-        if target.product_type == APPLICATION
-    ]
-    apps = [app for app in apps if app[1].name == name] or apps
-    if len(apps) != 1:
+def _written_settings(plan: XcodePlan) -> WrittenSettings:
+    """Read the app's settings from the project file and its .xcconfig files."""
+    name = plan.selection().scheme
+    projects = _projects(plan.container)
+    file = scheme_files(plan.container, projects).get(name)
+    scheme = read_scheme(file) if file else Scheme()
+    target = scheme_target(name, scheme, projects)
+    apps = [t for project in projects for t in project.targets if t.product_type == APPLICATION]
+    if target not in apps:
+        named = [app for app in apps if f"{app.name}.app" == scheme.launches] or apps
+        target = named[0] if len(named) == 1 else None
+    if target is None:
         raise DebuggerError(
             "ambiguous" if apps else "not_found",
-            f"Without xcodebuild, the project's files do not say which app {scheme} builds.",
+            f"Without xcodebuild, the project's files do not say which app {name} builds.",
             "Pass scheme as the name of the app's target.",
         )
-    [(project, target)] = apps
-    written = written_settings(target, plan.configuration or "Debug").values
-    return {key: str(value) for key, value in written.items()} | {"SRCROOT": str(project.parent)}
+    configuration = plan.configuration or run_configuration(scheme, target)
+    return written_settings(target, configuration, sdk_of(plan.platform))
+
+
+def _projects(container: Path) -> list[ProjectFile]:
+    """Read the projects. With no xcodebuild to ask instead, one that is damaged is an error."""
+    projects = readable_projects(container)
+    if not find_program("xcodebuild"):
+        if container.suffix == ".xcworkspace":
+            workspace_members(container)
+        for damaged in sorted(set(own_projects(container)) - {each.path for each in projects}):
+            read_project(damaged)
+    return projects
+
+
+def _gaps(call: Call, container: Path, projects: list[ProjectFile]) -> list[str]:
+    """Name the projects and packages that are referred to and could not be read."""
+    named = [container] if container.suffix == ".xcodeproj" else []
+    if not named:
+        try:
+            named = workspace_members(container)
+        except DebuggerError as error:
+            return [error.message]
+    named += [path for each in projects for path in each.references if path.suffix == ".xcodeproj"]
+    read = {project.path for project in projects}
+    gaps = []
+    for path in dict.fromkeys(named):
+        if not path.exists() and path.suffix in ("", ".xcodeproj"):
+            cure = "pod install makes it" if path.stem == "Pods" else "generate it, or check it out"
+            gaps.append(f"{call.project.relative(path)} is referred to and is missing: {cure}.")
+        elif path.suffix == ".xcodeproj" and path.stem != "Pods" and path not in read:
+            gaps.append(f"{call.project.relative(path)} cannot be read: its targets are unknown.")
+    return gaps
 
 
 def _data_model(call: Call, request: Inspect) -> InspectReply:

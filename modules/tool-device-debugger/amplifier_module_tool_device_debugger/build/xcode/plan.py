@@ -15,8 +15,10 @@ from ...core.errors import DebuggerError, nearest
 from ...core.programs import find_program
 from ...core.store import short_hash
 from ...core.text import one_line
+from ...tools.xcode.build_settings import with_includes
 from ...tools.xcode.project_files import (
     APPLICATION,
+    local_dependencies,
     own_projects,
     read_scheme,
     readable_projects,
@@ -81,20 +83,32 @@ class XcodePlan(Plan):
     def other_inputs(self, context: BuildContext, repository: Path) -> list[Path]:
         container = self.container
 
+        def uncovered(paths: list[Path]) -> list[Path]:
+            missed = {path for path in paths if not is_covered(path, repository)}
+            return sorted(path for path in missed if missed.isdisjoint(path.parents))
+
         def find() -> dict[str, Any]:
-            named = [path for each in readable_projects(container) for path in each.references]
+            projects = readable_projects(container)
+            named = [path for each in projects for path in each.references]
             with contextlib.suppress(DebuggerError):
                 named += workspace_members(container)
             named += [podspec.parent for podspec in local_pods(container.parent).values()]
-            missed = {path for path in named if not is_covered(path, repository)}
-            return {
-                "paths": sorted(str(path) for path in missed if missed.isdisjoint(path.parents))
+            xcconfigs = {file for each in projects for file in each.xcconfigs}
+            patterns = ("Package.swift", "*/Package.swift")
+            manifests = {
+                f for p in named if not p.suffix for each in patterns for f in p.glob(each)
             }
+            found = {"paths": uncovered(named), "xcconfigs": xcconfigs, "manifests": manifests}
+            return {name: sorted(map(str, paths)) for name, paths in found.items()}
 
         files = [*project_files(container), container.parent / "Podfile.lock"]
-        paths = context.cached("elsewhere", list(map(metadata_of, files)), find)["paths"]
+        record = context.cached("inputs", list(map(metadata_of, files)), find)
         pairs = itertools.pairwise(self.build_args)
-        return [*map(Path, paths), *(self.root / v for flag, v in pairs if flag == "-xcconfig")]
+        given = [self.root / value for flag, value in pairs if flag == "-xcconfig"]
+        # What these files name can change while the project file does not.
+        indirect = with_includes([*map(Path, record["xcconfigs"]), *given])
+        indirect += local_dependencies(list(map(Path, record["manifests"])))
+        return [*map(Path, record["paths"]), *given, *uncovered(indirect)]
 
     def resources_among(self, documents: set[str]) -> set[str]:
         text = project_text(self.container)
@@ -156,7 +170,11 @@ def list_schemes(context: BuildContext) -> Schemes:
         listing = Listing("", sorted({*files, *apps}), [], [])
     for name, file in files.items():
         with contextlib.suppress(DebuggerError):
-            (apps.add if read_scheme(file).is_for_an_app else apps.discard)(name)
+            scheme = read_scheme(file)
+            (apps.add if scheme.is_for_an_app else apps.discard)(name)
+            # A target and the scheme that runs it are one app.
+            if not can_ask and scheme.is_for_an_app and scheme.target not in files:
+                apps.discard(scheme.target or "")
     configurations = listing.configurations or [c for p in projects for c in p.configurations]
     schemes = Schemes(
         listing.schemes,

@@ -90,6 +90,13 @@ def run_configuration(scheme: Scheme, target: ProjectTarget) -> str:
     return stated if stated in target.layers else next(iter(target.layers), stated)
 
 
+def sdk_of(platform: str) -> str:
+    """Name the SDK of a platform: iphonesimulator for iOS Simulator."""
+    system, _, simulator = platform.partition(" ")
+    start = next(start for start, name in _SYSTEMS.items() if name == system)
+    return start if system == MAC else start + (simulator.lower() or "os")
+
+
 def _basis(files: list[Path]) -> list[str]:
     return [f"{file} {metadata_of(file)}" for file in files]
 

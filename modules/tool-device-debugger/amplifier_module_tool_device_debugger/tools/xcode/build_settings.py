@@ -5,7 +5,7 @@ Xcode's own defaults are not known here, so a variable that no file defines stay
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -59,6 +59,16 @@ def written_settings(target: ProjectTarget, configuration: str, sdk: str = "") -
                 values[name] = _with_inherited(text, name, values.get(name, ""))
     found.values = {name: expand(value, values) for name, value in values.items()}
     return found
+
+
+def with_includes(xcconfigs: Iterable[Path]) -> list[Path]:
+    """List these .xcconfig files and all that they include, whether or not those exist."""
+    files = []
+    for xcconfig in xcconfigs:
+        found = WrittenSettings()
+        list(_assignments(xcconfig, found))
+        files += found.files
+    return list(dict.fromkeys(files))
 
 
 def expand(text: str, values: dict[str, str]) -> str:

@@ -18,6 +18,7 @@ from ..openstep import parse_openstep
 MAX_FILE_BYTES = 64 * 2**20
 APPLICATION = "com.apple.product-type.application"
 _XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*\?>")
+_LOCAL_PACKAGE = re.compile(r'\.package\s*\(\s*(?:name:\s*"[^"]*",\s*)?path:\s*"([^"]+)"')
 _FOREIGN_FOLDER = re.compile(
     r"\..*|Pods|Carthage|node_modules|DerivedData|SourcePackages|build"
     r"|.*\.(?:app|framework|xcframework|xcarchive|xcloc|xcassets|xcodeproj|xcworkspace)"
@@ -104,6 +105,11 @@ class ProjectFile:
     targets: list[ProjectTarget]
     references: list[Path]  # every file, folder and local package that it names
 
+    @property
+    def xcconfigs(self) -> set[Path]:
+        layers = (layer for t in self.targets for each in t.layers.values() for layer in each)
+        return {layer for layer in layers if isinstance(layer, Path)}
+
 
 def read_project(project: Path) -> ProjectFile:
     file = project / "project.pbxproj"
@@ -174,6 +180,17 @@ def readable_projects(container: Path) -> list[ProjectFile]:
             nested = {each for each in project.references if each.suffix == ".xcodeproj"}
             paths += sorted(each for each in nested.difference(paths) if each.stem != "Pods")
     return projects
+
+
+def local_dependencies(manifests: list[Path]) -> list[Path]:
+    """List the folders of the packages that these Package.swift files reach by path."""
+    pending = list(manifests)
+    for manifest in pending:
+        with contextlib.suppress(DebuggerError):
+            for path in _LOCAL_PACKAGE.findall(read_text(manifest)):
+                found = Path(os.path.normpath(manifest.parent / path), manifest.name)
+                pending += [] if found in pending else [found]
+    return [manifest.parent for manifest in pending[len(manifests) :]]
 
 
 @dataclass(frozen=True)

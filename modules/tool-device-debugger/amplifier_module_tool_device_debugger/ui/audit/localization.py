@@ -11,27 +11,48 @@ from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.files import read_user_file
 from ...core.text import counted, decode_saved, one_line
+from ...tools.git import repository_of
+from ...tools.xcode.project_files import is_foreign_folder
 from . import strings_rules
+from .code_strings import CodeStrings
 from .models import Audit, AuditReply, Finding
 from .screens import reply_with
 from .strings_files import MAX_FILE_BYTES, read_catalog, read_strings
 
 _SUFFIXES = (".strings", ".stringsdict", ".xcstrings")  # of two with one key, the later one wins
-_NOT_OURS = {"Pods", "Carthage", "node_modules", "DerivedData", "build", "SourcePackages"}
-_PRODUCTS = (".app", ".framework", ".xcframework", ".xcarchive", ".xcloc", ".xcassets")
 _DEVELOPMENT_LANGUAGE = re.compile(r'(?:developmentRegion = |defaultLocalization:\s*)"?([\w-]+)')
+_KNOWN_REGIONS = re.compile(r"knownRegions = \(([^)]*)\)")
+_OLD_NAMES = {
+    "English": "en",
+    "French": "fr",
+    "German": "de",
+    "Japanese": "ja",
+    "Spanish": "es",
+    "Italian": "it",
+    "Dutch": "nl",
+}
 _NO_LANGUAGE = ""
+_OTHER_CODE = {"pubspec.yaml": "Dart", "metro.config.js": "JavaScript", "gradlew": "Kotlin"}
 
 
 def audit_localization(call: Call, request: Audit) -> AuditReply:
     place = call.project.path(request.path) if request.path else call.project.root
-    survey = _CatalogSurvey(call, None if place.is_dir() else place)
+    folder = place if place.is_dir() else place.parent
+    is_ours = place.is_relative_to(call.project.root)
+    top = repository_of(folder) or (call.project.root if is_ours else folder)
+    survey = _CatalogSurvey(call, None if place.is_dir() else place, CodeStrings(call.scope, top))
+    unread = [
+        f"the strings of the {name} code: only Apple's formats are read"
+        for marker, name in _OTHER_CODE.items()
+        if not request.path and any((*place.glob(marker), *place.glob(f"*/{marker}")))
+    ]
     files = _files_in(call, place) if place.is_dir() else _with_translations(place)
     if not files:
         raise DebuggerError(
             "not_found",
             f"There is no .xcstrings, .strings or .stringsdict file in {place}.",
-            "Pass path as one, or as a folder that holds some. Pods and build folders are skipped.",
+            "Pass path as one, or as a folder that holds some. Pods and build folders are skipped."
+            + "".join(f" This cannot check {each}." for each in unread),
         )
     findings = list(survey.findings(files))
     for finding in findings:
@@ -41,6 +62,7 @@ def audit_localization(call: Call, request: Audit) -> AuditReply:
     reply.languages = sorted(one_line(name, 40) for name in survey.languages - {_NO_LANGUAGE})
     if len(reply.languages) < 2:
         reply.not_checked = ["missing translations: there is no second language to compare"]
+    reply.not_checked = [*reply.not_checked, *unread]
     return reply
 
 
@@ -48,11 +70,7 @@ def _files_in(call: Call, folder: Path) -> list[Path]:
     files = []
     for parent, folders, names in os.walk(folder):
         call.scope.check("looking for strings")
-        folders[:] = [
-            name
-            for name in folders
-            if name not in _NOT_OURS and not name.startswith(".") and not name.endswith(_PRODUCTS)
-        ]
+        folders[:] = [name for name in folders if not is_foreign_folder(name)]
         files += [Path(parent, n) for n in names if n.lower().endswith(_SUFFIXES) and n[0] != "."]
     if folder.suffix == ".lproj":  # one language means nothing without the others
         files = list({sibling for file in files for sibling in _with_translations(file)})
@@ -78,21 +96,52 @@ def _language_of(file: Path) -> str:
     return file.parent.stem if file.parent.suffix == ".lproj" else _NO_LANGUAGE
 
 
-def _development_language(folder: Path) -> str:
-    """Read the source language from the nearest Xcode project or Swift package."""
+def _project_texts(folder: Path) -> Iterator[str]:
+    """Read the Xcode projects and Swift packages around a folder, the nearest first."""
     for parent in (folder, *folder.parents):
-        for file in (*parent.glob("*.xcodeproj/project.pbxproj"), parent / "Package.swift"):
+        for file in (*sorted(parent.glob("*.xcodeproj/project.pbxproj")), parent / "Package.swift"):
             with contextlib.suppress(DebuggerError, OSError):
-                text = decode_saved(read_user_file(file, MAX_FILE_BYTES))
-                if found := _DEVELOPMENT_LANGUAGE.search(text):
-                    return found[1]
+                yield decode_saved(read_user_file(file, MAX_FILE_BYTES))
         if (parent / ".git").exists():
             break
-    return "en"
+
+
+def _development_language(folder: Path) -> str:
+    stated = filter(None, map(_DEVELOPMENT_LANGUAGE.search, _project_texts(folder)))
+    return next((found[1] for found in stated), "en")
+
+
+def _known_regions(folder: Path) -> set[str]:
+    """Return the languages that the nearest Xcode project says it is translated into."""
+    stated = filter(None, map(_KNOWN_REGIONS.search, _project_texts(folder)))
+    names = next((re.findall(r"[\w-]+", found[1]) for found in stated), [])
+    return set(map(_code, names)) - {"Base", "mul"}
+
+
+def _code(language: str) -> str:
+    return _OLD_NAMES.get(language, language).replace("_", "-")
+
+
+def _lacking(wanted: set[str], present: set[str]) -> list[str]:
+    """List the wanted languages that are absent. A region's, such as en-GB, falls back to en."""
+    codes = set(map(_code, present))
+    return sorted(
+        language
+        for language in wanted
+        if codes.isdisjoint({_code(language), re.sub(r"-(?:[A-Z]{2}|\d{3})$", "", _code(language))})
+    )
+
+
+def _missing(file: Path, language: str, message: str) -> Finding:
+    shown = one_line(language, 40)
+    return Finding(
+        rule="missing", severity="error", message=message, file=str(file), language=shown
+    )
 
 
 class _CatalogSurvey:
-    def __init__(self, call: Call, named: Path | None) -> None:
+    def __init__(self, call: Call, named: Path | None, code: CodeStrings) -> None:
+        self._code = code
         self._call = call
         self._named = named
         self.keys = 0
@@ -114,6 +163,11 @@ class _CatalogSurvey:
             development = _development_language(bundle)
             for table in tables.values():
                 yield from self._table(table, languages, development)
+            if _NO_LANGUAGE not in languages:
+                for language in _lacking(_known_regions(bundle), {*languages, development}):
+                    self.languages.add(language)
+                    message = "The project lists this language, and this folder has no strings."
+                    yield _missing(bundle / f"{language}.lproj", language, message)
 
     def _catalogs(self, files: list[Path]) -> Iterator[Finding]:
         """Check the catalogs of one folder. They ship together, so each needs all languages."""
@@ -125,10 +179,16 @@ class _CatalogSurvey:
                 yield self._unreadable(file, error)
             self._call.scope.check("reading strings")
         languages = set().union(*(catalog.languages for catalog in catalogs))
-        self.languages |= languages
+        absent = _lacking(_known_regions(files[0].parent), languages)
+        self.languages |= {*languages, *absent}
         for catalog in catalogs:
             self.keys += len(catalog.entries)
-            yield from strings_rules.check_catalog(catalog, languages)
+            yield from strings_rules.check_catalog(catalog, languages, self._code)
+            has_keys = any(entry.should_translate and entry.key for entry in catalog.entries)
+            message = "The project lists this language, and this catalog lacks it altogether."
+            yield from (
+                _missing(catalog.file, language, message) for language in absent if has_keys
+            )
 
     def _table(self, files: list[Path], languages: set[str], development: str) -> Iterator[Finding]:
         table: strings_rules.Table = {}
@@ -145,15 +205,11 @@ class _CatalogSurvey:
             yield from strings_rules.check_repeats(texts, language)
             self._call.scope.check("reading strings")
         self.keys += len(set().union(*table.values()))
-        sources = (development, "Base")
-        for language in sorted(languages - {*table, *broken, *sources}):
-            yield Finding(
-                rule="missing",
-                severity="error",
-                message="This language lacks the whole file.",
-                file=str(files[0].parent.with_name(f"{language}.lproj") / files[0].name),
-                language=one_line(language, 40),
-            )
+        spellings = [name for name in sorted(languages) if _code(name) == _code(development)]
+        sources = (development, *spellings, "Base")
+        for language in _lacking(languages - set(sources), {*table, *broken, development}):
+            file = files[0].parent.with_name(f"{language}.lproj") / files[0].name
+            yield _missing(file, language, "This language lacks the whole file.")
         # An empty source file means that the keys are the source text.
         table = {
             language: texts
@@ -162,7 +218,7 @@ class _CatalogSurvey:
         }
         source = next((language for language in sources if language in table), None)
         by_language = {_language_of(file): file for file in reversed(files)}
-        yield from strings_rules.check_table(table, source, by_language)
+        yield from strings_rules.check_table(table, source, by_language, self._code)
 
     def _unreadable(self, file: Path, error: DebuggerError) -> Finding:
         if file == self._named:

@@ -18,6 +18,11 @@ from ...tools.openstep import unescaped
 MAX_FILE_BYTES = 64 * 2**20
 _MAX_NESTING = 8
 
+# The space flag is left out on purpose: "100% sure" is prose.
+SPECIFIER = re.compile(
+    r"%(?:%|(?P<own>arg)|(?:(?P<position>\d{1,4})\$)?(?:\#@(?P<variable>[^@\s]+)@"
+    r"|[-+#0']{0,5}\d{0,4}(?:\.\d{0,4})?(?P<type>(?:hh|ll|[hlqLztj])?[@dDiuUxXoOfFeEgGaAcCsSp])))"
+)
 _JSON_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:)?|[{}]')
 
 _TOKEN = re.compile(
@@ -239,7 +244,7 @@ def _from_plist(key: str, value: Any, file: Path, line: int | None) -> Text:
     variables = {}
     for name, rule in rules.items():
         is_plural = rule.get("NSStringFormatSpecTypeKey") == "NSStringPluralRuleType"
-        specifier = str(rule.get("NSStringFormatValueTypeKey") or "") or None
+        specifier = str(rule.get("NSStringFormatValueTypeKey") or "").lstrip("%") or None
         variables[name] = Variable(_forms(rule, "plural." if is_plural else ""), specifier)
     return Text(key, file, line, {"": pattern}, variables)
 
