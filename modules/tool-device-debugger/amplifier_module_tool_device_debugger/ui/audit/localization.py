@@ -15,7 +15,7 @@ from ...tools.git import repository_of
 from ...tools.xcode.project_files import is_foreign_folder
 from . import strings_rules
 from .code_strings import CodeStrings
-from .models import Audit, AuditReply, Finding
+from .models import Audit, AuditReply, Finding, Severity
 from .screens import reply_with
 from .strings_files import MAX_FILE_BYTES, read_catalog, read_strings
 
@@ -32,7 +32,7 @@ _OLD_NAMES = {
     "Dutch": "nl",
 }
 _NO_LANGUAGE = ""
-_OTHER_CODE = {"pubspec.yaml": "Dart", "metro.config.js": "JavaScript", "gradlew": "Kotlin"}
+_OTHER_CODE = {"pubspec.yaml": "Dart", "metro.config.js": "JavaScript", "iosApp": "Kotlin"}
 
 
 def audit_localization(call: Call, request: Audit) -> AuditReply:
@@ -132,10 +132,10 @@ def _lacking(wanted: set[str], present: set[str]) -> list[str]:
     )
 
 
-def _missing(file: Path, language: str, message: str) -> Finding:
+def _missing(file: Path, language: str, message: str, severity: Severity = "error") -> Finding:
     shown = one_line(language, 40)
     return Finding(
-        rule="missing", severity="error", message=message, file=str(file), language=shown
+        rule="missing", severity=severity, message=message, file=str(file), language=shown
     )
 
 
@@ -167,7 +167,8 @@ class _CatalogSurvey:
                 for language in _lacking(_known_regions(bundle), {*languages, development}):
                     self.languages.add(language)
                     message = "The project lists this language, and this folder has no strings."
-                    yield _missing(bundle / f"{language}.lproj", language, message)
+                    # Often meant: a Settings.bundle of licences, or an extension's name.
+                    yield _missing(bundle / f"{language}.lproj", language, message, "warning")
 
     def _catalogs(self, files: list[Path]) -> Iterator[Finding]:
         """Check the catalogs of one folder. They ship together, so each needs all languages."""
