@@ -15,6 +15,8 @@ from ..targets.abilities.apps import App
 from ..targets.target import Target
 from . import models
 from .shell import ShellBuilder
+from .swiftpm.builder import PackageBuilder
+from .swiftpm.discovery import seems_executable
 from .xcode.builder import XcodeBuilder
 
 
@@ -32,6 +34,10 @@ class ProjectBuilder(Builder, Protocol):
     """A builder that understands the project, and so can serve the operations of these names."""
 
     def build_app(self, options: models.BuildOptions, target: Target, force: bool) -> App: ...
+
+    def runs_on_host(self, options: models.BuildOptions, is_host_chosen: bool) -> bool:
+        """Say whether the product runs on this machine: only there, unless it was chosen."""
+
     def changes(self, request: models.Changes) -> models.ChangesReply: ...
     def build(self, request: models.Build) -> models.BuildReply: ...
     def test(self, request: models.Test) -> models.BuildReply: ...
@@ -39,13 +45,22 @@ class ProjectBuilder(Builder, Protocol):
     def inspect(self, request: models.Inspect) -> models.InspectReply: ...
 
 
-_PROJECT_BUILDERS: tuple[Callable[[Call], ProjectBuilder], ...] = (XcodeBuilder,)
+_PROJECT_BUILDERS: tuple[Callable[[Call], ProjectBuilder], ...] = (PackageBuilder, XcodeBuilder)
 
 
 def project_builder(call: Call) -> ProjectBuilder:
     """Return the first builder that applies, or else Xcode's, whose errors say what is missing."""
     builders = (make(call) for make in _PROJECT_BUILDERS)
     return next((builder for builder in builders if builder.applies()), XcodeBuilder(call))
+
+
+def launch_builder(call: Call, options: models.BuildOptions) -> ProjectBuilder:
+    """Return the builder of what `launch` means, which may be the app that a package is part of."""
+    builder, xcode = project_builder(call), XcodeBuilder(call)
+    if not isinstance(builder, PackageBuilder) or options.product or call.settings.product:
+        return builder
+    is_for_app = xcode.applies() and (options.scheme or not seems_executable(builder.manifest))
+    return xcode if is_for_app or call.settings.bundle_id else builder
 
 
 def build_project(call: Call, request: models.Build) -> models.BuildReply:

@@ -11,6 +11,7 @@ from ..core.files import read_user_file
 from ..core.text import decode_saved
 from ..crash.summary import explain_reports, read_reports
 from ..tools.reports.reader import looks_like_report
+from ..tools.swiftpm.log import PackageLog, looks_like_package_log
 from ..tools.xcode import xcresult
 from ..tools.xcode.build_log import BuildLog
 from ..tools.xcode.build_report import BuildReport
@@ -20,6 +21,8 @@ from .report import present, remedy_for
 MAX_LOG_BYTES = 4 * 2**30
 MAX_JSON_BYTES = 128 * 2**20
 _HEAD_BYTES = 64 * 1024
+_SEARCHED_BYTES = 2**20  # a CI log prints much before swift starts
+_CRASH = re.compile(r"Program crashed: |Fatal error: |ERROR: \w+Sanitizer")
 _PIECE_BYTES = 256 * 1024
 _PREAMBLE_CHARS = 1000  # a notice or a code fence may come first
 _JSON_START = re.compile(r'\A(?:[^{\n]*+\n)*+\s*\{\s*"')
@@ -53,7 +56,7 @@ def explain_file(call: Call, request: Explain) -> ExplainReply:
     raise DebuggerError(
         "invalid_input",
         f"{path.name} is {'not a kind of file that explain knows' if head.strip() else 'empty'}.",
-        "It reads an xcodebuild log, an xcresult bundle or its JSON, a crash report or a sample.",
+        "It reads a build log, an xcresult bundle or its JSON, a crash report or a sample.",
     )
 
 
@@ -98,12 +101,28 @@ def _crash_report(call: Call, request: Explain, path: Path, head: str) -> Explai
 
 def _build_log(call: Call, request: Explain, path: Path, head: str) -> ExplainReply | None:
     log = BuildLog(may_be_formatted=True)
+    report = _read_log(call, path, log)
+    return _reply(call, request, report, "build_log") if log.is_recognised else None
+
+
+def _package_log(call: Call, request: Explain, path: Path, head: str) -> ExplainReply | None:
+    with path.open("rb") as file:
+        start = decode_saved(file.read(_SEARCHED_BYTES))
+    if not looks_like_package_log(start):
+        return None
+    report = _read_log(call, path, PackageLog())
+    # `swift run` prints a build that succeeded, and then the crash that is the point of the file.
+    if report.succeeded and not report.tests and _CRASH.search(start):
+        return None
+    return _reply(call, request, report, "build_log")
+
+
+def _read_log(call: Call, path: Path, log: BuildLog | PackageLog) -> BuildReport:
     with path.open("rb") as file:
         while piece := file.read(_PIECE_BYTES):
             call.scope.check(f"reading {path.name}")
             log.feed(piece)
-    report = log.finish()
-    return _reply(call, request, report, "build_log") if log.is_recognised else None
+    return log.finish()
 
 
 def _reply(call: Call, request: Explain, report: BuildReport, kind: str) -> ExplainReply:
@@ -115,4 +134,4 @@ def _reply(call: Call, request: Explain, report: BuildReport, kind: str) -> Expl
 
 
 # The log's reader goes last, because any text with "error:" in it looks a little like a log.
-_READERS: tuple[Reader, ...] = (_result_json, _crash_report, _build_log)
+_READERS: tuple[Reader, ...] = (_result_json, _package_log, _crash_report, _build_log)

@@ -104,18 +104,20 @@ def forget_build(context: BuildContext, plan: Plan) -> None:
 
 
 def _record_name(plan: Plan) -> str:
-    return f"build-{short_hash(f'{plan.output_folder} {plan.platform}')}"
+    return f"build-{short_hash(f'{plan.output_folder} {plan.platform}{plan.variant}')}"
 
 
 def take_fingerprint(context: BuildContext, plan: Plan, earlier: Fingerprint | None) -> Fingerprint:
     """Fingerprint the inputs. Files that are unchanged since `earlier` are not read again."""
     repository = git.repository_of(plan.container.parent)
-    if repository is None:
+    folders = [] if repository else plan.source_folders()
+    if not repository and not folders:
         return Fingerprint(doubt="the project is not in a git repository")
     scan = _Scan(context, plan, earlier.files if earlier else {})
     try:
-        scan.add_repository(repository)
-        for path in plan.other_inputs(context, repository):
+        if repository:
+            scan.add_repository(repository)
+        for path in plan.other_inputs(context, repository) if repository else folders:
             scan.add(path)
     except DebuggerError as error:
         context.scope.check("looking for changes")
@@ -162,7 +164,7 @@ def _may_be_read(relative: str) -> bool:
 
 def _without_documents(plan: Plan, paths: set[str]) -> list[str]:
     """Drop READMEs and the like, unless the project copies them into its product."""
-    top = f"{git.repository_of(plan.container.parent)}/"
+    top = f"{git.repository_of(plan.container.parent) or plan.container.parent}/"
     documents = set(filter(DOCUMENTS.fullmatch, (path.removeprefix(top) for path in paths)))
     ignored = documents and documents - plan.resources_among(documents)
     return sorted(path for path in paths if path.removeprefix(top) not in ignored)

@@ -29,13 +29,14 @@ class ProductOptions(Input):
 
     scheme: str | None = Field(None, description="Default: the project's name, or its one app.")
     configuration: str | None = Field(None, description="Default: the scheme's.")
-    build_args: Arguments | None = Field(None, description="More xcodebuild flags and settings.")
+    build_args: Arguments | None = Field(None, description="More xcodebuild or swift flags.")
     derived_data: MayHoldPath | None = Field(
         None, description="Default: our own, one per checkout."
     )
 
 
 class BuildOptions(ProductOptions):
+    product: str | None = Field(None, min_length=1, description="Of a Swift package.")
     install_pods: bool | None = Field(None, description="False skips a needed pod install.")
 
 
@@ -158,6 +159,7 @@ class InspectReply(Reply):
     container: str | None = None
     scheme: str | None = None
     schemes: list[str] = []
+    products: list[dict[str, str]] = []
     configurations: list[str] = []
     targets: list[dict[str, str]] = []
     pods: dict[str, str] = {}

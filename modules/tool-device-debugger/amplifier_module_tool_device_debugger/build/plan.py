@@ -70,6 +70,11 @@ class Plan(ABC):
     def title(self) -> str:
         return self.container.stem
 
+    @property
+    def variant(self) -> str:
+        """What tells apart the builds that can lie side by side in the output folder."""
+        return ""
+
     @abstractmethod
     def choices(self, context: BuildContext) -> dict[str, Any]:
         """Return the values that make a build stale when they change, by their name in replies."""
@@ -81,6 +86,10 @@ class Plan(ABC):
     @abstractmethod
     def resources_among(self, documents: set[str]) -> set[str]:
         """Return those of the documents, such as a README, that are copied into the product."""
+
+    def source_folders(self) -> list[Path]:
+        """List folders that hold every input, if known. Then changes are tracked without git."""
+        return []
 
     def pod_install_reason(self, context: BuildContext) -> str | None:
         """Say why the build must begin with `pod install`, if it must."""

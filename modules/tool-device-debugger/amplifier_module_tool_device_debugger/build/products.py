@@ -110,22 +110,25 @@ def platform_of(target: Target) -> str:
     return f"{system} Simulator" if target.traits.is_simulated else system
 
 
-def app_from_build(reply: "BuildReply", target: Target) -> "App":
-    """Return the app that a build made. A failed build is raised, with its reply as evidence."""
+def facts_of_build(reply: "BuildReply") -> dict[str, Any]:
+    """Return what a launch says of its build. A failure is raised, with its reply as evidence."""
     if failure := reply.error:
         evidence = reply.model_dump(exclude={"summary", "error", "warnings", "left_out"})
         raise DebuggerError(failure.code, failure.message, failure.hint, **evidence)
+    build = {key: reply.build[key] for key in reply.build if key not in ("bundle_id", "platform")}
+    build |= {"warnings": reply.counts["warnings"]} if reply.counts.get("warnings") else {}
+    return build | ({"notes": reply.notes} if reply.notes else {})
+
+
+def app_from_build(reply: "BuildReply", target: Target) -> "App":
+    build = facts_of_build(reply)
     if not reply.app_path:
         raise DebuggerError(
             "not_found",
             f"The scheme {reply.build['scheme']} builds no app.",
             "Pass scheme as one that does; inspect what=schemes lists them.",
         )
-    bundle = _runnable(Path(reply.app_path), target)
-    build = {key: reply.build[key] for key in reply.build if key not in ("bundle_id", "platform")}
-    build |= {"warnings": reply.counts["warnings"]} if reply.counts.get("warnings") else {}
-    build |= {"notes": reply.notes} if reply.notes else {}
-    return _app(bundle, build)
+    return _app(_runnable(Path(reply.app_path), target), build)
 
 
 def app_at(path: Path, target: Target) -> "App":
@@ -164,4 +167,7 @@ def _app(bundle: BuiltApp, build: dict[str, Any]) -> "App":
     from ..targets.abilities.apps import App
 
     name = one_line(bundle.path.stem, 60)
+    if bundle.platform == "macOS":  # it is run by its path, and not installed under its id
+        build = {"bundle_id": bundle.bundle_id, "platform": bundle.platform, **build}
+        return App(name, bundle.bundle_id, str(bundle.executable), build=build)
     return App(name, bundle.bundle_id, str(bundle.path), bundle.bundle_id, build)

@@ -17,8 +17,10 @@ from .models import BuildReply, Issue, TestFailure
 _MESSAGE_CHARS = 400
 _WARNINGS_BESIDE_FAILURE = 3
 _SHOWN_SYMBOLS = 20
-_THIRD_PARTY = re.compile(r"/(?:Pods|node_modules|SourcePackages|DerivedData|Xcode[^/]*\.app)/")
-_CONSEQUENCE = re.compile(r"Command \S+ failed|Testing cancelled|.*link(?:er)? command failed")
+_THIRD_PARTY = re.compile(
+    r"/(?:Pods|node_modules|SourcePackages|checkouts|DerivedData|Xcode[^/]*\.app)/"
+)
+_CONSEQUENCE = re.compile(r"Command \S+ failed|Testing cancelled|.*\w command failed")
 _REMEDY_BY_CAUSE = {
     "compile": "Fix the first error; later ones often follow from it.",
     "link": "Add the library or source file that defines the symbols to the target, and check "
@@ -30,6 +32,7 @@ _REMEDY_BY_CAUSE = {
     "install the missing platform with xcodebuild -downloadPlatform iOS.",
     "package-resolution": "Check the package's version rule, Package.resolved, the network and "
     "access to its repository.",
+    "manifest": "Fix Package.swift, or the folders that it names.",
     "macro-trust": "Have the user approve it once in Xcode. If they trust the package, pass "
     "build_args -skipMacroValidation (for a plugin, -skipPackagePluginValidation).",
     "pods": "Run pod install beside the Podfile, with --repo-update if a version is not found, "

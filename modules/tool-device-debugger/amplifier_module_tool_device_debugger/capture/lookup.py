@@ -6,8 +6,11 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.jobs.job import find_job, list_jobs
 from ..targets.abilities.base import Ability
+from ..targets.abilities.screen import Display, Screen, VideoRecorder
 from ..targets.choice import choose_target, find_target
+from ..targets.host.mac_app import is_mac_app
 from ..targets.target import Target, Tier
+from ..targets.tiers import cannot
 from .capture import PREFIX, Capture
 
 
@@ -72,7 +75,13 @@ def target_for(
     call: Call, ability: type[Ability], named: str | None, tiers: Sequence[Tier] | None = None
 ) -> Target:
     """Choose a target, preferring the one that the running app is on."""
-    in_use = [capture.target for capture in running_captures(call)]
+    running = running_captures(call)
+    in_use = [capture.target for capture in running]
+    # A Mac app's window is what is meant, so a simulator that happens to be up must not answer.
+    is_chosen = named or call.settings.target or any(t.traits.installs_apps for t in in_use)
+    is_on_screen = not is_chosen and issubclass(ability, (Screen, Display, VideoRecorder))
+    if is_on_screen and any(is_mac_app(capture.app) for capture in running):
+        raise cannot("host", ability)
     return choose_target(call, ability, named, in_use, tiers)
 
 

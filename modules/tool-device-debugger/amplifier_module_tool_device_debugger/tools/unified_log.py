@@ -1,4 +1,4 @@
-"""`log stream` and `log show` in a simulator: their argv, and their records."""
+"""`log stream` and `log show`, in a simulator or on this Mac: their argv, and their records."""
 
 import json
 import math
@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from ..core.log.format import Kind, Level
+from ..core.programs import run_program
 from .simctl.runner import Simctl, simctl_argv
 
 BANNER = b"Filtering the log data using"
@@ -46,7 +47,7 @@ class Record:
     @property
     def kind(self) -> Kind | None:
         """The app's own line, a framework's, or None for a framework's flood of debug lines."""
-        folder = self.process_path.rpartition("/")[0]
+        folder = self.process_path.rpartition("/")[0].removesuffix("/Contents/MacOS")
         is_bundled = folder.endswith(".app") and self.sender_path.startswith(f"{folder}/")
         has_own_subsystem = bool(self.subsystem) and not self.subsystem.startswith("com.apple.")
         is_own_binary = self.sender_path == self.process_path
@@ -67,16 +68,21 @@ class DroppedMessages:
     """The log dropped messages, or one came damaged."""
 
 
-def stream_argv(udid: str, predicate: str) -> list[str]:
+def stream_argv(udid: str | None, predicate: str) -> list[str]:
+    """`udid` is a simulator's, or None for this Mac."""
     # Without the debug level, what an app logs with Logger.debug would never be seen.
     options = ["--style", "ndjson", "--level", "debug", "--predicate", predicate]
-    return simctl_argv("spawn", udid, "log", "stream", *options)
+    argv = ["log", "stream", *options]
+    return simctl_argv("spawn", udid, *argv) if udid else argv
 
 
-def stored_records(simctl: Simctl, udid: str, predicate: str, last_s: float) -> list[Record]:
+def stored_records(simctl: Simctl, udid: str | None, predicate: str, last_s: float) -> list[Record]:
     """Return the last seconds of the log. The system stores only the default level and above."""
     options = ["--style", "ndjson", "--last", f"{math.ceil(last_s)}s", "--predicate", predicate]
-    done = simctl.on("spawn", udid, "log", "show", *options, timeout_s=_SHOW_S)
+    if udid:
+        done = simctl.on("spawn", udid, "log", "show", *options, timeout_s=_SHOW_S)
+    else:
+        done = run_program(simctl.scope, ["log", "show", *options], timeout_s=_SHOW_S)
     records = map(LogParser().parse, done.stdout_bytes.split(b"\n"))
     return [record for record in records if isinstance(record, Record) and record.is_stored]
 

@@ -17,9 +17,13 @@ _CLAUSE = re.compile(r'\(?(\w+) (==|CONTAINS|BEGINSWITH) ("(?:[^"\\]|\\.)*")\)?'
 
 
 def main(udid, argv):
+    return serve(argv, world.unified_log(udid), lambda: _device(udid), lambda: _is_booted(udid))
+
+
+def serve(argv, file, device, is_up):
     options = dict(zip(argv[1::2], argv[2::2], strict=True))
     if argv[0] == "show":
-        return _show(udid, options)
+        return _show(file, device(), options)
     world.need(argv[0] == "stream" and options.keys() == {"--style", "--level", "--predicate"})
     world.need(
         options["--style"] == "ndjson" and options["--level"] in ("default", "info", "debug")
@@ -30,10 +34,10 @@ def main(udid, argv):
         print(f"log: Bad predicate: {options['--predicate']}", file=sys.stderr)
         return 64
     hidden = {"default": ("Debug", "Info"), "info": ("Debug",), "debug": ()}[options["--level"]]
-    with world.unified_log(udid).open("ab+") as log:
+    with file.open("ab+") as log:
         print(f'Filtering the log data using "{clause[0]}"', flush=True)
         line = b""
-        while line or _is_booted(udid):
+        while line or is_up():
             line += log.readline()
             while line.endswith(b"\n"):
                 event = json.loads(line)
@@ -45,15 +49,15 @@ def main(udid, argv):
     return 0
 
 
-def _show(udid, options):
+def _show(file, device, options):
     world.need(options.keys() == {"--style", "--last", "--predicate"})
     world.need(options["--style"] == "ndjson" and re.fullmatch(r"[1-9]\d*s", options["--last"]))
     clause = _CLAUSE.fullmatch(options["--predicate"])
     since = time.time() - int(options["--last"][:-1])
-    with world.unified_log(udid).open("ab+") as log:
+    with file.open("ab+") as log:
         log.seek(0)
         events = [json.loads(line) for line in log if line.endswith(b"\n")]
-    lead = timedelta(seconds=_device(udid).get("store_lead_s", 0))
+    lead = timedelta(seconds=device.get("store_lead_s", 0))
     for event in events:
         stamp = datetime.fromisoformat(event["timestamp"]) + lead
         event["timestamp"] = stamp.strftime("%Y-%m-%d %H:%M:%S.%f%z")

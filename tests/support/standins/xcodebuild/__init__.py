@@ -68,7 +68,7 @@ def _with_project(command, state):
                 "configurations": ["Debug", "Release"],
             }
         print("Resolve Package Graph\n")
-        print(json.dumps({container.suffix[3:].replace("odeproj", "project"): listed}, indent=2))
+        print(json.dumps({"project" if "targets" in listed else "workspace": listed}, indent=2))
         return 0
     scheme = command.values["-scheme"]
     if scheme not in schemes:

@@ -13,15 +13,16 @@ from pathlib import Path
 
 from support import standins
 
-from .model import Failure, destination_rows, simulators, targets_of
+from .model import Failure, destination_rows, package_of, simulators, targets_of
 
-_SDK_NAMES = {"iphonesimulator": "iPhoneSimulator", "iphoneos": "iPhoneOS"}
+_SDK_NAMES = {"iphonesimulator": "iPhoneSimulator", "iphoneos": "iPhoneOS", "macosx": "MacOSX"}
 
 
 class Build:
     def __init__(self, command, target, state):
         self.command, self.target, self.state = command, target, state
-        self.folder = command.container.parent
+        is_package = package_of(command.container)
+        self.folder = command.container / "Sources" if is_package else command.container.parent
         self.is_app = targets_of(command.container)[target] == "application"
         values = command.values
         destination = values["-destination"]
@@ -33,13 +34,13 @@ class Build:
                 f"\t\t{{ platform:iOS Simulator, id:{udid} }}\n\n"
                 f'\tAvailable destinations for the "{target}" scheme:\n{destination_rows()}',
             )
-        self.sdk = values.get(
-            "-sdk", "iphonesimulator" if "Simulator" in destination else "iphoneos"
-        )
+        usual = "macosx" if destination == "platform=macOS" else "iphoneos"
+        self.sdk = values.get("-sdk", "iphonesimulator" if "Simulator" in destination else usual)
         # Like the real one, it passes over a configuration that does not exist.
         self.configuration = "Release" if values.get("-configuration") == "Release" else "Debug"
         self.derived = Path(values["-derivedDataPath"])
-        self.products = self.derived / f"Build/Products/{self.configuration}-{self.sdk}"
+        name = f"{self.configuration}-{self.sdk}".removesuffix("-macosx")
+        self.products = self.derived / "Build/Products" / name
         self.temp = (
             self.derived / f"Build/Intermediates.noindex/{self.products.name}/{target}.build"
         )
@@ -137,10 +138,12 @@ class Build:
         return False
 
     def _link(self, code):
-        for folder in (self.product, self.temp):
+        is_for_mac = self.sdk == "macosx"
+        contents = self.product / "Contents" if is_for_mac else self.product
+        executable = (contents / "MacOS" if is_for_mac else contents) / self.target
+        for folder in (executable.parent, self.temp):
             folder.mkdir(parents=True, exist_ok=True)
         runtime = str(Path(standins.__file__).parents[1])
-        executable = self.product / self.target
         executable.unlink(missing_ok=True)
         executable.write_text(
             f"#!{sys.executable}\nimport sys; sys.path.insert(0, {runtime!r})\n"
@@ -158,7 +161,7 @@ class Build:
             "CFBundleSupportedPlatforms": [_SDK_NAMES[self.sdk]],
             "DTPlatformName": self.sdk,
         }
-        (self.product / "Info.plist").write_bytes(plistlib.dumps(info, fmt=plistlib.FMT_BINARY))
+        (contents / "Info.plist").write_bytes(plistlib.dumps(info, fmt=plistlib.FMT_BINARY))
         if self.entitlements.exists() and self.command.settings.get("CODE_SIGNING_ALLOWED") != "NO":
             suffix = "-Simulated" if self.sdk == "iphonesimulator" else ""
             shutil.copy(self.entitlements, self.temp / f"{self.product.name}{suffix}.xcent")

@@ -75,7 +75,10 @@ def _problem(command):
     values, action = command.values, command.action
     if not action or ("-project" in values) == ("-workspace" in values):
         return "needs an action and one container"
-    if command.container.suffix != (".xcodeproj" if "-project" in values else ".xcworkspace"):
+    is_package = "-workspace" in values and (command.container / "Package.swift").is_file()
+    if not is_package and command.container.suffix != (
+        ".xcodeproj" if "-project" in values else ".xcworkspace"
+    ):
         return "the wrong flag for this container"
     if ("-json" in command.switches) != (action in ("-list", "-showBuildSettings")):
         return "-json does not go with this"

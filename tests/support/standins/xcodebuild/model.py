@@ -19,8 +19,19 @@ def projects_of(container):
     return [path for path in paths if (path / "project.pbxproj").is_file()]
 
 
+def package_of(container):
+    """A package's name and libraries, if the container is a package's folder."""
+    manifest = container / "Package.swift"
+    if not manifest.is_file():
+        return None
+    text = manifest.read_text()
+    return re.search(r'name: "(.+?)"', text)[1], re.findall(r'\.library\(name: "(.+?)"', text)
+
+
 def targets_of(container):
     """Product types by target name."""
+    if package := package_of(container):
+        return dict.fromkeys(package[1], "framework")
     text = "".join((path / "project.pbxproj").read_text() for path in projects_of(container))
     target = r'\sname = "?([^";]+)"?;[^{}]*?productType = "com.apple.product-type.(.+?)"'
     return dict(re.findall(target, text))
@@ -28,6 +39,11 @@ def targets_of(container):
 
 def schemes_of(container):
     """The target of each scheme: the shared ones, or else one made up for each target."""
+    if package := package_of(container):
+        name, libraries = package
+        if len(libraries) == 1:
+            return {name: libraries[0]}
+        return {each: each for each in libraries} | {f"{name}-Package": libraries[0]}
     shared = [f for p in projects_of(container) for f in p.glob("xcshareddata/xcschemes/*")]
     schemes = {
         f.stem: re.search(r'BlueprintName ?= ?"(.+?)"', f.read_text())[1] for f in sorted(shared)

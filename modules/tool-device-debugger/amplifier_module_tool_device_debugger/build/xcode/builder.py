@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.call import Call
+from ...core.errors import DebuggerError
 from ...core.shell import run_build_step
 from ...targets.abilities.apps import App
 from ...targets.choice import remember_use
@@ -14,11 +15,12 @@ from .. import models
 from ..job import Action, BuildSpec
 from ..plan import DERIVED_DATA_AREA, default_derived_data
 from ..products import app_from_build
-from ..runs import BuildFacts, list_changes, run_job, with_time_to_prepare
+from ..runs import BuildFacts, context_for, list_changes, run_job, with_time_to_prepare
 from .containers import find_container, has_xcode_project
 from .discovery import choose_destination, make_plan
 from .job import run_xcode
 from .plan import XcodePlan
+from .platforms import MAC, scheme_platforms
 
 _UNSIGNED = (
     "CODE_SIGNING_ALLOWED=NO drops the app's entitlements, so Keychain calls fail with -34018. "
@@ -38,6 +40,20 @@ class XcodeBuilder:
     def build_app(self, options: models.BuildOptions, target: Target, force: bool) -> App:
         plan = make_plan(self.call, _generated_container(self.call), options, target)
         return app_from_build(self._run("build", plan, models.Listed().limit, force=force), target)
+
+    def runs_on_host(self, options: models.BuildOptions, is_host_chosen: bool) -> bool:
+        try:
+            container = find_container(self.call)
+        except DebuggerError as error:
+            if error.code == "not_found" and self.call.settings.pre_build:
+                container = _generated_container(self.call)
+            else:
+                return False  # the launch goes on to report it
+        scheme = options.scheme or self.call.settings.scheme
+        platforms = scheme_platforms(context_for(self.call, container))
+        if not is_host_chosen:
+            return platforms.systems_of(scheme) == {MAC}
+        return MAC in platforms.systems_of(scheme or platforms.instead_of_default(MAC))
 
     def changes(self, request: models.Changes) -> models.ChangesReply:
         container = find_container(self.call)

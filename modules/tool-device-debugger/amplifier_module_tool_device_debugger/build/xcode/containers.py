@@ -32,7 +32,7 @@ def has_xcode_project(call: Call) -> bool:
         return True
     # These say what the repository is about, and a project further down is then only a sample.
     is_about_another = settings.bundle_id or settings.program or settings.app_path
-    is_package = any((folder / "Package.swift").is_file() for folder in _upwards(call))
+    is_package = any((folder / "Package.swift").is_file() for folder in folders_upwards(call))
     return not is_about_another and not is_package and bool(_further_down(call))
 
 
@@ -64,7 +64,10 @@ def find_container(call: Call) -> Path:
 
 def generator_hint(call: Call) -> str | None:
     """Say how to generate the project, if a generator's own file is there."""
-    for folder in (*_upwards(call), *(f for top in _tops(call) for f in _folders_under(top))):
+    for folder in (
+        *folders_upwards(call),
+        *(f for top in _tops(call) for f in _folders_under(top)),
+    ):
         for generator, (names, word, command) in _GENERATORS.items():
             for file in filter(os.path.isfile, (folder / name for name in names)):
                 with contextlib.suppress(DebuggerError):
@@ -76,7 +79,7 @@ def generator_hint(call: Call) -> str | None:
     return None
 
 
-def _upwards(call: Call) -> Iterator[Path]:
+def folders_upwards(call: Call) -> Iterator[Path]:
     start = call.project.start
     top = repository_of(start) or call.project.root
     for folder in (start, *start.parents):
@@ -86,7 +89,7 @@ def _upwards(call: Call) -> Iterator[Path]:
 
 
 def _nearest(call: Call) -> list[Path]:
-    for folder in _upwards(call):
+    for folder in folders_upwards(call):
         if found := _candidates_in(folder) or _candidates_in(folder / "ios"):
             return found
     return []

@@ -53,6 +53,12 @@ def make_plan(
     settings = call.settings
     build_args = settings.build_args if options.build_args is None else options.build_args
     _check_build_args(build_args)
+    if isinstance(options, BuildOptions) and options.product:
+        raise DebuggerError(
+            "invalid_input",
+            "product names a product of a Swift package, and this build is Xcode's.",
+            "Pass scheme instead, or project as the folder that holds Package.swift.",
+        )
     if target and target.traits.needs_signing and settings.signing_team:
         build_args = [*signing_args(settings.signing_team), *build_args]
     pods = options.install_pods if isinstance(options, BuildOptions) else False
@@ -155,12 +161,18 @@ def _simulator_of(call: Call, system: str, must_run: bool) -> Target | None:
 
 
 def _derived_data(call: Call, container: Path, named: str | None) -> Path:
+    folder = named_output_folder(call, container, named)
+    return folder or default_derived_data(call.store, container)
+
+
+def named_output_folder(call: Call, container: Path, named: str | None) -> Path | None:
+    """Return the folder that `derived_data` names, in the call or the settings."""
     if named:
         folder = call.project.path(named)
     elif call.settings.derived_data:
         folder = absolute(call.settings.derived_data, call.project.root)
     else:
-        return default_derived_data(call.store, container)
+        return None
     # Edits under DerivedData do not count as changes, so it must hold no sources.
     sources = (file for pattern in _SOURCES for file in folder.glob(pattern))
     if folder.is_file() or container.is_relative_to(folder) or any(sources):

@@ -56,12 +56,17 @@ _MAIN_SETTINGS = (
 )
 
 
-def inspect_project(call: Call, request: Inspect) -> InspectReply:
-    answer, accepted = _QUESTIONS[request.what]
+def refuse_stray_parameters(request: Inspect) -> None:
+    accepted = _QUESTIONS[request.what][1]
     if extra := sorted(request.model_fields_set & _OPTIONAL - accepted):
         raise DebuggerError(
             "invalid_input", f"{extra[0]} does not apply to what={request.what}.", "Leave it out."
         )
+
+
+def inspect_project(call: Call, request: Inspect) -> InspectReply:
+    refuse_stray_parameters(request)
+    answer = _QUESTIONS[request.what][0]
     try:
         return InspectReply(**_cleaned(answer(call, request).model_dump()))
     except Refused as refusal:
@@ -77,7 +82,7 @@ def _cleaned(value: Any) -> Any:
     return clean(value) if isinstance(value, str) else value
 
 
-def _listing(
+def listing_reply(
     request: Inspect, field: str, noun: str, items: list[Any], name: Callable[[Any], str] = str
 ) -> InspectReply:
     """Make a reply whose `field` holds the items that match the query."""
@@ -122,7 +127,7 @@ def _schemes(call: Call, request: Inspect) -> InspectReply:
     can_ask = find_program("xcodebuild")
     projects = _projects(context.container)
     schemes = list_schemes(context)
-    reply = _listing(
+    reply = listing_reply(
         request, "schemes", "scheme", list(dict.fromkeys(schemes.apps + schemes.names))
     )
     reply.container = call.project.relative(context.container)
@@ -186,7 +191,7 @@ def _settings(call: Call, request: Inspect) -> InspectReply:
     is_overview = not request.model_fields_set & _LISTING
     names = [n for n in _MAIN_SETTINGS if n in product.values] if is_overview else product.values
     pairs = [(name, str(product.values[name])) for name in names]
-    reply = _listing(request, "settings", "setting", pairs, lambda pair: pair[0])
+    reply = listing_reply(request, "settings", "setting", pairs, lambda pair: pair[0])
     more = f"; query searches all {len(product.values)}" if is_overview else ""
     reply.summary = f"{product.target}: {reply.summary.rstrip('.')}{more}."
     reply.scheme = plan.scheme
@@ -197,14 +202,16 @@ def _destinations(call: Call, request: Inspect) -> InspectReply:
     context = _context(call)
     scheme = _scheme_of(call, context, request)
     rows = xcodebuild(context).destinations(context.container, scheme)
-    reply = _listing(request, "destinations", "destination", rows, lambda r: " ".join(r.values()))
+    reply = listing_reply(
+        request, "destinations", "destination", rows, lambda r: " ".join(r.values())
+    )
     reply.scheme = scheme
     return reply
 
 
 def _sdks(call: Call, request: Inspect) -> InspectReply:
     sdks = Xcodebuild(call.scope, call.tool_env).sdks()
-    return _listing(request, "sdks", "SDK", list(dict.fromkeys(sdks)))
+    return listing_reply(request, "sdks", "SDK", list(dict.fromkeys(sdks)))
 
 
 def _tests(call: Call, request: Inspect) -> InspectReply:
@@ -212,7 +219,7 @@ def _tests(call: Call, request: Inspect) -> InspectReply:
     with context.holding(plan.output_folder):
         forget_build(context, plan)
         tests = xcodebuild(context).tests(plan.selection(), filter_args([], [], request.test_plan))
-    reply = _listing(request, "tests", "test", tests)
+    reply = listing_reply(request, "tests", "test", tests)
     reply.scheme = plan.scheme
     return reply
 
@@ -284,7 +291,7 @@ def _gaps(call: Call, container: Path, projects: list[ProjectFile]) -> list[str]
 
 def _data_model(call: Call, request: Inspect) -> InspectReply:
     entities = entities_under(call, call.project.root)
-    return _listing(request, "entities", "entity", entities, lambda entity: entity["name"])
+    return listing_reply(request, "entities", "entity", entities, lambda entity: entity["name"])
 
 
 _QUESTIONS: dict[str, tuple[Callable[[Call, Inspect], InspectReply], set[str]]] = {

@@ -82,8 +82,11 @@ class Settings(Input):
         None, description="The .xcworkspace or .xcodeproj. Default: the nearest one."
     )
     scheme: str | None = Field(None, description="Default: the project's name, or its one app.")
+    product: str | None = Field(
+        None, description="A Swift package's executable, if it has several."
+    )
     configuration: str | None = Field(None, description="Default: the scheme's.")
-    build_args: Arguments = Field([], description="More xcodebuild flags and build settings.")
+    build_args: Arguments = Field([], description="More flags for xcodebuild or swift.")
     derived_data: MayHoldPath | None = Field(
         None, description="Default: our own, one per checkout."
     )

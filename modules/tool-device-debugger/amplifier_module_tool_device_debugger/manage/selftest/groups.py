@@ -58,6 +58,16 @@ BEYOND_REACH = [
             "selftest neither interrupts your build nor builds your tests.",
         ),
         (
+            "build.packages",
+            "xcodebuild takes a package's folder as -workspace, and names its scheme as we expect.",
+            "selftest builds no Swift package.",
+        ),
+        (
+            "mac_apps",
+            "A Mac app runs from its executable, and log stream shows its records by that path.",
+            "selftest launches no Mac app.",
+        ),
+        (
             "debugger",
             "Xcode's lldb-dap attaches after simctl launch -w, and prints Swift values.",
             "Attaching can wait on an authorisation dialog.",

@@ -1,4 +1,4 @@
-"""Building and testing Xcode projects."""
+"""Building and testing Xcode projects and Swift packages."""
 
 from ...build import models
 from ...core.call import Call
@@ -9,7 +9,7 @@ WAIT_S = 600
 
 @operation(Risk.READ_ONLY, example={})
 def changes(call: Call, request: models.Changes) -> models.ChangesReply:
-    """Say whether a build and a pod install are needed, and why. It runs no xcodebuild."""
+    """Say whether a build and a pod install are needed, and why. It builds nothing."""
     from ...build.builder import project_builder
 
     return project_builder(call).changes(request)
@@ -19,7 +19,7 @@ def changes(call: Call, request: models.Changes) -> models.ChangesReply:
     Risk.CHANGES_STATE, example={"configuration": "Debug"}, timeout_s=WAIT_S, idempotent=True
 )
 def build(call: Call, request: models.Build) -> models.BuildReply:
-    """Build the Xcode project, if anything has changed. launch and verify do this themselves.
+    """Build the project or package, if anything has changed. launch and verify do this themselves.
 
     After timeout_s the build keeps running as a job: wait job=ID waits for it, stop job=ID ends it.
     A build_command runs every time, and is ended at timeout_s.
@@ -31,7 +31,7 @@ def build(call: Call, request: models.Build) -> models.BuildReply:
 
 @operation(Risk.CHANGES_STATE, example={"only_testing": ["AppTests/CartTests"]}, timeout_s=WAIT_S)
 def test(call: Call, request: models.Test) -> models.BuildReply:
-    """Run the scheme's XCTest and Swift Testing tests. The call fails if no test ran.
+    """Run the XCTest and Swift Testing tests. The call fails if no test ran.
 
     After timeout_s the tests keep running as a job, as a build does.
     """
@@ -42,7 +42,7 @@ def test(call: Call, request: models.Test) -> models.BuildReply:
 
 @operation(Risk.CHANGES_STATE, example={}, timeout_s=WAIT_S, idempotent=True)
 def clean(call: Call, request: models.Clean) -> models.BuildReply:
-    """Remove the scheme's build products, so that the next build starts from scratch."""
+    """Remove the build products, so that the next build starts from scratch."""
     from ...build.builder import project_builder
 
     return project_builder(call).clean(request)
@@ -56,7 +56,7 @@ def clean(call: Call, request: models.Clean) -> models.BuildReply:
     idempotent=True,
 )
 def inspect(call: Call, request: models.Inspect) -> models.InspectReply:
-    """Show the Xcode project's schemes, settings, tests, capabilities or data model.
+    """Show the project's schemes, settings, tests, capabilities or data model.
 
     what=tests builds the tests in order to list them. Whenever xcodebuild runs, it may fetch
     packages. schemes, scheme, capabilities and data_model also work without Xcode.
@@ -68,7 +68,7 @@ def inspect(call: Call, request: models.Inspect) -> models.InspectReply:
 
 @operation(Risk.READ_ONLY, example={"path": "ci/build.log"}, timeout_s=300, positional="path")
 def explain(call: Call, request: models.Explain) -> models.ExplainReply:
-    """Explain a saved xcodebuild log, xcresult bundle or its JSON, crash report or sample.
+    """Explain a saved build log, xcresult bundle or its JSON, crash report or sample.
 
     It works on any OS. ok means only that the file was understood; succeeded is the result of the
     build or the tests. For a crash report or a sample, the reply is the same as from crashes. Use

@@ -26,6 +26,7 @@ from ..abilities.apps import (
 )
 from ..abilities.base import TierTable
 from ..target import HOST_ID, Target
+from .mac_app import DebuggedMacAppSource, MacAppSource, is_mac_app
 from .pty import UNATTENDED, DebuggerPtySource, ProgramSpec, TerminalSource
 
 _CRASH_REPORTER = Path("/System/Library/CoreServices/ReportCrash")
@@ -42,7 +43,8 @@ def list_targets(call: Call) -> list[Target]:
 
 class HostLauncher(Launcher):
     def prepare(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
-        return SourcePlan(TerminalSource, self.program_spec(app, args, env))
+        source = MacAppSource if is_mac_app(app) else TerminalSource
+        return SourcePlan(source, self.program_spec(app, args, env))
 
     def program_spec(self, app: App, args: list[str], env: dict[str, str]) -> ProgramSpec:
         assert app.path
@@ -71,7 +73,7 @@ class HostDebugAttacher(DebugAttacher):
 
     def prepare_held(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
         spec = HostLauncher(self.call, self.target).program_spec(app, args, env)
-        return SourcePlan(DebuggerPtySource, spec)
+        return SourcePlan(DebuggedMacAppSource if is_mac_app(app) else DebuggerPtySource, spec)
 
     def take_held(
         self, plan: SourcePlan, process: ProcessId | None, terminal: str | None

@@ -16,8 +16,8 @@ from ...core.processes import ProcessId
 from ...tools.simctl import apps
 from ...tools.simctl.runner import Simctl
 from ...tools.unified_log import Record, app_predicate
+from ..log_stream import LogStream
 from ..source import GULP_BYTES, AppStart, CaptureSource, Channel, NSLogDeduplicator, Probe, Spec
-from .log_stream import LogStream
 
 _DESCRIPTORS = {"stdout": 1, "stderr": 2}
 _NOT_OUR_LAUNCH = "print and stderr cannot be seen, since the app was started by something else"

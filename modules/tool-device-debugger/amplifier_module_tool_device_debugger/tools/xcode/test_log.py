@@ -96,6 +96,10 @@ class TestingLog:
             self._crash(None)
         self._running.clear()
 
+    def end_in_crash(self) -> FailedTest:
+        """End a run whose process is known to have ended early. Returns the test to blame."""
+        return self._crash(None if self._running else "(outside any test)") or FailedTest("")
+
     def names_a_failure(self, text: str) -> bool:
         return any(f"{name.rpartition('.')[2]}(" in text for name in self._failed)
 
@@ -169,7 +173,8 @@ class TestingLog:
         elif identity not in seen:
             self._overflow[event] += 1
 
-    def _crash(self, named: str | None) -> None:
+    def _crash(self, named: str | None) -> FailedTest | None:
+        failure = None
         # With several tests under way, the log does not say which of them crashed.
         name = plain_name(named) if named else self._running[0] if len(self._running) == 1 else None
         if name or self._running:
@@ -181,6 +186,7 @@ class TestingLog:
                 failure.file, failure.line, failure.message = fatal.file, fatal.line, fatal.message
         self._running.clear()
         self._fatal = None
+        return failure
 
     def _failure(self, name: str) -> FailedTest:
         if len(self._failed) >= _MAX_FAILURES and name not in self._failed:

@@ -242,6 +242,8 @@ def installed_xcodes() -> list[Path]:
 
 
 def _container_args(container: Path) -> list[str]:
+    if container.name == "Package.swift":  # Xcode opens a package's folder as a workspace
+        return ["-workspace", str(container.parent)]
     return ["-workspace" if container.suffix == ".xcworkspace" else "-project", str(container)]
 
 

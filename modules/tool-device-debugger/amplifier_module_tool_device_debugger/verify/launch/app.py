@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...build.builder import project_builder
+from ...build.builder import launch_builder
 from ...build.products import app_at
 from ...build.shell import ShellBuilder
 from ...build.sources import is_binary
@@ -22,6 +22,7 @@ from ...crash.symbols import keep_symbols
 from ...targets.abilities.apps import App, Launcher
 from ...targets.choice import find_target
 from ...targets.target import HOST_ID, Target
+from .host_build import built_host_app, is_built_for_host
 from .ios import ios_target
 from .models import BUILD_PARAMETERS, IOS_PARAMETERS, Launch
 
@@ -34,16 +35,25 @@ def launch_target(
     if request.program and for_ios:
         raise DebuggerError(
             "invalid_input",
-            f"program names a host program, and {for_ios[0]} is for an iOS app.",
+            f"program names a host program, and {for_ios[0]} is for an iOS app, a Mac app or a "
+            "Swift package.",
             "Pass one or the other.",
         )
     settings = call.settings
     named = request.target or (HOST_ID if request.program else settings.target)
-    if for_ios and not request.target and named == HOST_ID:
-        named = None  # the call outranks the settings
-    if named:
+    # The call outranks the settings.
+    is_overruled = bool(for_ios) and not request.target
+    is_for_host = (named in (None, HOST_ID) or is_overruled) and is_built_for_host(
+        call, request, is_host_chosen=named == HOST_ID
+    )
+    if is_overruled and named == HOST_ID:
+        named = None
+    if is_for_host:
+        target = find_target(call, HOST_ID)
+        for_ios = [name for name in for_ios if name not in (*BUILD_PARAMETERS, "app_path")]
+    elif named:
         target = target_for(call, Launcher, named)
-    elif for_ios or (not settings.program and _names_an_ios_app(call)):
+    elif for_ios or (not settings.program and _names_an_ios_app(call, request)):
         target = ios_target(call, request, replaces, [] if notes is None else notes)
     else:
         target = find_target(call, HOST_ID)
@@ -52,7 +62,8 @@ def launch_target(
         raise DebuggerError(
             "invalid_input",
             f"{stray[0]} does not apply to the {target.tier} tier.",
-            "program is for target=host; scheme, app_path and bundle_id are for iOS targets.",
+            "program is for target=host; scheme and app_path there must be for macOS, and "
+            "bundle_id is for iOS targets.",
         )
     return target
 
@@ -70,7 +81,7 @@ def ios_app(
             "Pass one or the other.",
         )
     if request.bundle_id and not (for_build or request.app_path or request.build_command):
-        is_buildable = project_builder(call).applies()
+        is_buildable = launch_builder(call, request).applies()
         notes = ["This is the installed app: nothing was built. Leave out bundle_id to build."]
         notes = notes if is_buildable else []
         return _installed(launcher, request.bundle_id), _unused_force_note(
@@ -86,9 +97,9 @@ def ios_app(
     if app_path:
         app = app_at(call.project.path(app_path), launcher.target)
         notes += [] if shell.applies() else _unused_force_note(request, "app_path")
-    elif for_build or project_builder(call).applies():
+    elif for_build or launch_builder(call, request).applies():
         chosen = settings.model_copy(update={"bundle_id": request.bundle_id or settings.bundle_id})
-        builder = project_builder(replace(call, settings=chosen))
+        builder = launch_builder(replace(call, settings=chosen), request)
         app = builder.build_app(request, launcher.target, request.force)
     elif settings.bundle_id:
         notes += [] if shell.applies() else _unused_force_note(request, "bundle_id")
@@ -115,7 +126,7 @@ def build_command_of(call: Call, request: Launch, target: Target) -> str | None:
     """Return the call's build_command, or else the setting if that is for this kind of app."""
     if request.build_command is not None:
         return request.build_command
-    if target.traits.runs_programs:
+    if target.traits.runs_programs and request.model_fields_set.isdisjoint(IOS_PARAMETERS):
         return call.settings.build_command
     is_installed = request.bundle_id and request.model_fields_set.isdisjoint(
         (*BUILD_PARAMETERS, "app_path")
@@ -129,6 +140,10 @@ def host_app(
 ) -> tuple[App, list[str]]:
     """Run the build command, then find the program. Returns it with notes for the reply."""
     program = request.program or call.settings.program
+    if is_built_for_host(call, request, is_host_chosen=True):
+        shell = ShellBuilder(call, build_command_of(call, request, target), Redactor(env))
+        shell.build_app(request, target, request.force)
+        return built_host_app(call, request, target, args)
     if not program:
         raise DebuggerError(
             "invalid_input",
@@ -149,9 +164,9 @@ def host_app(
     return App(name=one_line(path.name, 60), key=key, path=str(path)), builder.notes
 
 
-def _names_an_ios_app(call: Call) -> bool:
+def _names_an_ios_app(call: Call, request: Launch) -> bool:
     settings = call.settings
-    return bool(settings.app_path or settings.bundle_id) or project_builder(call).applies()
+    return bool(settings.app_path or settings.bundle_id) or launch_builder(call, request).applies()
 
 
 def _unused_force_note(request: Launch, source: str) -> list[str]:

@@ -127,7 +127,7 @@ def await_ready(call: Call, request: Launch, capture: Capture) -> Launched:
 
 def running_build(capture: Capture) -> dict[str, Any]:
     app = capture.app
-    return {"bundle_id": app.bundle_id, **app.build} if app.bundle_id else {}
+    return {"bundle_id": app.bundle_id, **app.build} if app.bundle_id else app.build
 
 
 def describe_capture(call: Call, request: Watch, capture: Capture) -> LaunchReply:
@@ -209,6 +209,8 @@ def _is_settings_app(call: Call, request: Launch, target: Target) -> bool:
     if target.traits.installs_apps:
         ids = {request.bundle_id, call.settings.bundle_id} - {None}
         return not usual and len(ids) <= 1
+    if request.product or request.scheme or request.app_path:
+        return not usual and call.settings.product in (None, request.product)
     return not stated or not usual or call.project.path(stated) == call.project.path(usual)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ....core.log.format import Kind, Level
 from ....core.processes import ProcessId, end_process
 from ....core.programs import Completed, run_program, spawn
-from ....targets.simulator.log_stream import STAMP_SLACK_S
+from ....targets.log_stream import STAMP_SLACK_S
 from ....tools.unified_log import (
     BANNER,
     LogParser,

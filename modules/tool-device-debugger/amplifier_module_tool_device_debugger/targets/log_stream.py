@@ -1,4 +1,4 @@
-"""A simulator's unified log as a channel."""
+"""The unified log of a simulator, or of this Mac, as a channel."""
 
 import os
 import subprocess
@@ -6,13 +6,13 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 
-from ...core.errors import DebuggerError
-from ...core.jobs.supervisor import RunningJob
-from ...core.log.format import MARKER_PREFIX, Kind
-from ...core.programs import Completed
-from ...core.text import counted, one_line
-from ...tools.simctl.runner import Simctl, failure_of
-from ...tools.unified_log import (
+from ..core.errors import DebuggerError
+from ..core.jobs.supervisor import RunningJob
+from ..core.log.format import MARKER_PREFIX, Kind
+from ..core.programs import Completed
+from ..core.text import counted, one_line
+from ..tools.simctl.runner import Simctl, failure_of
+from ..tools.unified_log import (
     BANNER,
     DroppedMessages,
     LogParser,
@@ -20,7 +20,7 @@ from ...tools.unified_log import (
     stored_records,
     stream_argv,
 )
-from ..source import Channel, Entry
+from .source import Channel, Entry
 
 # The banner says that the stream is listening. Without one, it is taken to be after this long.
 _BANNER_S = 10.0
@@ -39,7 +39,11 @@ class LogStream(Channel):
     can_reconnect = True
 
     def __init__(
-        self, job: RunningJob, udid: str, predicate: str, classify: Callable[[Record], Kind | None]
+        self,
+        job: RunningJob,
+        udid: str | None,
+        predicate: str,
+        classify: Callable[[Record], Kind | None],
     ) -> None:
         self._job = job
         self._udid, self._predicate = udid, predicate
@@ -66,7 +70,7 @@ class LogStream(Channel):
         for _ in self._job.scope.within(_BANNER_S).polls():
             data = self._receive()
             if data is None:
-                raise _refusal(child.wait(_BANNER_S), seen)
+                raise _refusal(child.wait(_BANNER_S), seen, self._udid)
             seen += data
             if BANNER in seen or b"\n{" in b"\n" + seen:
                 break
@@ -130,7 +134,13 @@ class LogStream(Channel):
             return b""
 
 
-def _refusal(exit_code: int, output: bytes) -> DebuggerError:
+def _refusal(exit_code: int, output: bytes, udid: str | None) -> DebuggerError:
+    if not udid:
+        return DebuggerError(
+            "tool_failed",
+            f"log stream ended at once: {one_line(output, 300)}",
+            "On a Mac, only an administrator's account may stream the log.",
+        )
     if exit_code == _BAD_USAGE:
         return DebuggerError(
             "invalid_input",

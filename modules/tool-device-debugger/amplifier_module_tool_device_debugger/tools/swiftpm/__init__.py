@@ -1,0 +1,1 @@
+"""The Swift package manager: its command lines, and what it prints."""
