@@ -71,8 +71,8 @@ class _PackageRun(BuildRun[PackagePlan]):
             self.result.notes.append("Package.swift declares no test target.")
             return BuildReport(succeeded=True, tests=TestTally()).conclude()
         argv = self.plan.package.test_argv(*self.spec.test_args)
-        # Without a terminal, the runtime would print no stack for a test that crashes.
-        env = {"SWIFT_BACKTRACE": "enable=yes,interactive=no", "NSUnbufferedIO": "YES"}
+        # The runtime must print a crashed test's stack, and not wait at its prompt.
+        env = {"SWIFT_BACKTRACE": "interactive=no", "NSUnbufferedIO": "YES"}
         report = self._swift(argv, "Building the tests", env | self.spec.test_env)
         if report.succeeded:
             report.tests = report.tests or TestTally()
