@@ -51,7 +51,7 @@ def probe(*quirks):
     for level, line in (("Debug", f"debug {token}"), ("Error", f"error {token}")):
         app_runtime.os_log(f"probe {line}", level, BUNDLE_ID, "probe")
     app_runtime.os_log(f"probe private {hidden}", "Default", BUNDLE_ID, "probe")
-    _show("SelftestProbe", main=_controls())
+    _show("SelftestProbe", main=_controls(), **_layers())
     with world.device(udid) as device:
         may_locate = device.get("privacy", {}).get(f"{BUNDLE_ID} location") == "grant"
         place = may_locate and device.get("location")
@@ -74,7 +74,17 @@ def _controls():
         widget("button", "Ask", 220, on_tap={"alert": ["Go on?", "Cancel", "OK"]}),
         widget("text_field", y=280, id="name", placeholder="Name"),
         widget("secure_field", y=340, id="secret", placeholder="Secret"),
+        widget("button", "Layers", 400, on_tap={"go": "stack"}),
     ]
+
+
+def _layers():
+    bar = widget("group", "Tab Bar", frame=[0, 791, 402, 83])
+    tab = widget("tab", "Tools", frame=[201, 795, 94, 54], unlisted=True, on_tap={"go": "tools"})
+    return {
+        "stack": [widget("button", "Behind"), widget("button", "Front"), bar, tab],
+        "tools": [widget("text", "Above the toolbar"), widget("Toolbar", frame=[0, 0, 402, 874])],
+    }
 
 
 def _crash(udid):

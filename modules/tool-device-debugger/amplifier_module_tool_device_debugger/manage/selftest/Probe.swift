@@ -34,7 +34,27 @@ func tick() {
     }
 }
 
+// What a tree is known to get wrong: drawing order, tabs and a toolbar's frame.
+struct Layers: View {
+    var body: some View {
+        TabView {
+            ZStack {
+                Button(action: {}) { Text("Behind").frame(width: 200, height: 60) }
+                Button(action: {}) { Text("Front").frame(width: 200, height: 64).background(Color.yellow) }
+            }
+            .tabItem { Text("Stack") }
+            NavigationView {
+                Text("Above the toolbar")
+                    .toolbar { ToolbarItem(placement: .bottomBar) { Button("Add") {} } }
+            }
+            .navigationViewStyle(.stack)
+            .tabItem { Text("Tools") }
+        }
+    }
+}
+
 struct Controls: View {
+    @State private var showsLayers = false
     @State private var name = ""
     @State private var secret = ""
     @State private var isOn = false
@@ -48,9 +68,11 @@ struct Controls: View {
             Button("Ask") { isAsking = true }
             TextField("Name", text: $name).accessibilityIdentifier("name")
             SecureField("Secret", text: $secret).accessibilityIdentifier("secret")
+            Button("Layers") { showsLayers = true }
             Spacer()
         }
         .padding(24)
+        .fullScreenCover(isPresented: $showsLayers) { Layers() }
         .alert("Go on?", isPresented: $isAsking) {
             Button("Cancel", role: .cancel) {}
             Button("OK") {}

@@ -158,3 +158,68 @@ def paste(rig: Rig) -> str:
     code = reply.get("error", {}).get("code", "no readback")
     expect(reply.get("verified"), f"type_text ended with {code}.")
     return "The field holds it."
+
+
+@assumption(tree, install)
+def prompt(rig: Rig) -> str:
+    """An empty field shows its prompt in the tree, and typed text takes its place."""
+    _open_controls(rig)
+    found = rig.ok("find", selector={"identifier": "name"})["matches"]
+    said = {match.get(key) for match in found for key in ("value", "placeholder")}
+    expect("Name" in said, "The field has its prompt neither as its value nor as its placeholder.")
+    _types_at_once(rig, "12345678")
+    return "It does."
+
+
+@assumption(prompt)
+def batch(rig: Rig) -> str:
+    """A clear and the text after it arrive in order, when AXe gets them as one batch."""
+    _open_controls(rig)
+    _types_at_once(rig, "12345678")
+    _types_at_once(rig, "-1 #2")
+    return "They did."
+
+
+def _types_at_once(rig: Rig, text: str) -> None:
+    reply = rig.reply("type_text", selector={"identifier": "name"}, text=text)
+    expect(reply.get("verified") and reply["summary"].startswith("Typed"), reply["summary"])
+
+
+def _open_layers(rig: Rig) -> None:
+    _open_controls(rig)
+    rig.ok("tap", selector="Layers")
+
+
+@assumption(tree, install)
+def hit_test(rig: Rig) -> str:
+    """Of two buttons in one place, a hit test names the one in front, and gives its frame."""
+    _open_layers(rig)
+    driver = ability_of(rig.call, rig.simulator, Screen).reader()
+    front = next((e for e in driver.read().elements if e.label == "Front"), None)
+    if front is None or not driver.can_hit_test:
+        raise UncheckedError(f"{driver.name} has no hit test, or the buttons did not appear.")
+    answer = driver.hit_test(front.frame.center)
+    if answer is None or answer.label != "Front":
+        raise BrokenError(f"It named {answer.label if answer else 'nothing'}.")
+    expect(answer.frame.encloses(front.frame, 2), f"Its frame was {tuple(answer.frame)}.")
+    return "It did."
+
+
+@assumption(tree, install)
+def bars(rig: Rig) -> str:
+    """A tab is listed or found by hit tests, and a toolbar covers only where it is drawn."""
+    _open_layers(rig)
+    reply = rig.reply("tap", selector="Tools")
+    expect(reply.get("changed"), reply["summary"])
+    expect(shows(rig, "Above the toolbar"), "The text above the toolbar was not seen as visible.")
+    return "The tab was tapped, and the text above the toolbar is visible."
+
+
+@assumption(tree)
+def bridge(rig: Rig) -> str:
+    """The accessibility bridge can be stopped with launchctl, and the tree then comes back."""
+    if not ability_of(rig.call, rig.simulator, Screen).restart_accessibility():
+        raise UncheckedError("This driver does not read through the bridge.")
+    reply = rig.reply("ui_dump")
+    expect(reply["ok"], reply["summary"])
+    return "It came back."
