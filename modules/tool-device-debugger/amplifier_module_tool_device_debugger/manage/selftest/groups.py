@@ -43,6 +43,11 @@ BEYOND_REACH = [
             "No check reads the trait.",
         ),
         (
+            "screen.wedged_bridge",
+            "Stopping the accessibility bridge cures a simulator that gives no tree.",
+            "That fault cannot be provoked at will.",
+        ),
+        (
             "build.settings",
             "-showBuildSettings takes any build_args, and entitlements are left in an .xcent file.",
             "selftest adds no arguments, and your app may have no entitlements.",
