@@ -12,7 +12,7 @@ from PIL import Image
 from amplifier_module_tool_device_debugger.core.roles import Role
 from amplifier_module_tool_device_debugger.core.scope import Scope
 from amplifier_module_tool_device_debugger.remote.mac_side import with_prefix
-from amplifier_module_tool_device_debugger.remote.mirror import scan
+from amplifier_module_tool_device_debugger.remote.mirror import Mirror, scan
 from support.agent import store_root
 from support.chosen_path import chosen_path
 from support.reports import ips
@@ -60,6 +60,22 @@ def test_disguised_edits_replaced_folders_and_absolute_links_arrive(agent, proje
     reply = agent("run", command="cat a.txt conf/*", settle_s=0)
     assert reply["output"].split() == ["new", "conf2"]
     assert mac.copy_of(project / "link").resolve() == mac.copy_of(project / "a.txt").resolve()
+
+
+def test_a_copied_binary_is_older_than_just_the_sources_that_it_was_here(project):
+    ages = {"z_old.c": 300, "app": 200, "a_new.c": 100}
+    mirror = Mirror.named("0a")
+    for name, age in ages.items():
+        (project / name).write_bytes(b"\x7fELF" if name == "app" else b"")
+        (project / name).chmod(0o755)
+        os.utime(project / name, (1e9 - age, 1e9 - age))
+    tree = scan(Scope(), project)
+    mirror.place(str(project)).mkdir(parents=True)
+    for path in mirror.plan(tree.top, tree.stamps):
+        shutil.copy(path, mirror.place(path))
+    mirror.commit(tree.top, tree.stamps, tree.digest, {})
+    old, app, new = (mirror.place(str(project / name)).stat().st_mtime_ns for name in ages)
+    assert old <= app < new
 
 
 def test_files_go_there_and_come_back_as_local_paths(agent, project, tmp_path, mac):

@@ -30,7 +30,7 @@ _ERRORS = [
         r"(?:-\d+)?): (?:fatal )?error: .+)",
         r"(?P<message>.+: undefined reference to .+|error\[E\d+\]: .+|error: could not compile .+)",
         r"(?P<message>g?make(?:\[\d+\])?: \*\*\* .+|\*\* BUILD FAILED \*\*|BUILD FAILED in .+)",
-        r"(?P<message>\d+ errors? generated\.|error: fatalError)",
+        r"(?P<message>\d+ errors? generated\.|error: (?:fatalError|aborting due to .+))",
         r"(?P<message>\S*sh: (?:(?:line )?\d+: )?\S+: (?:command )?not found)",
     )
 ]

@@ -124,7 +124,7 @@ def _newer_sources(call: Call, sources: Sources, binary: Path) -> tuple[list[str
         def is_named(name: str) -> bool:
             """Compilers leave their inputs' names in the symbol table and the debug information."""
             ending = re.escape(os.fsencode(name))
-            return bool(re.search(rb"%b\0(?<=[\0/]%b\0)" % (ending, ending), data))
+            return bool(re.search(rb"%b(?<=[\0/]%b)[\0/]" % (ending, ending), data))
 
         def is_input(name: str) -> bool:
             base = Path(name).name
