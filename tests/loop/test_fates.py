@@ -1,6 +1,8 @@
 """Real programs, by wrapper, by fate: no false pass, and no false alarm."""
 
 import os
+import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,6 +10,9 @@ import pytest
 from support.agent import Agent
 from support.fates import WRAPPERS, build_programs
 
+# Before 6.15, Linux forgets how a process ended once its parent has waited for it.
+_RELEASE = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+KEEPS_STATUS = sys.platform != "linux" or _RELEASE >= (6, 15)
 HEALTHY = ("healthy", "noisy")
 CAUSES = {
     "exception": ("boom", "SIGABRT", "exited with code"),
@@ -45,5 +50,8 @@ def test_every_fate_gets_its_verdict(project, command_line, language, wrapper):
     for fate in HEALTHY:
         assert summaries[fate].startswith("Passed"), summaries
     for fate, causes in CAUSES.items():
+        if not KEEPS_STATUS and wrapper in ("pipe", "forking"):
+            assert not summaries[fate].startswith("Passed"), summaries
+            continue
         assert summaries[fate].startswith("Failed"), summaries
         assert any(cause in summaries[fate] for cause in causes), summaries

@@ -122,3 +122,19 @@ os.wait(); open("done", "w"); time.sleep(60)"""
     else:
         assert "too quickly to be watched" in " ".join(reply["warnings"])
     assert is_alive(reply["pid"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="pidfds are Linux's")
+def test_without_pidfds_an_unseen_status_is_a_doubt(agent, project, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("import os; vars(os).pop('pidfd_open', None)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    # With SIGCHLD ignored, the kernel keeps no zombie whose status could be read.
+    code = f"""
+import os, signal, time
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+if os.fork(): time.sleep(60)
+{WAITS}
+print("saved", flush=True); os._exit(1)"""
+    expect = [{"log": "saved"}, *QUIET]
+    reply = agent("verify", **python(code), ready="ready", command="touch go", expect=expect)
+    assert reply["verdict"] == "inconclusive" and "was not observed" in reply["summary"]

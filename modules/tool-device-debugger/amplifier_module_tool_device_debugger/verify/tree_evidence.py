@@ -23,6 +23,7 @@ _WRAPPER_LINES = 6  # what a wrapper may print after its program has ended
 _DYING_S = 3.0  # between a runtime's report and the end of its process
 _SEEN_LATE_S = 0.5  # a line may come through a pipe after its writer has ended
 _LOST_WORKER = "The app may have lost a worker. If it was meant to end, have it exit with 0."
+_NO_STATUS = "This system did not say how it ended. Launch that program itself, with no wrapper."
 _MISSED = (
     "Some child processes of the app ended too quickly to be watched, so a crash of one would "
     "show only in the log. Expect a line that the app logs once their work has succeeded."
@@ -74,7 +75,8 @@ class TreeEvidence(Evidence):
             if _may_be_reload(ended) and ended.is_replaced:
                 found.notes.append(f"{self._name(ended)} was restarted")
             elif not (ended.status.is_termination and window.capture.ending):
-                found.doubts.append(Reason(self._describe(ended), _LOST_WORKER))
+                hint = _LOST_WORKER if ended.status.is_termination else _NO_STATUS
+                found.doubts.append(Reason(self._describe(ended), hint))
         self._report_earlier_death(window, found, reply)
         self._report_unseen(window, found, reply)
 

@@ -73,6 +73,11 @@ BEYOND_REACH = [
             "selftest launches no Mac app.",
         ),
         (
+            "processes",
+            "kqueue gives the exit status of a process that a host program started.",
+            "selftest launches no host program.",
+        ),
+        (
             "debugger",
             "Xcode's lldb-dap attaches after simctl launch -w, and prints Swift values.",
             "Attaching can wait on an authorisation dialog.",
