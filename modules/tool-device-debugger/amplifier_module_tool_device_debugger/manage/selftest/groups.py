@@ -53,6 +53,11 @@ BEYOND_REACH = [
             "selftest adds no arguments, and your app may have no entitlements.",
         ),
         (
+            "build.project_files",
+            "Our reading of .xcconfig files and nested projects agrees with xcodebuild's.",
+            "Your project may have neither.",
+        ),
+        (
             "build.failures",
             "Result bundles count lines from zero, and rare failures are worded as we expect.",
             "It needs a project that is broken in those ways.",
