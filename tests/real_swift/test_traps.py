@@ -104,6 +104,13 @@ def test_a_trap_gives_its_reason_and_line(verify, kind):
     assert (crash["source"]["file"], crash["source"]["line"]) == place
     assert [(issue["file"], issue["line"]) for issue in reply["issues"]] == [place]
     assert f"main.swift:{place[1]}" in reply["summary"]
+    assert len(json.dumps(reply)) <= 1400
+
+
+def test_a_dispatch_deadlock_gives_its_reason_and_the_way_to_its_line(verify):
+    reply = verify("deadlock")
+    assert reply["verdict"] == "failed" and "deadlock" in reply["summary"]
+    assert "debug=true" in reply["error"]["hint"] and len(json.dumps(reply)) <= 1400
 
 
 def test_a_healthy_run_passes(verify):

@@ -122,6 +122,15 @@ def test_the_reply_has_the_lines_and_the_crash_that_the_tap_caused(screen):
     assert "earlier, Weather" in screen.ok("ui_dump")["warnings"][0]
 
 
+def test_the_reply_lists_what_the_runtime_reported(screen):
+    warning = "Main Thread Checker: UI API called on a background thread: -[UILabel setText:]"
+    screen.show(widget("button", "Sync", on_tap={"say": warning}))
+    screen.launch()
+    reply = screen.ok("tap", selector="Sync")
+    assert [issue["message"] for issue in reply["issues"]] == [warning]
+    assert "1 issue (main thread checker)" in reply["summary"]
+
+
 def test_tap_xy_warns_names_its_element_and_refuses_pixels(any_screen):
     any_screen.show(SAVE, done=DONE)
     reply = any_screen.fails("invalid_input", "tap_xy", x_points=603, y_points=666)

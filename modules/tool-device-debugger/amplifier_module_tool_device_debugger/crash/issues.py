@@ -145,7 +145,7 @@ def add_stack(project: Project, report: RuntimeReport, stack: Stack) -> None:
 
 def described(issue: RuntimeIssue) -> str:
     """Say an issue in a clause."""
-    message = short(issue.message, 120).removesuffix(".")
+    message = short(issue.message, 90).removesuffix(".")
     return message + (f" at {PurePosixPath(issue.file).name}:{issue.line}" if issue.file else "")
 
 

@@ -33,6 +33,8 @@ _LEAD_CHARS = 240
 
 def explain_console(call: Call, path: Path) -> ConsoleReply | None:
     """Summarise the reports in a file. Returns None if it has none."""
+    if path.stat().st_size > MAX_CONSOLE_BYTES:
+        return None
     rows = clean(decode_saved(read_user_file(path, MAX_CONSOLE_BYTES))).rstrip().split("\n")
     reports = list(_reports(call, rows))
     if not reports:

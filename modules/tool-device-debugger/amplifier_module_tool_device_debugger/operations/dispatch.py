@@ -108,6 +108,8 @@ class Admission:
         call.history.reply, call.history.ended = reply, time.time()
         _record(call, InJournal.NOTHING if call.settings.ssh_host else self._operation.in_journal)
         renew_idle_leases(call.store)
+        if "max_bytes" not in self._raw:
+            reply = replies.without_repeats(reply)
         return replies.fitted(reply, call.max_bytes, call.store)
 
     def _perform_remotely(self, call: Call) -> Json:

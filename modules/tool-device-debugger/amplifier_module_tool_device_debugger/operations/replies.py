@@ -1,7 +1,9 @@
 """Shaping a reply: dropping empty fields, and saving to disk what does not fit."""
 
 import contextlib
+import copy
 import json
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +17,7 @@ from ..core.text import clean
 
 _KEPT = ("ok", "summary", "error", "verdict", "details", "left_out")
 _SHORT_TEXT_BYTES = 62
+_SWIFT_CRASH_BYTES = 1400
 
 
 def success_or_failure(reply: Reply) -> Json:
@@ -44,6 +47,49 @@ def _tidy_within(value: Any) -> Any:
     if isinstance(value, list):
         return [_tidy_within(item) for item in value]
     return _tidy(value) if isinstance(value, dict) else value
+
+
+def without_repeats(reply: Json) -> Json:
+    """Shorten a verdict on a Swift crash, whose message and line several of its fields repeat.
+
+    A reply that is large for other reasons, such as its steps, is left whole.
+    """
+    kinds = [issue.get("kind") for issue in reply.get("issues", [])]
+    if "swift_runtime" not in kinds or not ("verdict" in reply and "crash" in reply):
+        return reply
+    shorter = copy.deepcopy(reply)
+    for _ in _shortenings(shorter):
+        if reply_size(tidied := _tidy(shorter)) <= _SWIFT_CRASH_BYTES:
+            return tidied
+    return reply
+
+
+def _shortenings(reply: Json) -> Iterator[None]:
+    """Take out one thing at a time, the least useful first. `crashes` and `logs` have them all."""
+    crash = reply["crash"]
+    yield
+    while reply.get("lines"):
+        reply["lines"], reply["more"] = reply["lines"][1:], True
+        yield
+    told = {issue.get("log_line") for issue in reply["issues"]}
+    crash["last_lines"] = [row for row in crash.get("last_lines", []) if row[0] not in told]
+    yield
+    if source := crash.get("source"):
+        crash["meaning"] = None
+        yield
+        source["lines"] = [row for row in source["lines"] if abs(row[0] - source["line"]) <= 1]
+        yield
+    crash["last_lines"] = []
+    yield
+    if (own := crash.get("first_app_frame")) is not None:
+        crash["frames"] = [frame for frame in crash["frames"] if frame.get("index") == own]
+        yield
+    if source:
+        source["lines"] = [row for row in source["lines"] if row[0] == source["line"]]
+        yield
+    for issue in reply["issues"]:
+        issue["message"] = textwrap.shorten(issue["message"], _SHORT_TEXT_BYTES, placeholder="...")
+    yield
 
 
 def fitted(reply: Json, max_bytes: int, store: Store | None) -> Json:

@@ -11,6 +11,7 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.models import Failure
 from ..core.text import counted
+from ..crash.issues import up_to_crash, window_issues
 from ..debug.app_state import brief_for
 from ..targets.abilities.screen import Screen
 from ..tools.accessibility.element import Element, Point, Rect
@@ -233,7 +234,8 @@ class Action:
     def with_effects(self, error: DebuggerError, after: Scene | None) -> DebuggerError:
         """Add the app's lines and any crash to an error that came after some input."""
         effects = self.report(ActionReply(summary=""), after)
-        return error.with_evidence(**effects.model_dump(include={"target", "logs", "crash"}))
+        shown = effects.model_dump(include={"target", "logs", "crash", "issues"})
+        return error.with_evidence(**shown)
 
     def _effect(self, before: Scene, after: Scene) -> str:
         if after.signature == before.signature:
@@ -252,11 +254,13 @@ class Action:
                 break
         window = self._window.extended(scope)
         capture = window.capture
+        reply.crash = brief_for(self.call, capture)
+        reply.issues, reported = window_issues(self.call, window)
         with capture.job.log() as log:
             count = window.line_count(log)
-            last = window.last_app_lines(log, _LOG_LINES)
+            last = up_to_crash(window, reply.crash).last_app_lines(log, _LOG_LINES)
         reply.logs = fit_last_lines(last, capture.redact, self.call.max_bytes // 4).lines
         reply.capture, reply.since = capture.id, window.since
-        reply.crash = brief_for(self.call, capture)
         ended = "" if capture.status == "running" else f"; {capture.describe()}"
-        return f", and the app logged {counted(count, 'line') if count else 'nothing'}{ended}"
+        logged = counted(count, "line") if count else "nothing"
+        return f", and the app logged {logged}{reported}{ended}"
