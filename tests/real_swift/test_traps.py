@@ -1,5 +1,7 @@
 """Each way in which Swift stops a program gives `failed`, the reason and the app's own line."""
 
+import json
+import subprocess
 import time
 
 import pytest
@@ -81,7 +83,9 @@ def line_of(text):
 
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
-    return compile_swift(tmp_path_factory.mktemp("traps"), SOURCE)
+    built = compile_swift(tmp_path_factory.mktemp("traps"), SOURCE)
+    built.with_suffix(".swift").unlink()
+    return built
 
 
 @pytest.fixture
@@ -121,3 +125,13 @@ def test_the_users_own_backtracer_settings_bring_no_prompt_back(verify):
     began = time.monotonic()
     reply = verify("fatal", env={"SWIFT_BACKTRACE": "enable=yes,interactive=yes,timeout=120"})
     assert reply["crash"]["signal"] and time.monotonic() - began < 60
+
+
+def test_explain_reads_a_saved_backtrace(agent, project, program):
+    (project / "main.swift").write_text(SOURCE)
+    (project / "crash.txt").write_bytes(
+        subprocess.run([program, "index"], capture_output=True).stderr
+    )
+    reply = agent.ok("explain", path="crash.txt")
+    assert reply["reason"] == "Fatal error: Index out of range" and len(json.dumps(reply)) <= 1400
+    assert reply["source"]["line"] == line_of("[one + 4]")

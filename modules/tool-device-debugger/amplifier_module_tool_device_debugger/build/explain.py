@@ -9,6 +9,7 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import decode_saved
+from ..crash.saved_console import explain_console
 from ..crash.summary import explain_reports, read_reports
 from ..tools.reports.reader import looks_like_report
 from ..tools.swiftpm.log import PackageLog, looks_like_package_log
@@ -56,7 +57,8 @@ def explain_file(call: Call, request: Explain) -> ExplainReply:
     raise DebuggerError(
         "invalid_input",
         f"{path.name} is {'not a kind of file that explain knows' if head.strip() else 'empty'}.",
-        "It reads a build log, an xcresult bundle or its JSON, a crash report or a sample.",
+        "It reads a build log, an xcresult bundle or its JSON, a crash report, a sample, "
+        "or a console that holds a runtime's report.",
     )
 
 
@@ -102,6 +104,10 @@ def _crash_report(call: Call, request: Explain, path: Path, head: str) -> Explai
 def _build_log(call: Call, request: Explain, path: Path, head: str) -> ExplainReply | None:
     log = BuildLog(may_be_formatted=True)
     report = _read_log(call, path, log)
+    # An app may log "error:" too, but it prints no banner, tests, targets or compiler's errors.
+    is_build = report.banner or report.tests or log.building or any(e.line for e in report.errors)
+    if not is_build and (console := explain_console(call, path)):
+        return ExplainReply(kind="console", **dict(console))
     return _reply(call, request, report, "build_log") if log.is_recognised else None
 
 

@@ -16,7 +16,7 @@ from ..core.models import (
     TargetRequest,
 )
 from ..core.roles import MayHoldPath, PathText, ReplyFields, ShellLine, Verbatim
-from ..crash.models import CrashesReply, CrashSummary
+from ..crash.models import ConsoleReply, CrashSummary
 
 TestNames = Annotated[
     list[Annotated[str, Field(min_length=1)]],
@@ -141,7 +141,7 @@ class AwaitedReply(WaitReply, BuildReply):
     """The reply of `wait`, which waits for either a log line or a job."""
 
 
-class ExplainReply(BuildReply, CrashesReply):
+class ExplainReply(BuildReply, ConsoleReply):
     # A build's warnings have a file and a line. A crash report's are plain sentences.
     warnings: list[Issue | str] = []  # type: ignore[assignment]
     kind: str | None = Field(None, description="What the file was taken for.")
