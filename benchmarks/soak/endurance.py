@@ -27,9 +27,10 @@ def crowd():
 
         def provoke(number, capture):
             expect = [{"log": f"^done {number}$"}]
-            given = {"command": f"touch go{number}", "settle_s": 120, "timeout_s": 120}
+            given = {"command": f"touch go{number}", "timeout_s": 120}
             return world.agent("run", capture=capture, expect=expect, **given)
 
+        world.agent.configure(settle_s=120)
         captures = list(pool.map(launch, range(_CROWD)))
         replies = list(pool.map(provoke, range(_CROWD), captures))
         for capture, reply in zip(captures, replies, strict=True):
@@ -79,12 +80,12 @@ def runs(count):
 def _provoke(world, number, operation, **app):
     # Every fifth expects the line of the cycle before, which must not count.
     is_fair = number % 5 != 4
+    world.agent.configure(settle_s=30 if is_fair else 0.2)
     reply = world.agent(
         operation,
         **app,
         command=f"echo cycle{number} > orders",
         expect=[{"log": f"^cycle{number if is_fair else number - 1}$"}],
-        settle_s=30 if is_fair else 0.2,
     )
     if reply.get("verdict") != ("passed" if is_fair else "failed"):
         yield f"cycle {number}: {reply['summary']}"

@@ -55,7 +55,7 @@ def test_the_forms_that_models_send_are_accepted(agent):
         env='{"A": 1}',
         expect='[{"log": "^1$", "count": null}]',
         timeout_s="30",
-        settle_s="30",
+        settle_s="1",
         keep_app="false",
         command=None,
         selector=None,

@@ -77,9 +77,8 @@ def test_a_line_written_in_pieces_stays_one_line(agent, puppet):
 
 def test_a_late_line_counts_and_ends_the_window_early(agent, puppet):
     late = puppet.order("threading.Timer(0.3, print, ['late']).start()")
-    reply = agent.ok(
-        "verify", **puppet.launch, command=late, expect=[{"log": "late"}], settle_s=9999
-    )
+    agent.configure(settle_s=9999)
+    reply = agent.ok("verify", **puppet.launch, command=late, expect=[{"log": "late"}])
     assert texts(reply) == ["late"]
 
 
@@ -231,3 +230,10 @@ def test_shell_lines_can_be_turned_off(agent, puppet, project):
     agent.configure(build_command="touch ran")
     agent.fails("denied", "launch", **puppet.launch)
     assert not (project / "ran").exists() and "captures" not in agent.ok("status")
+
+
+def test_a_settle_s_that_was_given_is_waited_out_for_a_late_crash(agent, puppet):
+    order = puppet.order("print('saved'); threading.Timer(0.7, os.abort).start()")
+    check = {"command": order, "expect": [{"log": "saved"}], "settle_s": 60}
+    reply = failing(agent, "failed", "verify", **puppet.launch, **check)
+    assert reply["crash"]["signal"] == "SIGABRT"

@@ -125,12 +125,8 @@ def test_steps_are_validated_before_anything_is_launched(agent, step, cause):
 def test_steps_work_on_the_host_tier_and_see_only_their_own_lines(agent):
     code = "import os, time\nprint('up', flush=True)\n"
     code += "while not os.path.exists('poke'): time.sleep(0.01)\nprint('poked'); time.sleep(99)"
-    poke = {
-        "operation": "run",
-        "command": "touch poke",
-        "expect": [{"log": "poked"}],
-        "settle_s": 20,
-    }
+    poke = {"operation": "run", "command": "touch poke", "expect": [{"log": "poked"}]}
+    agent.configure(settle_s=20)
     steps = [poke, {"operation": "wait", "match": "poked"}]
     reply = agent.ok("verify", **python(code), ready="up", steps=steps, settle_s=0)
     assert "2 steps succeeded" in reply["summary"]

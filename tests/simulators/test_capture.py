@@ -87,7 +87,8 @@ def test_a_crash_is_not_hidden_by_a_relaunch(agent, simulator, stand_ins, projec
         f"touch go; while ps -o stat= -p {pid} | grep -qv Z; do sleep 0.1; done; "
         f"{xcrun} simctl launch {simulator.udid} {BUNDLE_ID}"
     )
-    reply = agent("run", command=command, expect=[{"log": "ready"}], settle_s=20)
+    agent.configure(settle_s=20)
+    reply = agent("run", command=command, expect=[{"log": "ready"}])
     assert reply["verdict"] == "failed" and "no city" in reply["crash"]["message"]
 
 
@@ -132,7 +133,8 @@ def test_the_capture_follows_a_command_that_reinstalls_and_relaunches(agent, sim
         f"{xcrun} simctl install {simulator.udid} {app} && sleep 2.6 && "
         f"{xcrun} simctl launch {simulator.udid} {BUNDLE_ID} again"
     )
-    reply = agent.ok("run", command=command, expect=[{"log": "again"}], settle_s=20)
+    agent.configure(settle_s=20)
+    reply = agent.ok("run", command=command, expect=[{"log": "again"}])
     assert "started again 1 time" in reply["summary"] and "not observed" in reply["summary"]
     row = agent.ok("status")["captures"][0]
     assert (row["capture"], row["pid"]) == (first["capture"], simulator.pid_of())
@@ -157,8 +159,9 @@ def test_a_relaunch_that_no_command_made_cannot_pass(agent, simulator, stand_ins
         {"operation": "status"},
         {"operation": "metrics", "pid": os.getpid(), "target": "host"},
     ]
+    agent.configure(settle_s=20)
     with ThreadPoolExecutor() as pool:
-        running = pool.submit(waiting, "run", steps=steps, expect=[{"log": "again"}], settle_s=20)
+        running = pool.submit(waiting, "run", steps=steps, expect=[{"log": "again"}])
         assert is_open.wait(60)
         os.kill(pid, signal.SIGKILL)
         eventually(lambda: not is_alive(pid))
@@ -206,7 +209,8 @@ def test_attach_joins_the_log_without_restarting(agent, simulator, project):
     agent.ok("stop")
     attached = agent.ok("attach", process="Weather")
     assert attached["pid"] == launched["pid"] and "print" in attached["warnings"][0]
-    agent.ok("run", command="touch go", expect=[{"log": "later"}], settle_s=20)
+    agent.configure(settle_s=20)
+    agent.ok("run", command="touch go", expect=[{"log": "later"}])
 
 
 def test_attach_by_predicate(agent, simulator, project):

@@ -30,7 +30,7 @@ def test_edit_verify_edit_restart(agent, project, stand_ins, simulator):
     assert broken["errors"][0]["file"] == "Weather/main.swift" and is_alive(wrong["pid"])
 
     repo.edit(answering(project, "total: 42"))
-    fixed = agent.ok("restart", settle_s=20)
+    fixed = agent.ok("restart", settle_s=3)
     assert (fixed["verdict"], fixed["goal"]) == ("passed", "It answers")
     assert fixed["app"]["id"] != first["app"]["id"] and not is_alive(wrong["pid"])
 

@@ -178,12 +178,13 @@ class Capture:
         with self.job.log() as log:
             return current, log.count
 
-    def tell(self, request: str, **arguments: object) -> None:
+    def tell(self, request: str, **arguments: object) -> dict[str, Any]:
         """Ask something of the supervisor, if it is still there. Cancellation does not stop it."""
         if self.meta.state == "starting" and self.job.meta().state == "starting":
-            return  # it takes no requests yet
+            return {}  # it takes no requests yet
         with contextlib.suppress(NoAnswer):
-            self.job.ask(Scope().within(_ANSWER_S), request, **arguments)
+            return self.job.ask(Scope().within(_ANSWER_S), request, **arguments)
+        return {}
 
 
 def start_capture(

@@ -60,6 +60,11 @@ class AsStep:
     is_allowed: bool = True
     # Given its parameters and its reply: whether this success shows anything about the app.
     proves: Callable[[Json, Json], bool] = lambda step, reply: bool(reply.get("changed"))
+    # Given the same: whether it acted, and nothing showed that this had any effect.
+    is_unobserved: Callable[[Json, Json], bool] = lambda step, reply: (
+        False in (reply.get("verified"), reply.get("changed"))
+        and not any(map(reply.get, ("verified", "changed", "logs")))
+    )
     # Given its parameters: whether it works on files, and so needs no target.
     reads_files: Callable[[Json], bool] = lambda step: False
     takes_capture: bool = False  # it is given the capture of the app under test

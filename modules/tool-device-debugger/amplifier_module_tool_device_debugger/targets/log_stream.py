@@ -83,10 +83,7 @@ class LogStream(Channel):
         oldest = self._heard[0] if len(self._heard) == _REMEMBERED else 0.0
         since, until = max(since, self._connected_at, oldest), time.time()
         simctl, last_s = Simctl(self._job.scope), max(0.0, until - since) + _SHOW_DELAY_S
-        try:
-            stored = stored_records(simctl, self._udid, self._predicate, last_s)
-        except DebuggerError:  # which says nothing against the stream
-            return None
+        stored = stored_records(simctl, self._udid, self._predicate, last_s)
         expected = [record for record in stored if since < (record.time or 0) < until]
         missing = len(expected)
         for _ in self._job.scope.within(_LATE_S).polls(0.1):

@@ -110,10 +110,14 @@ class CaptureSource(ABC, Generic[Spec]):
         """If something has started the ended app again, switch to that process."""
         return False
 
-    def confirm_complete(self, since: float) -> None:
-        """Mark a gap if silence since `since` may be a stall. A verdict is about to rely on it."""
+    def confirm_complete(self, since: float) -> dict[str, str]:
+        """Mark a gap if silence since `since` may be a stall. A verdict is about to rely on it.
+
+        If that could not be checked, the answer's `unconfirmed` says why.
+        """
         if doubt := self._doubt(since):
             self.job.log.mark(f"gap: {doubt}", Kind.GAP)
+        return {}
 
     def _doubt(self, since: float) -> str | None:
         """Say why output may have been missed, if so. It runs beside `probe`, and may wait."""

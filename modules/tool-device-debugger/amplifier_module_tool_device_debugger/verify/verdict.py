@@ -18,6 +18,7 @@ class Check(Output):
     status: Verdict
     detail: str
     hint: str | None = Field(None, description="What to do about it, where that is not obvious.")
+    caveat: str | None = Field(None, description="Why a pass proves less than it seems to.")
     lines: list[NumberedLine] = Field([], description="The lines that decided it.")
     nearest: list[NumberedLine] = Field([], description="The closest lines, when none matched.")
 
@@ -84,7 +85,8 @@ def rule(found: Findings, retry: str) -> Ruling:
         )
         hint = 'Add expect, such as [{"log": "saved"}], and check that the command reaches the app.'
         return against("inconclusive", [nothing], hint)
-    return Ruling("passed", "; ".join([_grounds(found), *found.notes]))
+    caveats = dict.fromkeys(check.caveat for check in found.checks if check.caveat)
+    return Ruling("passed", "; ".join([_grounds(found), *caveats, *found.notes]))
 
 
 def _checks_with(checks: Sequence[Check], status: Verdict, outcome: str) -> list[Reason]:

@@ -105,7 +105,7 @@ class Settings(Input):
 
     push: Push = Field("context", description="How new lines reach an Amplifier agent.")
     match: Regex | None = Field(None, description="Push only the lines that match.")
-    settle_s: Seconds = Field(2, description="How long a window stays open after its command.")
+    settle_s: Seconds = Field(2, description="How long a window may stay open after its command.")
     quiet_s: Seconds = Field(60, gt=0, description="The silence after which a capture says so.")
     log_limit_mb: float = Field(512, gt=0, le=2**20, description="The size limit of one log.")
     idle_lease_s: Seconds = Field(

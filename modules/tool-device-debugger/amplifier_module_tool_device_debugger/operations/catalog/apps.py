@@ -1,6 +1,6 @@
 """Operations on apps, their files, and the target's settings."""
 
-from ...core.call import Call
+from ...core.call import AsStep, Call
 from ...core.history import InFlows
 from ...manage.apps import models
 from ...manage.apps.models import AppReply, ChangeReply, Configure, ConfigureReply, EffectReply
@@ -9,6 +9,8 @@ from ...targets.abilities.system import Keychain, MediaLibrary, Pasteboard, Perm
 from ..registry import Risk, operation
 
 _SLOW_S = 600
+
+_EVENT = AsStep(is_unobserved=lambda step, reply: not (reply.get("logs") or reply.get("alert")))
 
 
 @operation(
@@ -75,6 +77,7 @@ def container(
     Risk.CHANGES_STATE,
     example={"url": "weather://city/oslo"},
     positional="url",
+    as_step=_EVENT,
     in_flows=InFlows.PICTURED,
 )
 def open_url(call: Call, request: models.OpenUrl, opener: UrlOpener) -> EffectReply:
@@ -88,6 +91,7 @@ def open_url(call: Call, request: models.OpenUrl, opener: UrlOpener) -> EffectRe
     Risk.CHANGES_STATE,
     example={"text": "Rain in 10 minutes"},
     positional="text",
+    as_step=_EVENT,
     in_flows=InFlows.SAVED,
 )
 def push_notification(
@@ -151,6 +155,7 @@ def permissions(
 @operation(
     Risk.CHANGES_STATE,
     example={"appearance": "dark", "location": "59.91,10.75"},
+    as_step=AsStep(is_unobserved=lambda step, reply: bool(reply.get("warnings"))),
     idempotent=True,
     in_flows=InFlows.PICTURED,
 )
@@ -161,7 +166,7 @@ def configure(call: Call, request: Configure) -> ConfigureReply:
     return configure(call, request)
 
 
-@operation(Risk.CHANGES_STATE, example={}, in_flows=InFlows.SAVED)
+@operation(Risk.CHANGES_STATE, example={}, in_flows=InFlows.SAVED, as_step=_EVENT)
 def memory_warning(
     call: Call, request: models.EffectRequest, pressure: MemoryPressure
 ) -> EffectReply:

@@ -214,7 +214,11 @@ def wait(call: Call, request: Wait) -> AwaitedReply:
     example={"text": "yes"},
     positional="text",
     in_flows=InFlows.SAVED,
-    as_step=AsStep(proves=lambda step, reply: bool(step.get("match")), takes_capture=True),
+    as_step=AsStep(
+        proves=lambda step, reply: bool(step.get("match")),
+        is_unobserved=lambda step, reply: not reply.get("lines") and reply["state"] == "running",
+        takes_capture=True,
+    ),
 )
 def send_input(call: Call, request: SendInput) -> InputReply:
     """Type a line at a host program's prompt (its stdin), and return what it prints in answer.

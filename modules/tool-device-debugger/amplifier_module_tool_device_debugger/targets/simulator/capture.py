@@ -11,6 +11,7 @@ from typing import BinaryIO
 import psutil
 
 from ...core.errors import DebuggerError
+from ...core.text import one_line
 from ...core.log.format import Kind
 from ...core.processes import ProcessId
 from ...tools.simctl import apps
@@ -134,6 +135,13 @@ class OutputFile(Channel):
 
 class _Streaming(CaptureSource[Spec]):
     _stream: LogStream
+
+    def confirm_complete(self, since: float) -> dict[str, str]:
+        try:
+            return super().confirm_complete(since)
+        except DebuggerError as error:  # which says nothing against the stream, so it is no gap
+            why = one_line(error.message, 120).removesuffix(".")
+            return {"unconfirmed": f"log show failed ({why})"}
 
     def _doubt(self, since: float) -> str | None:
         return self._stream.doubt(since)

@@ -47,7 +47,7 @@ def silence(rig: Rig) -> str:
     """The stream has delivered all that log show has stored, so no_log can pass."""
     capture = rig.seen["launched"]["capture"]
     reply = rig.reply("run", capture=capture, expect=[{"no_log": "probe never"}], settle_s=0.5)
-    expect(reply["ok"], reply["summary"])
+    expect(reply["ok"] and "caveat" not in reply["checks"][0], reply["summary"])
     return "It passed."
 
 
