@@ -46,6 +46,14 @@ def test_a_check_of_the_command_needs_one(agent):
     )
 
 
+def test_a_flows_checks_judge_its_command(agent):
+    flow = {"command": "echo a; exit 2", "expect": [{"exit_code": 2}, {"output": "a"}]}
+    (agent.project / "a.flow.yaml").write_text(json.dumps(flow))
+    agent.ok("run_flow", path="a.flow.yaml")
+    (agent.project / "a.flow.yaml").write_text(json.dumps(flow | {"command": "exit 2"}))
+    assert agent("run_flow", path="a.flow.yaml")["verdict"] == "failed"
+
+
 def test_a_pattern_aimed_at_the_wrong_text_gets_a_hint(agent):
     check = {"command": "echo pong", "expect": [{"log": "pong"}], "settle_s": 0}
     reply = agent("verify", **IDLE, ready="up", **check)

@@ -18,7 +18,7 @@ from ..core.project import Project
 from ..core.redaction import is_secret_name
 from ..core.roles import CallFields, Prose, Role, ShellLine, field_role, roles_in
 from ..core.text import one_line, snake_case
-from ..verify.expectations import AnyExpectation
+from ..verify.expectations import AnyExpectation, Expectation
 from .document import Document
 from .models import InJournal
 from .variables import NAME, expanded
@@ -101,6 +101,11 @@ class Flow:
     variables: dict[str, str]
     secrets: dict[str, str]  # names, by value
 
+    @property
+    def expect(self) -> dict[int, Expectation]:
+        """The checks of the whole flow, by position. The command's step has those of its own."""
+        return {at: each for at, each in enumerate(self.stated.expect) if not each.reads_command}
+
 
 def shorthand_of(operation: FlowOperation) -> str | None:
     """Return the parameter that `- name: value` sets."""
@@ -153,8 +158,17 @@ def read_flow(document: Document, vocabulary: Vocabulary, given: Mapping[str, st
     setup = [reader.step(("setup", index)) for index in range(len(stated.setup))]
     launch = reader.launch() if stated.launch is not None else None
     steps = [reader.step(("steps", index)) for index in range(len(stated.steps))]
+    of_command = {
+        at: check.given() for at, check in enumerate(stated.expect) if check.reads_command
+    }
     if stated.command:
-        steps.append(Step("run", {"command": stated.command}, ("command",)))
+        checks = {"expect": list(of_command.values())} if of_command else {}
+        steps.append(Step("run", {"command": stated.command, **checks}, ("command",)))
+    elif of_command:
+        hint = "Add command, or move this into the expect of the run step that has one."
+        raise document.error(
+            ("expect", min(of_command)), "it checks a command, and there is none", hint
+        )
     return Flow(document, stated, setup, launch, steps, values, secrets)
 
 

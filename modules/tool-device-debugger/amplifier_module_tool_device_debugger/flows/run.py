@@ -54,10 +54,6 @@ def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
             raise document.error(step.place, f"in its steps, {error.message}", error.hint) from None
     if any(step.parameters.get("command") for step in steps):
         require_shell(call, "flow's command")
-    for position, check in enumerate(flow.stated.expect):
-        if check.reads_command:
-            hint = "Move it into the expect of the run step that has the command."
-            raise document.error(("expect", position), "this checks a command", hint)
     target = _target(call, flow, request.target, vocabulary)
     if target:
         require_screen(target.tier, flow.stated.expect)
@@ -158,16 +154,20 @@ class _FlowRun:
             steps.has_proof = bool(flow.steps and launched.get("checks"))  # the launch's own expect
         elif self._target and (capture := find_capture(call, None, self._target.id)):
             steps.capture = capture if capture.status == "running" else None
-        verification = Verification(steps, flow.stated.expect)
+        verification = Verification(steps, list(flow.expect.values()))
         with verification.watching(bool(flow.launch and not flow.steps), bool(flow.steps)):
             failed = next((s for s in flow.steps if not steps.take(self._announced(s))), None)
             settle_s = flow.stated.settle_s
-            if settle_s is None and steps.has_proof and not flow.stated.expect:
+            if settle_s is None and steps.has_proof and not flow.expect:
                 settle_s = _DEFAULT_SETTLE_S
             if failed:  # even a flow that was cancelled says where, and what the app did
                 verification.seen.call = call.with_scope(call.scope.shielded(CLEAN_UP_S))
             reply = FlowReply(**dict(verification.conclude(settle_s)))
-        unmet = [n for n, check in enumerate(reply.checks) if check.status == reply.verdict]
+        unmet = [
+            at
+            for at, check in zip(flow.expect, reply.checks, strict=False)
+            if check.status == reply.verdict
+        ]
         return self._located(reply, failed.place if failed else ("expect", *unmet[:1]))
 
     def _announced(self, step: Step) -> Json:
