@@ -42,11 +42,10 @@ def test_node_watch_may_reload_but_its_program_may_not_die(agent, project):
     """
     (project / "app.js").write_text(source)
     agent.ok("launch", program=need_program("node"), args=["--watch", "app.js"], ready="ready")
-    reloaded = agent.ok(
-        "run", command="sleep 0.3; echo >> app.js", expect=[{"log": "ready"}], settle_s=20
-    )
+    agent.configure(settle_s=20)
+    reloaded = agent.ok("run", command="sleep 0.3; echo >> app.js", expect=[{"log": "ready"}])
     assert "was restarted" in reloaded["summary"]
-    died = agent("run", command="touch go", expect=[{"log": "Failed running"}], settle_s=20)
+    died = agent("run", command="touch go", expect=[{"log": "Failed running"}])
     assert died["verdict"] == "failed"
     assert "exited with code 1 after TypeError" in died["summary"] and "app.js:2" in died["summary"]
     later = agent("run", command="true", expect=QUIET, settle_s=0.1)
@@ -66,9 +65,10 @@ async def app(scope, receive, send):
     args = ["-m", "uvicorn", "api:app", "--reload", "--lifespan", "off", "--port", str(port)]
     ready = "Started server process"
     agent.ok("launch", program=sys.executable, args=args, ready=ready, ready_port=port)
-    agent.ok("run", command="sleep 0.5; echo >> api.py", expect=[{"log": ready}], settle_s=30)
+    agent.configure(settle_s=20)
+    agent.ok("run", command="sleep 0.5; echo >> api.py", expect=[{"log": ready}])
     command = f"{curl} -s --noproxy '*' 127.0.0.1:{port}/die || true"
-    died = agent("run", command=command, expect=[{"log": "pid"}], settle_s=20)
+    died = agent("run", command=command, expect=[{"log": "pid"}])
     assert died["verdict"] == "failed" and "was killed (SIGKILL)" in died["summary"]
 
 
@@ -77,7 +77,8 @@ def test_the_process_that_a_reload_starts_is_judged_too(agent, project):
     launch = {"program": sys.executable, "args": ["-c", RELOADER, sys.executable, "app.py"]}
     edit = """echo 'import time; time.sleep(0.5); raise KeyError("typo")' > app.py; touch edited"""
     expect = [{"log": "Traceback"}]
-    reply = agent("verify", **launch, ready="ready", command=edit, expect=expect, settle_s=20)
+    agent.configure(settle_s=20)
+    reply = agent("verify", **launch, ready="ready", command=edit, expect=expect)
     assert reply["verdict"] == "failed" and "KeyError" in reply["summary"]
 
 

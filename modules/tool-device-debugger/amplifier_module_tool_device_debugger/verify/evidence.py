@@ -67,6 +67,8 @@ class Observation:
     expectations: Sequence[Expectation]
     window: Window | None = None  # None: no capture is running
     launch_failure: str | None = None
+    launch_notes: Sequence[str] = ()  # for the summary of a pass
+    unconfirmed: str | None = None  # why the log could not be checked for lost lines
     shell: ShellLine | None = None  # the command, once it has been started
     command: ShellResult | None = None  # None: there was none, or a debugger's stop ended it
     has_failed_step: bool = False

@@ -78,7 +78,9 @@ def _judge_new_app(call: Call, request: Verify, capture: Capture) -> VerifyReply
             skipped = ", so the command was not run" if request.command else ""
             reply = judge_failed_launch(call, capture, came_up.summary.removesuffix(".") + skipped)
         else:
-            reply = exercise_and_judge(call, request, launched.capture, None, is_new=True)
+            reply = exercise_and_judge(
+                call, request, launched.capture, None, is_new=True, notes=launched.caveats
+            )
     finally:
         if not request.keep_app:
             ending = call.with_scope(call.scope.shielded(CLEAN_UP_S))

@@ -13,6 +13,7 @@ from ..core.text import one_line
 from .models import Step, StepResult
 from .verdict import Findings, Reason
 
+_NAMED = 3
 _KEPT_OF_FAILURE = ("closest", "candidates", "readback", "buttons", "details")
 # These errors say what the app did. Any other, such as a missing tool, says nothing about it.
 _FAULTS_OF_THE_APP = {"verification_failed", "not_found", "not_hittable", "mismatch", "ambiguous"}
@@ -72,6 +73,7 @@ class StepRunner:
     results: list[StepResult] = field(default_factory=list)
     failure: FailedStep | None = None
     has_proof: bool = False
+    unobserved: list[str] = field(default_factory=list)  # the steps that showed no effect
     met_exit: int | None = None  # the app's exit code, once a step's own app_exit has held
     secrets: dict[str, str] = field(default_factory=dict)  # what to call each, by value
 
@@ -80,7 +82,11 @@ class StepRunner:
         reply = self.perform(step, name)
         self.results.append(_result_of(step["operation"], reply))
         if reply["ok"]:
-            self.has_proof |= self.call.as_step(step["operation"]).proves(step, reply)
+            declared = self.call.as_step(step["operation"])
+            if declared.is_unobserved(step, reply):
+                self.unobserved.append(f"step {len(self.results)} ({step['operation']})")
+            else:
+                self.has_proof |= declared.proves(step, reply)
         return self.failure is None
 
     def perform(self, step: Step, name: str | None = None) -> Json:
@@ -110,6 +116,11 @@ class StepRunner:
     def report(self, found: Findings) -> None:
         found.steps = sum(result.ok for result in self.results)
         found.has_proving_step = self.has_proof
+        if named := self.unobserved[:_NAMED]:
+            others = len(self.unobserved) - len(named)
+            which = ", ".join(named) + (f" and {others} more" if others else "")
+            outcome = "they prove" if named[1:] else "it proves"
+            found.notes.append(f"the effect of {which} was not observed, so {outcome} nothing")
         if self.failure:
             (found.faults if self.failure.is_fault else found.doubts).append(self.failure.reason)
 

@@ -91,6 +91,7 @@ class Verification:
     def conclude(self, settle_s: float | None, is_bare_step: bool = False) -> VerifyReply:
         """Wait for late evidence, close the window, and reply with the verdict."""
         seen = self.seen
+        is_given = settle_s is not None
         if settle_s is None:
             settle_s = 0 if is_bare_step else seen.call.settings.settle_s
         if self.steps.failure:  # what was expected of all the steps says nothing now
@@ -98,9 +99,12 @@ class Verification:
         patience = seen.call.scope.renewed(settle_s)
         self._allow(settle_s + JUDGING_S)
         self._await_lines(patience)
-        for source in seen.sources.values():
+        # The screen is first: what it shows now may be gone by the end of settle_s.
+        for source in sorted(seen.sources.values(), key=lambda each: each is not seen.screen):
             self._allow(patience.remaining_s + JUDGING_S)
             source.settle(patience)
+            if is_given and source is seen.screen:
+                self._wait_out(patience)
         seen.overlap = _OVERLAP if self._was_overlapped() else None
         self._allow(JUDGING_S)
         return self._judge(Findings(is_bare_step=is_bare_step))
@@ -116,6 +120,7 @@ class Verification:
         for source in seen.sources.values():
             source.report(found, reply)
         self.steps.report(found)
+        found.notes += seen.launch_notes
         is_handled = {each.handles_overlap for each in seen.expectations} == {True}
         if seen.overlap and (found.steps or not is_handled):
             found.doubts.append(seen.overlap)
@@ -153,7 +158,17 @@ class Verification:
         capture = seen.window.capture
         reads_log = any(not (each.reads_screen or each.reads_command) for each in seen.expectations)
         if not can_end_early and (reads_log or capture.target.traits.can_hide_exit):
-            capture.tell("vouch", since=seen.window.opened_at)
+            seen.unconfirmed = capture.tell("vouch", since=seen.window.opened_at).get("unconfirmed")
+        seen.window = seen.window.extended(seen.call.scope)
+
+    def _wait_out(self, patience: Scope) -> None:
+        """Keep the window open for what is left of settle_s, to see a late crash."""
+        seen = self.seen
+        if not (seen.window and patience.remaining_s):
+            return
+        for _ in patience.polls(0.05):
+            if not seen.window.capture.refreshed().is_going:
+                break
         seen.window = seen.window.extended(seen.call.scope)
 
     def _with_window(self, error: DebuggerError) -> DebuggerError:
@@ -168,7 +183,12 @@ class Verification:
 
 
 def exercise_and_judge(
-    call: Call, request: CheckRequest, capture: Capture | None, target: str | None, is_new: bool
+    call: Call,
+    request: CheckRequest,
+    capture: Capture | None,
+    target: str | None,
+    is_new: bool,
+    notes: Sequence[str] = (),
 ) -> VerifyReply:
     """Take the steps, run the command, and judge. With neither, a new app's launch is judged."""
     if capture:
@@ -177,6 +197,7 @@ def exercise_and_judge(
     steps = StepRunner(call, capture.target.id if capture else target, capture)
     verification = Verification(steps, request.expect)
     seen, is_exercised = verification.seen, bool(request.command or request.steps)
+    seen.launch_notes = notes
     with contextlib.ExitStack() as stack:
         shell = None
         if request.command:  # it is prepared first, so that it starts as soon as the window opens

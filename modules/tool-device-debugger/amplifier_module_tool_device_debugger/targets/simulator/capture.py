@@ -11,9 +11,9 @@ from typing import BinaryIO
 import psutil
 
 from ...core.errors import DebuggerError
-from ...core.text import one_line
 from ...core.log.format import Kind
 from ...core.processes import ProcessId
+from ...core.text import one_line
 from ...tools.simctl import apps
 from ...tools.simctl.runner import Simctl
 from ...tools.unified_log import Record, app_predicate

@@ -10,6 +10,7 @@ from ...capture.lookup import all_captures
 from ...capture.stop import end_app
 from ...core.call import Call
 from ...core.errors import DebuggerError
+from ...core.log.format import Kind
 from ...core.log.reader import Line
 from ...core.models import Failure
 from ...core.patterns import Pattern
@@ -38,6 +39,12 @@ class Launched:
     ready: str | None
     ready_line: Line | None
     port: PortState | None = None
+
+    @property
+    def caveats(self) -> list[str]:
+        """Clauses that say why being ready proves less than it seems to."""
+        is_frameworks = self.ready_line and self.ready_line.kind is Kind.SYSTEM
+        return ["ready matched a framework's line, not the app's own"] if is_frameworks else []
 
     @property
     def missed_ready(self) -> bool:
@@ -161,7 +168,8 @@ def launch_reply(call: Call, request: Launch, launched: Launched) -> LaunchReply
     elif capture.is_going:
         readiness = " and ready" if line or launched.port else ""
         name = " ".join(filter(None, (capture.app.name, capture.app.build.get("version"))))
-        reply.summary = f"{name} is running{readiness} on {capture.target.label}."
+        reply.summary = f"{name} is running{readiness} on {capture.target.label}"
+        reply.summary = "; ".join([reply.summary, *launched.caveats]) + "."
     else:
         reply.summary = f"{capture.describe()} right after its launch."
     return reply
