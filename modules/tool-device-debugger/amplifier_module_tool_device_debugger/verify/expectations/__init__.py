@@ -38,6 +38,10 @@ KINDS = {_keys_of(kind)[0]: kind for kind in _kinds()}
 USAGE = _listed((kind.usage for kind in KINDS.values()), "or")
 
 
+def _owners_of(option: str) -> list[str]:
+    return [key for key, kind in KINDS.items() if option in _keys_of(kind)]
+
+
 def _as_its_kind(written: Input) -> Expectation:
     given = written.given()
     named = [key for key in KINDS if key in given]
@@ -45,10 +49,8 @@ def _as_its_kind(written: Input) -> Expectation:
         raise ValueError(f"each expectation has exactly one of {_listed(KINDS, 'and')}")
     kind = KINDS[named[0]]
     if stray := [key for key in given if key not in _keys_of(kind)]:
-        owners = {
-            key: _keys_of(other) for key, other in KINDS.items() if stray[0] in _keys_of(other)
-        }
-        options = [key for key in min(owners.values(), key=len)[1:] if key not in _keys_of(kind)]
+        owners = _owners_of(stray[0])
+        options = [key for key in _keys_of(KINDS[owners[0]])[1:] if _owners_of(key) == owners]
         verb = "go" if options[1:] else "goes"
         raise ValueError(f"{_listed(options, 'and')} {verb} with {_listed(owners, 'or')}")
     return kind.model_validate(given)
