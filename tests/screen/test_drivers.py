@@ -204,7 +204,7 @@ def test_idb_without_its_companion_is_named(bare, stand_ins):
 def test_a_sparse_tree_proves_no_absence(screen):
     screen.show(SAVE)
     assert "sparse" in doubt_of_absence(screen, "Error")
-    reply = screen.fails("timeout", "wait_for", selector="Error", gone=True, timeout_s=0.1)
+    reply = screen.fails("timeout", "wait_for", selector="Error", gone=True, timeout_s=1.5)
     assert "sparse" in reply["summary"]
     bars = [widget("button", "Back", 62), widget("button", "Share", 800)]
     screen.show(*bars)  # around a web page, of which AXe lists nothing

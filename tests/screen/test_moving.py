@@ -101,10 +101,10 @@ def test_wait_for_an_element_to_come_and_go(any_screen):
 def test_a_wait_that_runs_out_shows_the_screen_as_it_stood(screen):
     screen.show(widget("text", "Saved", 2000), widget("text", "Saving"))
     screen.launch()
-    reply = screen.fails("timeout", "wait_for", selector="Saved", timeout_s=0.3)
+    reply = screen.fails("timeout", "wait_for", selector="Saved", timeout_s=1.5)
     assert "off screen below" in reply["summary"] and '"Saving"' in reply["outline"]
     screen.set(alert=ASKING)
-    screen.fails("timeout", "wait_for", selector="Saving", gone=True, timeout_s=0.3)
+    screen.fails("timeout", "wait_for", selector="Saving", gone=True, timeout_s=1.5)
 
 
 def test_a_dead_app_ends_the_wait_and_is_not_an_element_that_has_gone(screen):
