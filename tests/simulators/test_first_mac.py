@@ -125,7 +125,7 @@ def test_a_silent_death_waits_for_a_late_report(agent, project, simulator):
     simulator.launch(agent, f"print('ready'); wait_for_file({str(pid)!r}); os._exit(1)")
     late = threading.Timer(8, write_report)
     late.start()
-    reply = agent("run", command=f"echo {simulator.pid_of()} > pid")
+    reply = agent("run", command=f"echo {simulator.pid_of()} > pid", settle_s=30)
     late.join()
     assert reply["verdict"] == "failed" and reply["crash"]["frames"][0]["symbol"] == "refresh"
 
@@ -191,3 +191,10 @@ def test_a_leftover_whose_environment_is_hidden_is_known_by_its_start(age_s, is_
         assert leftover.is_alive() != is_ended
     finally:
         leftover.send(signal.SIGKILL)
+
+
+def test_a_death_that_is_still_unexplained_says_that_a_report_may_come(agent, project, simulator):
+    reports.reports_folder()
+    simulator.launch(agent, f"print('ready'); wait_for_file({str(project / 'go')!r}); os._exit(1)")
+    reply = agent("run", command="touch go", settle_s=30)
+    assert reply["verdict"] == "inconclusive" and "may still come" in reply["error"]["hint"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..capture.hold import debugger_of
 from ..capture.window import CLOCK_SET_BACK, Window
 from ..core.text import counted
-from ..debug.app_state import brief_for, hint_to_locate
+from ..debug.app_state import brief_for, hint_at_late_report, hint_to_locate
 from .evidence import Evidence
 from .models import VerifyReply
 from .verdict import Findings, Reason
@@ -59,7 +59,7 @@ class AppEvidence(Evidence):
         elif ending and (ending.exit_code == 0 or ending.is_termination):
             found.notes.append(capture.describe())
         else:  # nobody saw what it did next, so a crash cannot be ruled out
-            found.doubts.append(Reason(capture.describe()))
+            found.doubts.append(Reason(capture.describe(), hint_at_late_report(capture)))
         return None
 
     def _crash_before_relaunch(
