@@ -6,6 +6,7 @@ import sys
 from support import standins
 from support.standins import ax_tree
 from support.standins import screen as screens
+from support.standins.simctl import world
 
 _INTEGER = {"type": int}
 _FLAG = {"action": "store_true"}
@@ -34,6 +35,10 @@ def companion_version():
 
 
 def main(argv):
+    if argv[:4] == ["set", "hardware-keyboard", "enable", "--udid"] and len(argv) == 5:
+        with world.device(argv[4]) as device:
+            device["hardware_keyboard"] = True
+        return 0
     is_recent = ax_tree.version_of(companion_version()) >= (1, 5)
     known = _ARGUMENTS | _SINCE_1_5 if is_recent else _ARGUMENTS
     if len(argv) < 2 or argv[0] != "ui" or argv[1] not in known:

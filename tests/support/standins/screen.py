@@ -15,7 +15,8 @@ text_field, secure_field or text_view), `frame`, and any of:
     slides        it moves 40 points at each of so many reads
 
 Faults, as keys of the screen: drop_taps and empty_reads (how many), layout="azerty", slow_keys
-(only the first character of a burst arrives) and dead_keys. With has_traits, the focused field
+(only the first character of a burst arrives) and dead_keys. With has_edit_menu, a long press
+on a field offers Paste. With has_traits, the focused field
 says that it is being edited. With is_wedged, AXe fails until the accessibility bridge is stopped,
 and for home_reads reads the tree is still the home screen's.
 With sorts_by_position the tree is not in drawing order, with no_hits
@@ -31,6 +32,7 @@ from support.standins.simctl import world
 
 KEYBOARD_POINTS = 291
 _AZERTY = str.maketrans("aqzw@.", "qawz2:")
+_UNSHIFTED = str.maketrans('~!@#$%^&*()_+{}|:"<>?', "`1234567890-=[]\\;',./")
 _FIELDS = ("text_field", "secure_field", "text_view")
 
 
@@ -134,7 +136,15 @@ def touch(screen, x, y, gesture="tap"):
 
 def _activate(screen, widget, x, gesture):
     left, _, width, _ = widget["frame"]
-    if widget["type"] == "switch":
+    if widget["type"] in _FIELDS and gesture == "long_press" and screen.get("has_edit_menu"):
+        above = [left, frame_of(screen, widget)[1] - 50, 70, 40]
+        page(screen).append({"type": "button", "label": "Paste", "frame": above, "pastes": True})
+    if widget.get("pastes"):
+        page(screen).remove(widget)
+        with world.device(screen["udid"]) as device:
+            pasted = device.get("pasteboard", "")
+        _insert(screen, pasted)
+    elif widget["type"] == "switch":
         if x < left + width - 51:  # its label
             return
         widget["value"] = "0" if widget["value"] == "1" else "1"
@@ -155,6 +165,8 @@ def swipe(screen, x, y, to_x, to_y):
 def type_keys(screen, text):
     """As key codes, which pass through the keyboard's layout."""
     screen["events"].append(["type", len(text)])
+    if _drops_modifiers(screen):
+        text = text.lower().translate(_UNSHIFTED)
     if screen.get("layout") == "azerty":
         text = text.translate(_AZERTY)
     if not screen.get("dead_keys"):
@@ -166,7 +178,9 @@ def press(screen, key, modifiers=()):
     field = focused(screen)
     if field is None or screen.get("dead_keys"):
         return
-    if "command" in modifiers and key == "a":
+    if modifiers and _drops_modifiers(screen):
+        _insert(screen, key if len(key) == 1 else "")
+    elif "command" in modifiers and key == "a":
         screen["all_selected"] = screen.get("layout") != "azerty"
     elif "command" in modifiers and key == "v":
         with world.device(screen["udid"]) as device:
@@ -181,6 +195,13 @@ def press(screen, key, modifiers=()):
     elif key == "return":
         screen["focus"] = None
         _apply(screen, field.get("on_return", {}))
+
+
+def _drops_modifiers(screen):
+    if screen.get("is_phone"):
+        return False
+    with world.device(screen["udid"], booted=False) as device:
+        return device.get("hardware_keyboard") is False
 
 
 def press_button(screen, button):

@@ -26,6 +26,7 @@ class Field:
         self.scene = self._before_typing = reached.scene
         self.is_secret = is_secret
         self.was_probed = False
+        self.has_lost_shift = False
         self.has_focus = False  # typed text has been seen to arrive in it
         self._will_clear = False
 

@@ -12,6 +12,7 @@ from ..targets.abilities.screen import Screen
 from ..tools.accessibility.element import FIELDS, Element
 from .action import Action
 from .field import Field
+from .keyboard import NO_KEYBOARD_HINT, lost_shift, needs_shift, paste_from_menu
 from .models import Selector, TypeReply, TypeText
 from .outline import named
 from .scene import Scene
@@ -34,6 +35,8 @@ def type_text(call: Call, request: TypeText, screen: Screen) -> TypeReply:
     field = Field(action, reached, is_secret)
     try:
         _check_can_enter(field, text)
+        if reached.element.type == "secure_field" and needs_shift(text):
+            screen.attach_keyboard()  # beforehand, since bullets would not show a lost Shift
         action.begin(reached.scene, anew=True)
         reply = _fill(field, text, request.append)
         if not field.is_secret and text and field.element.value != field.first.value:
@@ -51,6 +54,7 @@ def type_text(call: Call, request: TypeText, screen: Screen) -> TypeReply:
         raise DebuggerError.from_json(redacted).with_evidence(secure=True) from None
     if not reply.verified and not reply.error:
         hint = "The app may format or limit the field, or autocorrect it: check readback."
+        hint = NO_KEYBOARD_HINT if field.has_lost_shift else hint
         reply.error = Failure(code="mismatch", message=reply.summary, hint=hint)
     if not field.is_secret:
         return reply
@@ -134,7 +138,7 @@ def _fill(field: Field, text: str, appends: bool) -> TypeReply:
         if not appends:
             field.clear()
         field.refresh()
-        if not appends and not field.was_cleared_of(had):
+        if not appends and not (field.was_cleared_of(had) or _clears_with_keyboard(field, had)):
             return _outcome(field, text, "Could not clear", is_verified=False)
     is_its_placeholder = looked_right and field.holds(text)
     clears = not appends and not confirms_clear
@@ -165,17 +169,40 @@ def _types_over_prompt(field: Field, text: str) -> bool:
     return False
 
 
+def _clears_with_keyboard(field: Field, had: str) -> bool:
+    """Clear the field again, since Cmd-A does nothing without a hardware keyboard."""
+    if not field.action.reader.screen.attach_keyboard():
+        return False
+    field.clear(thoroughly=True)
+    return field.was_cleared_of(had)
+
+
 def _try_again(field: Field, kept: str, text: str) -> TypeReply:
     """Enter the text again: slowly if keys were lost, or by pasting if wrong ones arrived."""
     only_lost_keys = _is_subsequence(field.element.value, kept + text) or field.is_secret
+    field.has_lost_shift = field.can_paste and lost_shift(field.element.value, text)
+    may_lack_keyboard = field.has_lost_shift or not field.action.driver.can_type(text)
+    is_attached = may_lack_keyboard and field.action.reader.screen.attach_keyboard()
     field.clear(thoroughly=True)
+    emptied = field.element.value
     whole = text if field.element.value == kept else kept + text  # `kept` was the placeholder
     is_slow_enough = only_lost_keys and len(whole) <= _MAX_SLOW_CHARS
     can_type = field.action.driver.can_type(whole)
     pastes = field.can_paste and not (can_type and (is_slow_enough or field.is_secret))
-    if pastes or can_type:
-        field.enter(whole, pastes, whole, slowly=len(whole) <= _MAX_SLOW_CHARS)
-    how = f"On a second try, {'pasted' if pastes else 'typed slowly'} into"
+    if field.has_lost_shift and is_attached and can_type:
+        field.enter(whole, False, whole)
+        how = "After attaching the hardware keyboard, typed into"
+    else:
+        if pastes or can_type:
+            field.enter(whole, pastes, whole, slowly=len(whole) <= _MAX_SLOW_CHARS)
+        how = f"On a second try, {'pasted' if pastes else 'typed slowly'} into"
+    value = field.element.value
+    lost_command = pastes and value.lower() in (emptied.lower(), "v")
+    if not field.holds(whole) and field.can_paste and (lost_command or lost_shift(value, text)):
+        if value != emptied:
+            field.clear(thoroughly=True)
+        if paste_from_menu(field, whole):
+            how = "From the edit menu, pasted into"
     return _outcome(field, whole, how, field.holds(whole))
 
 

@@ -44,6 +44,10 @@ class Screen(Ability, ABC):
     def rotate(self, orientation: Orientation) -> None:
         self.driver().rotate(orientation)
 
+    def attach_keyboard(self) -> bool:
+        """Try to attach a hardware keyboard, which Shift and Cmd need. False if there is no way."""
+        return False
+
     def pasteboard_holding(self, text: str) -> AbstractContextManager[None]:
         """Put `text` on the pasteboard, and restore it on exit. Needs `has_pasteboard`."""
         raise NotImplementedError

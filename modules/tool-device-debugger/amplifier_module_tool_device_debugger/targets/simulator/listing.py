@@ -78,7 +78,7 @@ def booted(call: Call, target: Target) -> Target:
         raise no_effect("bootstatus", f"{target.label} is {now.state if now else 'gone'}")
     if not target.is_running:
         # A boot with no window leaves the keyboard off, and then Shift and Cmd are dropped.
-        system.open_in_background(Simctl.of(call))
+        system.attach_keyboard(Simctl.of(call), target.id)
     return now
 
 

@@ -105,6 +105,10 @@ class SimulatorScreen(Screen):
         driver.check_input()
         driver.rotate(orientation)
 
+    def attach_keyboard(self) -> bool:
+        is_needed = isinstance(self._chosen, HidDriver)  # WebDriverAgent sends text, not keys
+        return is_needed and system.attach_keyboard(Simctl.of(self.call), self.target.id)
+
     @contextlib.contextmanager
     def pasteboard_holding(self, text: str) -> Iterator[None]:
         pasteboard = SimulatorPasteboard(self.call, self.target)

@@ -69,9 +69,13 @@ def show(simctl: Simctl, udid: str) -> bool:
     return any(_succeeds(simctl, "open", *words) for words in places)
 
 
-def open_in_background(simctl: Simctl) -> bool:
-    """Open Simulator behind other windows. It gives booted simulators a hardware keyboard."""
-    return _succeeds(simctl, "open", "-g", "-a", "Simulator")
+def attach_keyboard(simctl: Simctl, udid: str) -> bool:
+    """Attach the hardware keyboard, which simctl cannot. False if no tool took the request.
+
+    idb sets it directly. Otherwise Simulator does, and it is opened behind other windows.
+    """
+    by_idb = ("idb", "set", "hardware-keyboard", "enable", "--udid", udid)
+    return _succeeds(simctl, *by_idb) or _succeeds(simctl, "open", "-g", "-a", "Simulator")
 
 
 def _succeeds(simctl: Simctl, *argv: str) -> bool:
