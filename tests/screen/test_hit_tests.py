@@ -45,13 +45,21 @@ def test_the_control_in_front_is_tapped_and_the_one_behind_is_not(each_screen):
 
 def test_nothing_on_a_covered_page_is_visible(screen):
     page = widget("group", id="second", frame=[0, 100, 402, 700])
-    screen.show(widget("text", "First page", 500), BEHIND, page, FRONT)
+    close = widget("button", "Close", frame=[150, 500, 100, 44])  # over only the text's middle
+    screen.show(widget("text", "First page", 500), BEHIND, page, FRONT, close)
     screen.set(sorts_by_position=True)
     assert check(screen, visible="Pop")["status"] == "passed"
     assert check(screen, visible="First page")["status"] == "failed"
     assert check(screen, not_visible="Push")["status"] == "inconclusive"
     [match] = screen.ok("find", selector="Push")["matches"]
     assert match["place"] == 'under button "Pop"' and not match["visible"]
+
+
+def test_a_badge_over_its_middle_leaves_a_row_visible_and_is_not_tapped(screen):
+    screen.show(FRONT, widget("button", "Badge", frame=[190, 310, 24, 24]), done=[])
+    assert check(screen, visible="Pop")["status"] == "passed"
+    screen.ok("tap", selector="Pop")
+    assert screen.get("page") == "done"
 
 
 def test_the_same_button_on_two_pages_means_the_one_in_front(screen):
@@ -61,7 +69,8 @@ def test_the_same_button_on_two_pages_means_the_one_in_front(screen):
 
 def test_a_plain_screen_and_a_buttons_own_text_are_not_asked_about(screen):
     row = widget("button", "Wi-Fi, Home", 300)
-    screen.show(*CONTENT, widget("text", "Home", frame=[250, 310, 100, 20]), row)
+    own_bar = [BAR | {"label": None}, widget("button", "Feed", frame=[0, 791, 201, 49])]
+    screen.show(*CONTENT, widget("text", "Home", frame=[250, 310, 100, 20]), row, *own_bar)
     assert check(screen, visible="Home")["status"] == "passed"
     assert check(screen, not_visible="Error")["status"] == "passed"
     assert not screen.get("hit_tests")

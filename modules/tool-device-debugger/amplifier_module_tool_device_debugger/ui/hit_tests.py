@@ -18,11 +18,12 @@ from .scene import Scene
 from .selectors import contenders
 
 _MAX_ASKED = 4  # of one selector's matches: each costs a process
+_MAX_POINTS = 2  # of one element
 _MAX_COMPARED = 200
 _MAX_PAIRS_NAMED = 3
 _SAME_POINTS = 2
 
-_MIN_BAR_POINTS = 30
+_MIN_BAR_POINTS = 44
 _TAB_BAR_POINTS = 83
 _TOP_BAR_POINTS = 62  # a navigation bar starts no lower than this
 _ROW_POINTS = 24  # from a bar's edge to the middle of its items
@@ -56,19 +57,27 @@ class HitTester:
         if not has_covered_page and not any(_lies_on(scene, other, element) for other in content):
             return
         free = scene.uncovered(element)[0]
-        if (point := whole_point(free)) is None:
-            return
-        answer = self._hit(point)
-        listed = _listed_as(scene, answer) if answer else None
-        front = scene.principal(listed) if listed else None
-        if front and (element.holds(front) or _is_part_of(element, front)):
-            scene.in_front[element] = point
-        elif front is None or _is_backdrop(scene, front):
-            if has_covered_page:
-                scene.unconfirmed.add(element)
-        elif not front.holds(element) and free.overlap(front.frame).area >= free.area / 2:
-            # What covers less, such as a badge, leaves the element in view.
-            scene.beneath[element] = front
+        half = free.area / 2
+        for _ in range(_MAX_POINTS):
+            point = whole_point(free)
+            answer = self._hit(point) if point else None
+            listed = _listed_as(scene, answer) if answer else None
+            if point is None or listed is None:
+                break
+            front = scene.principal(listed)
+            if element.holds(front) or _is_part_of(element, front):
+                scene.in_front[element] = point
+                return
+            if _is_backdrop(scene, front):
+                break
+            if front.holds(element):
+                return
+            if free.overlap(front.frame).area >= half or front.frame.encloses(free):
+                scene.beneath[element] = front
+                return
+            free = free.without(front.frame)  # a badge, say, which leaves the rest in view
+        if has_covered_page:
+            scene.unconfirmed.add(element)
 
     def with_bar_items(self, scene: Scene) -> Scene:
         """Return the scene with the items that hit tests find in its childless bars."""
@@ -131,6 +140,7 @@ def childless_bars(scene: Scene) -> list[Element]:
         and element not in scene.probed_bars
         and scene.is_visible(element)
         and not scene.modal
+        and not _is_behind_its_items(scene, element)
     ]
 
 
@@ -228,6 +238,13 @@ def _is_bar(element: Element, screen: Rect) -> bool:
     is_at_top = 0 <= frame.y <= _TOP_BAR_POINTS and bool(element.label or element.identifier)
     is_at_bottom = abs(frame.bottom - screen.bottom) <= 12
     return _MIN_BAR_POINTS <= frame.h <= BAR_POINTS and (is_at_top or is_at_bottom)
+
+
+def _is_behind_its_items(scene: Scene, bar: Element) -> bool:
+    """Whether this is an app's own bar, whose items are listed beside it, as in React Native."""
+    if bar.type != "group" or bar.label or bar.frame.y <= _TOP_BAR_POINTS:
+        return False
+    return any(item.type in CONTROLS and bar.frame.encloses(item.frame) for item in scene.items)
 
 
 def _strip_of(bar: Element, screen: Rect) -> Rect:
