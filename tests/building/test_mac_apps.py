@@ -1,9 +1,12 @@
 """A macOS scheme, built and run on the host tier. xcodebuild and log are stand-ins."""
 
+import plistlib
+
 import pytest
 
-from support import standins
+from support import debuggee, standins
 from support.agent import eventually, texts
+from support.reports import ips, reports_folder
 
 APP = """
 os_log('from the first moment', subsystem='com.example.weather')
@@ -45,8 +48,21 @@ def test_verify_builds_and_captures_a_mac_app(agent, mac_app, simulator):
         assert "host tier cannot" in agent.fails("unsupported", operation, **parameters)["summary"]
     agent.fails("mismatch", "launch", target=simulator.udid)
 
+    path = "/Users/USER/*/Weather.app/Contents/MacOS/Weather"
+    (reports_folder() / "Weather-1.ips").write_text(ips(pid=reply["pid"], path=path))
     crashed = agent.fails("verification_failed", "run", command="touch die", settle_s=5)
-    assert (crashed["verdict"], crashed["crash"]["signal"]) == ("failed", "SIGABRT")
+    assert crashed["verdict"] == "failed" and "Weather-1.ips" in str(crashed["crash"])
+
+
+def test_a_mac_app_is_held_at_its_fault(agent, project, mac_app, stand_ins):
+    contents = project / "Orders.app/Contents"
+    (contents / "MacOS").mkdir(parents=True)
+    debuggee.build(project).rename(contents / "MacOS/Orders")
+    info = {"CFBundleIdentifier": "com.example.orders", "CFBundleExecutable": "Orders"}
+    (contents / "Info.plist").write_bytes(plistlib.dumps(info))
+    brief = agent.ok("debug_start", app_path="Orders.app")
+    assert brief["source"]["line"] == debuggee.line_of("fault")
+    assert stand_ins.calls("log")[0][-1] == 'processImagePath CONTAINS "/Orders.app/"'
 
 
 def test_a_scheme_or_a_built_app_outranks_the_usual_target(agent, mac_app, simulator):

@@ -41,6 +41,7 @@ def explained(agent, text, encoding="utf-8"):
         (BEGUN + MODERN + ENDED, False, 1),
         (BEGUN + "error: Exited with unexpected signal code 11\n", False, 0),
         (BUILT + "[1/2] Testing KitTests.Sums/testOne\n", None, 1),
+        ("warning: No matching test cases were run\n◇ Test run started.\n" + ENDED, False, 0),
         (BROKEN + BUILT, False, None),
     ],
 )
@@ -54,6 +55,19 @@ def test_the_real_error_leads(agent, encoding):
     reply = explained(agent, BROKEN.replace("\n", "\r\n"), encoding)
     assert "1 error (compile): Kit.swift:2: cannot find type 'Money'" in reply["summary"]
     assert (reply["root"], reply["errors"][0]["file"]) == ("/ci/shop", "Sources/Kit/Kit.swift")
+
+
+def test_a_crashed_test_has_the_line_of_the_thread_that_crashed(agent):
+    stacks = """Thread 0:
+0  0x0000000000001000 wait() + 1 in Tests.xctest at /ci/shop/Sources/Kit/Other.swift:2:1
+Thread 3 crashed:
+ 0 [inlined] 0x0000000000002000 Swift runtime failure: arithmetic overflow in T at //<generated>
+ 1           0x0000000000002000 sum() + 9 in Tests.xctest at /ci/shop/Sources/Kit/Kit.swift:7:5
+error: Exited with unexpected signal code 4
+"""
+    [test] = explained(agent, BEGUN + stacks)["failed_tests"]
+    assert (test["file"], test["line"], test["crashed"]) == ("Sources/Kit/Kit.swift", 7, True)
+    assert test["message"] == "Swift runtime failure: arithmetic overflow"
 
 
 def test_progress_on_a_terminal_does_not_hide_an_error(agent):

@@ -17,7 +17,7 @@ _SIGNS_OF_SWIFT = re.compile(
     r"Building for (?:debugging|production)\.\.\.|Build (?:of \w+:? '.{1,200}' )?complete!"
     r"|\] (?:Planning build|Testing \w+\.)|error: [\w-]+ command failed with exit code \d+ \(use -v"
     r"(?<!linker command failed with exit code 1 \(use -v)|: Invalid manifest|error: '[\w.-]+': "
-    r"|Test Case '\w+\.\w+' started at|error: no tests found"
+    r"|Test Case '\w+\.\w+' started at|error: no tests found|No matching test cases were run"
 )
 _SIGNS_OF_XCODE = re.compile(
     r"Command line invocation|\(in target '|=== BUILD TARGET|\*\* [A-Z ]+ \*\*|xcodebuild|▸ "
@@ -28,8 +28,8 @@ _BUILT = re.compile(r"Build (?:of \w+:? '.*' )?complete!")
 _XCTEST_RUN = re.compile(r"Test Suite '(?:All|Selected) tests' (started|passed|failed)")
 _TESTING_RUN = re.compile(r"\W{1,3} +Test run (?:with \d+ .{0,40}?)?(started|passed|failed)")
 _DIED = re.compile(r"error: (?:Process '.*' e|E)xited with (?:unexpected )?signal code (\d+)")
-_FRAME = re.compile(r"\d+ .* at (?P<file>/[^:]+\.swift):(?P<line>\d{1,9})(?::\d+)?")
-_NOT_THE_PACKAGE = re.compile(r"/\.build/|/stdlib/public/")
+_FRAME = re.compile(r" *\d+ .* at (?P<file>/[^:]+\.swift):(?P<line>\d{1,9})(?::\d+)?")
+_NOT_THE_PACKAGE = re.compile(r"/\.build/|/stdlib/public/|/swift-generated-sources/")
 _RUNTIME_FAILURE = re.compile(r"Swift runtime failure: .*?(?= in \S+ at |$)")
 # GNU ld and gold, then lld. Apple's linker is read by BuildLog.
 _UNDEFINED = re.compile(r"undefined reference to [`'](.+)'$|error: undefined symbol: (.+)")
@@ -62,7 +62,7 @@ class PackageLog:
         self._step = ""
         self._is_complete = False  # the last thing that began has also ended
         self._is_run_open = False
-        self._has_died = False
+        self._has_died = self._is_crashed_thread = False
         self._parallel = 0  # with --parallel, XCTest prints the output of failed tests only
         self._cut_short: list[FailedTest] = []
         self._fault = FailedTest("")  # what the backtrace says of a crash
@@ -133,7 +133,9 @@ class PackageLog:
         return True
 
     def _read_backtrace(self, line: str) -> None:
-        if self._fault.file or not line[:1].isdigit():
+        if line.startswith("Thread "):
+            self._is_crashed_thread = line.rstrip().endswith("crashed:")
+        if self._fault.file or not self._is_crashed_thread:
             return
         if failure := _RUNTIME_FAILURE.search(line[:2000]):
             self._fault.message = failure[0]
@@ -144,7 +146,7 @@ class PackageLog:
         if has_started and self._is_run_open:
             self._end_early()
         self._is_run_open, self._is_complete = has_started, not has_started
-        self._fault = FailedTest("")
+        self._fault, self._is_crashed_thread = FailedTest(""), False
 
     def _end_early(self) -> None:
         """Record that a run's process ended before the run did. swift ignores an exit(0) there."""
@@ -154,11 +156,13 @@ class PackageLog:
         # The runtime names its own file for an index out of range, and gives no folder.
         if fault.file:
             test.file, test.line = fault.file, fault.line
-        how = "crashed" if self._has_died else "exited"
-        test.message = test.message or fault.message or f"The process {how} before the tests ended."
+        test.message = test.message or fault.message
         self._cut_short.append(test)
 
     def _add_tests(self, report: BuildReport) -> None:
+        how = "crashed" if self._has_died else "exited"
+        for test in self._cut_short:
+            test.message = test.message or f"The process {how} before the tests ended."
         if self._parallel:
             report.tests = tests = report.tests or TestTally()
             failed = sum("." in plain_name(test.name) for test in tests.failures)
@@ -183,7 +187,9 @@ class PackageLog:
             causes += [Diagnostic(f"duplicate symbol: {name}") for name in self._duplicate]
         for error in errors:
             error.message = _INVOCATION.sub("", error.message)
-        report.errors = causes or errors[:1]
+        # As in Xcode's log, the lines about a failed link stay, since no place stands for them.
+        about_link = [e for e in errors if re.match(r"link(?:er)? command failed", e.message)]
+        report.errors = [*causes, *about_link] or errors[:1]
 
 
 def _package_cause(errors: list[Diagnostic]) -> str | None:
