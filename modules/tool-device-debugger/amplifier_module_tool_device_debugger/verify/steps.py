@@ -83,10 +83,10 @@ class StepRunner:
         self.results.append(_result_of(step["operation"], reply))
         if reply["ok"]:
             declared = self.call.as_step(step["operation"])
-            if declared.is_unobserved(step, reply):
+            if declared.proves(step, reply):
+                self.has_proof = True
+            elif declared.is_unobserved(step, reply):
                 self.unobserved.append(f"step {len(self.results)} ({step['operation']})")
-            else:
-                self.has_proof |= declared.proves(step, reply)
         return self.failure is None
 
     def perform(self, step: Step, name: str | None = None) -> Json:

@@ -48,6 +48,7 @@ def record_video(
     in_flows=InFlows.SAVED,
     as_step=AsStep(
         proves=lambda step, reply: step.get("max_percent") is not None,
+        is_unobserved=lambda step, reply: False,  # it only looks
         reads_files=lambda step: "path" in step,
     ),
 )

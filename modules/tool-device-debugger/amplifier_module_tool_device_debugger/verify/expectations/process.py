@@ -1,4 +1,4 @@
-"""Expectations of what the command printed, and of how it or the app exited."""
+"""Expectations of what the command printed, and of how it and the app fared."""
 
 from typing import TYPE_CHECKING, Self
 
@@ -130,3 +130,29 @@ class AppExitExpectation(Expectation):
         if ending.exit_code is None:
             return self.result(status, capture.describe())
         return self.result(status, f"{capture.app.name} exited with code {ending.exit_code}")
+
+
+class NoIssuesExpectation(Expectation):
+    usage = "{no_issues:true}"
+
+    no_issues: bool = Field(description="The runtime may report nothing, not even a warning.")
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if not self.no_issues:
+            raise ValueError("no_issues can only be true; leave it out to allow warnings")
+        return self
+
+    def judge(self, seen: "Observation") -> Check:
+        from ...crash.issues import described
+        from ..issue_evidence import IssueEvidence
+
+        source = seen.source(IssueEvidence)
+        if issues := source.issues:
+            detail = f"the runtime reported {source.tally}: {described(issues[0])}"
+            if seen.overlap:
+                return self.result("inconclusive", f"{detail}, but {seen.overlap.text}")
+            return self.result("failed", detail)
+        if gap := source.gap:
+            return self.result("inconclusive", f"no issue was seen, but {gap}")
+        return self.result("passed", "the runtime reported nothing")
