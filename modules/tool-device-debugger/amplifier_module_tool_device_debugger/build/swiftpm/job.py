@@ -74,10 +74,11 @@ class _PackageRun(BuildRun[PackagePlan]):
         # The runtime must print a crashed test's stack, and not wait at its prompt.
         env = {"SWIFT_BACKTRACE": "interactive=no", "NSUnbufferedIO": "YES"}
         report = self._swift(argv, "Building the tests", env | self.spec.test_env)
-        if report.succeeded:
-            report.tests = report.tests or TestTally()
+        if report.succeeded and not report.tests:
+            report.tests = TestTally()
+            report.conclude()
         self._find_files(report)
-        return report.conclude()
+        return report
 
     def _find_files(self, report: BuildReport) -> None:
         """Give a path to each `File.swift` or `Module/File.swift` that names just one file."""

@@ -97,7 +97,8 @@ class PackageLog:
         self._put_causes_first(report)
         if self._has_died or self._cut_short:
             report.succeeded = False
-        report.cause = None
+        elif report.cause == "no-tests":
+            return report
         if report.conclude().cause in ("unknown", "script"):
             report.cause = _package_cause(report.errors) or report.cause
         if report.succeeded is False:
