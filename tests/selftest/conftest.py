@@ -27,7 +27,7 @@ class Mac:
     def __init__(self, project, simulators):
         self.project, self.simulators, self.output = project, simulators, project / "evidence"
         self.own = simulators.add("Grace's old phone")
-        simulators.stand_ins.install("codesign")
+        simulators.stand_ins.install("codesign", "open")
         simulators.stand_ins.install("swiftc", on_path=False)
         reports_folder()
         self.app_behaves()

@@ -11,7 +11,7 @@ from support.reports import reports_folder
 from support.screens import install_axe
 from support.xcode_project import XcodeProject
 
-UNREACHED = 14
+UNREACHED = 16
 
 
 def test_the_manual_lists_every_group_and_all_that_cannot_be_checked():

@@ -98,6 +98,7 @@ def test_derived_data_has_no_space(agent, project, stand_ins, simulator, tmp_pat
     monkeypatch.setenv("DEVICE_DEBUGGER_HOME", str(store))
     folder = Path(agent.ok("build")["app_path"]).parents[3]
     assert " " not in str(folder)
+    assert xcode.runs("-list")[0][-1] == str(folder / "SourcePackages")  # cloned only once
 
     # Where the first release kept it: that build serves until a source changes.
     earlier = store / "derived-data" / folder.name

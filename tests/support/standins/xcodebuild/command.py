@@ -13,6 +13,7 @@ _VALUED = {
     "-configuration",
     "-destination",
     "-derivedDataPath",
+    "-clonedSourcePackagesDirPath",
     "-resultBundlePath",
     "-xcconfig",
     "-sdk",
@@ -83,7 +84,8 @@ def _problem(command):
     if ("-json" in command.switches) != (action in ("-list", "-showBuildSettings")):
         return "-json does not go with this"
     if action == "-list":
-        return "-list takes only the container" if len(values) > 1 else None
+        others = values.keys() - {"-clonedSourcePackagesDirPath"}
+        return "-list takes only the container" if len(others) > 1 else None
     if "-scheme" not in values:
         return "no scheme"
     if action != "-showdestinations" and not re.fullmatch(

@@ -44,7 +44,9 @@ class _XcodeRun(BuildRun[XcodePlan]):
             failure := self._check_signing() or self._install_pods()
         ):
             return failure
-        scheme = choose_scheme(self.context, self.plan.scheme, self.plan.configuration)
+        scheme = choose_scheme(
+            self.context, self.plan.scheme, self.plan.configuration, self.plan.output_folder
+        )
         self.plan = replace(self.plan, scheme=scheme)
         self.result.build = {"scheme": scheme, "configuration": self.plan.configuration}
         return None

@@ -27,7 +27,7 @@ from ...tools.xcode.project_files import (
 )
 from ...tools.xcode.xcodebuild import Listing, Selection, Xcodebuild
 from ..freshness import contents_of, is_covered, metadata_of
-from ..plan import UNKNOWN, BuildContext, Plan
+from ..plan import UNKNOWN, BuildContext, Plan, default_derived_data
 from .pods import local_pods, pod_state
 
 _SHOWN = 20
@@ -158,14 +158,15 @@ def _stored_schemes(context: BuildContext) -> Schemes | None:
     return Schemes(**record["schemes"]) if record and record["basis"] == _basis(context) else None
 
 
-def list_schemes(context: BuildContext) -> Schemes:
+def list_schemes(context: BuildContext, derived_data: Path | None = None) -> Schemes:
     """Ask xcodebuild for the schemes. Without it, read them from the project's files."""
     context.scope.progress("Listing schemes")
     projects = readable_projects(context.container)
     apps = {t.name for p in projects for t in p.targets if t.product_type == APPLICATION}
     files = scheme_files(context.container, projects)
     if can_ask := find_program("xcodebuild"):
-        listing = xcodebuild(context).listing(context.container)
+        derived_data = derived_data or default_derived_data(context.store, context.container)
+        listing = xcodebuild(context).listing(context.container, derived_data)
     else:
         listing = Listing("", sorted({*files, *apps}), [], [])
     for name, file in files.items():
@@ -186,10 +187,15 @@ def list_schemes(context: BuildContext) -> Schemes:
     return schemes
 
 
-def choose_scheme(context: BuildContext, named: str | None, configuration: str | None) -> str:
+def choose_scheme(
+    context: BuildContext,
+    named: str | None,
+    configuration: str | None,
+    derived_data: Path | None = None,
+) -> str:
     schemes = _stored_schemes(context)
     if schemes is None or (named and named not in schemes.names):
-        schemes = list_schemes(context)
+        schemes = list_schemes(context, derived_data)
     # xcodebuild would quietly build the default configuration instead.
     if configuration and schemes.configurations and configuration not in schemes.configurations:
         raise _unknown(context, "configuration", configuration, schemes.configurations)

@@ -48,6 +48,11 @@ BEYOND_REACH = [
             "That fault cannot be provoked at will.",
         ),
         (
+            "screen.edit_menu",
+            "A long press on an empty field offers Paste, and the tree lists it.",
+            "It is used only where no hardware keyboard can be attached.",
+        ),
+        (
             "build.settings",
             "-showBuildSettings takes any build_args, and entitlements are left in an .xcent file.",
             "selftest adds no arguments, and your app may have no entitlements.",
@@ -83,9 +88,14 @@ BEYOND_REACH = [
             "selftest launches no host program.",
         ),
         (
+            "build.prerequisites",
+            "A build needs Xcode's own iOS runtime and, for a phone, a profile of its team.",
+            "It needs a Mac that lacks them.",
+        ),
+        (
             "debugger",
             "Xcode's lldb-dap attaches after simctl launch -w, and prints Swift values.",
-            "Attaching can wait on an authorisation dialog.",
+            "Attaching can wait on a password dialog, which DevToolsSecurity should foretell.",
         ),
         (
             "debugger.console",

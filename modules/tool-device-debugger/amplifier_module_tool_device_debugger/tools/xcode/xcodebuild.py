@@ -163,8 +163,11 @@ class Xcodebuild:
     scope: Scope
     env: Mapping[str, str]
 
-    def listing(self, container: Path) -> Listing:
+    def listing(self, container: Path, derived_data: Path | None = None) -> Listing:
+        """List the schemes. This clones the packages, so it puts them where a build will look."""
         argv = ["xcodebuild", *_container_args(container), "-list", "-json"]
+        if derived_data:
+            argv += ["-clonedSourcePackagesDirPath", str(derived_data / "SourcePackages")]
         return self._ask(argv, "-list", parse_listing)
 
     def settings(self, selection: Selection) -> list[TargetSettings]:

@@ -45,6 +45,14 @@ def unchanged(rig: Rig) -> str:
 
 
 @assumption(product)
+def schemes(rig: Rig) -> str:
+    """-list takes a folder for cloned packages, and prints the schemes."""
+    reply = rig.ok("inspect", target=None, project=str(rig.options.project), what="schemes")
+    expect(reply.get("schemes"), "No scheme was read.")
+    return "It listed them."
+
+
+@assumption(product)
 def destinations(rig: Rig) -> str:
     """-showdestinations prints one row in braces for each destination."""
     rows = _on_project(rig, "inspect", target=None, what="destinations", query=rig.simulator.name)
