@@ -11,8 +11,6 @@ from support.reports import reports_folder
 from support.screens import install_axe
 from support.xcode_project import XcodeProject
 
-UNREACHED = 16
-
 
 def test_the_manual_lists_every_group_and_all_that_cannot_be_checked():
     page = (ROOT / "docs/selftest.md").read_text()
@@ -29,7 +27,7 @@ def test_everything_that_can_be_checked_holds_of_the_stand_ins(mac, stand_ins, p
     (stand_ins.root / "bin/ssh").chmod(0o755)
     reply = mac.run("--project", "app")
     assert mac.having("did not hold") == {}
-    assert len(mac.having("not checked")) == UNREACHED, mac.having("not checked")
+    assert mac.having("not checked").keys() == {finding.check for finding in BEYOND_REACH}
     assert reply["ok"] and reply["simulator"] == "iPhone-17, iOS 26.5"
     assert "inside the simulator's data folder" in mac.details["output.stdout"]
     assert mac.leftovers() == [] and not any(reports_folder().iterdir())
