@@ -145,7 +145,7 @@ def add_stack(project: Project, report: RuntimeReport, stack: Stack) -> None:
 
 def described(issue: RuntimeIssue) -> str:
     """Say an issue in a clause."""
-    message = short(issue.message, 90).removesuffix(".")
+    message = short(issue.message.removesuffix("."), 90)
     return message + (f" at {PurePosixPath(issue.file).name}:{issue.line}" if issue.file else "")
 
 

@@ -100,7 +100,8 @@ class IssueEvidence(Evidence):
         ]
         if not unexpected or found.is_bare_step:  # the call that takes the step may expect them
             return
-        worst = max(unexpected, key=lambda each: each.report.severity)
+        died_at = reply.crash.last_lines[-1][0] if reply.crash and reply.crash.last_lines else 0
+        worst = max(unexpected, key=lambda x: (x.report.severity, x.head.number == died_at))
         seen, number = self.seen, worst.line.number
         issue = issue_of(seen.call.project, worst, seen.log.redact)
         if worst.report.severity is Severity.FAULT:

@@ -114,4 +114,6 @@ def apple_frame(row: str) -> StackFrame | None:
 def _is_library(frame: StackFrame) -> bool:
     if frame.file:
         return bool(_LIBRARY_FILE.search(frame.file))
+    if frame.symbol in ("_start", "start"):
+        return True
     return bool(frame.image and _LIBRARY_IMAGE.match(frame.image.name))
