@@ -54,6 +54,7 @@ def test_a_sanitizer_fails_the_verdict_even_if_the_exit_code_is_lost(
     assert reply["verdict"] == "failed" and f"at bugs.c:{line}" in reply["summary"]
     assert (issue["kind"], issue["file"], issue["line"]) == ("sanitizer", "bugs.c", line)
     assert message in issue["message"]
+    assert reply["lines"][-1][0] == issue["log_line"] + 1  # the report's head, not its legend
 
 
 def test_a_log_expectation_allows_a_panic_but_not_by_matching_its_stack(agent):

@@ -74,6 +74,7 @@ class Observation:
     has_failed_step: bool = False
     met_exit: int | None = None  # the app's exit code, if a step has already judged it
     overlap: Reason | None = None  # another call exercised the app meanwhile
+    shown_until: int | None = None  # the head of a crash's report, where the reply's lines end
     sources: dict[type["Evidence"], "Evidence"] = field(default_factory=dict)
 
     def source(self, kind: type[SomeEvidence]) -> SomeEvidence:
@@ -213,7 +214,8 @@ class LogEvidence(Evidence):
         reply.capture, reply.since, reply.until = window.capture.id, window.since, window.until
         with window.capture.job.log(call.scope) as log:
             found.new_lines = reply.new_lines = window.line_count(log)
-            last = log.last(_REPLY_LINES, window.since, window.until, keep=is_shown)
+            until = seen.shown_until or window.until
+            last = log.last(_REPLY_LINES, window.since, until, keep=is_shown)
         taken = reply_size(reply.model_dump(mode="json", exclude_defaults=True)) + 1200
         budget = max(100, min(call.max_bytes // 2, call.max_bytes - taken))
         reply.lines = fit_last_lines(last, window.capture.redact, budget).lines

@@ -12,6 +12,7 @@ from ..crash.issues import (
     issues_of,
     logged_reports,
     tally,
+    up_to_crash,
 )
 from ..crash.models import RuntimeIssue
 from ..tools.console.model import Severity
@@ -90,7 +91,9 @@ class IssueEvidence(Evidence):
         return TRACEBACK_WAIT_S if tail and deadly[-1].last.number >= tail[0].number else 0
 
     def report(self, found: Findings, reply: VerifyReply) -> None:
-        reply.issues = self.issues
+        seen, reply.issues = self.seen, self.issues
+        if seen.window and reply.crash:
+            seen.shown_until = up_to_crash(seen.window, reply.crash).until
         if reply.issues:
             found.notes.append(f"the runtime reported {self.tally}")
         unexpected = [
@@ -102,7 +105,7 @@ class IssueEvidence(Evidence):
             return
         died_at = reply.crash.last_lines[-1][0] if reply.crash and reply.crash.last_lines else 0
         worst = max(unexpected, key=lambda x: (x.report.severity, x.head.number == died_at))
-        seen, number = self.seen, worst.line.number
+        number, seen.shown_until = worst.line.number, seen.shown_until or worst.head.number
         issue = issue_of(seen.call.project, worst, seen.log.redact)
         if worst.report.severity is Severity.FAULT:
             hint = f"Fix the cause, then {seen.call.retry}. {_IF_INTENDED}"
