@@ -84,12 +84,17 @@ def _shortenings(reply: Json) -> Iterator[None]:
     if (own := crash.get("first_app_frame")) is not None:
         crash["frames"] = [frame for frame in crash["frames"] if frame.get("index") == own]
         yield
+    reply["app"] = {key: reply.get("app", {}).get(key) for key in ("id", "rebuilt")}
+    yield
     if source:
         source["lines"] = [row for row in source["lines"] if row[0] == source["line"]]
         yield
     for issue in reply["issues"]:
         issue["message"] = textwrap.shorten(issue["message"], _SHORT_TEXT_BYTES, placeholder="...")
     yield
+    if error := reply.get("error"):  # the summary is the same sentence, and stays whole
+        error["message"] = error["message"].partition("; ")[0].removesuffix(".") + "."
+        yield
 
 
 def fitted(reply: Json, max_bytes: int, store: Store | None) -> Json:

@@ -29,6 +29,7 @@ _MESSAGES = [
         r"^(?P<message>Simultaneous accesses to 0x[0-9a-f]+, but modification requires .*)",
     )
 ]
+_TYPE_ADDRESS = re.compile(r"' \(0x[0-9a-f]+\)")
 _UNPLACED_CHECK = re.compile(_CHECK)
 # On a terminal the backtracer draws this over its progress line, so the last one in a row counts.
 _BANNER = re.compile(
@@ -79,8 +80,9 @@ def _fatal_message(rows: Rows, at: int) -> RuntimeReport | None:
     frames = []
     if "file" in parts:
         frames = [StackFrame(0, None, None, parts["file"].strip(), int(parts["line"]))]
+    message = _TYPE_ADDRESS.sub("'", parts["message"])
     report = RuntimeReport(
-        "swift_runtime", Severity.FAULT, parts["message"], at, at, at + 1, frames, SWIFT_CHECK, True
+        "swift_runtime", Severity.FAULT, message, at, at, at + 1, frames, SWIFT_CHECK, True
     )
     for position in range(at + 1, min(len(rows), at + LOOK_BACK)):
         if _message_in(rows[position]):
