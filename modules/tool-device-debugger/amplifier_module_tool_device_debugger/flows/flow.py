@@ -19,6 +19,7 @@ from ..core.redaction import is_secret_name
 from ..core.roles import CallFields, Prose, Role, ShellLine, field_role, roles_in
 from ..core.text import one_line, snake_case
 from ..verify.expectations import AnyExpectation, Expectation
+from ..verify.models import Trial
 from .document import Document
 from .models import InJournal
 from .variables import NAME, expanded
@@ -28,7 +29,9 @@ VERSION = 1
 MAX_STEPS = 500
 # These belong to a run, not to the flow.
 NOT_IN_FLOWS = frozenset({"project", "target", "capture", "max_bytes"})
-NOT_IN_LAUNCH = frozenset({"goal", "command", "steps", "keep_app", "push", "match"})
+NOT_IN_LAUNCH = frozenset(
+    {"goal", "command", "steps", "keep_app", "push", "match", *Trial.model_fields}
+)
 
 
 class FlowOperation(Protocol):

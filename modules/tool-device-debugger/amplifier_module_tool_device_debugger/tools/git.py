@@ -14,6 +14,7 @@ CEILING_VARIABLE = "GIT_CEILING_DIRECTORIES"  # folders where the search for a r
 SUBMODULE_MODE = "160000"
 # How many fields come before the path in each kind of porcelain v2 entry.
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1, "!": 1}
+_UNFINISHED = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": "rebase"}
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,21 @@ def commit_named(scope: Scope, repository: Path, revision: str) -> str | None:
     words = ["--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"]
     done = _git(scope, repository, "rev-parse", *words)
     return None if done.exit_code else done.stdout.strip()
+
+
+def merge_base(scope: Scope, repository: Path, one: str, other: str) -> str | None:
+    done = _git(scope, repository, "merge-base", one, other)
+    return None if done.exit_code else done.stdout.strip()
+
+
+def is_shallow(scope: Scope, repository: Path) -> bool:
+    return _git(scope, repository, "rev-parse", "--is-shallow-repository").stdout.strip() == "true"
+
+
+def unfinished_operation(repository: Path) -> str | None:
+    """Name the merge or the like that has stopped halfway, if one has."""
+    folder = index_file(repository).parent
+    return next((name for mark, name in _UNFINISHED.items() if (folder / mark).exists()), None)
 
 
 def is_ignored(scope: Scope, repository: Path, path: Path) -> bool:

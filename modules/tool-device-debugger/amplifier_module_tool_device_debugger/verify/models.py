@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from ..capture.models import CaptureRequest
-from ..core.models import Output, Request, Seconds
+from ..core.models import Input, Output, Request, Seconds
 from ..core.roles import CallFields, PathText, Prose, ReplyFields, ShellLine, Verbatim
 from ..crash.models import RuntimeIssue
 from .expectations import USAGE, AnyExpectation
@@ -24,7 +24,13 @@ class CheckRequest(Request):
     settle_s: Seconds | None = Field(None, description="How long to watch after the command.")
 
 
-class Verify(CheckRequest, Launch):
+class Trial(Input):
+    """The parameters that `verify`, `run_flow` and `prove` share."""
+
+    base: Verbatim | None = Field(None, min_length=1, description="The commit before the change.")
+
+
+class Verify(Trial, CheckRequest, Launch):
     keep_app: bool = Field(True, description="False ends the app after the verdict.")
 
 
