@@ -38,5 +38,10 @@ def test_a_sanitizers_whole_report_is_in_details(explain, agent):
     assert agent.ok("details", id=reply["details"], grep="allocated by")["lines"]
 
 
+def test_a_report_copied_from_a_web_page_reads_the_same(explain):
+    text = SAMPLES["swift"][0]
+    assert explain(text.replace(" ", "\xa0"))["issues"] == explain(text)["issues"]
+
+
 def test_a_build_whose_script_raised_is_still_a_build(explain):
     assert explain(f"{SAMPLES['python'][0]}\n** BUILD FAILED **\n")["kind"] == "build_log"

@@ -35,7 +35,8 @@ def explain_console(call: Call, path: Path) -> ConsoleReply | None:
     """Summarise the reports in a file. Returns None if it has none."""
     if path.stat().st_size > MAX_CONSOLE_BYTES:
         return None
-    rows = clean(decode_saved(read_user_file(path, MAX_CONSOLE_BYTES))).rstrip().split("\n")
+    text = clean(decode_saved(read_user_file(path, MAX_CONSOLE_BYTES)))
+    rows = text.replace("\xa0", " ").rstrip().split("\n")  # a copy from a web page has these
     reports = list(_reports(call, rows))
     if not reports:
         return None
