@@ -2,12 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
-PHONE_LIBRARY := .venv-phones/.ready
+LIBRARIES := .venv-phones/.ready .venv-idb/.ready
 
 # Tests start thousands of Python processes, and each would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup phone-library demo quick test test-swift lint format generate bench soak
+.PHONY: setup libraries phone-library demo quick test test-swift lint format generate bench soak
 
 setup: $(READY)
 
@@ -20,12 +20,14 @@ $(READY): requirements-dev.txt constraints.txt modules/tool-device-debugger/pypr
 	$(BIN)/uv pip uninstall --quiet --python $(BIN)/python setuptools
 	touch $@
 
-# pymobiledevice3, for the tests against a fake phone. It is GPL-3, so it stays out of .venv.
-phone-library: $(PHONE_LIBRARY)
+# The libraries that run in workers, each in an environment of its own, as they do in use.
+# The first pin of constraints-NAME.txt is the library. PYTHON_NAME may ask for another Python.
+libraries: $(LIBRARIES)
+phone-library: .venv-phones/.ready
 
-$(PHONE_LIBRARY): constraints-phones.txt | $(READY)
-	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-phones
-	$(BIN)/uv pip install --quiet --python .venv-phones/bin/python pymobiledevice3 -c $<
+.venv-%/.ready: constraints-%.txt | $(READY)
+	$(BIN)/uv venv --quiet --allow-existing --python $(or $(PYTHON_$*),$(BIN)/python) $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D)/bin/python -c $< $$(grep -m 1 '^[^#]*==' $<)
 	touch $@
 
 demo: $(READY)
@@ -35,7 +37,7 @@ demo: $(READY)
 quick: $(READY)
 	$(BIN)/pytest @tests/quick.txt -n 3 --dist worksteal
 
-test: $(READY) $(PHONE_LIBRARY)
+test: $(READY) $(LIBRARIES)
 	$(BIN)/pytest -n 4 --dist worksteal
 
 # The tests that need a real Swift toolchain. ONLY takes pytest's arguments.
@@ -56,8 +58,8 @@ format: $(READY)
 generate: $(READY)
 	$(BIN)/python scripts/generate.py
 
-bench: $(READY) $(PHONE_LIBRARY)
+bench: $(READY) $(LIBRARIES)
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
-soak: $(READY) $(PHONE_LIBRARY)
+soak: $(READY) $(LIBRARIES)
 	PYTHONPATH="$(CURDIR)/tests:$(CURDIR)/benchmarks" $(BIN)/python -m soak $(ONLY)

@@ -11,12 +11,12 @@ from ...core.errors import DebuggerError
 from ...core.programs import find_program
 from ...core.text import counted, one_line
 from ...targets.abilities.system import PhoneSetup, PhoneState
-from ...targets.device.worker import has_route, ios_version, runner, worker_for
+from ...targets.device.worker import has_route, ios_version, worker_for
 from ...targets.target import Target
 from ...targets.tiers import ability_of, list_tier
 from ...tools import usb
 from ...tools.phone import PhoneFault
-from ...tools.pymobiledevice.client import no_runner
+from ...tools.pymobiledevice.supervisor import LIBRARY
 from ...tools.usb import usb_devices
 from ...tools.xcode.signing import Profile, development_identities, local_profiles, read_profile
 from ..models import HealthCheck
@@ -42,8 +42,8 @@ def check_phones(call: Call) -> Iterator[HealthCheck]:
     yield _usbmuxd(call)
     if not phones:
         yield _no_phone(call, listed)
-    elif not runner(call):
-        missing = no_runner()
+    elif not LIBRARY.runner(call):
+        missing = LIBRARY.missing()
         yield warning("pymobiledevice3", missing.message, missing.hint)
     with ThreadPoolExecutor() as pool:
         batches = list(pool.map(lambda phone: _examine(call, phone), phones))

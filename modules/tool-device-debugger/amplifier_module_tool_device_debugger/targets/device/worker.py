@@ -1,21 +1,17 @@
 """The routes to a phone, and its worker, which starts as a job when it is first needed."""
 
-import os
 import re
-import shutil
-import sys
 from pathlib import Path
 from typing import Literal
 
 from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.jobs.start import start_job
-from ...core.programs import find_program
 from ...core.store import Store, short_hash
 from ...tools import usb
 from ...tools.devicectl.runner import Devicectl
 from ...tools.pymobiledevice.client import Worker
-from ...tools.pymobiledevice.supervisor import WorkerFacts, WorkerPlan, run_worker
+from ...tools.pymobiledevice.supervisor import LIBRARY, WorkerFacts, WorkerPlan, run_worker
 from ..target import Target
 
 Route = Literal["devicectl", "usbmux"]  # listing records them in `Target.facts["routes"]`
@@ -36,16 +32,6 @@ def devicectl_for(call: Call, target: Target) -> Devicectl:
     return Devicectl(call.scope, call.tool_env, target.id, target.name)
 
 
-def runner(call: Call) -> list[str]:
-    """Return the command that runs the worker's script, or [] if there is none."""
-    if named := call.settings.phone_python:
-        # Not resolved: a virtual environment's interpreter is a link, and works only as one.
-        path = call.project.root / os.path.expanduser(named)  # noqa: PTH111 (never raises)
-        return [str(path) if os.sep in named else named]
-    uv = find_program("uv") or shutil.which("uv", path=Path(sys.executable).parent)
-    return [uv, "run", "--script"] if uv else []
-
-
 def socket_of(store: Store, udid: str) -> Path:
     return store.socket_path("w" + short_hash(f"{_PROTOCOL} {usb.address()} {udid}"))
 
@@ -59,7 +45,7 @@ def worker_for(call: Call, target: Target) -> Worker:
             "Connect it by cable.",
         )
     socket = socket_of(call.store, target.id)
-    plan = WorkerPlan(target.id, target.name, str(socket), usb.address(), runner(call))
+    plan = WorkerPlan(target.id, target.name, str(socket), usb.address(), LIBRARY.runner(call))
 
     def start() -> None:
         title = f"the worker of {target.name}"

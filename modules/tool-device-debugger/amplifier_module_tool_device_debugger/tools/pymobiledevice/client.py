@@ -18,8 +18,7 @@ from ...core.scope import Scope, timed_out
 from ...core.store import Store
 from .. import usb
 from ..phone import PhoneFault, cause_in
-from .script import VERSION
-from .supervisor import WorkerPlan, spawn_worker
+from .supervisor import LIBRARY, WorkerPlan, spawn_worker
 
 _REQUEST_S = 30.0
 _PING_S = 3.0
@@ -82,7 +81,7 @@ class Worker:
         if self.plan.udid not in [phone.udid for phone in usb.attached(self.scope)]:
             raise PhoneFault("absent", self.plan.name)
         if not self.plan.runner:
-            raise no_runner()
+            raise LIBRARY.missing()
         with self.store.lock(self.plan.socket, self.scope, "starting this phone's worker"):
             if not self.plan.process():
                 self.start()
@@ -183,14 +182,6 @@ class Stream:
 
     def close(self) -> None:
         self._socket.close()
-
-
-def no_runner() -> DebuggerError:
-    return DebuggerError(
-        "missing_tool",
-        "This needs pymobiledevice3, and uv, which would install it, is not on PATH.",
-        f"Install uv, or set phone_python to an interpreter that has pymobiledevice3=={VERSION}.",
-    )
 
 
 def _died(doing: str, how: str = "ended") -> DebuggerError:

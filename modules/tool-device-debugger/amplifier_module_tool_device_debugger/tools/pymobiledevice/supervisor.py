@@ -11,9 +11,11 @@ from ...core.files import read_record, write_record
 from ...core.jobs.meta import Facts
 from ...core.jobs.supervisor import RunningJob
 from ...core.processes import ProcessId, StopPolicy, end_process
-from ...core.text import one_line, tail
-from .script import VERSION, WRONG_LIBRARY_EXIT
+from ...core.text import tail
+from ..library import LIBRARY_ENV, WRONG_LIBRARY_EXIT, Library
+from .script import VERSION
 
+LIBRARY = Library("pymobiledevice3", VERSION, "phone_python", "phones")
 _RECORD_VERSION = 1
 
 
@@ -55,8 +57,7 @@ def spawn_worker(job: RunningJob, plan: WorkerPlan, output: int) -> "subprocess.
     """Start a worker, which ends when this process does. Hold the phone's lock to call it."""
     child = job.spawn(
         [*plan.runner, Path(__file__).with_name("script.py"), plan.udid, plan.socket],
-        # Our own search path would mix our packages into the library's.
-        env={"USBMUXD_SOCKET_ADDRESS": plan.usbmuxd, "PYTHONPATH": "", "NO_COLOR": "1"},
+        env={"USBMUXD_SOCKET_ADDRESS": plan.usbmuxd, **LIBRARY_ENV},
         stdin=subprocess.PIPE,
         stdout=output,
         stderr=subprocess.STDOUT,
@@ -77,11 +78,7 @@ def run_worker(job: RunningJob, plan: WorkerPlan) -> dict[str, Any]:
         job.log.append(line if line.endswith(b"\n") else line + b"\n")
         last = (last + line)[-4000:]
     if (code := child.wait()) == WRONG_LIBRARY_EXIT:
-        raise DebuggerError(
-            "missing_tool",
-            f"{one_line(tail(last, 1), 300)}; phones need {VERSION} on Python 3.11 or later.",
-            f"Install pymobiledevice3=={VERSION} there, or unset phone_python to let uv do it.",
-        )
+        raise LIBRARY.wrong(last)
     raise DebuggerError(
         "tool_failed",
         f"The phone's worker exited with {code}.",
