@@ -17,7 +17,7 @@ from ..tools.xcode import xcresult
 from ..tools.xcode.build_log import BuildLog
 from ..tools.xcode.build_report import BuildReport
 from .models import Explain, ExplainReply
-from .report import present, remedy_for
+from .report import fit_failure, present, remedy_for
 
 MAX_LOG_BYTES = 4 * 2**30
 MAX_JSON_BYTES = 128 * 2**20
@@ -136,6 +136,7 @@ def _reply(call: Call, request: Explain, report: BuildReport, kind: str) -> Expl
     subject = "The clean" if report.succeeded and report.banner == "CLEAN SUCCEEDED" else subject
     reply = present(call, report, subject, request.limit, is_live=False)
     reply.remedy = remedy_for(report, is_live=False) if report.cause else None
+    fit_failure(call, reply, report, request.limit)
     return ExplainReply(kind=kind, **dict(reply))
 
 

@@ -91,6 +91,7 @@ class Issue(Output):
     message: str
     source: str | None = None
     target: Verbatim | None = None
+    notes: list[str] = []
 
 
 class TestFailure(Output):
@@ -99,6 +100,7 @@ class TestFailure(Output):
     file: Verbatim | None = None
     line: int | None = None
     message: str | None = None
+    arguments: list[str] = Field([], description="Of each case that failed.")
     crashed: bool | None = None
     issues: int | None = Field(None, description="How many it recorded, when more than one.")
 
@@ -109,6 +111,7 @@ class BuildReply(Reply):
     remedy: str | None = Field(None, description="From explain; elsewhere it is the error's hint.")
     errors: list[Issue] = []
     failed_tests: list[TestFailure] = []
+    flaky_tests: list[str] = Field([], description="These passed only when retried.")
     undefined_symbols: list[str] = []
     duplicate_symbols: list[str] = []
     architecture: str | None = None

@@ -20,7 +20,7 @@ from .freshness import assess
 from .job import BuildResult, BuildSpec, PlanT
 from .models import BuildReply, ChangesReply
 from .plan import JOB_PREFIX, BuildContext, Plan
-from .report import present, remedy_for
+from .report import fit_failure, present, remedy_for
 
 _SUBJECTS = {"build": "The build", "test": "The test run", "clean": "The clean"}
 _PREPARE_S = 60
@@ -134,19 +134,23 @@ def _finished(call: Call, job: Job, meta: JobMeta, result: BuildResult) -> Build
     report, redact = BuildReport.from_json(result.report), Redactor.load(job.folder)
     for failure in report.tests.failures if report.tests else []:
         failure.message = redact(failure.message or "")
-    report.output = redact(report.output or "")
+        failure.arguments = list(map(redact, failure.arguments))
+    for error in report.errors:  # a script or an app may have printed it
+        error.message, error.notes = redact(error.message), list(map(redact, error.notes))
+    report.output, report.headline = redact(report.output or ""), redact(report.headline or "")
     facts = BuildFacts.of(meta)
     reply = present(call, report, _SUBJECTS[meta.kind], facts.limit, is_live=True)
     reply.build, reply.app_path = result.build, result.app_path
     reply.result_bundle, reply.details = result.result_bundle, job.id
     reply.notes = [one_line(note, 300) for note in (*facts.notes, *result.notes)]
     if not report.succeeded:
-        is_about_tests = report.cause in ("test", "test-runner", "no-tests")
+        is_about_tests = report.cause in ("test", "test-runner", "no-tests", "sanitizer")
         reply.error = Failure(
             code="tests_failed" if is_about_tests else "build_failed",
             message=reply.summary,
             hint=remedy_for(report, is_live=True),
         )
+    fit_failure(call, reply, report, facts.limit)
     return reply
 
 

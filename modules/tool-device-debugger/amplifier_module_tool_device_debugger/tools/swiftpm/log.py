@@ -102,8 +102,9 @@ class PackageLog:
         if report.conclude().cause in ("unknown", "script"):
             report.cause = _package_cause(report.errors) or report.cause
         if report.succeeded is False:
-            has_explained = report.cause != "unknown"
-            report.output = None if has_explained else self._log.last_lines
+            report.output = None
+            if report.cause == "unknown":
+                self._log.show_output(report)
         report.root = report.root or (None if self._folder else _package_root(report))
         return report
 

@@ -1,28 +1,28 @@
 """Reading xcodebuild's output in one pass, live or saved."""
 
-import os
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
+from itertools import islice, takewhile
 
 from .build_report import BuildReport, Diagnostic
-from .log_text import LogText, as_raw, formatted_test
+from .diagnostics import MAX_MESSAGE_CHARS, Diagnostics, parse_diagnostic
+from .excerpts import Excerpt, excerpt_of, fitted
+from .log_text import LogText
+from .runtime_reports import RuntimeReports
 from .test_log import TestingLog
+from .wrappers import Wrappers, formatted_test
 
-_MAX_LISTED = 10_000
-_MAX_MESSAGE_CHARS = 1000
+_KEPT_LINES = 1500  # a script may print a long stack and much advice after its error
+_KEPT_CHARS = 1500
+_LAST_LINES = 12
 _MAX_BLOCK_LINES = 2000
 _BANNER = re.compile(r"\*\* ((?:[A-Z]+ ){1,3}(?:SUCCEEDED|FAILED|INTERRUPTED)) \*\*")
-_LEVEL = re.compile(r"(?:^|: )(?:fatal )?(error|warning|note|remark): ")
-_POSITION = re.compile(r"(?P<file>.+?):(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?")
-_TOOL = re.compile(r"[\w.+-]+(?:\[[\d:]+\])?")
-_IN_TARGET = re.compile(r" \(in target '(.{1,255}?)'(?: from project '.{0,255}')?\)$")
 _BARE_ERROR = re.compile(
     r"Command \S+ (?:failed with (?:a nonzero )?exit code|emitted errors)|.*: errSec\w+$"
     r"|ld: (?!warning|symbol\(s\))|Code ?Sign(?:ing)? [Ee]rror: |Code signing is required "
     r"|No (?:certificate|profile) matching |Provisioning profile .* doesn't "
 )
-_ECHO = re.compile(r" *(\d*) \|(?: (.*))?")
 _UNDEFINED = re.compile(r"(?:ld: )?Undefined symbols(?: for architecture (\w+))?(?::|$)")
 _SYMBOL = re.compile(r"\"?(.+?)\"?, referenced from:")
 _DUPLICATE = re.compile(r"duplicate symbol '?(.+?)'? in:?(?: |$)")
@@ -30,8 +30,9 @@ _SCRIPT = re.compile(r"PhaseScriptExecution (\"[^\"]+\"|(?:\\.|\S)+)")
 _DESTINATION_KEY = re.compile(r"(?:^|, )(platform|arch|variant|id|OS|name|error):")
 _SIGNS_OF_XCODE = ("Command line invocation", "=== BUILD TARGET", "Build settings from command")
 _AFTER_TESTS = ("Test session results", "Testing failed:", "Failing tests:")
-_NOT_THE_PROJECT = re.compile(r"/(?:DerivedData|SourcePackages)/")
-_PROJECT_DEPTH = 3  # a folder as shallow as /Users/name cannot be a project's root
+_SCRIPT_STARTS = ("/bin/sh -c ", "PhaseScriptExecution ")
+_SCRIPT_FAILED = ("Command PhaseScriptExecution", "Command /bin/sh")
+_BEFORE_DUMP = re.compile(r"Assertion failed|.*: Assertion .* failed|LLVM ERROR|UNREACHABLE")
 _KNOWN_WAIT = re.compile(
     r"Unlock .{0,200} to Continue"
     r"|(?:[Dd]evice|[Ss]imulator)\b.{0,80} (?:is locked|passcode protected)"
@@ -50,86 +51,111 @@ def parse_destination(text: str) -> dict[str, str]:
 class BuildLog:
     """Turns xcodebuild's output, fed in pieces, into a `BuildReport`.
 
-    With `may_be_formatted`, a formatter's marks are read too, but never within xcodebuild's own
-    output, where a script or an app may print the same marks.
+    With `may_be_formatted`, the log may also be the output of one of xcodebuild's `Wrappers`.
     """
 
     def __init__(self, may_be_formatted: bool = False) -> None:
-        self._may_be_formatted = self._is_formatted = may_be_formatted
+        self._wrappers = Wrappers() if may_be_formatted else None
+        self._is_formatted = may_be_formatted
         self.tests = TestingLog()
         self.is_recognised = False
         self.building: str | None = None  # the target of the latest step
         self._text = LogText()
         self._report = BuildReport()
-        self._errors: dict[tuple[object, ...], Diagnostic] = {}
-        self._warnings: dict[tuple[object, ...], Diagnostic] = {}
-        self._unlisted: Counter[str] = Counter()
-        self._recent: deque[str] = deque(maxlen=12)
+        self._found = Diagnostics()
+        self._runtime = RuntimeReports()
+        self._recent: deque[str] = deque(maxlen=_KEPT_LINES)
+        self._is_xcodebuild = False
+        self._is_testing = False  # the build is over, so what is printed is the app's
+        self._loose_errors: list[Diagnostic] = []  # with no file, since the latest step began
+        self._script_errors: list[Diagnostic] | None = None  # None outside a script phase
+        self._script: Excerpt | None = None  # from the latest script that failed
         self._block: Block | None = None  # reads the indented lines under a heading
         self._block_lines = 0
-        self._echoing: list[Diagnostic] = []  # the error whose source line may come next
         self._banners: list[str] = []
         self._is_open = False  # work has begun since the last banner
         self._has_own_error = False  # from xcodebuild itself: a failure even with exit code 0
-        self._folder = ""
-        self._folders: set[str] = set()  # each holds a diagnostic's file and its step's folder
         self._failing: list[str] = []
         self._testing_failed: list[str] = []
 
     def feed(self, data: bytes) -> None:
         for line in self._text.lines(data):
-            if self._may_be_formatted:  # a saved log may have been copied from a web page
-                line = line.replace("\xa0", " ")
-            if text := line.strip():
-                self._read(text, line)
-                self._recent.append(text)
-
-    @property
-    def last_lines(self) -> str:
-        return "\n".join(line[:200] for line in self._recent)
+            if not self._wrappers:
+                self._take(line)
+                continue
+            is_formatted = self._is_formatted and not self.tests.is_inside_test
+            if is_formatted and (event := formatted_test(line.strip().removeprefix("▸ ").strip())):
+                self.tests.record(*event)
+                self._is_open = True
+                continue
+            for raw in self._wrappers.peel(line, is_formatted):
+                self._take(raw)
 
     @property
     def known_wait(self) -> str | None:
         """A recent line that says xcodebuild is waiting for a person or a device."""
-        return next((line[:200] for line in self._recent if _KNOWN_WAIT.search(line[:500])), None)
+        last = islice(reversed(self._recent), _LAST_LINES)
+        return next((line[:200] for line in last if _KNOWN_WAIT.search(line[:500])), None)
+
+    def show_output(self, report: BuildReport) -> None:
+        """Give a report that its errors do not explain the log's most telling lines."""
+        excerpt = excerpt_of(list(self._recent))
+        report.output, report.headline = excerpt.text, excerpt.headline
 
     def finish(self, exit_code: int | None = None) -> BuildReport:
         """Return the report. Exit code 0 means success unless the log shows a failure."""
         self.feed(b"")
+        for held in self._wrappers.peel("", False) if self._wrappers else []:
+            self._take(held)
+        self._end_step()
         self.tests.end_run()
-        report, banners = self._report, self._banners
+        report, banners, found = self._report, self._banners, self._found
         report.banner = banners[-1] if banners else None
-        has_failed = bool(exit_code) or any(not b.endswith("SUCCEEDED") for b in banners)
+        is_interrupted = any(banner.endswith("INTERRUPTED") for banner in banners)
+        has_failed = any(banner.endswith("FAILED") for banner in banners) or self._has_own_error
+        has_failed |= bool(exit_code) and not is_interrupted
         has_ended_well = exit_code == 0 or (bool(banners) and not self._is_open)
-        has_failed |= self._has_own_error
+        has_ended_well &= not is_interrupted
         if exit_code == 0 and not has_failed:
-            self._demote_errors()
+            found.demote_errors()
         self._add_testing_failures()
-        report.errors, report.warnings = list(self._errors.values()), list(self._warnings.values())
-        report.unlisted = dict(self._unlisted)
         if self.tests.has_begun or self._failing or any(map(_ends_tests, banners)):
             report.tests = self.tests.tally(self._failing, has_ended_well and not has_failed)
         has_failed |= self.tests.has_failed_run and not has_ended_well
+        report.errors, report.warnings = list(found.errors.values()), list(found.warnings.values())
+        report.unlisted, report.root = dict(found.unlisted), found.root
         if has_failed or report.errors or (report.tests and report.tests.failed):
             report.succeeded = False
         elif has_ended_well:
             report.succeeded = True
-        report.root = min(sorted(self._folders), key=len, default=None)
-        if report.conclude().cause == "unknown" or report.succeeded is None:
-            report.output = report.output or self.last_lines
+        elif is_interrupted:
+            report.cause = "interrupted"
+        self._runtime.add_to(report)
+        self._add_output(report.conclude())
         self.is_recognised |= bool(banners or report.errors or report.warnings or report.tests)
         return report
 
+    def _add_output(self, report: BuildReport) -> None:
+        if report.succeeded is None:
+            last = list(self._recent)[-_LAST_LINES:]
+            report.output = "\n".join(fitted(line, 200) for line in last)
+        elif self._script and not report.succeeded:
+            report.output = self._script.text
+        elif report.cause == "unknown" or (report.succeeded is False and not report.is_explained):
+            self.show_output(report)
+
+    def _take(self, line: str) -> None:
+        if text := line.strip():
+            self._read(text, line)
+            self._recent.append(text[:_KEPT_CHARS])
+
     def _read(self, text: str, line: str) -> None:
-        if self._echoing and self._take_source(line):
+        if self._runtime.is_reading:
+            self._runtime.read(line, self.tests.running)
+        if self._found.open and self._found.continues(text, line):
             return
-        if self._is_formatted and not self.tests.is_inside_test:
-            if event := formatted_test(text):
-                self.tests.record(*event)
-                self._is_open = True
-                return
-            if (raw := as_raw(text)) != text:
-                line = text = raw
+        if self.tests.open_message and self.tests.continues(line):
+            return
         if line[0] not in " \t":
             self._block = None
             self._read_statement(text)
@@ -138,129 +164,130 @@ class BuildLog:
             if self._block_lines <= _MAX_BLOCK_LINES:
                 self._block(text)
         elif text.startswith("cd /"):
-            self._folder = re.sub(r"\\(.)", r"\1", text[3:]) if "\\" in text else text[3:]
+            self._found.folder = re.sub(r"\\(.)", r"\1", text[3:]) if "\\" in text else text[3:]
         elif text[0] in "/*" and len(text) < 2000 and (": error: " in text or text[0] == "*"):
-            self._read_statement(text)  # Flutter and others indent xcodebuild's output
+            self._read_statement(text)  # some tools indent xcodebuild's output
 
     def _read_statement(self, text: str) -> None:
         if "** " in text and (banner := _BANNER.match(text)):
             self._end_action(banner[1])
         elif self.tests.read(text):
             self._is_open |= not (self._banners and self._banners[-1].startswith("TEST"))
+            self._begin_testing()
         elif ": " in text and self._read_diagnostic(text):
             pass
         elif text.endswith("')") and (start := text.rfind(" (in target '")) > 0:
+            self._end_step()
             self.building = text[start + 13 :].partition("'")[0]
-            self.is_recognised = self._is_open = True
-            self._is_formatted = False
+            self.is_recognised = self._is_open = self._is_xcodebuild = True
+            self._is_formatted = self._is_testing = False
+            self._script_errors = [] if text.startswith(_SCRIPT_STARTS) else None
         elif text.startswith(_SIGNS_OF_XCODE):
-            self.is_recognised = self._is_open = True
+            self.is_recognised = self._is_open = self._is_xcodebuild = True
+            self._is_testing = False
+            self._open_block(self._invocation)
         elif text.startswith(_AFTER_TESTS):
             self.tests.end_run()
             self._read_heading(text)
-        elif not self.tests.is_inside_test:
-            self._read_heading(text)
+        else:
+            self._runtime.watch(text, self.tests.running)
+            if not self.tests.is_inside_test:
+                self._read_heading(text)
 
     def _read_heading(self, text: str) -> None:
         report = self._report
         if text == "Failing tests:":
             self._open_block(self._failing.append)
         elif text == "Testing failed:":
-            self._open_block(self._testing_failed.append)
+            self._open_block(self._testing_failure)
         elif text == "The following build commands failed:":
             self._open_block(self._failed_command)
         elif found := _UNDEFINED.match(text):
-            report.architecture = found[1]
-            self._add("error", Diagnostic(text.rstrip(":")))
+            report.architecture = found[1] or report.architecture
+            if found[1] or not (report.architecture or report.undefined_symbols):
+                self._found.add("error", Diagnostic(text.rstrip(":")))
             self._open_block(self._undefined_symbol)
-        elif text.startswith("> Symbol: "):  # xcpretty's
-            _add_once(report.undefined_symbols, text.removeprefix("> Symbol: "))
+        elif text == "Stack dump:" and not self._is_testing:
+            before = filter(_BEFORE_DUMP.match, islice(reversed(self._recent), _LAST_LINES))
+            self._found.add_compiler_crash(next(before, ""))
         elif found := _DUPLICATE.match(text):
             _add_once(report.duplicate_symbols, found[1])
         elif _BARE_ERROR.match(text[:1000]):
-            self._add("error", Diagnostic(text[:_MAX_MESSAGE_CHARS]))
-            if text.startswith(("Command PhaseScriptExecution", "Command /bin/sh")):
-                printed = self.last_lines.rpartition("/bin/sh -c ")
-                report.output = printed[2].partition("\n")[2] if printed[1] else printed[2]
+            if text.startswith(_SCRIPT_FAILED):
+                self._explain_script()
+            self._found.add("error", Diagnostic(fitted(text, MAX_MESSAGE_CHARS)))
 
     def _read_diagnostic(self, text: str) -> bool:
-        found = _LEVEL.search(text)
-        if not found:
+        if not (parsed := parse_diagnostic(text)):
             return False
-        level, place, message = found[1], text[: found.start()], text[found.end() :]
-        diagnostic = _located(place)
-        # What an app prints while it is tested says nothing about the build.
-        is_from_app = self.tests.is_inside_test and place != "xcodebuild"
-        if not diagnostic or level in ("note", "remark") or is_from_app:
-            return diagnostic is not None
-        if target := _IN_TARGET.search(message):
-            message, diagnostic.target = message[: target.start()], target[1]
-        diagnostic.message = message[:_MAX_MESSAGE_CHARS]
+        level, place, found = parsed
+        # What an app prints while it is tested says nothing about the build. swift's own errors
+        # have nothing before them.
+        may_be_apps = not found.file and (bool(place) or self._is_xcodebuild)
+        if place != "xcodebuild":
+            if self.tests.is_inside_test or (self._is_testing and may_be_apps):
+                return True
+            if level == "error" and may_be_apps and len(self._loose_errors) < _MAX_BLOCK_LINES:
+                self._loose_errors.append(found)
         self._has_own_error |= (place, level) == ("xcodebuild", "error")
-        if level == "error" and message.startswith("Undefined symbol: "):
-            _add_once(self._report.undefined_symbols, message.removeprefix("Undefined symbol: "))
-        if self._add(level, diagnostic) and level == "error":
-            if diagnostic.line:
-                self._echoing = [diagnostic]
-            elif place == "xcodebuild" or message.endswith(":"):
-                self._open_block(lambda line: self._detail(diagnostic, line))
+        if level == "error" and found.message.startswith("Undefined symbol: "):
+            _add_once(self._report.undefined_symbols, found.message.partition(": ")[2])
+        if self._found.add(level, found) and level == "error":
+            if self._script_errors is not None and place != "xcodebuild":
+                self._script_errors.append(found)
+            if not found.line and (place == "xcodebuild" or found.message.endswith(":")):
+                self._open_block(lambda line: self._detail(found, line))
         return True
 
-    def _take_source(self, line: str) -> bool:
-        """Read the source line echoed under an error, alone or among numbered lines."""
-        error = self._echoing[0]
-        if numbered := _ECHO.fullmatch(line):
-            if numbered[1] == str(error.line):
-                error.source, self._echoing = (numbered[2] or "").strip()[:200], []
-            return True
-        if len(self._echoing) == 1 and error.column and not line.startswith("/"):
-            self._echoing.append(Diagnostic(line.strip()[:200]))
-            return False
-        # A bare line is known to be source by the caret under it, which Swift omits after an emoji.
-        has_caret = "^" in line and not line.strip(" \t~^")
-        if len(self._echoing) == 2 and (has_caret or line.startswith(f"{error.file}:")):
-            error.source = self._echoing[1].message
-        self._echoing = []
-        return False
+    def _begin_testing(self) -> None:
+        """Note that the build is over. The host app starts, and logs, before the first test."""
+        self._found.discard(self._loose_errors)
+        self._loose_errors, self._script_errors, self._is_testing = [], None, True
 
-    def _add(self, level: str, found: Diagnostic) -> bool:
-        kept = self._errors if level == "error" else self._warnings
-        key = (found.file, found.line, found.column, found.message)
-        if key in kept:
-            return False
-        if len(kept) >= _MAX_LISTED:
-            self._unlisted[f"{level}s"] += 1
-            return False
-        kept[key] = found
-        if self._folder and found.file and not _NOT_THE_PROJECT.search(found.file):
-            folder = self._folder.removesuffix("/Pods")
-            shared = os.path.commonpath([folder, f"/{found.file}"])
-            if shared == folder or shared.count("/") >= _PROJECT_DEPTH:
-                self._folders.add(shared)
-        return True
+    def _end_step(self) -> None:
+        self._found.close()
+        # xcodebuild adds no line of its own to a script that printed "error:".
+        if self._script_errors and not any(error.line for error in self._script_errors):
+            self._explain_script()
+        self._loose_errors, self._script_errors = [], None
+
+    def _explain_script(self) -> None:
+        """Keep what the script that has just ended printed, and add its reason as an error."""
+        printed = takewhile(
+            lambda line: not line.startswith(_SCRIPT_STARTS), reversed(self._recent)
+        )
+        self._script = excerpt_of(list(printed)[::-1])
+        reason, stated, self._script_errors = self._script.reason, self._script_errors, None
+        if reason and (not stated or (reason.line and not any(error.line for error in stated))):
+            self._found.add("error", reason)
 
     def _end_action(self, banner: str) -> None:
+        self._end_step()
         self.tests.end_run()
         self._banners = [*self._banners[-1000:], banner]
-        self._is_open, self._is_formatted = False, self._may_be_formatted
+        self._is_open, self._is_formatted = False, bool(self._wrappers)
+        self._is_testing = False
         self._has_own_error &= not banner.endswith("SUCCEEDED")
         if all(earlier.endswith("SUCCEEDED") for earlier in self._banners):
-            self._demote_errors()
-
-    def _demote_errors(self) -> None:
-        """Turn errors into warnings: a script can print "error:" in a build that succeeds."""
-        for error in self._errors.values():
-            self._add("warning", error)
-        self._errors.clear()
+            self._found.demote_errors()
+            self._script = None
 
     def _add_testing_failures(self) -> None:
         """Add errors from "Testing failed:", unless they repeat compile errors or crashes."""
-        if self._errors:
+        if self._found.errors:
             return
         for text in self._testing_failed:
             is_new = not self._failing or "encountered an error" in text
             if is_new and not text.endswith(":") and not self.tests.names_a_failure(text):
-                self._add("error", Diagnostic(text[:_MAX_MESSAGE_CHARS]))
+                self._found.add("error", Diagnostic(fitted(text, MAX_MESSAGE_CHARS)))
+
+    def _invocation(self, text: str) -> None:
+        self.tests.is_retrying |= "-retry-tests-on-failure" in text
+
+    def _testing_failure(self, text: str) -> None:
+        self._testing_failed.append(text)
+        if "encountered an error" in text:  # so the app was built, and launched
+            self._begin_testing()
 
     def _open_block(self, block: Block) -> None:
         self._block, self._block_lines = block, 0
@@ -268,7 +295,7 @@ class BuildLog:
     def _detail(self, error: Diagnostic, text: str) -> None:
         if not text.startswith("{"):
             if not re.match(r"\w+ destinations for", text):
-                error.message = f"{error.message} {text}"[:_MAX_MESSAGE_CHARS]
+                error.message = f"{error.message} {text}"[:MAX_MESSAGE_CHARS]
         elif self._block_lines == 1:
             self._report.requested_destination = parse_destination(text)
         else:
@@ -290,20 +317,3 @@ def _ends_tests(banner: str) -> bool:
 def _add_once(names: list[str], name: str) -> None:
     if len(names) < _MAX_BLOCK_LINES and name[:300] not in names:
         names.append(name[:300])
-
-
-def _located(place: str) -> Diagnostic | None:
-    """Parse the text before "error:": nothing, a tool or a path. None for echoed source code."""
-    place = place.partition(":PACKAGE-TARGET:")[0].removesuffix(":")
-    position = _POSITION.fullmatch(place)
-    file = position["file"] if position else place
-    if file.startswith("/") and not file.startswith(("//", "/*")):
-        file = file.partition(": ")[0]
-    elif not place or place == "<unknown>:0" or (_TOOL.fullmatch(place) and not position):
-        return Diagnostic("")
-    elif not position or not re.fullmatch(r"[\w@.][^\"()=]*\.\w+", file):
-        return None
-    if not position:
-        return Diagnostic("", file)
-    column = int(position["column"] or 0) or None
-    return Diagnostic("", file, int(position["line"]) or None, column)

@@ -4,6 +4,9 @@ import re
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+COMPILER_CRASHED = "The compiler crashed"
+HOST_CRASHED = "The tests' host app crashed"
+
 # Checked in order: the first that any error matches is the cause.
 _CAUSES = {
     "macro-trust": r"(?:Macro|[Pp]lug-?in) .* must be enabled|was changed since a previous approv",
@@ -19,10 +22,15 @@ _CAUSES = {
     r"|cannot be registered to your development team|Code ?Sign(?:ing)? [Ee]rror"
     r"|No (?:certificate|profile) matching|[Cc]ode signing is required",
     "locked": r"database is locked",
-    "test-runner": r"test runner| encountered an error|Early unexpected exit",
+    "cycle": r"(?m)^Cycle (?:inside|in dependencies)",
+    "sanitizer": r"(?m)^\w+Sanitizer: ",
+    "test-runner": rf"test runner| encountered an error|Early unexpected exit|{HOST_CRASHED}",
 }
+_CONSEQUENCE = re.compile(r"Command \S+ (?:failed|emitted)|Testing cancelled|.*\w command failed")
 _LINK = re.compile(r"[Ll]ink(?:er)? command failed|^ld: |Undefined symbol|duplicate symbol")
-_SOURCE_SUFFIX = re.compile(r"\.(?:swift|mm?|c|cc|cpp|cxx|h|hpp|metal|storyboard|xib|xcassets)$")
+_SOURCE_SUFFIX = re.compile(
+    r"\.(?:swift|mm?|c|cc|cpp|cxx|h|hpp|metal|storyboard|xib|xcassets|dart)$"
+)
 
 
 @dataclass
@@ -33,6 +41,13 @@ class Diagnostic:
     column: int | None = None
     source: str | None = None
     target: str | None = None
+    notes: list[str] = field(default_factory=list)
+    is_runtime: bool = False  # reported by a running program, though it has a place in source
+
+    @property
+    def is_consequence(self) -> bool:
+        """Whether this only says that something else went wrong."""
+        return bool(_CONSEQUENCE.match(self.message))
 
 
 @dataclass
@@ -44,6 +59,7 @@ class FailedTest:
     message: str | None = None
     crashed: bool | None = None
     issues: int | None = None
+    arguments: list[str] = field(default_factory=list)  # of each case that failed
 
 
 @dataclass
@@ -54,6 +70,7 @@ class TestTally:
     unfinished: int = 0
     failed: int = 0
     failures: list[FailedTest] = field(default_factory=list)
+    flaky: list[str] = field(default_factory=list)  # these failed, and passed when retried
 
     @property
     def ran(self) -> int:
@@ -77,7 +94,14 @@ class BuildReport:
     destinations: list[dict[str, str]] = field(default_factory=list)
     device: str | None = None
     output: str | None = None  # what was printed, when the errors alone do not explain a failure
+    headline: str | None = None  # the most telling line of that output
     root: str | None = None  # the folder that was built in
+
+    @property
+    def is_explained(self) -> bool:
+        """Whether a test or an error says more than that some command failed."""
+        has_own_error = any(not error.is_consequence for error in self.errors)
+        return has_own_error or bool(self.tests and self.tests.failed) or self.cause == "no-tests"
 
     def conclude(self) -> Self:
         """Set the cause of a failure. A test run in which no test ran counts as a failure."""
@@ -90,6 +114,8 @@ class BuildReport:
     def _cause(self) -> str:
         if self.tests and self.tests.failed:
             return "test"
+        if any(error.message.startswith(COMPILER_CRASHED) for error in self.errors):
+            return "compiler-crash"
         # A compiler's message quotes the user's own words, which may resemble anything.
         general = "\n".join(e.message for e in self.errors if not _is_in_source(e))
         for cause, pattern in _CAUSES.items():
@@ -118,5 +144,5 @@ class BuildReport:
 
 
 def _is_in_source(error: Diagnostic) -> bool:
-    file = error.file or ""
+    file = "" if error.is_runtime else error.file or ""
     return bool(error.line and _SOURCE_SUFFIX.search(file)) and not file.endswith("Package.swift")

@@ -98,6 +98,8 @@ def _from_tests(document: Json) -> BuildReport:
         tally.unfinished += result not in ("Passed", "Skipped", "Expected Failure", "Failed")
         if result == "Failed":
             tally.failures.append(_failed_case(bundle, case))
+        elif result == "Passed" and any(_failed_nodes(case, "Repetition")):
+            tally.flaky.append(str(case.get("nodeIdentifier") or case["name"]))
     tally.failed = len(tally.failures)
     has_failed = tally.failed or any(n.get("result") == "Failed" for n in document["testNodes"])
     return BuildReport(
@@ -127,8 +129,17 @@ def _messages(node: Json) -> Iterator[Json]:
             yield from _messages(child)
 
 
+def _failed_nodes(node: Json, kind: str) -> Iterator[Json]:
+    for child in node.get("children", []):
+        if child.get("nodeType") == kind and child.get("result") == "Failed":
+            yield child
+        else:
+            yield from _failed_nodes(child, kind)
+
+
 def _failed_case(bundle: str | None, case: Json) -> FailedTest:
     failure = FailedTest(str(case.get("nodeIdentifier") or case["name"]), bundle)
+    failure.arguments = [str(node["name"]) for node in _failed_nodes(case, "Arguments")]
     if messages := list(_messages(case)):
         failure.message, failure.issues = str(messages[0]["name"]), len(messages)
         if placed := _PLACED.match(failure.message):
