@@ -34,7 +34,9 @@ DOCUMENTS = re.compile(
 )
 # How our own reports are recognised, within their first bytes.
 REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_MARKDOWN_REPORT = re.compile("## (Passed|Failed|Inconclusive): `")
+_MARKDOWN_REPORT = re.compile(
+    "## (Passed|Failed|Inconclusive|Proved|Not discriminating|Not fixed|Regressed): `"
+)
 _OUTPUT = re.compile(
     r"venv|flow-reports|nohup\.out|\.codex|\.coverage|.*~"
     r"|.*\.(?:images|dSYM|log|pid|o|pyc|profraw|profdata)|.*\.(?:db|sqlite3?)-(?:wal|shm|journal)"

@@ -1,6 +1,7 @@
 """Who is calling, and everything that one call may use."""
 
 import contextlib
+import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -18,7 +19,7 @@ from .processes import ProcessId
 from .project import Project, absolute
 from .scope import Scope
 from .settings.model import Settings
-from .store import Store
+from .store import Store, short_hash
 from .text import one_line
 
 OWNER_VARIABLE = "DEVICE_DEBUGGER_OWNER"
@@ -51,6 +52,10 @@ class Caller:
     is_step: bool = False  # the call is a step of another, which gives the verdict
     expected_exits: frozenset[int] = frozenset()  # the app's exit codes that such a call asks for
     retry: str = "call restart"  # how this caller starts the app again, for hints
+    # Set by `prove`: its scratch tree, and the repository that this stands for.
+    copy_of: tuple[str, str] | None = None
+    # Also by `prove`: given an iOS app's bundle id once it is built, and is no longer running.
+    before_install: Callable[[str], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -108,6 +113,14 @@ class Call:
         if xcode := self.settings.developer_dir:
             env["DEVELOPER_DIR"] = str(absolute(xcode, self.project.root))
         return {**self.caller.variables, **env}
+
+    def app_key(self, *parts: object) -> str:
+        """Identify a host app. One in a copy of the project replaces the project's own."""
+        text = json.dumps([str(self.project.root), *parts, self.settings.instance])
+        if copy_of := self.caller.copy_of:
+            copy, original = (json.dumps(path)[1:-1] for path in copy_of)
+            text = text.replace(copy, original)
+        return short_hash(text)
 
     def owns(self, owner: str) -> bool:
         return is_owned(owner, self.owner)

@@ -41,12 +41,15 @@ def record(call: Call, declared: InJournal) -> None:
         each.parameters = _without_refs(each, selectors)
     secrets = secrets_of(history, call.settings.env | _app_env(call, history))
     reply = history.reply
-    if InJournal.KEEPS_RUN in declared and reply.keys() & {"verdict", "capture"}:
+    if InJournal.KEEPS_RUN in declared and reply.keys() & {"verdict", "capture", "proof"}:
         from .runs import save_run
 
         reply["run"] = save_run(call, history, secrets)
         _keep_verdict(call, declared)
-    if InJournal.REPLAYS in declared:
+    if InJournal.COMPARES in declared:
+        if "proof" in reply and (last := history.nested[-1]).operation == "verify":
+            _write_entry(call, _entry(last, secrets), starts_afresh=True)
+    elif InJournal.REPLAYS in declared:
         if history.parameters.get("keep_app"):  # what is done next starts from the flow's end
             _write_entry(call, _entry(history, {}) | {"parameters": {}}, starts_afresh=True)
     elif reply["ok"] or "verdict" in reply or (is_launch and "capture" in reply):

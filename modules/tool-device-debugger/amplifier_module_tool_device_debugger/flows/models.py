@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ..core.models import Reply, Request, TargetRequest, Variables
 from ..core.roles import PathText, Prose, ReplyFields, Verbatim
-from ..verify.models import VerifyReply
+from ..verify.models import Trial, VerifyReply
 from ..verify.verdict import Verdict
 
 
@@ -18,6 +18,7 @@ class InJournal(Flag):
     LAUNCHES = auto()  # it becomes a saved flow's `launch`
     KEEPS_RUN = auto()  # its evidence is stored for `report`
     REPLAYS = auto()  # it runs a flow, whose steps are not saved again
+    COMPARES = auto()  # its last call is the check as it ran on the new code
 
 
 class SaveFlow(Request):
@@ -33,7 +34,7 @@ class SavedFlow(Reply):
     warnings: list[str] = []
 
 
-class RunFlow(TargetRequest):
+class RunFlow(Trial, TargetRequest):
     path: PathText = Field(min_length=1, description="A *.flow.yaml.")
     variables: Variables = Field(
         {}, description="Values for ${NAME}. They override the environment."

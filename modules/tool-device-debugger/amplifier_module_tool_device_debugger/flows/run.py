@@ -24,6 +24,7 @@ from ..verify.evidence import CLEAN_UP_S, add_screen, require_screen
 from ..verify.launch.app import launch_target
 from ..verify.launch.models import Launch
 from ..verify.launch.start import running_build
+from ..verify.repeats import repeated
 from ..verify.steps import StepRunner, check_steps
 from ..verify.verdict import Findings, rule
 from ..verify.verification import Verification
@@ -42,7 +43,7 @@ _DEFAULT_SETTLE_S = 0.3  # an app often dies a moment after its last step
 def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
     file = flow_file(call.project, request.path)
     document = Document(file, call.project.relative(file))
-    call = _in_project_of(call, file, is_named=request.project is not None)
+    call = in_project_of(call, file, is_named=request.project is not None)
     flow = read_flow(document, vocabulary, request.variables)
     secrets = call.history.secrets
     secrets |= flow.secrets | dict(secrets_in_env(call.settings.env))
@@ -57,9 +58,13 @@ def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
     target = _target(call, flow, request.target, vocabulary)
     if target:
         require_screen(target.tier, flow.stated.expect)
+    if request.repeat > 1 and not flow.launch:
+        raise document.error((), "it launches no app, so it cannot repeat", "Add launch to it.")
     with _flow_lock(call, target):
         call = call.with_timeout(call.timeout_s)
-        reply = _FlowRun(call, request, flow, target).run()
+        reply = repeated(
+            call, request.repeat, lambda each, _: _FlowRun(each, request, flow, target).run()
+        )
     reply.goal, reply.file = flow.stated.goal, document.name
     reply.target = target.id if target else None
     return FlowReply.model_validate(
@@ -67,7 +72,7 @@ def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
     )
 
 
-def _in_project_of(call: Call, file: Path, is_named: bool) -> Call:
+def in_project_of(call: Call, file: Path, is_named: bool) -> Call:
     """Move the call to the project of the settings file nearest the flow, starting at its root."""
     own = find_project(file.parent, None)
     if own.settings_file and not is_named and own.root != call.project.root:

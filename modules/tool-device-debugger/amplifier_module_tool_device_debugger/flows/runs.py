@@ -87,7 +87,8 @@ def _identity(call: Call, history: CallHistory) -> dict[str, str]:
     """Describe the project, app, target, build and revision, for a report's header."""
     identity = {"Project": call.project.root.name}
     with contextlib.suppress(DebuggerError, OSError):
-        if (named := history.reply.get("capture")) and (capture := find_capture(call, named)):
+        named = history.reply.get("after", history.reply).get("capture")  # a proof's new side
+        if named and (capture := find_capture(call, named)):
             app, target = capture.app, capture.target
             identity["App"] = app.name + (f" ({app.bundle_id})" if app.bundle_id else "")
             identity["Target"] = f"{target.label}, {target.os}"

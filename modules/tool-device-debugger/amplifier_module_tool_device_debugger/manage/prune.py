@@ -14,6 +14,7 @@ from ..core.store import FETCHED_AREA
 from ..core.text import counted
 from ..crash import symbols
 from ..flows import journal, runs
+from ..flows.proof import old_tree
 from ..targets.device import apps
 from ..ui.images import files as media
 from .models import Prune, PruneReply
@@ -40,6 +41,7 @@ def prune(call: Call, request: Prune) -> PruneReply:
     removed = freed = 0
     places = [(call.store, area) for area in _AREAS]
     places.append((call.store.without_spaces(), DERIVED_DATA_AREA))
+    places.append((call.store.without_spaces(), old_tree.AREA))
     for place, area in dict.fromkeys(places):
         for folder in place.entries(area):
             call.scope.check("pruning")
@@ -48,6 +50,8 @@ def prune(call: Call, request: Prune) -> PruneReply:
                 if area == job.AREA and _is_live(job.Job(call.store, folder)):
                     continue
                 if area == DERIVED_DATA_AREA and not try_to_hold(call.store, folder, held):
+                    continue
+                if area == old_tree.AREA and not old_tree.try_to_hold(call, folder, held):
                     continue
                 size, changed = _measure(folder)
                 if changed <= cutoff:

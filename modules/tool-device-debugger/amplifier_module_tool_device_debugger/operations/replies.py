@@ -15,7 +15,7 @@ from ..core.models import Reply, reply_size
 from ..core.store import Store, save_details
 from ..core.text import clean
 
-_KEPT = ("ok", "summary", "error", "verdict", "details", "left_out")
+_KEPT = ("ok", "summary", "error", "verdict", "proof", "details", "left_out")
 _SHORT_TEXT_BYTES = 62
 _SWIFT_CRASH_BYTES = 1400
 

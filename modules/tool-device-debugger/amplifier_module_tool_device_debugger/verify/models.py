@@ -27,6 +27,7 @@ class CheckRequest(Request):
 class Trial(Input):
     """The parameters that `verify`, `run_flow` and `prove` share."""
 
+    repeat: int = Field(1, ge=1, le=1000, description="How many runs, each with a fresh launch.")
     base: Verbatim | None = Field(None, min_length=1, description="The commit before the change.")
 
 
@@ -51,9 +52,20 @@ class StepResult(Output):
     evidence: ReplyFields = Field({}, description="What a failed step's own reply added.")
 
 
+class Runs(Output):
+    passed: int
+    failed: int
+    inconclusive: int
+
+    @property
+    def total(self) -> int:
+        return self.passed + self.failed + self.inconclusive
+
+
 class VerifyReply(LaunchReply):
     verdict: Verdict | None = None
     run: Verbatim | None = Field(None, description="The id that report takes.")
+    runs: Runs | None = Field(None, description="The verdicts of a repeat.")
     exit_code: int | None = None
     duration_s: float | None = None
     output: str | None = Field(None, description="The tail of the command's output.")

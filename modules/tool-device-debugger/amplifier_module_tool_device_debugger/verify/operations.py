@@ -21,6 +21,7 @@ from .evidence import CLEAN_UP_S, require_screen
 from .launch.models import BUILD_PARAMETERS, IOS_PARAMETERS, Launch, LaunchReply
 from .launch.start import Launched, await_ready, launch_reply, running_build, start_app
 from .models import CheckRequest, Run, Step, Verify, VerifyReply
+from .repeats import repeated
 from .steps import check_steps
 from .verification import exercise_and_judge, judge_failed_launch
 
@@ -55,16 +56,23 @@ def launch_and_judge(
     call: Call, request: Verify, replaces: tuple[str, ...] = (), stored: Sequence[Step] = ()
 ) -> VerifyReply:
     """Carry out `verify`. In a restart, `stored` are the steps that the store already holds."""
-    _check_request(call, request)
+    check_request(call, request)
     if request.program or request.target == "host":
         require_screen("host", request.expect)
-    steps = redact_typed_text(request.steps, known=stored)
-    capture = _start_and_remember(call, "verify", request, replaces, steps)
-    reply = _judge_new_app(call, request, capture)
-    if any(step.get("text") for step in request.steps):  # now we know which fields are secure
-        steps = redact_typed_text(request.steps, reply.steps, stored)
-        _remember(call, "verify", request, capture.id, steps)
-    return reply
+    if request.repeat > 1 and call.caller.is_step:
+        raise DebuggerError("invalid_input", "A step cannot repeat.", "Pass repeat to its caller.")
+
+    def once(call: Call, number: int) -> VerifyReply:
+        steps = redact_typed_text(request.steps, known=stored)
+        asked = request if number == 1 else request.model_copy(update={"force": False})
+        capture = _start_and_remember(call, "verify", asked, replaces, steps)
+        reply = _judge_new_app(call, asked, capture)
+        if any(step.get("text") for step in request.steps):  # now we know which fields are secure
+            steps = redact_typed_text(request.steps, reply.steps, stored)
+            _remember(call, "verify", request, capture.id, steps)
+        return reply
+
+    return repeated(call, request.repeat, once)
 
 
 def _judge_new_app(call: Call, request: Verify, capture: Capture) -> VerifyReply:
@@ -107,7 +115,7 @@ def run(call: Call, request: Run) -> VerifyReply:
         raise DebuggerError(
             "invalid_input", "run has nothing to do.", "Pass steps, command or expect."
         )
-    _check_request(call, request)
+    check_request(call, request)
     if request.target == "host":
         require_screen("host", request.expect)
     capture = find_capture(call, request.capture, request.target)
@@ -125,7 +133,7 @@ def run(call: Call, request: Run) -> VerifyReply:
     return reply
 
 
-def _check_request(call: Call, request: CheckRequest) -> None:
+def check_request(call: Call, request: CheckRequest) -> None:
     """Refuse a request that cannot run, before anything is built or launched."""
     if request.command:
         require_shell(call, "command")
@@ -149,8 +157,13 @@ def _warn_of_dead_app(call: Call, chosen: Capture) -> list[str]:
     ]
 
 
+def last_launch(call: Call) -> dict[str, Any] | None:
+    """Return the operation, parameters, capture and container of the project's last launch."""
+    return read_record(_file(call, call.project), _VERSION)
+
+
 def restart(call: Call, overrides: Verify) -> VerifyReply:
-    last = read_record(_file(call, call.project), _VERSION)
+    last = last_launch(call)
     if last is None:
         raise DebuggerError(
             "not_found",
@@ -158,7 +171,7 @@ def restart(call: Call, overrides: Verify) -> VerifyReply:
             "Call launch or verify first, or pass the project that you mean.",
         )
     given = overrides.given()
-    call = _in_container(call, last.get("container"))
+    call = in_container(call, last.get("container"))
     displaced = {name for override in given for name in _DISPLACED.get(override, ())}
     kept = {name: value for name, value in last["parameters"].items() if name not in displaced}
     merged = {**kept, "force": True, **given}
@@ -184,7 +197,7 @@ def restart(call: Call, overrides: Verify) -> VerifyReply:
     return VerifyReply(**dict(launch(call, Launch.model_validate(plain), replaces)))
 
 
-def _in_container(call: Call, container: str | None) -> Call:
+def in_container(call: Call, container: str | None) -> Call:
     """Return the call as if it had named the workspace or project that the last launch did."""
     if not container or call.project.container:
         return call
@@ -210,10 +223,8 @@ def _start_and_remember(
     return capture
 
 
-def _remember(
-    call: Call, operation: str, request: Launch, capture_id: str | None, steps: Sequence[Step]
-) -> None:
-    """Record a launch for `restart`. `steps` are the request's, in a form that may be stored."""
+def replayable(call: Call, request: Launch) -> dict[str, Any]:
+    """Return a launch's parameters in a form that means the same in a later call."""
     parameters: dict[str, Any] = {
         name: value for name, value in request.given().items() if name not in _NOT_REPLAYED
     }
@@ -221,6 +232,14 @@ def _remember(
         parameters["program"] = str(call.project.path(request.program))
     for name in parameters.keys() & {"app_path", "derived_data"}:
         parameters[name] = str(call.project.path(parameters[name]))
+    return parameters
+
+
+def _remember(
+    call: Call, operation: str, request: Launch, capture_id: str | None, steps: Sequence[Step]
+) -> None:
+    """Record a launch for `restart`. `steps` are the request's, in a form that may be stored."""
+    parameters = replayable(call, request)
     history = call.history  # a flow needs what a restart stood for
     history.operation, history.parameters = operation, parameters
     if call.caller.is_step:  # a flow's launch must not replace the check that restart repeats

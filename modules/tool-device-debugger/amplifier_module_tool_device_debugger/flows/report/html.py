@@ -7,7 +7,7 @@ from importlib import resources
 from pathlib import Path
 
 from ...build.sources import REPORT_POLICY
-from .timeline import CheckRow, Story, TimelineEntry
+from .timeline import CheckRow, SideStory, Story, TimelineEntry, compared_checks
 
 _MEDIA_TYPES = {b"\x89P": "image/png", b"\xff\xd8": "image/jpeg"}
 
@@ -33,7 +33,7 @@ def as_html(story: Story, pictures: Mapping[Path, bytes]) -> str:
     ]
     header = _tag(
         "header",
-        _tag("span", story.verdict, class_="badge"),
+        _tag("span", story.outcome.lower(), class_="badge"),
         _tag("h1", story.goal),
         _tag("p", story.summary),
         *(_tag("p", warning, class_="quiet") for warning in story.warnings),
@@ -58,12 +58,46 @@ def as_html(story: Story, pictures: Mapping[Path, bytes]) -> str:
             '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
             f'<meta http-equiv="Content-Security-Policy" content="{REPORT_POLICY}">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            _tag("title", f"{story.verdict.title()}: {story.goal}"),
+            _tag("title", f"{story.outcome}: {story.goal}"),
             _tag("style", _Markup(style)),
-            _tag("body", header, _tag("main", *body)),
+            _tag("body", header, _tag("main", *_comparison(story.sides, pictures), *body)),
             "</html>\n",
         ]
     )
+
+
+def _comparison(sides: list[SideStory], pictures: Mapping[Path, bytes]) -> list[_Markup]:
+    if not sides:
+        return []
+    rows = [
+        _tag("tr", _tag("td", _tag("code", wanted)), *map(_result, results))
+        for wanted, results in compared_checks(sides)
+    ]
+    heading = _tag("tr", _tag("th", "Check"), *(_tag("th", side.title) for side in sides))
+    cards = [
+        _card(
+            side.verdict,
+            [
+                _tag("h3", _tag("span", side.verdict.title(), class_="mark"), side.title),
+                _tag("p", side.summary, class_="quiet"),
+                *([_tag("p", f"Runs: {side.runs}")] if side.runs else []),
+                *_figures(side.images, pictures),
+                *_blocks(side.blocks),
+            ],
+        )
+        for side in sides
+    ]
+    table = [_tag("table", heading, *rows)] if rows else []
+    title = _tag("h2", "Before and after")
+    return [_tag("section", title, *table, _tag("ol", *cards, class_="sides"))]
+
+
+def _result(check: CheckRow | None) -> _Markup:
+    if check is None:
+        return _tag("td", "No result", class_="quiet")
+    mark = _tag("span", check.status.title(), class_="mark")
+    lines = [_tag("pre", check.lines)] if check.lines else []
+    return _tag("td", mark, _tag("span", check.detail, class_="quiet"), *lines, class_=check.status)
 
 
 def _card(tone: str, content: list[_Markup], figures: list[_Markup] | None = None) -> _Markup:

@@ -8,13 +8,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
-from .timeline import CheckRow, Story
+from .timeline import CheckRow, SideStory, Story, compared_checks
 
 
 def as_markdown(story: Story, links: Mapping[Path, str]) -> str:
-    parts = [f"## {story.verdict.title()}: {_code(story.goal)}", _code(story.summary)]
+    parts = [f"## {story.outcome}: {_code(story.goal)}", _code(story.summary)]
     facts = [*story.facts.items(), *(("Warning", warning) for warning in story.warnings)]
     parts.append("\n".join(f"- **{name}:** {_code(fact)}" for name, fact in facts))
+    if story.sides:
+        parts += ["### Before and after", *_comparison(story.sides, links)]
     if story.crash:
         parts += ["### Crash", *_blocks(story.crash)]
     if story.checks:
@@ -36,6 +38,30 @@ def as_markdown(story: Story, links: Mapping[Path, str]) -> str:
     if ending := [*_blocks(story.blocks), *_images(story.images, links)]:
         parts += ["### Evidence", *ending]
     return "\n\n".join(parts) + "\n"
+
+
+def _comparison(sides: list[SideStory], links: Mapping[Path, str]) -> list[str]:
+    rows = [
+        ["", *(side.title for side in sides)],
+        ["---"] * (len(sides) + 1),
+        ["Verdict", *(f"**{side.verdict.title()}**" for side in sides)],
+    ]
+    if any(side.runs for side in sides):
+        rows.append(["Runs", *(side.runs or "One" for side in sides)])
+    for wanted, results in compared_checks(sides):
+        cells = [f"{r.status.title()}: {_code(r.detail)}" if r else "No result" for r in results]
+        rows.append([_code(wanted), *cells])
+    if any(screens := [" ".join(_images(side.images, links)) for side in sides]):
+        rows.append(["Screen", *screens])
+    # A bar ends a cell even inside code, unless it is escaped.
+    lines = (" | ".join(cell.replace("|", "\\|") for cell in row) for row in rows)
+    parts = ["\n".join(f"| {line} |" for line in lines)]
+    for side in sides:
+        evidence = _blocks(side.blocks)
+        if evidence and side.verdict == "passed":
+            evidence = ["<details><summary>Evidence</summary>", *evidence, "</details>"]
+        parts += [f"**{side.title}:** {_code(side.summary)}", *evidence]
+    return parts
 
 
 def _ticks(text: str, least: int) -> str:

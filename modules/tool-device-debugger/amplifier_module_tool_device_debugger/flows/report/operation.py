@@ -1,5 +1,6 @@
 """`report`: writing a stored run as HTML or Markdown."""
 
+import contextlib
 from pathlib import Path
 
 from PIL import Image
@@ -9,10 +10,10 @@ from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...ui.images.files import destination, encode_image, read_image
 from ..models import Report, ReportReply
-from ..runs import load_run
+from ..runs import Record, load_run
 from .html import as_html
 from .markdown import as_markdown
-from .timeline import Story, story_of
+from .timeline import Story, proof_story, story_of
 
 _PICTURE_PIXELS = 900
 _PNG_BYTES = 100_000  # beyond this it is a photograph, which JPEG suits
@@ -27,7 +28,7 @@ def report(call: Call, request: Report) -> ReportReply:
             "Choose another path.",
         )
     folder, run = load_run(call, request.id)
-    story = story_of(folder, run)
+    story = _story(call, folder, run)
     warnings: list[str] = []
     pictures = _pictures(call, story, warnings)
     files = [named] if named else [folder / "report.html", folder / "report.md"]
@@ -48,6 +49,16 @@ def report(call: Call, request: Report) -> ReportReply:
     )
 
 
+def _story(call: Call, folder: Path, run: Record) -> Story:
+    if "proof" not in run["reply"]:
+        return story_of(folder, run)
+    recorded = None
+    if earlier := run["reply"]["before"].get("run"):
+        with contextlib.suppress(DebuggerError):  # it may have been pruned
+            recorded = load_run(call, earlier)
+    return proof_story(folder, run, recorded)
+
+
 def _is_replaceable(file: Path) -> bool:
     """Whether a file is empty or an earlier report, and so not someone's README.md."""
     return file.is_file() and (not file.stat().st_size or is_report(file))
@@ -55,7 +66,8 @@ def _is_replaceable(file: Path) -> bool:
 
 def _pictures(call: Call, story: Story, warnings: list[str]) -> dict[Path, bytes]:
     pictures = {}
-    for images in (story.images, *(moment.images for moment in story.moments)):
+    parts = [*(side.images for side in story.sides), *(each.images for each in story.moments)]
+    for images in (story.images, *parts):
         for file in images.values():
             call.scope.check("reducing the screenshots")
             try:
@@ -71,10 +83,12 @@ def _pictures(call: Call, story: Story, warnings: list[str]) -> dict[Path, bytes
 
 def _linked(report_file: Path, pictures: dict[Path, bytes]) -> dict[Path, str]:
     """Write the images to a folder beside a Markdown report, and return their links."""
-    links = {}
+    links: dict[Path, str] = {}
     for file, data in pictures.items():
         suffix = ".png" if data.startswith(b"\x89PNG") else ".jpg"
-        links[file] = f"{report_file.stem}.images/{file.stem}{suffix}"
+        link = f"{report_file.stem}.images/{file.stem}{suffix}"
+        is_taken = link in links.values()  # by the other run of a proof
+        links[file] = f"{link[:-4]}-{file.parent.name}{suffix}" if is_taken else link
         copy = report_file.parent / links[file]
         copy.parent.mkdir(exist_ok=True)
         copy.write_bytes(data)

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from ...core.text import clean, cut, one_line
 from ..runs import Record
 
 _NOT_SHOWN = {"project", "max_bytes", "capture", "target", "goal", "push", "steps", "expect"}
-_NOT_SHOWN |= {"settle_s", "timeout_s"}
+_NOT_SHOWN |= {"settle_s", "timeout_s", "repeat"}
 _PLAIN = ("selector", "command", "url", "key", "match", "direction", "program", "baseline")
 _BLOCK_CHARS = 8000
 
@@ -49,6 +49,24 @@ class Story:
     moments: list[TimelineEntry]
     blocks: dict[str, str]
     images: dict[str, Path]
+    sides: list["SideStory"] = field(default_factory=list)  # a proof's: before, then after
+
+    @property
+    def outcome(self) -> str:
+        return self.verdict.replace("_", " ").capitalize()
+
+
+@dataclass(frozen=True)
+class SideStory:
+    """One side of a proof, as much of it as is worth comparing."""
+
+    title: str
+    verdict: str
+    summary: str
+    runs: str | None
+    checks: list[CheckRow]  # a step that failed is among them
+    blocks: dict[str, str]
+    images: dict[str, Path]
 
 
 def story_of(folder: Path, run: Record) -> Story:
@@ -60,6 +78,7 @@ def story_of(folder: Path, run: Record) -> Story:
     began = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(run["started"]))
     facts = run["identity"] | {"Flow": reply.get("file"), "Run": f"{folder.name}, {began}"}
     facts["Duration"] = f"{run['duration_s']:.1f} s"
+    facts["Runs"] = _runs(reply)
     crashes = (each["reply"].get("crash") for each in (run, *calls))
     blocks = {} if run in calls else _blocks(reply)
     images = {} if run in calls else _images(folder, run)
@@ -76,6 +95,71 @@ def story_of(folder: Path, run: Record) -> Story:
         blocks={caption: text for caption, text in blocks.items() if text not in shown},
         images={} if any(not m.is_ok and m.images for m in moments) else images,
     )
+
+
+def proof_story(folder: Path, run: Record, recorded: tuple[Path, Record] | None) -> Story:
+    """Arrange a `prove`. `recorded` is the earlier run that served as its old side, if any did."""
+    reply, new = run["reply"], run["steps"][-1]
+    old = recorded or ((folder, run["steps"][0]) if run["steps"][1:] else None)
+    story = story_of(folder, new | {"identity": run["identity"]})
+    facts = story.facts | {"Base": reply["base"], "Duration": f"{run['duration_s']:.1f} s"}
+    facts.pop("Runs", None)
+    if command := new["parameters"].get("command"):
+        facts["Command"] = one_line(command, 300)
+    if earlier := reply["before"].get("run"):
+        facts["Before"] = f"recorded earlier, as run {earlier}"
+    return replace(
+        story,
+        verdict=reply["proof"],
+        summary=clean(reply["summary"]),
+        facts=facts,
+        warnings=[*map(clean, reply.get("warnings", [])), *story.warnings],
+        checks=[],
+        crash={},
+        moments=story.moments if new["steps"] else [],
+        blocks={},
+        images={},
+        sides=[
+            _side("Before", reply["before"], old),
+            _side("After", reply["after"], (folder, new)),
+        ],
+    )
+
+
+def _side(title: str, brief: Record, stored: tuple[Path, Record] | None) -> SideStory:
+    """Describe a side from its own record or, once that is pruned, from the proof's reply."""
+    reply: Record = brief | {"errors": []}
+    checks, images = list[CheckRow](), dict[str, Path]()
+    blocks = _blocks(reply)
+    if stored:
+        folder, run = stored
+        reply, calls = run["reply"], [*_in_order(run["steps"]), run]
+        # A flow's reply repeats the checks of a step that failed.
+        checks = list(dict.fromkeys(check for each in calls for check in _checks(each["reply"])))
+        checks += [
+            CheckRow("failed", f"step {number}: {step['operation']}", clean(step["summary"]), "")
+            for number, step in enumerate(reply.get("steps", []), 1)
+            if not step["ok"] and all(check.status == "passed" for check in checks)
+        ]
+        blocks = _crash(reply.get("crash", {})) | _blocks(reply)
+        images = next(filter(None, (_images(folder, each) for each in reversed(calls))), {})
+    summary = clean(reply["summary"])
+    return SideStory(title, brief["verdict"], summary, _runs(reply), checks, blocks, images)
+
+
+def compared_checks(sides: list[SideStory]) -> list[tuple[str, list[CheckRow | None]]]:
+    """Pair the sides' results for each check. None stands where a side did not reach it."""
+    rows: dict[tuple[str, int], list[CheckRow | None]] = {}
+    for column, side in enumerate(sides):
+        for at, check in enumerate(side.checks):
+            earlier = sum(other.wanted == check.wanted for other in side.checks[:at])
+            rows.setdefault((check.wanted, earlier), [None] * len(sides))[column] = check
+    return [(wanted, results) for (wanted, _), results in rows.items()]
+
+
+def _runs(reply: Record) -> str | None:
+    counts = [f"{count} {verdict}" for verdict, count in reply.get("runs", {}).items() if count]
+    return ", ".join(counts) or None
 
 
 def _in_order(calls: list[Record]) -> Iterator[Record]:

@@ -51,12 +51,17 @@ def operation_command(operation: Operation) -> click.Command:
     )
     if operation.name == "logs":
         options.append(click.Option(["-f", "--follow"], is_flag=True, help="Keep printing lines."))
+    if operation.name in ("verify", "restart", "run_flow"):
+        text = "For git bisect run: exit with 125 for a commit that cannot be judged."
+        options.append(click.Option(["--bisect"], is_flag=True, help=text))
 
     def invoke(as_json: bool, words: tuple[str, ...], follow: bool = False, **values: Any) -> None:
         raw = {"operation": operation.name}
         raw |= {p.name: _value(p, values) for p in parameters if _value(p, values) is not None}
         raw |= _loose_words(operation, list(words), raw)
-        (_follow_logs if follow else run_call)(raw, as_json)
+        if follow:
+            _follow_logs(raw, as_json)
+        run_call(raw, as_json, for_bisect=values.get("bisect", False))
 
     usage = f"[{operation.positional.upper()}]" if operation.positional else ""
     usage += " [-- PROGRAM ARGS...]" if "program" in operation.input.model_fields else ""

@@ -12,12 +12,12 @@ from rich.table import Table
 from rich.text import Text
 
 _COLOURS = {
-    "green": ("ok", "passed", "running", "held"),
+    "green": ("ok", "passed", "proved", "running", "held"),
     "yellow": ("warn", "inconclusive", "stopped", "not checked"),
     "red": ("fail", "failed", "lost", "did not hold"),
 }
 _STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
-_SHOWN_SEPARATELY = ("ok", "summary", "error", "lines", "verdict")
+_SHOWN_SEPARATELY = ("ok", "summary", "error", "lines", "verdict", "proof")
 _UNWRAPPED_COLUMNS = 400
 
 
@@ -25,7 +25,9 @@ def render(reply: dict[str, Any]) -> None:
     is_only_error = reply.keys() <= {"ok", "summary", "error"} and not reply["ok"]
     stream = sys.stderr if is_only_error else sys.stdout
     console = Console(file=stream, width=None if stream.isatty() else _UNWRAPPED_COLUMNS)
-    colour = _STYLES.get(reply.get("verdict", ""), "green" if reply["ok"] else "red")
+    colour = _STYLES.get(
+        reply.get("verdict") or reply.get("proof", ""), "green" if reply["ok"] else "red"
+    )
     _show(console, Text(reply["summary"], f"bold {colour}"))
     print_lines(reply.get("lines", []))
     _show(console, _fields({k: v for k, v in reply.items() if k not in _SHOWN_SEPARATELY}))

@@ -18,6 +18,7 @@ from ...operations.dispatch import Admission
 JSON_KEY = "device_debugger.json"
 # A person's terminal can take far more than a model's context.
 PERSON_REPLY_BYTES = 64_000
+_BISECT_SKIP, _BISECT_ABORT = 125, 128
 
 
 def wants_json(flag: bool) -> bool:
@@ -52,24 +53,40 @@ def terminal_caller(show_progress: bool) -> Iterator[Caller]:
             signal.signal(number, handler)
 
 
-def run_call(raw: Any, as_json: bool) -> NoReturn:
+def run_call(raw: Any, as_json: bool, for_bisect: bool = False) -> NoReturn:
     as_json = wants_json(as_json)
     if not as_json:
         raw = {"max_bytes": PERSON_REPLY_BYTES, **raw}
     with terminal_caller(show_progress=True) as caller:
         admission = Admission(raw, caller)
         reply = admission.run()
+    if for_bisect:
+        _print(reply, as_json)
+        sys.exit(_bisect_code(reply, admission.is_bad_usage or caller.is_cancelled()))
     finish(reply, as_json, admission.is_bad_usage)
 
 
 def finish(reply: dict[str, Any], as_json: bool, is_bad_usage: bool = False) -> NoReturn:
+    _print(reply, as_json)
+    sys.exit(0 if reply["ok"] else 2 if is_bad_usage else 1)
+
+
+def _bisect_code(reply: dict[str, Any], must_stop: bool) -> int:
+    """Return what `git bisect run` reads as good (0), bad (1), skip (125) or abort."""
+    if reply["ok"] or must_stop:
+        return 0 if reply["ok"] else _BISECT_ABORT
+    # A flow also fails when its app does not build, which says nothing about the bug.
+    is_about_app = reply["error"]["code"] == "verification_failed" or "crash" in reply
+    return 1 if reply.get("verdict") == "failed" and is_about_app else _BISECT_SKIP
+
+
+def _print(reply: dict[str, Any], as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(reply))
     else:
         from .output import render
 
         render(reply)
-    sys.exit(0 if reply["ok"] else 2 if is_bad_usage else 1)
 
 
 def _working_dir() -> Path:

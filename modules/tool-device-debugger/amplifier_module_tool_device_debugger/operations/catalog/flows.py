@@ -2,6 +2,7 @@
 
 from ...core.call import AsStep, Call
 from ...flows import models as flows
+from ...flows.proof.models import Prove, ProveReply
 from ..registry import OverSsh, Risk, operation, operations
 from .loop import LONG_S
 
@@ -41,9 +42,28 @@ def run_flow(call: Call, request: flows.RunFlow) -> flows.FlowReply:
     return run.run_flow(call, request, operations())
 
 
+@operation(
+    Risk.CHANGES_STATE,
+    example={"base": "HEAD~1"},
+    timeout_s=LONG_S,
+    positional="path",
+    as_step=AsStep(is_allowed=False),
+    in_journal=flows.InJournal.KEEPS_RUN | flows.InJournal.COMPARES,
+    destroys_with="fresh",
+)
+def prove(call: Call, request: Prove) -> ProveReply:
+    """Show that a check fails on the old code and passes now. Only proved is ok.
+
+    The check is verify's parameters, a flow, or else the last verify. See topic=proof.
+    """
+    from ...flows.proof.operation import prove
+
+    return prove(call, request, operations())
+
+
 @operation(Risk.READ_ONLY, example={"path": "report.html"}, positional="id")
 def report(call: Call, request: flows.Report) -> flows.ReportReply:
-    """Render the evidence of a verify, run or run_flow as one HTML page, or as Markdown."""
+    """Render the evidence of a verify, run, flow or proof as one HTML page, or as Markdown."""
     from ...flows.report.operation import report
 
     return report(call, request)

@@ -1,6 +1,5 @@
 """Choosing the target of a launch, and finding or building its app or program."""
 
-import json
 import os
 import re
 import shutil
@@ -16,7 +15,6 @@ from ...capture.lookup import target_for
 from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.redaction import Redactor
-from ...core.store import short_hash
 from ...core.text import one_line
 from ...crash.symbols import keep_symbols
 from ...targets.abilities.apps import App, Launcher
@@ -160,7 +158,7 @@ def host_app(
         if request.force and not command and not path.is_symlink() and is_binary(path):
             builder.notes.append("Nothing was built, since there is no build_command.")
     # Arguments count: `python api.py` and `python worker.py` are two apps.
-    key = short_hash(json.dumps([str(call.project.root), str(path), args, call.settings.instance]))
+    key = call.app_key(str(path), args)
     return App(name=one_line(path.name, 60), key=key, path=str(path)), builder.notes
 
 

@@ -1,13 +1,11 @@
 """Launching what the project itself builds for this machine: a package's program, or a Mac app."""
 
-import json
 from dataclasses import replace
 
 from ...build.builder import launch_builder
 from ...build.products import app_at
 from ...core.call import Call
 from ...core.errors import DebuggerError
-from ...core.store import short_hash
 from ...crash.symbols import keep_symbols
 from ...targets.abilities.apps import App
 from ...targets.host.mac_app import is_mac_app
@@ -47,8 +45,7 @@ def built_host_app(
         app = launch_builder(call, request).build_app(request, target, request.force)
     keep_symbols(call, app.path)
     # One program may serve and be its own client, so its arguments count. A Mac app runs once.
-    identity = [str(call.project.root), app.key, [] if is_mac_app(app) else args]
-    key, build = short_hash(json.dumps([*identity, call.settings.instance])), dict(app.build)
+    key, build = call.app_key(app.key, [] if is_mac_app(app) else args), dict(app.build)
     notes = build.pop("notes", [])
     return replace(app, key=key, build=build), notes
 

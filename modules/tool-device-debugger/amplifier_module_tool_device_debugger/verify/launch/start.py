@@ -101,6 +101,8 @@ def start_app(
 
     with call.turn(target.id):
         _end_replaced(call, target, app, replaces)
+        if call.caller.before_install and target.traits.installs_apps and app.bundle_id:
+            call.caller.before_install(app.bundle_id)
         call.scope.progress(f"Launching {app.name}")
         if connector:
             return connector.launch(target, app, args, env, capture_of)
