@@ -14,7 +14,7 @@ from ...operations.help import fields_of, own_parameters
 from ...operations.registry import Operation, Risk
 
 # The limit for all tools' names, descriptions and input schemas, which a client loads at once.
-MAX_BYTES = 30_000
+MAX_BYTES = 39_000
 # An operation with one of these parameters can do whatever its caller asks.
 _OPEN_ENDED = frozenset({"command", "steps", "program", "lldb_command"})
 # Clients refuse large images, and a model gains nothing from more.
