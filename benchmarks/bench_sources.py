@@ -10,8 +10,8 @@ from amplifier_module_tool_device_debugger.core.store import Store
 from support.xcode_project import git
 
 
-def figures(project):
-    root, store = project / "large", Store(project / "store")
+def large_repository(root):
+    """Commit 20,000 files, and return one of them."""
     for n in range(20_000):
         file = root / f"Modules/M{n // 100}/F{n}.swift"
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -19,6 +19,12 @@ def figures(project):
     time.sleep(1.1)  # or git would distrust its index, and read every file
     for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Start"]):
         git(root, *words)
+    return file
+
+
+def figures(project):
+    root, store = project / "large", Store(project / "store")
+    file = large_repository(root)
     before = fingerprint(Scope(), store, root)
     file.write_text("// edited\n")
 

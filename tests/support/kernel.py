@@ -18,6 +18,7 @@ class ScriptedLoop:
         tool = tools["device_debugger"]
         results = await asyncio.gather(*map(tool.execute, json.loads(prompt)))
         assert all(each.success == each.output["ok"] for each in results)
+        await hooks.emit("orchestrator:complete", {"status": "success"})
         return json.dumps(
             {"pushed": result.context_injection, "replies": [r.output for r in results]}
         )

@@ -20,7 +20,7 @@ class Base:
     name: str  # as a person would say it: "HEAD", or "the merge base with main"
     commit: str
     top: Path  # the repository
-    changed: list[str]  # the sources that differ from it now, relative to `top`. Never empty
+    changed: list[str]  # the sources that differ from it now, relative to `top`
 
     @property
     def sources(self) -> Sources:
@@ -37,6 +37,18 @@ def resolve_base(scope: Scope, now: Sources, named: str | None) -> Base:
 
     `now` is the working tree's fingerprint. Raises if no source differs from that commit.
     """
+    base = find_base(scope, now, named)
+    if not base.changed:
+        raise DebuggerError(
+            "invalid_input",
+            f"No source differs from {base.name}, so there is no change to compare.",
+            f"{_NAME_ONE} {_DEEPEN}" if git.is_shallow(scope, base.top) else _NAME_ONE,
+        )
+    return base
+
+
+def find_base(scope: Scope, now: Sources, named: str | None) -> Base:
+    """Choose the commit as `resolve_base` does, even if no source differs from it."""
     top = Path(now.top)
     _require_commits(scope, now)
     if named:
@@ -53,12 +65,6 @@ def resolve_base(scope: Scope, now: Sources, named: str | None) -> Base:
     if not (changed or named) and (fork := _fork_point(scope, top, commit)):
         name, commit = fork
         changed = differences(scope, Sources(now.top, commit), now)
-    if not changed:
-        raise DebuggerError(
-            "invalid_input",
-            f"No source differs from {name}, so there is no change to compare.",
-            f"{_NAME_ONE} {_DEEPEN}" if git.is_shallow(scope, top) else _NAME_ONE,
-        )
     return Base(name, commit, top, changed)
 
 

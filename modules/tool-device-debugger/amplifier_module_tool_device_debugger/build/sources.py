@@ -124,7 +124,10 @@ def differences(scope: Scope, old: Sources, new: Sources) -> list[str]:
         hint = "Work in the project's own folder, best a git repository."
         raise DebuggerError("unsupported", f"The sources are unknown: {doubt}.", hint)
     before, after = old.files, new.files
-    if old.commit != new.commit:
+    if old.commit and new.commit and old.commit != new.commit:
+        was, became = git.tree_changes(scope, Path(new.top), old.commit, new.commit)
+        before, after = was | before, became | after
+    elif old.commit != new.commit:
         before, after = _tree(scope, replace(old, top=new.top)) | before, _tree(scope, new) | after
         # Both sides are now listed in full, so a deleted file is simply one that is not there.
         before, after = ({n: s for n, s in side.items() if s} for side in (before, after))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.files import read_record, write_record
-from ..core.store import Store
+from ..core.store import VERDICTS, Store
 from .sources import Sources
 
 _VERSION = 1
@@ -46,7 +46,7 @@ def check_id(operation: str, parameters: Mapping[str, Any], flow: Path | None = 
 
 
 def save_verdict(store: Store, root: Path, record: VerdictRecord) -> None:
-    folder = _folder(store, root)
+    folder = store.project_folder(root) / VERDICTS
     folder.mkdir(mode=0o700, exist_ok=True)
     earlier = _files(folder)
     # The order must hold even if the clock is set back.
@@ -61,15 +61,11 @@ def recorded_verdicts(store: Store, root: Path) -> Iterator[VerdictRecord]:
 
     A damaged record ends the list: it may be a failure, which an older pass must not hide.
     """
-    for file in _files(_folder(store, root)):
+    for file in _files(store.project_path(root) / VERDICTS):
         record = read_record(file, _VERSION)
         if record is None:
             return
         yield VerdictRecord(sources=Sources(**record.pop("sources")), **record)
-
-
-def _folder(store: Store, root: Path) -> Path:
-    return store.project_folder(root) / "verdicts"
 
 
 def _files(folder: Path) -> list[Path]:

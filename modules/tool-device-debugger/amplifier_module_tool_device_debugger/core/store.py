@@ -18,6 +18,7 @@ from .text import one_line
 _ID = re.compile(r"[a-z][0-9a-f]{3,16}")
 _MAX_SOCKET_PATH_BYTES = 99
 FETCHED_AREA = "fetched"  # files brought back from a remote Mac
+VERDICTS = "verdicts"  # in the folder of each project that has had one
 # Where `save_details` stores text, and the first letter of its ids.
 AREA = "details"
 PREFIX = "d"
@@ -67,9 +68,17 @@ class Store:
 
     def project_folder(self, project_root: Path) -> Path:
         """Return the folder for what is stored about one checkout."""
-        folder = self.area("projects") / short_hash(str(project_root))
+        self.area("projects")
+        folder = self.project_path(project_root)
         folder.mkdir(mode=0o700, exist_ok=True)
         return folder
+
+    def project_path(self, project_root: Path) -> Path:
+        """Return where `project_folder` is, without making it."""
+        return self.root / "projects" / short_hash(str(project_root))
+
+    def has_verdicts(self, project_root: Path) -> bool:
+        return (self.project_path(project_root) / VERDICTS).is_dir()
 
     def new_entry(self, area: str, prefix: str) -> Path:
         """A new folder whose name is a short id: one letter for its kind, then hex digits."""

@@ -1,5 +1,6 @@
 """What git knows about a working tree. Nothing here writes to the repository."""
 
+import functools
 import os
 from dataclasses import dataclass
 from itertools import takewhile
@@ -92,6 +93,21 @@ def tree(scope: Scope, repository: Path, commit: str) -> dict[str, str]:
     """Return the "mode id" of each file in a commit."""
     rows = (entry.partition("\t") for entry in _entries(scope, repository, "ls-tree", "-r", commit))
     return {path: " ".join(facts.split()[::2]) for facts, _, path in rows}
+
+
+@functools.lru_cache(maxsize=4)  # many verdicts in a row share a commit
+def tree_changes(
+    scope: Scope, repository: Path, old: str, new: str
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the "mode id", or "", of each file that differs between two commits, in each."""
+    how = ["-r", "--no-renames", "--ignore-submodules=none"]
+    entries = _entries(scope, repository, "diff-tree", *how, old, new)
+    was, became = dict[str, str](), dict[str, str]()
+    for facts, path in zip(entries[::2], entries[1::2], strict=True):
+        fields = facts.removeprefix(":").split()
+        for side, (mode, blob) in ((was, fields[0:4:2]), (became, fields[1:4:2])):
+            side[path] = f"{mode} {blob}" if int(mode) else ""
+    return was, became
 
 
 def blob_ids(scope: Scope, repository: Path, paths: list[str]) -> dict[str, str]:

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from ..capture.models import CaptureRequest
-from ..core.models import Input, Output, Request, Seconds
+from ..core.models import Input, Output, Reply, Request, Seconds
 from ..core.roles import CallFields, PathText, Prose, ReplyFields, ShellLine, Verbatim
 from ..crash.models import RuntimeIssue
 from .expectations import USAGE, AnyExpectation
@@ -78,3 +78,13 @@ class VerifyReply(LaunchReply):
     until: int | None = None
     new_lines: int | None = Field(None, description="How many lines the app logged in the window.")
     more: bool | None = Field(None, description="True when `lines` holds only the last of them.")
+
+
+class GateRequest(Request):
+    base: Verbatim | None = Field(None, min_length=1, description="The commit before the change.")
+
+
+class GateReply(Reply):
+    files: list[PathText] = Field([], description="The changed sources that are not verified.")
+    run: Verbatim | None = Field(None, description="The verdict that decided it, for report.")
+    warnings: list[str] = []

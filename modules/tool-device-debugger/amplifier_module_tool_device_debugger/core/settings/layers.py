@@ -1,6 +1,5 @@
 """Reading and merging settings. Strongest first: variables, the project's file, the bundle."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -10,25 +9,12 @@ from pydantic import ValidationError
 
 from ..documents import Json
 from ..errors import DebuggerError, did_you_mean
-from ..files import read_user_file
 from ..models import first_problem
-from ..text import decode_saved, one_line, snake_case
+from ..text import one_line
+from .file import VARIABLE_PREFIX as VARIABLE_PREFIX
+from .file import line_of_key, read_settings_file, setting_name
 from .model import Approval, Settings
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|#[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[}}\]])")
-# Pasted from a page or a chat, and invisible in the editor.
-_ODD_SPACE = re.compile(rf"({_STRING})|[\xa0\u200b\u2060\ufeff\x1a]")
-
-VARIABLE_PREFIX = "DEVICE_DEBUGGER_"
-MAX_FILE_BYTES = 2**20
-_OTHER_NAMES = {
-    "derived_data_path": "derived_data",
-    "xcodebuild_args": "build_args",
-    "environment": "env",
-    "device": "target",
-}
 _NOT_FOR_PROJECTS = {
     "home": "move the store",
     "ssh_config": "set ssh_config, which can make ssh run any command",
@@ -85,20 +71,21 @@ def _from_variables(variables: Mapping[str, str]) -> Json:
 
 
 def _from_file(file: Path) -> Json:
-    text = _without_comments(decode_saved(read_user_file(file, MAX_FILE_BYTES)))
-    stated = _parse_object(text, file)
+    stated, text = read_settings_file(file)
     stated.pop("$schema", None)
     if file.name == ".xcodebug.json":  # another tool's file, which may hold keys of its own
         stated = {
-            key: value for key, value in stated.items() if _name(key) in Settings.model_fields
+            key: value
+            for key, value in stated.items()
+            if setting_name(key) in Settings.model_fields
         }
 
     def place(key: str) -> str:
-        return f"{file}, line {_line_of_key(text, key)}"
+        return f"{file}, line {line_of_key(text, key)}"
 
     layer = _validate(stated, place)
     for key in stated:
-        if (name := _name(key)) in layer and name in _NOT_FOR_PROJECTS:
+        if (name := setting_name(key)) in layer and name in _NOT_FOR_PROJECTS:
             raise DebuggerError(
                 "invalid_input",
                 f"{place(key)}: a project cannot {_NOT_FOR_PROJECTS[name]}.",
@@ -117,17 +104,12 @@ def _without_loosening(project: Json, bundle: Settings) -> Json:
     return project
 
 
-def _name(key: str) -> str:
-    name = snake_case(key)
-    return _OTHER_NAMES.get(name, name)
-
-
 def _validate(stated: Mapping[str, Any], place: Callable[[str], str]) -> Json:
     if not stated:
         return {}
     keys: dict[str, str] = {}
     for key in stated:
-        name = _name(str(key))
+        name = setting_name(str(key))
         if name not in Settings.model_fields:
             raise DebuggerError(
                 "invalid_input",
@@ -148,49 +130,3 @@ def _validate(stated: Mapping[str, Any], place: Callable[[str], str]) -> Json:
         raise DebuggerError(
             "invalid_input", f"{place(key)}: {problem}", "help topic=settings describes each one."
         ) from None
-
-
-def _parse_object(text: str, path: Path) -> dict[str, Any]:
-    """Parse the output of `_without_comments`. An empty file is an empty object."""
-    hint = "Fix that line. Comments and trailing commas are fine."
-    try:
-        data = json.loads(text, object_pairs_hook=_refuse_repeats) if text.strip() else {}
-    except json.JSONDecodeError as error:
-        line, reason = error.lineno, error.msg
-        if text[error.pos : error.pos + 1] in tuple("'‘’“”"):
-            hint = 'Use straight double quotes: "like this".'
-    except KeyError as error:
-        line, reason = _line_of_key(text, error.args[0]), f"{error.args[0]} is set twice"
-    except (ValueError, RecursionError):
-        line, reason = 1, "a value is too long or too deeply nested"
-    else:
-        if isinstance(data, dict):
-            return data
-        line, reason = 1, "the file must hold one JSON object"
-    raise DebuggerError("invalid_input", f"{path}, line {line}: {reason}.", hint)
-
-
-def _without_comments(text: str) -> str:
-    for pattern in (_COMMENT, _ODD_SPACE, _TRAILING_COMMA):
-        text = pattern.sub(_blank, text)
-    return text
-
-
-def _blank(found: re.Match[str]) -> str:
-    """Keep a string; turn anything else into spaces, so that line numbers still hold."""
-    return found[1] or re.sub(r"[^\n]", " ", found[0])
-
-
-def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    merged: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in merged and merged[key] != value:
-            raise KeyError(key)
-        merged[key] = value
-    return merged
-
-
-def _line_of_key(text: str, key: str) -> int:
-    """The last line that sets `key`."""
-    places = [found.start() for found in re.finditer(rf'"{re.escape(key)}"\s*:', text)]
-    return text.count("\n", 0, places[-1] if places else 0) + 1

@@ -105,6 +105,11 @@ class Settings(Input):
 
     push: Push = Field("context", description="How new lines reach an Amplifier agent.")
     match: Regex | None = Field(None, description="Push only the lines that match.")
+    gate: bool | None = Field(
+        None,
+        description="Whether agents are reminded of unverified edits. Default: in Amplifier, once "
+        "the project has had a verdict; in the plugin, no.",
+    )
     settle_s: Seconds = Field(2, description="How long a window may stay open after its command.")
     quiet_s: Seconds = Field(60, gt=0, description="The silence after which a capture says so.")
     log_limit_mb: float = Field(512, gt=0, le=2**20, description="The size limit of one log.")

@@ -15,6 +15,7 @@ from ...core.store import Store
 from ...manage.push import Pusher
 from ...operations.dispatch import Admission, open_call
 from ...remote import link
+from .reminders import escaped
 from .tool import AmplifierSession
 
 _ANSWER_S = 300.0
@@ -98,7 +99,7 @@ async def _ask_human(
         try:
             await asyncio.sleep(_HANDOVER_S if arbiter else 0)
             asking = asyncio.ensure_future(
-                approvals.request_approval(_escaped(question), ["Allow", "Deny"], _ANSWER_S, "deny")
+                approvals.request_approval(escaped(question), ["Allow", "Deny"], _ANSWER_S, "deny")
             )
             while not asking.done() and not is_cancelled():
                 await asyncio.wait([asking], timeout=0.1)
@@ -119,11 +120,6 @@ def _progress_reporter(coordinator: Any, loop: asyncio.AbstractEventLoop) -> Cal
         nonlocal told_at, told
         if display and text != told and time.monotonic() - told_at >= _PROGRESS_EVERY_S:
             told_at, told = time.monotonic(), text
-            loop.call_soon_threadsafe(display.show_message, _escaped(text), "info", "device")
+            loop.call_soon_threadsafe(display.show_message, escaped(text), "info", "device")
 
     return tell
-
-
-def _escaped(text: str) -> str:
-    """Escape brackets, which the CLI would read as Rich markup."""
-    return text.replace("[", "\\[")

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from amplifier_core import HookResult, ToolResult
 
 from ..threads import OverlappingCalls, on_own_thread
+from .reminders import Reminders
 
 if TYPE_CHECKING:
     from ...manage.push import Pusher
@@ -135,12 +136,24 @@ class DeviceDebuggerTool:
 async def mount_tool(coordinator: Any, config: dict[str, Any]) -> Callable[[], Awaitable[None]]:
     tool = DeviceDebuggerTool(coordinator, config)
     await coordinator.mount("tools", tool, name=tool.name)
-    unregister = coordinator.hooks.register(
-        "provider:request", tool.push_logs, priority=50, name=f"device-debugger-{id(tool)}"
-    )
+    hooks = [("provider:request", tool.push_logs)]
+    if not getattr(coordinator, "parent_id", None):
+        reminders = Reminders(coordinator, config)
+        hooks += [
+            ("provider:request", reminders.before_request),
+            ("tool:pre", reminders.before_tool),
+            ("orchestrator:complete", reminders.after_turn),
+        ]
+    # Injections are joined, and the first says whether they are kept. Pushed lines must not be.
+    unregisters = [
+        coordinator.hooks.register(
+            event, hook, priority=50 + place, name=f"device-debugger-{id(tool)}-{place}"
+        )
+        for place, (event, hook) in enumerate(hooks)
+    ]
 
     async def cleanup() -> None:
-        if callable(unregister):
+        for unregister in filter(callable, unregisters):
             unregister()
         await tool.close()
 

@@ -40,6 +40,11 @@ _ALIASES = {
     "ui": {"screen", "screenshot", "record_video", "visual_diff"},
     "verify": {"run", "restart"},
 }
+# `--only core`: what closes the loop. With those always offered, at most 20 tools.
+_CORE = (
+    *("doctor", "list_targets", "launch", "verify", "run", "restart", "prove", "gate", "logs"),
+    *("wait", "stop", "build", "crashes", "ui_dump", "tap", "type_text", "scroll_to", "screenshot"),
+)
 # These would turn the self-test's launches into those of the user's own app.
 _IGNORED_SETTINGS = ("PROGRAM", "APP_PATH", "ARGS", "ENV", "READY", "BUILD_COMMAND")
 
@@ -70,7 +75,7 @@ def completion_command(ctx: click.Context, shell: str) -> None:
 
 
 @click.command("mcp")
-@click.option("--only", metavar="NAME,...", help="Offer only these groups or operations.")
+@click.option("--only", metavar="NAME,...", help="Offer only core, or these groups or operations.")
 @click.option("--single", is_flag=True, help="Offer one tool with an operation parameter.")
 @click.option(
     "--project",
@@ -167,7 +172,8 @@ def _from_stdin() -> str:
 
 def _names_of(operation: Operation) -> set[str]:
     own = {operation.name, operation.group}
-    return own | {name for name, members in _ALIASES.items() if members & own}
+    names = own | {name for name, members in _ALIASES.items() if members & own}
+    return names | {"core"} if operation.name in _CORE else names
 
 
 def _offered(only: str | None) -> list[Operation]:
@@ -180,7 +186,7 @@ def _offered(only: str | None) -> list[Operation]:
         groups = ", ".join(dict.fromkeys(op.group for op in every))
         raise click.BadParameter(
             f"{unknown[0]} is no group or operation. {did_you_mean(unknown[0], known)}"
-            f"The groups are {groups}.",
+            f"The groups are core, {groups}.",
             param_hint="--only",
         )
     return [op for op in every if op.name in _ALWAYS_OFFERED or wanted & _names_of(op)]

@@ -7,7 +7,7 @@ from ...core.call import AsStep, Call
 from ...core.documents import Json
 from ...core.history import InFlows
 from ...core.jobs.job import AREA as JOBS
-from ...core.models import Request
+from ...core.models import Failure, Request
 from ...flows.models import InJournal
 from ...manage.models import (
     DoctorReply,
@@ -21,7 +21,7 @@ from ...manage.models import (
 )
 from ...targets.models import ListTargets, TargetsReply
 from ...verify.launch.models import Attach, Launch, LaunchReply
-from ...verify.models import Run, Verify, VerifyReply
+from ...verify.models import GateReply, GateRequest, Run, Verify, VerifyReply
 from ..help import Help, HelpReply, help_on, search_help
 from ..registry import OverSsh, Risk, operation
 
@@ -33,6 +33,13 @@ _LOCAL = OverSsh(stays_here=lambda call, parameters: True)
 def _is_stored_here(call: Call, parameters: Json) -> bool:
     """Whether the details asked for are this machine's own, such as a bug's traceback."""
     return any(call.store.entry(area, parameters["id"]).is_dir() for area in (store.AREA, JOBS))
+
+
+def _is_unchanged_here(call: Call, parameters: Json) -> bool:
+    """Whether `gate` needs no verdict. The Mac has the verdicts, but only this machine has git."""
+    from ...verify.gate import Gate
+
+    return Gate(call.scope, call.store, call.project.root).since_base(parameters.get("base")).is_ok
 
 
 def _has_checked(step: Json, reply: Json) -> bool:
@@ -169,6 +176,33 @@ def restart(call: Call, request: Verify) -> VerifyReply:
     from ...verify import operations
 
     return operations.restart(call, request)
+
+
+@operation(
+    Risk.READ_ONLY,
+    example={},
+    positional="base",
+    as_step=AsStep(is_allowed=False),
+    over_ssh=OverSsh(stays_here=_is_unchanged_here, reads_project=True),
+)
+def gate(call: Call, request: GateRequest) -> GateReply:
+    """Say whether the changed sources have a passed verdict behind them.
+
+    It is ok when no source differs from base, or when a passed verdict with a real check covers
+    the sources as they are and none has failed on them since. Otherwise it names the files. It
+    builds and runs nothing. base defaults to HEAD if sources are uncommitted, else the merge base.
+    """
+    from ...verify.gate import Gate
+
+    ruling = Gate(call.scope, call.store, call.project.root).since_base(request.base)
+    failure = Failure(code="verification_failed", message=ruling.reason, hint=ruling.hint)
+    return GateReply(
+        summary=ruling.reason,
+        error=None if ruling.is_ok else failure,
+        files=ruling.files,
+        run=ruling.verdict.run if ruling.verdict else None,
+        warnings=ruling.warnings,
+    )
 
 
 @operation(
