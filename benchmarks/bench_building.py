@@ -30,6 +30,7 @@ PEAK_OF = (
 def figures(project):
     if LARGE_LOG.exists():
         yield from large_log(Agent(project))
+    yield failed_build(Agent(project), project)
     yield huge_log(project)
     before = dict(os.environ)
     try:
@@ -50,6 +51,15 @@ def large_log(agent):
     assert len(reply["warnings"]) == 5
     yield Figure("reply to a 2.7 MB build log", len(json.dumps(reply)), 1200, "bytes")
     yield compare("explaining it, against grep -c", explain, grep, 12, runs=15)
+
+
+def failed_build(agent, project):
+    """Many long errors, each with notes, and as many warnings."""
+    said = "/app/Sources/Feature/File{0}.swift:{0}:1: {1}: " + "cannot convert this value " * 12
+    rows = (said.format(n, level) for n in range(1, 200) for level in ("warning", "error", "note"))
+    (project / "failed.log").write_text("\n".join([*rows, "** BUILD FAILED **"]))
+    reply = agent.ok("explain", path="failed.log")
+    return Figure("reply to a build with 199 long errors", len(json.dumps(reply)), 2500, "bytes")
 
 
 def huge_log(project):

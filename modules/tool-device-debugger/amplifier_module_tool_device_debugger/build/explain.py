@@ -105,7 +105,9 @@ def _build_log(call: Call, request: Explain, path: Path, head: str) -> ExplainRe
     log = BuildLog(may_be_formatted=True)
     report = _read_log(call, path, log)
     # An app may log "error:" too, but it prints no banner, tests, targets or compiler's errors.
-    is_build = report.banner or report.tests or log.building or any(e.line for e in report.errors)
+    is_build = (
+        report.banner or report.tests or log.is_xcodebuild or any(e.line for e in report.errors)
+    )
     if not is_build and (console := explain_console(call, path)):
         return ExplainReply(kind="console", **dict(console))
     return _reply(call, request, report, "build_log") if log.is_recognised else None

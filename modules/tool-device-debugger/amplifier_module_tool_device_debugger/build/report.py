@@ -101,7 +101,7 @@ def present(call: Call, report: BuildReport, subject: str, limit: int, is_live: 
     tests = report.tests
     failures = tests.failures if tests else []
     errors, warnings = sorted(report.errors, key=_rank), sorted(report.warnings, key=_rank)
-    shown_warnings = min(limit, _WARNINGS_BESIDE_FAILURE) if report.succeeded is False else limit
+    shown_warnings = min(limit, _WARNINGS_BESIDE_FAILURE) if report.cause else limit
     root = _root(call, report, is_live)
     flaky = tests.flaky if tests else []
     message_chars = max(_MESSAGE_CHARS, _TEST_MESSAGES_CHARS // (len(failures[:limit]) or 1))
@@ -141,10 +141,13 @@ def present(call: Call, report: BuildReport, subject: str, limit: int, is_live: 
     return reply
 
 
+def asks_for_more(call: Call, limit: int) -> bool:
+    return limit > Listed().limit or call.max_bytes > DEFAULT_REPLY_BYTES
+
+
 def fit_failure(call: Call, reply: BuildReply, report: BuildReport, limit: int) -> None:
     """Trim a failed build's finished reply to its size, unless the caller asked for more."""
-    has_asked = limit > Listed().limit or call.max_bytes > DEFAULT_REPLY_BYTES
-    if report.succeeded is not False or reply.failed_tests or has_asked:
+    if not report.cause or reply.failed_tests or asks_for_more(call, limit):
         return
 
     def is_too_large() -> bool:
@@ -276,7 +279,7 @@ def _summary(report: BuildReport, reply: BuildReply, subject: str) -> str:
         return f"{subject} failed, with no error message{shown}."
     error = reply.errors[0]
     place = f"{Path(error.file).name}:{error.line}: " if error.file and error.line else ""
-    said = one_line(place + fitted(error.message, 160), 400).rstrip(".:")
+    said = one_line(place + fitted(error.message, 220), 400).rstrip(".:")
     if report.cause == "destination" and report.requested_destination:
         asked = ", ".join(f"{key}={value}" for key, value in report.requested_destination.items())
         said += f": {one_line(asked, 120)}"

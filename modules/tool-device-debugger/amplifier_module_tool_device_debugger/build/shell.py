@@ -1,5 +1,6 @@
 """Runs a `build_command`, and reads its output for errors that its exit code does not show."""
 
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from ..core.text import counted, one_line
 from ..targets.target import Target
 from . import models
 from .freshness import product_stamp
+from .report import FAILED_BUILD_BYTES, asks_for_more
 
 _CANDIDATES = r"rror|\*\*|FAILED|undefined reference|\.go:|not found"
 _FILE = r'(?P<file>[^:|"]+\.\w+)'
@@ -35,6 +37,7 @@ _ERRORS = [
     )
 ]
 _ROW_CHARS = 1000
+_REST_BYTES = 450  # of a failure's reply: its hint, ids and keys
 _MAX_ERRORS = 1000
 
 
@@ -72,14 +75,18 @@ class ShellBuilder:
             outcome += one_line(where + errors[0].message).removesuffix(".")
         if result.exit_code or (errors and not is_made):
             hidden = "" if result.exit_code else " A pipe hides the exit code of its first command."
+            listed = [error.model_dump(exclude_none=True) for error in errors[:limit]]
+            output = result.output
+            if not asks_for_more(self.call, limit):
+                output = _fit(listed, output, FAILED_BUILD_BYTES - _REST_BYTES - 2 * len(outcome))
             raise DebuggerError(
                 "build_failed",
                 f"{outcome}.",
                 f"Fix what its output shows, then {self.call.retry}.{hidden}",
                 succeeded=False,
                 exit_code=result.exit_code,
-                errors=[error.model_dump(exclude_none=True) for error in errors[:limit]],
-                output=result.output,
+                errors=listed,
+                output=output,
                 details=result.details,
             )
         if errors:
@@ -87,6 +94,15 @@ class ShellBuilder:
         return models.BuildReply(
             summary=f"{outcome}.", succeeded=True, output=result.output, details=result.details
         )
+
+
+def _fit(errors: list[dict[str, object]], output: str, room: int) -> str:
+    """Drop the last errors, and return the end of the output, so that both fit the room."""
+    while errors[1:] and len(json.dumps(errors)) > room * 2 // 3:
+        errors.pop()
+    while output and len(json.dumps([errors, output])) > room:
+        output = output.partition("\n")[2]
+    return output
 
 
 def _errors_in(rows: Iterable[str]) -> list[models.Issue]:

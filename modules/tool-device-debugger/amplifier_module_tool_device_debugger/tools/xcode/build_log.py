@@ -65,11 +65,12 @@ class BuildLog:
         self._found = Diagnostics()
         self._runtime = RuntimeReports()
         self._recent: deque[str] = deque(maxlen=_KEPT_LINES)
-        self._is_xcodebuild = False
+        self.is_xcodebuild = False  # it printed a line that nothing else prints
+        self._has_compiler_failed = self._has_script_spoken = False
         self._is_testing = False  # the build is over, so what is printed is the app's
         self._loose_errors: list[Diagnostic] = []  # with no file, since the latest step began
         self._script_errors: list[Diagnostic] | None = None  # None outside a script phase
-        self._script: Excerpt | None = None  # from the latest script that failed
+        self._script: Excerpt | None = None  # from the first failed script that said why
         self._block: Block | None = None  # reads the indented lines under a heading
         self._block_lines = 0
         self._banners: list[str] = []
@@ -97,10 +98,11 @@ class BuildLog:
         last = islice(reversed(self._recent), _LAST_LINES)
         return next((line[:200] for line in last if _KNOWN_WAIT.search(line[:500])), None)
 
-    def show_output(self, report: BuildReport) -> None:
-        """Give a report that its errors do not explain the log's most telling lines."""
+    def show_output(self, report: BuildReport) -> Diagnostic | None:
+        """Give a report the log's most telling lines. Returns the error that they state, if any."""
         excerpt = excerpt_of(list(self._recent))
         report.output, report.headline = excerpt.text, excerpt.headline
+        return excerpt.reason
 
     def finish(self, exit_code: int | None = None) -> BuildReport:
         """Return the report. Exit code 0 means success unless the log shows a failure."""
@@ -137,12 +139,22 @@ class BuildLog:
 
     def _add_output(self, report: BuildReport) -> None:
         if report.succeeded is None:
-            last = list(self._recent)[-_LAST_LINES:]
-            report.output = "\n".join(fitted(line, 200) for line in last)
+            last = list(self._recent)
+            if report.banner and (banner := f"** {report.banner} **") in last and report.cause:
+                last = last[: last.index(banner)][-4:]  # what it was doing when interrupted
+            report.output = "\n".join(fitted(line, 200) for line in last[-_LAST_LINES:])
+        elif report.cause == "script" and self._has_compiler_failed and not self._has_script_spoken:
+            # xcodebuild stops the scripts under way when a compiler fails, and lists them too.
+            report.cause, report.script_phase = "compile", None
         elif self._script and not report.succeeded:
             report.output = self._script.text
         elif report.cause == "unknown" or (report.succeeded is False and not report.is_explained):
-            self.show_output(report)
+            reason = self.show_output(report)
+            # A line of unknown origin is taken for the error only if it names a known cause.
+            if reason and not report.errors:
+                trial = BuildReport(succeeded=False, errors=[reason]).conclude()
+                if trial.cause != "unknown":
+                    report.errors, report.cause = trial.errors, trial.cause
 
     def _take(self, line: str) -> None:
         if text := line.strip():
@@ -179,11 +191,11 @@ class BuildLog:
         elif text.endswith("')") and (start := text.rfind(" (in target '")) > 0:
             self._end_step()
             self.building = text[start + 13 :].partition("'")[0]
-            self.is_recognised = self._is_open = self._is_xcodebuild = True
+            self.is_recognised = self._is_open = self.is_xcodebuild = True
             self._is_formatted = self._is_testing = False
             self._script_errors = [] if text.startswith(_SCRIPT_STARTS) else None
         elif text.startswith(_SIGNS_OF_XCODE):
-            self.is_recognised = self._is_open = self._is_xcodebuild = True
+            self.is_recognised = self._is_open = self.is_xcodebuild = True
             self._is_testing = False
             self._open_block(self._invocation)
         elif text.startswith(_AFTER_TESTS):
@@ -223,18 +235,20 @@ class BuildLog:
         level, place, found = parsed
         # What an app prints while it is tested says nothing about the build. swift's own errors
         # have nothing before them.
-        may_be_apps = not found.file and (bool(place) or self._is_xcodebuild)
+        may_be_apps = not found.file and (bool(place) or self.is_xcodebuild)
         if place != "xcodebuild":
             if self.tests.is_inside_test or (self._is_testing and may_be_apps):
                 return True
             if level == "error" and may_be_apps and len(self._loose_errors) < _MAX_BLOCK_LINES:
                 self._loose_errors.append(found)
+        self.is_xcodebuild |= place == "xcodebuild"
         self._has_own_error |= (place, level) == ("xcodebuild", "error")
         if level == "error" and found.message.startswith("Undefined symbol: "):
             _add_once(self._report.undefined_symbols, found.message.partition(": ")[2])
         if self._found.add(level, found) and level == "error":
             if self._script_errors is not None and place != "xcodebuild":
                 self._script_errors.append(found)
+                self._has_script_spoken = True
             if not found.line and (place == "xcodebuild" or found.message.endswith(":")):
                 self._open_block(lambda line: self._detail(found, line))
         return True
@@ -253,11 +267,13 @@ class BuildLog:
 
     def _explain_script(self) -> None:
         """Keep what the script that has just ended printed, and add its reason as an error."""
-        printed = takewhile(
-            lambda line: not line.startswith(_SCRIPT_STARTS), reversed(self._recent)
-        )
-        self._script = excerpt_of(list(printed)[::-1])
-        reason, stated, self._script_errors = self._script.reason, self._script_errors, None
+        starts = (*_SCRIPT_STARTS, *_SCRIPT_FAILED)
+        printed = takewhile(lambda line: not line.startswith(starts), reversed(self._recent))
+        excerpt = excerpt_of(list(printed)[::-1])
+        reason, stated, self._script_errors = excerpt.reason, self._script_errors, None
+        if not (self._script and self._script.headline):
+            self._script = excerpt
+        self._has_script_spoken |= bool(excerpt.headline)
         if reason and (not stated or (reason.line and not any(error.line for error in stated))):
             self._found.add("error", reason)
 
@@ -302,7 +318,8 @@ class BuildLog:
             self._report.destinations.append(parse_destination(text))
 
     def _failed_command(self, text: str) -> None:
-        if found := _SCRIPT.match(text):
+        self._has_compiler_failed |= text.startswith(("SwiftCompile", "CompileSwift", "CompileC"))
+        if (found := _SCRIPT.match(text)) and not self._report.script_phase:
             self._report.script_phase = re.sub(r"\\(.)", r"\1", found[1].strip('"'))
 
     def _undefined_symbol(self, text: str) -> None:

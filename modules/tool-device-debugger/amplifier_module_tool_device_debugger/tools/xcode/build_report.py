@@ -16,7 +16,7 @@ _CAUSES = {
     "scheme": r"does not contain a scheme named|is not currently configured for the \w+ action"
     r"|does not have an associated test plan|isn.t a member of the specified test plan",
     "pods": r"sandbox is not in sync with the Podfile\.lock|Target Support Files/Pods-"
-    r"|[Ff]ramework (?:not found |')Pods_",
+    r"|[Ff]ramework (?:not found |')Pods_|CocoaPods could not find|(?:No|Invalid) `Podfile",
     "signing": r"requires a development team|No profiles for|errSecInternalComponent|No Accounts?\b"
     r"|[Pp]rovisioning (?:profile|settings)|No signing certificate|Command CodeSign failed"
     r"|cannot be registered to your development team|Code ?Sign(?:ing)? [Ee]rror"
@@ -26,7 +26,9 @@ _CAUSES = {
     "sanitizer": r"(?m)^\w+Sanitizer: ",
     "test-runner": rf"test runner| encountered an error|Early unexpected exit|{HOST_CRASHED}",
 }
-_CONSEQUENCE = re.compile(r"Command \S+ (?:failed|emitted)|Testing cancelled|.*\w command failed")
+_CONSEQUENCE = re.compile(
+    r"Command \S+ (?:failed|emitted)|Testing cancelled|.*\w command failed|too many errors emitted"
+)
 _LINK = re.compile(r"[Ll]ink(?:er)? command failed|^ld: |Undefined symbol|duplicate symbol")
 _SOURCE_SUFFIX = re.compile(
     r"\.(?:swift|mm?|c|cc|cpp|cxx|h|hpp|metal|storyboard|xib|xcassets|dart)$"

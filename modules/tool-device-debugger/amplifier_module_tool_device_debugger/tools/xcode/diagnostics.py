@@ -26,7 +26,8 @@ _PROJECT_DEPTH = 3  # a folder as shallow as /Users/name cannot be a project's r
 
 _DUMP_ENTRY = re.compile(r"\d+\.\s+(.*)|(for .*)")
 _DUMP_PLACE = re.compile(
-    r"(?: \(?at \[?|^)(?P<file>/[^:]+):(?P<line>\d{1,9}):(?P<column>\d{1,9})(?:: |.*)"
+    r"(?: \(?at \[?|^(?=/))(?P<file>(?:(?! at )[^:]){1,1000})"
+    r":(?P<line>\d{1,9}):(?P<column>\d{1,9})(?:: |.*)"
 )
 _DUMP_DETAIL = re.compile(r" #\d+| on SILFunction \S+| \"@\S+|(?<=Request)\(.*")
 

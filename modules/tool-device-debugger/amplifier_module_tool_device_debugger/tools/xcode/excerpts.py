@@ -34,7 +34,7 @@ _PLACED = [
         rf"(?:(?i:error):? )?{_FILE}:{_LINE}(?::{_COLUMN})?(?::| -) (?i:error):? (?P<message>.+)",
         rf"{_FILE}\({_LINE},{_COLUMN}\): error (?P<message>.+)",
         # Babel, under Metro.
-        rf"(?:error:? )?(?:\w*Error: |\S+: )*?{_FILE}: (?P<message>.+) \({_LINE}:{_COLUMN}\):?",
+        rf"(?:error:? )?(?:\S+: ){{0,3}}?{_FILE}: (?P<message>.+) \({_LINE}:{_COLUMN}\):?",
     )
 ]
 _IMPORTER = re.compile(rf" from {_FILE}:")
@@ -52,7 +52,8 @@ _MISSING = re.compile(
     r"|is not installed|unbound variable|out of memory)|: not found$|\bdeny\(\d\)|Killed: 9"
 )
 _STATED = re.compile(
-    r"(?:\S+:? ){0,2}?\W{0,3}(?:(?i:error|fatal)\b[:\] ]|[\w.]*(?:Error|Exception)(?: \[\w+\])?: )"
+    r"(?:\S+[:\]] ){0,2}?\W{0,3}(?:(?i:error|fatal)\b[:\] ]"
+    r"|[\w.]*(?:Error|Exception)(?: \[\w+\])?: )"
     r"|\[!\] |❌|npm ERR! |.*\([\w:]+Error\)$"
 )
 _FAILING = re.compile(
@@ -116,9 +117,8 @@ def fitted(text: str, limit: int) -> str:
 def _rank(line: str, before: Sequence[str]) -> int:
     if _ANNOUNCES_CAUSE in before:  # Gradle names the task, and then the cause
         return _SPECIFIC if before[-1] != _ANNOUNCES_CAUSE and line[0] == ">" else _PLAIN
-    if not (_FAILING.search(line) or "Error" in line or line.startswith("e: ")):
-        return _SPECIFIC if _MISSING.search(line) else _PLAIN if _STATED.match(line) else 0
-    if any(shape.fullmatch(line) for shape in _PLACED):
+    may_be_placed = "rror" in line or line.startswith("e: ")
+    if may_be_placed and any(shape.fullmatch(line) for shape in _PLACED):
         return _LOCATED
     if _STATED.match(line) or _MISSING.search(line):
         return _SPECIFIC
@@ -129,7 +129,7 @@ def _diagnostic(line: str, following: Sequence[str]) -> Diagnostic:
     if found := next(filter(None, (shape.fullmatch(line) for shape in _PLACED)), None):
         column = int(found["column"] or 0) or None
         return Diagnostic(found["message"], found["file"], int(found["line"]), column)
-    message = re.sub(r"^(?:(?i:error):? |> )", "", short_paths(line))
+    message = re.sub(r"^(?:(?i:error):? |> |\[!\] )", "", short_paths(line))
     error = Diagnostic(message[:_MESSAGE_CHARS].rstrip(":"))
     if importer := _IMPORTER.search(line):  # Metro marks the import in a frame of source below
         error.file = importer["file"]

@@ -32,7 +32,8 @@ _COMMENT_MARKS = ("↳", "\U00100135", "±", "\U0010017a")
 # XCTest marks no end to a message. It ends where the runner, or a logger, prints a line.
 _AFTER_MESSAGE = re.compile(
     r"t = +[\d.na]+s |\d{4}-\d\d-\d\d |\*\* |Test(?:ing)? |Failing tests|Executed \d|Restarting "
-    r"|\W{1,3} +(?:Test|Suite) |.*(?:error|warning): |={10}|\[\w+\] |\*\*\* |.*Fatal error"
+    r"|\W{1,3} +(?:Test|Suite) |.*(?:error|warning): |={10}|\[\w+\] |\*\*\* "
+    r"|\S+\[\d+:\w+\] |.*(?:Fatal error|(?:Precondition|Assertion) failed|Test [Cc]ase ')"
 )
 _FATAL = re.compile(
     r"(?:(?P<file>[^:]+):(?P<line>\d{1,9}): )?"

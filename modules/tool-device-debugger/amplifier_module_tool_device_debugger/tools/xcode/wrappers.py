@@ -48,12 +48,18 @@ _FAILURE = re.compile(
     r"(?:CommandError: |error )?Failed to build (?:iOS|ios|macOS) (?:app|project)"
     r"|\[!\] Error building the application|Build failed\s+\d.* seconds$"
 )
+# These end a command that may have failed before xcodebuild ran, or after it succeeded.
+_GAVE_UP = re.compile(
+    r"fastlane finished with errors|(?:Error: )?Error running pod install"
+    r"|Command `pod install` failed"
+)
 _FLUTTER_SUCCESS = re.compile(r"(?:✓ )?Built \S*build/(?:ios|macos)/")
 
 _FLUTTER_CLOCK = re.compile(r"(?:\[ *(?:\+\d+ ms| {8})\](?: |$))+")
 _FLUTTER_ISSUE = re.compile(r"((?:[A-Z][\w&/+-]* ){1,6})\(Xcode\): +(.+)")
 _FLUTTER_QUOTE = 4  # how far Flutter indents what it quotes under an arrow
-_LONE_PLACE = re.compile(_PLACE)
+_LONE_PLACE = re.compile(rf"(?:└─ ?)?({_PLACE})")
+_AFTER_ISSUE = re.compile(r".*\(Xcode\): |Could not build the|Encountered error while|❌|⚠|›|```")
 
 _EXPO_STEP = re.compile(r"› (?:Planning build|(?:Compiling|Executing|Linking|Packaging) .* » )")
 _EXPO_PLACE = re.compile(rf"(❌|⚠️?) +\(({_PLACE})\)")
@@ -74,8 +80,8 @@ class Wrappers:
 
     def __init__(self) -> None:
         self._clock_width = 0  # of `flutter -v`, which indents a message's later lines as far
-        self._is_quoted = self._is_expo = False
-        self._held: tuple[str, str] | None = None  # Flutter's level and message, before the place
+        self._is_quoted = self._is_expo = self._has_result = False
+        self._held: tuple[str, str] | None = None  # a level and message, before the place
         self._framed: tuple[str, str] | None = None  # Expo's level and place, before the message
         self._framed_source = ""
         self._copied: str | None = "Issues"  # what Xcode's list showed, while this may be one
@@ -92,8 +98,11 @@ class Wrappers:
         text = line.strip()[:_MAX_MATCHED_CHARS]
         if self._held:
             (level, message), self._held = self._held, None
-            if _LONE_PLACE.fullmatch(text):
-                return [f"{text}: {level}: {message}"]
+            if place := _LONE_PLACE.fullmatch(text):
+                return [f"{place[1]}: {level}: {message}"]
+            if line[:1].strip() and not self._is_expo and not _AFTER_ISSUE.match(text):
+                self._held = level, f"{message} {text}"[:_MAX_MATCHED_CHARS]  # Flutter wraps it
+                return []
             return [_diagnostic(level, message), *self._rewritten(line, text, is_formatted)]
         return self._rewritten(line, text, is_formatted)
 
@@ -119,7 +128,8 @@ class Wrappers:
             return lines
         if "(Xcode): " in text and (found := _FLUTTER_ISSUE.match(text)):
             return self._from_flutter(found[1], found[2])
-        if _FAILURE.match(text):
+        self._has_result |= text.startswith("** ") or text.endswith("Succeeded")
+        if _FAILURE.match(text) or (not self._has_result and _GAVE_UP.match(text)):
             return ["** BUILD FAILED **"]
         if is_formatted and (lines := self._from_formatter(text)) is not None:
             return lines
@@ -147,6 +157,7 @@ class Wrappers:
         if found := _SYMBOL.match(text):
             return ["Undefined symbols:", f'  "{found[1]}", referenced from:']
         if found := _EXPO_PLACE.fullmatch(text):
+            self._is_expo = True
             self._framed = "error" if found[1] == "❌" else "warning", found[2]
             self._framed_source = ""
             return []
@@ -157,8 +168,11 @@ class Wrappers:
                 is_ours = _PLACED.match(found[1]) or _RAW.match(
                     found[1]
                 )  # other tools print ❌ too
-                if is_ours or _OF_A_BUILD.search(text) or (self._is_expo and level == "error"):
+                if is_ours or _OF_A_BUILD.search(text):
                     return [_diagnostic(level, found[1])]
+                if self._is_expo and level == "error":
+                    self._held = level, found[1]
+                    return []
         return None
 
     def _from_code_frame(self, text: str) -> list[str] | None:
