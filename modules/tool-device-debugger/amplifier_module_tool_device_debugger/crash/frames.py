@@ -168,6 +168,12 @@ def summarise_sample(
         doing = _doing(state, frames[0], with_source or first, counts, sample.main_samples)
         sentence = f"{subject} {doing}."
     source = None if state == "idle" else source
+    if frames and not source:  # an async main, or dispatchMain, leaves the work to other threads
+        others = (frame for stack in sample.other_threads for frame in stack)
+        elsewhere, source = first_source(call.project, filter(sample.is_own, others))
+        if elsewhere:
+            inside = place_of(replace(elsewhere, line=None))
+            sentence += f" Another thread was inside {inside}, at {place_of(elsewhere)}."
     return HangDiagnosis(sentence, summary, source, warnings or symbolicator.warnings)
 
 
@@ -191,7 +197,10 @@ def _doing(
     state: State, top: StackFrame, own: StackFrame | None, counts: list[int], total: int
 ) -> str:
     doing = _DOING[state]
-    if state != "idle":
+    if state == "unknown" and own and own.symbol:
+        doing = f"was inside {place_of(replace(own, line=None))}"
+        doing += f", at {place_of(own)}," if own.line else ""
+    elif state != "idle":
         doing += f" in {short(top.symbol, 60)}" if top.symbol else ""
         # A busy loop is in a different callee in each sample, so the top frame understates it.
         if own and counts[0] * 2 <= counts[own.index]:

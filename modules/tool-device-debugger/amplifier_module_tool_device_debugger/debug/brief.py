@@ -1,12 +1,14 @@
 """Turning lldb's answers into replies, above all the brief of a stop."""
 
 import contextlib
+from itertools import takewhile
 from typing import Any
 
 from ..capture.hold import describe_place, describe_stop
 from ..core.call import Call
 from ..core.documents import Json
 from ..core.files import read_record, write_record
+from ..core.log.reader import Line
 from ..core.text import cut
 from ..crash.frames import source_around
 from ..crash.models import Source
@@ -16,6 +18,8 @@ from .session import DebugSession, describe_state
 _LAST_STOP_FILE = "last_stop.json"
 _VERSION = 1
 _ANSWER_S = 60.0
+_PANIC = "Rust panic"  # the reason that inside.debuggee gives
+_PANIC_LINES = 300
 BRIEF_VARIABLES = 10
 
 
@@ -40,6 +44,8 @@ def brief_of(call: Call, session: DebugSession, state: Json, **view: Any) -> Deb
     reply.source = source_at(call, session, place, reply.warnings)
     if not place.get("file"):
         reply.warnings.append("No line or variable is known here: build with -g, and do not strip.")
+    elif place["file"].endswith(".swift") and not answer.get("reads_swift", True):
+        reply.warnings.append("This lldb cannot read Swift's values. doctor says what to install.")
     with contextlib.suppress(OSError):
         write_record(session.job.folder / _LAST_STOP_FILE, _VERSION, reply.model_dump(mode="json"))
     return _with_output(call, session, reply) if answer["is_fault"] else reply
@@ -96,7 +102,21 @@ def _with_output(call: Call, session: DebugSession, reply: DebugInspectReply) ->
         capture = capture.synced(call.scope)[0]
         redact = capture.redact
         with capture.job.log() as log:
-            last = log.last(3, keep=lambda line: not line.kind.is_marker)
+            is_panic = reply.reason == _PANIC
+            last = log.last(
+                _PANIC_LINES if is_panic else 3, keep=lambda line: not line.kind.is_marker
+            )
+        if is_panic:
+            last = _from_panic(last)
         lines = [(line.number, cut(redact(line.text), 160)) for line in last]
         reply.capture, reply.last_lines = capture.id, lines
     return reply
+
+
+def _from_panic(lines: list[Line]) -> list[Line]:
+    """Keep the lines with a panic's message, which a long backtrace may follow."""
+    heads = [at for at, line in enumerate(lines) if "panicked at " in line.text]
+    kept = lines[heads[-1] :][:4] if heads else lines[-3:]
+    return list(
+        takewhile(lambda line: not line.text.startswith(("stack backtrace:", "note: ")), kept)
+    )

@@ -53,13 +53,44 @@ class SourceLocation:
 
 
 def find_llvm(scope: Scope, name: str, env: Mapping[str, str] | None = None) -> str | None:
-    """Find an LLVM program in Xcode, on PATH, or under a versioned name such as lldb-dap-19.
+    """Find an LLVM program in Xcode, Swift's toolchain, on PATH, or as in lldb-dap-19.
 
-    Xcode's copy comes first, because only that one understands Swift.
+    Xcode's and the toolchain's come first, because only they understand Swift.
     """
     for spelling in filter(None, (name, _FORMER_NAMES.get(name))):
-        if found := _in_xcode(scope, spelling, env) or find_program(spelling) or _newest(spelling):
+        if found := _in_xcode(scope, spelling, env):
             return found
+        swifts, other = beside_swift(spelling), find_program(spelling) or _newest(spelling)
+        # Debian packages Swift's lldb without Python, and then another one is of more use.
+        if swifts and not (other and name == "lldb-dap" and not has_python(swifts)):
+            return swifts
+        if other:
+            return other
+    return None
+
+
+def beside_swift(name: str) -> str | None:
+    """Find a program in the toolchain of the `swift` on PATH, whose folder may be off PATH."""
+    swift = find_program("swift")
+    path = Path(swift).resolve().with_name(name) if swift else None
+    # A Mac's /usr/bin has only stubs that lead to Xcode, and no compiler.
+    is_toolchain = path and path.with_name("swift-frontend").exists()
+    return str(path) if path and is_toolchain and os.access(path, os.X_OK) else None
+
+
+def has_python(lldb: str) -> bool:
+    """Whether a Linux toolchain has lldb's Python module. Asking lldb would slow every start."""
+    prefix = Path(lldb).parent.parent
+    return any(any(prefix.glob(f"{lib}/python3*/*-packages/lldb")) for lib in ("lib*", "local/lib"))
+
+
+def reads_swift(scope: Scope, adapter: str, env: Mapping[str, str]) -> bool | None:
+    """Ask the lldb beside this lldb-dap whether it understands Swift. None if it does not say."""
+    lldb = Path(adapter).with_name(Path(adapter).name.replace("-dap", "").replace("-vscode", ""))
+    for path in (Path(adapter).resolve().with_name("lldb"), lldb):
+        if os.access(path, os.X_OK):
+            done = run_program(scope, [path, "--version"], timeout_s=30, env=env)
+            return "swift version" in done.stdout.lower() if "lldb" in done.stdout else None
     return None
 
 

@@ -1,6 +1,7 @@
 """Sampling a live process: with Apple's sample, or else from a few of lldb's backtraces."""
 
 import math
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Mapping
@@ -17,6 +18,8 @@ from .reports.samples import parse_sample
 _SYMBOLICATING_S = 60
 _ATTACH_S = 60
 _MAX_DEPTH = 200
+_OTHER_DEPTH = 30
+_THREAD = re.compile(r"^[* ] thread #", re.MULTILINE)
 _FIELDS = ("module.file.fullpath", "function.name", "line.file.fullpath", "line.number")
 _FRAME_FORMAT = "@frame" + "".join("\\t{${" + name + "}}" for name in _FIELDS) + "\\n"
 
@@ -63,13 +66,16 @@ def _with_lldb(
     lldb = require_llvm(scope, "lldb", env)
     argv = [lldb, "--no-lldbinit", "--batch", "-O", f'settings set frame-format "{_FRAME_FORMAT}"']
     argv += ["-O", "settings set target.preload-symbols false", "-p", str(pid)]
-    argv += ["-o", "thread select 1", "-o", f"thread backtrace -c {_MAX_DEPTH}", "-o", "detach"]
+    argv += ["-o", "thread select 1", "-o", f"thread backtrace -c {_MAX_DEPTH}"]
+    argv += ["-o", f"thread backtrace -c {_OTHER_DEPTH} all", "-o", "detach"]
     stacks: Counter[tuple[StackFrame, ...]] = Counter()
-    text = ""
+    text = everyone = ""
     for _ in scope.within(duration_s).polls(0.2):
         # Never cut short, because a debugger that is killed can leave the process stopped.
         done = run_program(scope.shielded(_ATTACH_S), argv, timeout_s=_ATTACH_S, env=env)
-        if stack := read_backtrace(done.stdout.partition("(lldb) thread backtrace")[2]):
+        _, main, rest, *_ = *done.stdout.split("(lldb) thread backtrace"), "", ""
+        if stack := read_backtrace(main):
+            everyone = rest
             stacks[stack] += 1
             text += done.stdout
         elif stacks:
@@ -85,6 +91,7 @@ def _with_lldb(
     heaviest = list(zip(path, counts, strict=True))
     sample = Sample(tool="lldb", process=name, pid=pid, heaviest=heaviest)
     sample.main_samples = stacks.total()
+    sample.other_threads = [read_backtrace(each) for each in _THREAD.split(everyone)[2:]]
     return sample, text
 
 

@@ -89,6 +89,8 @@ class Debuggee:
         self._stop_key: tuple[int, int] | None = None
         self._stop: Json = {"stop": 0}
         self._goal: int | None = None  # the breakpoint behind "run to"
+        self._locations: dict[int, str] = {}  # of the breakpoints that matched nothing at first
+        self._is_prepared = False
 
     @property
     def _target(self) -> Any:
@@ -105,6 +107,7 @@ class Debuggee:
             "state": state,
             "process": self._target.GetExecutable().GetFilename() or "The process",
             "pid": process.GetProcessID() or None,
+            "unmatched": self._unmatched(),
         }
         if state == "stopped":
             return {**known, **self._current_stop(process)}
@@ -120,6 +123,9 @@ class Debuggee:
         """Accept a stop that our adapter reported, or continue after a routine signal."""
         process = self._process
         if self._is_ours and process.GetThreadAtIndex(0).IsValid():
+            if not self._is_prepared:
+                self._is_prepared = True
+                breakpoints.stop_at_panics(self._target)
             causes = [each for each in process if not stacks.is_paused(each)]
             if causes and all(map(stacks.is_routine, causes)):
                 self._tracker.pass_signal(process, stacks.signal_of(causes[0]))
@@ -136,6 +142,7 @@ class Debuggee:
         return {
             **state,
             **stacks.outline(chosen.GetThread(), chosen.GetFrameID(), 6),
+            "reads_swift": "swift" in lldb.SBDebugger.GetVersionString().lower(),
             "variables": shown + [f"... and {more} more"] * bool(more),
             "returned": values.declaration(returned, 1, "result") if returned.IsValid() else None,
         }
@@ -207,7 +214,10 @@ class Debuggee:
 
     def add_breakpoint(self, location: str, condition: str | None, unsafe: bool) -> Json:
         self._check_condition(condition, unsafe)
-        return breakpoints.add(self._target, location, condition)
+        row = breakpoints.add(self._target, location, condition)
+        if not row["places"]:
+            self._locations[int(row["id"])] = location
+        return row
 
     def add_watchpoint(self, variable: str, condition: str | None, unsafe: bool) -> Json:
         self._check_condition(condition, unsafe)
@@ -229,6 +239,15 @@ class Debuggee:
             yield
         finally:
             self._debugger.SetAsync(was_async)
+
+    def _unmatched(self) -> list[tuple[int, str]]:
+        """List the id and location of each breakpoint that still matches no code."""
+        return [
+            (number, location)
+            for number, location in self._locations.items()
+            if (point := self._target.FindBreakpointByID(number)).IsValid()
+            and not point.GetNumLocations()
+        ]
 
     def _check_condition(self, condition: str | None, unsafe: bool) -> None:
         self._require("control")
@@ -285,6 +304,8 @@ class Debuggee:
     def _reason(self, thread: Any) -> str:
         if stacks.is_paused(thread):
             return "paused"
+        if stacks.is_panic(thread):
+            return "Rust panic"
         is_breakpoint = thread.GetStopReason() == lldb.eStopReasonBreakpoint
         if is_breakpoint and thread.GetStopReasonDataAtIndex(0) == self._goal:
             return "reached the location"

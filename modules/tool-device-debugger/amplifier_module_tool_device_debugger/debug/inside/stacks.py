@@ -8,11 +8,15 @@ from typing import Any
 
 import lldb
 
-from . import Json, Refusal, values
+from . import Json, Refusal, breakpoints, swift_async, values
 
 _SEARCHED_FRAMES = 200
 _LONGEST_CYCLE = 4
-_SYSTEM_HEADERS = ("/usr/include/", "/usr/lib/", "/usr/bin/", "/Applications/", "/Library/")
+_SYSTEM_SOURCES = re.compile(
+    r"/usr/(include|lib|libexec|bin|src/rustc[^/]*)/|/(Applications|Library|rustc)/"
+    r"|.*/(\.cargo/registry|rustlib/src)/"
+)
+_RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
 _PAUSE_SIGNALS = ("SIGSTOP", "SIGINT", "SIGTSTP", "SIGTTIN", "SIGTTOU")
 _FAULT_SIGNALS = ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGTRAP", "SIGSYS", "SIGEMT")
 _SHORT_SYMBOL_CHARS = 80
@@ -20,7 +24,7 @@ _SHORT_SYMBOL_CHARS = 80
 
 def place(frame: Any) -> Json:
     module, entry = frame.GetModule(), frame.GetLineEntry()
-    symbol = frame.GetDisplayFunctionName() or ""
+    symbol = _RUST_HASH.sub("", frame.GetDisplayFunctionName() or "")
     row: Json = {"index": frame.GetFrameID()}
     if symbol and not symbol.startswith("___lldb_unnamed_symbol"):
         row["symbol"] = _shortened(symbol)
@@ -54,9 +58,13 @@ def listed(thread: Any, start: int, limit: int) -> Json:
 def outline(thread: Any, focus: int, limit: int) -> Json:
     """List the top of the stack and the frames from `focus`, with a recursion shown once."""
     frames = _frames_of(thread, focus, _SEARCHED_FRAMES)
-    top = [_row(frame, with_arguments=False) for frame in _frames_of(thread, 0, min(focus, 2))]
+    top_count = 0 if is_panic(thread) else min(focus, 2)  # every panic has the same ones
+    top = [_row(frame, with_arguments=False) for frame in _frames_of(thread, 0, top_count)]
     start, length, end = _recursion([frame.GetPC() for frame in frames])
-    if length:
+    awaiting = _awaiting(frames[:limit])
+    if awaiting:
+        shown, more = awaiting
+    elif length:
         shown = frames[: start + length]
         more = f"the last {length} repeat" if length > 1 else "the last repeats"
         if end == _SEARCHED_FRAMES:
@@ -64,9 +72,9 @@ def outline(thread: Any, focus: int, limit: int) -> Json:
         else:
             more += f" up to frame {focus + end - 1}"
     else:
-        names = [frame.GetFunctionName() for frame in frames[:limit]]
-        shown = frames[: names.index("main") + 1 if "main" in names else limit]
-        is_cut = len(frames) > len(shown) and shown[-1].GetFunctionName() != "main"
+        mains = [at for at, frame in enumerate(frames[:limit]) if _is_main(frame)]
+        shown = frames[: mains[0] + 1 if mains else limit]
+        is_cut = len(frames) > len(shown) and not mains
         more = f"more from frame {focus + len(shown)}" if is_cut else ""
     return {"frames": top + [_row(frame) for frame in shown], "more_frames": more}
 
@@ -88,9 +96,16 @@ def is_fault(thread: Any) -> bool:
     reason = thread.GetStopReason()
     if reason == lldb.eStopReasonBreakpoint:
         # lldb's own breakpoints, such as the one on Swift's runtime errors, have negative ids.
-        return bool(thread.GetStopReasonDataAtIndex(0) >= 2**31)
+        return bool(thread.GetStopReasonDataAtIndex(0) >= 2**31) or is_panic(thread)
     faults = (lldb.eStopReasonException, lldb.eStopReasonInstrumentation)
     return reason in faults or signal_of(thread) in _FAULT_SIGNALS
+
+
+def is_panic(thread: Any) -> bool:
+    if thread.GetStopReason() != lldb.eStopReasonBreakpoint:
+        return False
+    number, target = thread.GetStopReasonDataAtIndex(0), thread.GetProcess().GetTarget()
+    return bool(number < 2**31 and target.FindBreakpointByID(number).MatchesName(breakpoints.PANIC))
 
 
 def is_routine(thread: Any) -> bool:
@@ -144,6 +159,37 @@ def _frames_of(thread: Any, start: int, count: int) -> list[Any]:
     return found
 
 
+def _is_main(frame: Any) -> bool:
+    """Whether this is the program's entry: C's, Rust's, or the one that SwiftPM renames."""
+    name = frame.GetFunctionName() or ""
+    program = frame.GetModule().GetFileSpec().GetFilename()
+    is_rusts = re.fullmatch(r"\w+::main::h[0-9a-f]{16}", name)
+    return name in ("main", f"{program}_main") or bool(is_rusts)
+
+
+def _awaiting(frames: list[Any]) -> tuple[list[Any], str] | None:
+    """Cut a stack at its async function, and name the callers that lldb leaves out."""
+    for count, frame in enumerate(frames, 1):
+        if callers := [
+            f"{address.GetSymbol().GetDisplayName()}, "
+            f"{entry.GetFileSpec().GetFilename()}:{entry.GetLine()}"
+            for address in swift_async.callers_of(frame)
+            if (entry := _first_line(address))
+        ]:
+            return frames[:count], "awaited by " + "; then by ".join(callers)
+    return None
+
+
+def _first_line(address: Any) -> Any:
+    """Return the first line entry of the function at this address that is a line of source."""
+    for _ in range(8):
+        entry = address.GetLineEntry()
+        if not entry.IsValid() or entry.GetLine():
+            return entry if entry.IsValid() else None
+        address = entry.GetEndAddress()
+    return None
+
+
 def _shortened(symbol: str) -> str:
     """Drop the template arguments of a long C++ name, and cut what remains."""
     count = int(len(symbol) > _SHORT_SYMBOL_CHARS)
@@ -164,7 +210,7 @@ def _own_frame(thread: Any, root: str) -> int | None:
         if root and os.path.realpath(file).startswith(f"{root}/"):
             return int(frame.GetFrameID())
         is_beside = frame.GetModule().GetFileSpec().GetDirectory() == folder
-        if is_beside and not file.startswith(_SYSTEM_HEADERS):
+        if is_beside and not _SYSTEM_SOURCES.match(file):
             in_program.append(int(frame.GetFrameID()))
     return in_program[0] if in_program else None
 

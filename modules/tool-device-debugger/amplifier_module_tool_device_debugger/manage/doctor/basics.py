@@ -21,7 +21,7 @@ from ...core.text import counted, one_line
 from ...targets import wda
 from ...targets.runner_spec import RunnerFacts
 from ...tools import usb
-from ...tools.llvm import require_llvm
+from ...tools.llvm import beside_swift, has_python, reads_swift, require_llvm
 from ...tools.ui_drivers import NO_DRIVER, NO_DRIVER_HINT, UI_DRIVERS
 from ...tools.ui_drivers.axe import Axe
 from ...tools.ui_drivers.idb import Idb, stale_companions
@@ -58,7 +58,7 @@ def check_debugger(call: Call) -> Iterator[HealthCheck]:
     except DebuggerError as error:
         yield warning("debugger", error.message, error.hint)
     else:
-        yield ok("debugger", f"lldb-dap is {adapter}.")
+        yield _adapter_check(call, adapter)
     if "disabled" in Versions(call.scope, call.tool_env).ask(["DevToolsSecurity", "-status"]):
         yield warning(
             "developer_tools",
@@ -116,6 +116,22 @@ def check_wda(call: Call) -> Iterator[HealthCheck]:
                 "WebDriverAgent has not been started, so a phone takes no input.",
                 "To tap and type, set signing_team and call start_wda.",
             )
+
+
+def _adapter_check(call: Call, adapter: str) -> HealthCheck:
+    detail, swifts = f"lldb-dap is {adapter}.", beside_swift("lldb-dap")
+    remedy = "Install Xcode 16 or later, or a toolchain from swift.org with its swift on PATH."
+    if swifts and not has_python(swifts):
+        remedy = f"{swifts} lacks lldb's Python module. {remedy}"
+        if adapter == swifts:
+            return warning("debugger", f"{detail} It cannot run Python, which is needed.", remedy)
+    with contextlib.suppress(DebuggerError):
+        if reads_swift(call.scope, adapter, call.tool_env) is False:
+            detail += " It cannot read Swift."
+            marks = ("*.swift", "*.xcodeproj", "*.xcworkspace")
+            if any(any(call.project.root.glob(mark)) for mark in marks):
+                return warning("debugger", detail, remedy)
+    return ok("debugger", detail)
 
 
 def _settings(call: Call) -> HealthCheck:

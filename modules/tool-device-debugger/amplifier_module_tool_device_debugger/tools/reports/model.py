@@ -7,6 +7,7 @@ from datetime import datetime
 
 _SYSTEM_PATH = re.compile(
     r"^/(System|usr/lib|Library/Apple|Library/Developer|private/preboot|Developer|lib|lib64)/"
+    r"|/lib/swift/linux/"
     r"|\.app/Contents/(Developer|SharedFrameworks)/|\.simruntime/|/RuntimeRoot/"
     r"|/(libswift\w*|libclang_rt[\w.]*|libXCTest\w*)\.dylib$|/(XC\w+|Testing)\.framework/"
 )
@@ -103,6 +104,7 @@ class Sample(ReportedProcess):
     # The main thread's most frequent path, innermost first, each frame with its count.
     heaviest: list[tuple[StackFrame, int]] = field(default_factory=list)
     busiest_tops: list[tuple[str, int]] = field(default_factory=list)  # over all threads
+    other_threads: list[tuple[StackFrame, ...]] = field(default_factory=list)  # at one moment
 
 
 def plain_uuid(text: str | None) -> str | None:

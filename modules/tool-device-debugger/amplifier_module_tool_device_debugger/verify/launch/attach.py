@@ -7,6 +7,7 @@ from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.models import Failure
 from ...core.redaction import Redactor
+from ...core.text import one_line
 from ...debug.brief import brief_of
 from ...debug.models import StopBrief
 from ...debug.session import DebugSession, needs_control
@@ -86,8 +87,14 @@ def start(call: Call, request: DebugStart) -> StopBrief:
         wait_s = (request.duration_s or 0) if is_ready else wait_s
     state = session.await_stop(call.scope, wait_s)
     reply = brief_of(call, session, state)
-    if request.breakpoints and state["state"] != "stopped":
-        reply.warnings += _breakpoint_warnings(call, session, state["state"])
+    if request.breakpoints and state["state"] not in ("stopped", "running"):
+        reply.warnings.append(
+            "No breakpoint was hit. Check each file:line, and that the build has -g."
+        )
+    reply.warnings += [
+        f"Breakpoint {number} matches no loaded code: {one_line(location, 80)}."
+        for number, location in state.get("unmatched", [])
+    ]
     is_unready = bool(request.ready or request.ready_port) and not is_ready
     if state["state"] == "running" and (wait_s or is_unready):
         reply.summary = f"{state['process']} did not stop within {wait_s:g} s, and is running."
@@ -101,10 +108,3 @@ def start(call: Call, request: DebugStart) -> StopBrief:
             "where it is with debug_step action=pause control=true.",
         )
     return reply
-
-
-def _breakpoint_warnings(call: Call, session: DebugSession, state: str) -> list[str]:
-    if state != "running":
-        return ["No breakpoint was hit. Check each file:line, and that the build has -g."]
-    rows = session.ask(call.scope.renewed(10), "list_breakpoints")["breakpoints"]
-    return [f"Breakpoint {row['id']} matches no loaded code." for row in rows if not row["places"]]
