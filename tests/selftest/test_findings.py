@@ -8,7 +8,8 @@ from support import standins
 from support.agent import ROOT
 from support.needs import need_program
 from support.reports import reports_folder
-from support.screens import install_axe
+from support.resident import lasting_boots, need_library
+from support.screens import install_axe, install_idb
 from support.xcode_project import XcodeProject
 
 
@@ -27,7 +28,8 @@ def test_everything_that_can_be_checked_holds_of_the_stand_ins(mac, stand_ins, p
     (stand_ins.root / "bin/ssh").chmod(0o755)
     reply = mac.run("--project", "app")
     assert mac.having("did not hold") == {}
-    assert mac.having("not checked").keys() == {finding.check for finding in BEYOND_REACH}
+    needs_idb = {"screen.resident", "screen.in_app_reader"}
+    assert mac.having("not checked").keys() == {each.check for each in BEYOND_REACH} | needs_idb
     assert reply["ok"] and reply["simulator"] == "iPhone-17, iOS 26.5"
     assert "inside the simulator's data folder" in mac.details["output.stdout"]
     assert mac.leftovers() == [] and not any(reports_folder().iterdir())
@@ -39,6 +41,16 @@ def test_everything_that_can_be_checked_holds_of_the_stand_ins(mac, stand_ins, p
     assert "Filtering the log data" in stream["stdout"] and "probe debug" in stream["stdout"]
     for personal in ("Grace", mac.own.udid, str(Path.home()), json.dumps(str(project))[1:-1]):
         assert personal not in mac.evidence()
+
+
+def test_the_screen_checks_hold_through_the_resident_driver(mac, stand_ins, monkeypatch):
+    monkeypatch.setenv("DEVICE_DEBUGGER_IDB_PYTHON", need_library())
+    install_idb(stand_ins)
+    with lasting_boots(stand_ins):
+        mac.run("--only", "screen")
+    assert set(mac.results.values()) == {"held"}, mac.details
+    assert mac.details["screen.tree"] == "Read through resident idb."
+    assert "screen.in_app_reader" in mac.results
 
 
 def test_print_that_never_arrives_does_not_hold(mac):

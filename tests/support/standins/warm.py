@@ -27,7 +27,7 @@ _BRIEF_SIMCTL = ("list", "getenv", "pb", "get_app_container", "install", "ui ", 
 BRIEF = {
     "axe": "*",
     "idb": "*",
-    "idb_companion": "*",
+    "idb_companion": "--version",
     "xcodebuild": "-version|-showsdks*|-checkFirstLaunchStatus|*-list*|*-showBuildSettings*",
     "xcrun": "|".join(
         [f'"simctl {word}"*' for word in _BRIEF_SIMCTL]

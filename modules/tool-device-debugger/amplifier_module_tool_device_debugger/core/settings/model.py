@@ -9,7 +9,7 @@ from ..models import Arguments, BundleId, Environment, Input, Regex, Seconds, Ur
 from ..roles import MayHoldPath, PathText, ShellLine, Verbatim
 
 Push = Literal["context", "off", "wake"]
-UiDriver = Literal["auto", "axe", "idb", "wda"]
+UiDriver = Literal["auto", "axe", "idb", "wda", "resident"]
 Approval = Literal["allow", "ask", "deny"]  # loosest first
 # Nothing that ssh could take for an option, or a shell for code.
 _SSH_HOST = re.compile(
@@ -43,8 +43,11 @@ class Settings(Input):
     )
     ui_driver: UiDriver = Field(
         "auto",
-        description="What drives a simulator's screen. auto: a runner from start_wda, AXe, idb, "
-        "or else wda_url.",
+        description="What drives a simulator's screen. auto: a runner from start_wda, resident "
+        "(a connection to idb's companion), AXe, idb, or else wda_url.",
+    )
+    idb_python: Verbatim | None = Field(
+        None, description="An interpreter that has fb-idb. Default: uv provides one."
     )
     wda_url: Url | None = Field(None, description="A WebDriverAgent that something else runs.")
     wda_project: MayHoldPath | None = Field(
@@ -136,7 +139,7 @@ class Settings(Input):
     )
     trust_project: bool = Field(
         False,
-        description="Whether read-only operations use the phone_python and developer_dir of a "
+        description="Whether read-only operations use the interpreters and developer_dir of a "
         "project's file. Not from a project's file.",
     )
     approval: Approval = Field(

@@ -48,6 +48,11 @@ BEYOND_REACH = [
             "That fault cannot be provoked at will.",
         ),
         (
+            "screen.details",
+            "What only idb's in-app reader lists, in a row or a web view, is really shown.",
+            "The probe app has no web view, and only a person can tell what is drawn.",
+        ),
+        (
             "screen.edit_menu",
             "A long press on an empty field offers Paste, and the tree lists it.",
             "It is used only where no hardware keyboard can be attached.",

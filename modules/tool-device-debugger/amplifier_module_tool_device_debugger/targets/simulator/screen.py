@@ -10,6 +10,9 @@ from ...core.files import read_record, write_record
 from ...core.jobs.job import Job
 from ...core.jobs.start import start_job
 from ...core.programs import find_program
+from ...tools.companion.connection import connect
+from ...tools.companion.driver import ResidentIdb
+from ...tools.companion.supervisor import COMPANION
 from ...tools.simctl import system
 from ...tools.simctl.runner import Simctl, simctl_argv
 from ...tools.ui_drivers import NO_DRIVER, NO_DRIVER_HINT, UI_DRIVERS
@@ -75,10 +78,15 @@ class SimulatorScreen(Screen):
         except DebuggerError:
             if not kind:  # otherwise a runner that is down stops nothing
                 raise
+        if wanted == "resident":
+            return self._resident(is_optional=False)
+        has_companion = wanted == "auto" and find_program(COMPANION)
         if kind:
-            return self._driver(kind)
+            return self._resident_or(kind) if has_companion else self._driver(kind)
         if takes_wda and (runner := configured_driver(self.call, self.target)):
             return runner
+        if has_companion:
+            return self._resident(is_optional=False)
         if wanted == "wda":
             message, hint = "The ui_driver setting is wda, and no runner is up.", "Call start_wda"
         elif wanted == "auto":
@@ -87,6 +95,20 @@ class SimulatorScreen(Screen):
             message = f"The ui_driver setting is {wanted}, which is not on PATH."
             hint = f"Set ui_driver to auto, or run: {UI_DRIVERS[wanted].install}"
         raise DebuggerError("missing_tool", message, f"{hint}. screenshot works without a driver.")
+
+    def _resident(self, is_optional: bool) -> Driver:
+        return ResidentIdb(self.call, connect(self.call, self.target.id, is_optional))
+
+    def _resident_or(self, kind: type[HidDriver]) -> Driver:
+        """Prefer the resident driver. If it cannot be had, use another, and say why once."""
+        try:
+            return self._resident(is_optional=True)
+        except DebuggerError as error:
+            self.call.scope.check_cancelled()
+            driver = self._driver(kind)
+            if not error.evidence.get("is_known"):
+                driver.stands_in_because = f"{kind.name} was used, which is slower. {error.message}"
+            return driver
 
     def restart_accessibility(self) -> bool:
         if isinstance(self._chosen, Wda):  # it does not read through the bridge
@@ -106,6 +128,8 @@ class SimulatorScreen(Screen):
         driver.rotate(orientation)
 
     def attach_keyboard(self) -> bool:
+        if isinstance(self._chosen, ResidentIdb) and self._chosen.attach_keyboard():
+            return True
         is_needed = isinstance(self._chosen, HidDriver)  # WebDriverAgent sends text, not keys
         return is_needed and system.attach_keyboard(Simctl.of(self.call), self.target.id)
 
@@ -121,7 +145,7 @@ class SimulatorScreen(Screen):
             with contextlib.suppress(DebuggerError):
                 pasteboard.write(earlier)
 
-    def _driver(self, kind: type[HidDriver]) -> Driver:
+    def _driver(self, kind: type[HidDriver]) -> HidDriver:
         return kind(self.call.scope, self.target.id, self.call.tool_env, self.call.store)
 
 

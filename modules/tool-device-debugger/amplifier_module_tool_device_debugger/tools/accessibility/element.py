@@ -158,6 +158,7 @@ class Element:
     is_enabled: bool = True
     is_selected: bool = False
     reported_visible: bool | None = None  # only WebDriverAgent says
+    is_detail: bool = False  # only idb's in-app reader sees it, and VoiceOver does not
     pid: int | None = None
     traits: tuple[str, ...] = ()
     parent: "Element | None" = field(default=None, repr=False)

@@ -24,7 +24,10 @@ _BY_TRAIT = {
 
 
 def ax_element(node: Mapping[str, Any], parent: Element | None) -> Element:
-    """Convert a node from AXe or idb. They use macOS names: a switch is a CheckBox."""
+    """Convert a node from AXe or idb. They use macOS names: a switch is a CheckBox.
+
+    idb's complete format has the same keys without their prefix.
+    """
     get = node.get
     raw_type = _text(get("type") or get("role"))
     kind = type_named(raw_type)
@@ -36,9 +39,9 @@ def ax_element(node: Mapping[str, Any], parent: Element | None) -> Element:
     element = Element(
         kind,
         raw_type,
-        _text(get("AXLabel") or get("title")),
-        _text(get("AXUniqueId") or get("AXIdentifier")),
-        _text(get("AXValue")),
+        _text(get("AXLabel") or get("label") or get("title")),
+        _text(get("AXUniqueId") or get("AXIdentifier") or get("identifier")),
+        _text(get("AXValue", get("value"))),
         _text(get("placeholder")),
         _frame(get("AXFrame")) if frame is NO_FRAME else frame,
         _flag(get("enabled")) is not False,

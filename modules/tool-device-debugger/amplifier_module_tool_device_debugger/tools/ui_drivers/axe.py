@@ -61,15 +61,15 @@ class Axe(HidDriver):
             f"of the tree; {dotted(_TAP_STYLES)} lists them. {self.upgrade}"
         )
 
-    def _describe(self) -> Completed:
-        return self._axe("describe-ui")
+    def _describe(self) -> str:
+        return self._axe("describe-ui").stdout
 
     @property
     def can_hit_test(self) -> bool:
         return super().can_hit_test and not self._is_before(_HIT_TESTS)
 
-    def _describe_point(self, x: int, y: int) -> Completed:
-        return self._axe("describe-ui", "--point", f"{x},{y}")
+    def _describe_point(self, x: int, y: int) -> str:
+        return self._axe("describe-ui", "--point", f"{x},{y}").stdout
 
     @contextlib.contextmanager
     def batch(self) -> Iterator[None]:

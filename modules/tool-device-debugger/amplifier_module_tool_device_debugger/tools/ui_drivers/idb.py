@@ -14,7 +14,7 @@ from ..accessibility.element import Point, Tree
 from ..versions import Version, dotted, parse_version
 from .axe import Axe
 from .base import KEYS, Orientation, cut_at_depth
-from .program import HidDriver
+from .program import HidDriver, not_up_yet
 
 COMPANIONS_FILE = Path("/tmp/idb/state")
 _COMPANION = "idb_companion"
@@ -52,6 +52,11 @@ class Idb(HidDriver):
     def _is_before(self, version: Version) -> bool:
         return self.version < version if self.version else self._old_build_year is not None
 
+    @property
+    def is_old(self) -> bool:
+        """Whether the companion is from before 1.5, whose trees leave out more than AXe's do."""
+        return self._is_before(_NEW_COMMANDS)
+
     def input_problem(self) -> str | None:
         if not self._is_before(_XCODE_27) or not self.versions.is_xcode_27_or_later():
             return None
@@ -66,11 +71,11 @@ class Idb(HidDriver):
             return cut_at_depth(tree, self.name, _MAX_DEPTH)
         return f"idb stops at {_MAX_NODES} elements, so the tree is probably cut short"
 
-    def _describe(self) -> Completed:
-        return self._ui("describe-all", "--nested")
+    def _describe(self) -> str:
+        return self._ui("describe-all", "--nested").stdout
 
-    def _describe_point(self, x: int, y: int) -> Completed:
-        return self._ui("describe-point", str(x), str(y))
+    def _describe_point(self, x: int, y: int) -> str:
+        return self._ui("describe-point", str(x), str(y)).stdout
 
     def tap(self, point: Point, count: int = 1) -> None:
         if count == 1:
@@ -92,7 +97,7 @@ class Idb(HidDriver):
 
     @property
     def can_paste(self) -> bool:
-        return not self._is_before(_NEW_COMMANDS)
+        return not self.is_old
 
     def clear_text(self, length: int) -> None:
         # Select All needs a modifier, which old versions cannot hold.
@@ -113,15 +118,21 @@ class Idb(HidDriver):
     def press_button(self, button: str) -> None:
         if button.startswith("volume"):
             raise self.cannot("press volume buttons", "WebDriverAgent on a phone can.")
-        self._ui("button", button.upper())
+        self._press(button.upper())
+
+    def _press(self, button: str) -> None:
+        self._ui("button", button)
 
     def rotate(self, orientation: Orientation) -> None:
         self._needs_new_commands("rotate the device")
-        self._ui("rotate", orientation.upper())
+        self._rotate(orientation.upper())
         self.note_turn(orientation)
 
+    def _rotate(self, orientation: str) -> None:
+        self._ui("rotate", orientation)
+
     def _needs_new_commands(self, do: str) -> None:
-        if self._is_before(_NEW_COMMANDS):
+        if self.is_old:
             raise self.cannot(f"{do} before {dotted(_NEW_COMMANDS)}", self.upgrade)
 
     def _at(self, point: Point) -> list[str]:
@@ -138,6 +149,8 @@ class Idb(HidDriver):
                 "idb still lists a companion for this simulator that has died.",
                 f"Run: idb disconnect {self.udid}",
             )
+        if "SpringBoard is not running" in said or "SpringBoard has crashed" in said:
+            return not_up_yet("The simulator's SpringBoard is not running.")
         if "no companion executable" in said:
             message = "idb is installed without idb_companion, which does its work."
             return DebuggerError("missing_tool", message, f"Run: {self.install}")

@@ -43,8 +43,9 @@ class HidDriver(Driver):
         self.scope = scope
         self.udid = udid
         self.env = env
-        # What the program printed, and the tree. A tree that another driver read has no bytes.
-        self._last_read: tuple[bytes | None, Tree] | None = None
+        self.stands_in_because: str | None = None  # why the driver that `auto` prefers is not used
+        # What the program printed, and the tree. A tree that another driver read has no text.
+        self._last_read: tuple[str | None, Tree] | None = None
 
     @cached_property
     def version(self) -> Version | None:
@@ -55,10 +56,10 @@ class HidDriver(Driver):
         return None
 
     @abstractmethod
-    def _describe(self) -> Completed: ...
+    def _describe(self) -> str: ...
 
     @abstractmethod
-    def _describe_point(self, x: int, y: int) -> Completed: ...
+    def _describe_point(self, x: int, y: int) -> str: ...
 
     @abstractmethod
     def _type_line(self, text: str) -> None: ...
@@ -77,19 +78,19 @@ class HidDriver(Driver):
             raise DebuggerError("unsupported", f"{problem} Nothing was sent.", self.upgrade)
 
     def read(self) -> Tree:
-        done = self._describe()
-        if self._last_read is None or self._last_read[0] != done.stdout_bytes:
+        text = self._describe()
+        if self._last_read is None or self._last_read[0] != text:
             try:
-                tree = read_tree(done.stdout)
+                tree = read_tree(text)
             except DebuggerError as error:
                 if error.code != "invalid_input":
                     raise
-                if not done.stdout.strip():
+                if not text.strip():
                     raise not_up_yet(f"{self.name} printed no tree.") from None
                 message = f"{self.name} answered badly. {error.message}"
                 raise DebuggerError("tool_failed", message, f"Try again. {self.upgrade}") from None
             tree.blind_spot = self._blind_spot(tree)
-            self._last_read = (done.stdout_bytes, tree)
+            self._last_read = (text, tree)
         return self._last_read[1]
 
     def resume_from(self, tree: Tree) -> bool:
@@ -103,7 +104,7 @@ class HidDriver(Driver):
 
     def hit_test(self, point: Point) -> Element | None:
         try:
-            return read_hit(self._describe_point(int(point.x), int(point.y)).stdout)
+            return read_hit(self._describe_point(int(point.x), int(point.y)))
         except DebuggerError as error:
             if error.evidence.get("is_passing"):  # the same error means "nothing is there"
                 return None
@@ -111,7 +112,7 @@ class HidDriver(Driver):
 
     def caveats(self) -> list[str]:
         missed = self._last_read and self._last_read[1].blind_spot
-        return [f"{missed}."] if missed else []
+        return [note for note in (missed and f"{missed}.", self.stands_in_because) if note]
 
     def note_turn(self, orientation: Orientation) -> None:
         """Remember whether the device was turned upside down, since no tree shows that."""

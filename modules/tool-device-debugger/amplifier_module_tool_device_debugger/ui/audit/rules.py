@@ -58,7 +58,8 @@ _MEANINGS = {
 
 
 def check_accessibility(scene: Scene) -> Iterator[Finding]:
-    controls = [e for e in scene.items if e.type in CONTROLS and scene.is_visible(e)]
+    spoken = (e for e in scene.items if not e.is_detail)
+    controls = [e for e in spoken if e.type in CONTROLS and scene.is_visible(e)]
     labelled = list(itertools.accumulate(bool(e.label.strip()) for e in scene.tree.elements))
     # A cell is read out as the texts in it.
     unlabelled = [
@@ -78,6 +79,7 @@ def content_of(scene: Scene) -> list[Element]:
         for element in scene.items
         if (element.type in CONTROLS or (element.type in _TEXTS and element.label.strip()))
         and scene.is_on_screen(element)
+        and not element.is_detail
     ]
 
 

@@ -3,9 +3,13 @@
 from typing import Any
 
 from ....core.errors import DebuggerError
+from ....core.programs import find_program
 from ....targets.abilities.screen import Screen
 from ....targets.tiers import ability_of
 from ....tools.accessibility.element import Rect, Tree
+from ....tools.companion.connection import connect
+from ....tools.companion.driver import ResidentIdb
+from ....tools.companion.supervisor import COMPANION, boot_of
 from ....tools.simctl.apps import pid_of
 from ....tools.ui_drivers.program import HidDriver
 from ....tools.versions import dotted
@@ -61,6 +65,16 @@ def version(rig: Rig) -> str:
     return f"{driver.name} {dotted(driver.version)}."
 
 
+@assumption(boot)
+def resident(rig: Rig) -> str:
+    """The boot has a launchd_sim, and idb's companion serves the pinned fb-idb on a socket."""
+    if not find_program(COMPANION) or rig.call.settings.ui_driver not in ("auto", "resident"):
+        raise UncheckedError(f"It needs {COMPANION}, and ui_driver set to auto or resident.")
+    expect(boot_of(rig.udid), "No launchd_sim names the simulator, so a reboot cannot be noticed.")
+    connect(rig.call, rig.udid)
+    return "It connected."
+
+
 @assumption(tree, install)
 def controls(rig: Rig) -> str:
     """A SwiftUI switch, field and secure field are told apart, and keep their identifiers."""
@@ -71,6 +85,22 @@ def controls(rig: Rig) -> str:
         kinds = [match["type"] for match in found]
         expect(kind in kinds, f"The {kind} was read as {', '.join(kinds) or 'nothing'}.")
     return "All three were."
+
+
+@assumption(resident, controls)
+def in_app_reader(rig: Rig) -> str:
+    """idb's in-app reader gives a control the same label and frame as the usual tree does."""
+    _open_controls(rig)
+    driver = ResidentIdb(rig.call, connect(rig.call, rig.udid))
+    usual = next((e for e in driver.read().elements if e.label == "Tap twice"), None)
+    if usual is None:
+        raise UncheckedError("The app's controls did not stay.")
+    if (fuller := driver.fuller_tree()) is None:
+        raise UncheckedError("This companion has no in-app reader.")
+    frames = [element.frame for element in fuller.elements if element.label == usual.label]
+    is_alike = any(f.encloses(usual.frame) and usual.frame.encloses(f) for f in frames)
+    expect(is_alike, f"The usual tree has {usual.frame}, and the fuller one {frames or 'nothing'}.")
+    return "It does."
 
 
 @assumption(controls)

@@ -1,0 +1,1 @@
+"""A lasting connection to idb_companion, through the fb-idb library."""
