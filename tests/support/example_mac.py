@@ -44,6 +44,11 @@ class ExampleMac:
         self.iphone = simulators.add("iPhone 17", "Shutdown")
         self.phone = XcodePhone(self.stand_ins)
 
+    def count_with(self, clang):
+        """Let a build that asks for coverage have real counters, made by this compiler."""
+        with standins.state("xcodebuild") as saved:
+            saved["clang"] = clang
+
     def fix(self):
         """Correct the planted bug, without committing."""
         file = self.folder / "Weather/City.swift"

@@ -3,8 +3,10 @@
 The conversion is read from the Swift that was built, so editing it changes what the app shows.
 """
 
+import ctypes
 import os
 import re
+import sys
 import time
 from pathlib import Path
 
@@ -17,21 +19,31 @@ class Weather:
         formula = re.search(r"var fahrenheit: Int \{\s*return (.+?)(//|\n)", sources["City.swift"])
         self.formula = formula[1].replace("/", "//")  # as Swift divides an Int
         self.cities, self.in_fahrenheit, self.is_adding, self.name = {"Oslo": 20}, False, False, ""
+        library = Path(sys.argv[0]).with_name("Weather.debug.dylib")  # of a build with coverage
+        self.counters = ctypes.CDLL(str(library)) if library.exists() else None
+
+    def enter(self, function):
+        if self.counters:
+            self.counters[function]()
 
     def caption(self, name):
+        self.enter("caption")
         celsius = self.cities[name]
         if self.in_fahrenheit:
+            self.enter("fahrenheit")
             return f"{name}: {eval(self.formula, {'celsius': celsius})} F"
         return f"{name}: {celsius} C"
 
     def handle(self, event):
         if event == "unit":
+            self.enter("switchUnit")
             self.in_fahrenheit = not self.in_fahrenheit
             for name in self.cities:
                 _log(f"showing {self.caption(name)}")
         elif event == "add":
             self.is_adding = True
         elif event == "save":
+            self.enter("save")
             self.cities[self.name] = 15
             _log(f"added {self.name}")
             self.name, self.is_adding = "", False
@@ -39,6 +51,7 @@ class Weather:
             self.name = event.removeprefix("typed ")
 
     def draw(self):
+        self.enter("body")
         page = [{"type": "text", "label": self.caption(n), "id": f"city-{n}"} for n in self.cities]
         page.append(_button("Show Celsius" if self.in_fahrenheit else "Show Fahrenheit", "unit"))
         if self.is_adding:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
@@ -86,6 +86,17 @@ class Plan(ABC):
     @abstractmethod
     def resources_among(self, documents: set[str]) -> set[str]:
         """Return those of the documents, such as a README, that are copied into the product."""
+
+    @abstractmethod
+    def with_counters(self) -> Self:
+        """Return the plan of a build with coverage counters, which has a folder of its own."""
+
+    @property
+    def coverage_folder(self) -> Path:
+        folder = self.output_folder
+        if folder.parent.name == DERIVED_DATA_AREA:  # prune locks and removes each by itself
+            return folder.with_name(f"x{short_hash(f'{folder.name} coverage')}")
+        return folder / "coverage"
 
     def source_folders(self) -> list[Path]:
         """List folders that hold every input, if known. Then changes are tracked without git."""

@@ -26,6 +26,18 @@ OWNER_VARIABLE = "DEVICE_DEBUGGER_OWNER"
 
 
 @dataclass(frozen=True)
+class Measurement:
+    """A call's request to count which changed code runs. The calls that it makes inherit this."""
+
+    folder: Path  # where the app writes its counters
+    history: CallHistory  # of the call that asked
+    top: Path  # the repository
+    commit: str  # the base
+    label: str
+    changed: list[str]  # the sources that differ from the base, relative to `top`
+
+
+@dataclass(frozen=True)
 class Caller:
     """What a front end knows about whoever it serves."""
 
@@ -51,6 +63,7 @@ class Caller:
     parent: CallHistory | None = None
     is_step: bool = False  # the call is a step of another, which gives the verdict
     expected_exits: frozenset[int] = frozenset()  # the app's exit codes that such a call asks for
+    measurement: Measurement | None = None  # set under coverage=true
     retry: str = "call restart"  # how this caller starts the app again, for hints
     # Set by `prove`: its scratch tree, and the repository that this stands for.
     copy_of: tuple[str, str] | None = None

@@ -20,6 +20,7 @@ from ..targets.abilities.screen import Display, Screen
 from ..targets.choice import find_target
 from ..targets.target import Target
 from ..targets.tiers import implementation
+from ..verify.coverage.evidence import measuring
 from ..verify.evidence import CLEAN_UP_S, add_screen, require_screen
 from ..verify.launch.app import launch_target
 from ..verify.launch.models import Launch
@@ -60,10 +61,14 @@ def run_flow(call: Call, request: RunFlow, vocabulary: Vocabulary) -> FlowReply:
         require_screen(target.tier, flow.stated.expect)
     if request.repeat > 1 and not flow.launch:
         raise document.error((), "it launches no app, so it cannot repeat", "Add launch to it.")
+    if request.coverage and not flow.launch:
+        raise document.error((), "it launches no app, so it has no coverage", "Add launch to it.")
     with _flow_lock(call, target):
         call = call.with_timeout(call.timeout_s)
         reply = repeated(
-            call, request.repeat, lambda each, _: _FlowRun(each, request, flow, target).run()
+            call,
+            request.repeat,
+            lambda each, _: _FlowRun(measuring(each, request), request, flow, target).run(),
         )
     reply.goal, reply.file = flow.stated.goal, document.name
     reply.target = target.id if target else None

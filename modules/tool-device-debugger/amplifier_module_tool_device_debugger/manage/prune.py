@@ -17,6 +17,7 @@ from ..flows import journal, runs
 from ..flows.proof import old_tree
 from ..targets.device import apps
 from ..ui.images import files as media
+from ..verify.coverage import evidence as coverage
 from .models import Prune, PruneReply
 
 # Areas whose entries are safe to delete once they are old.
@@ -30,6 +31,7 @@ _AREAS = (
     journal.AREA,
     media.AREA,
     runs.AREA,
+    coverage.AREA,
 )
 _DAY_S = 24 * 3600
 # A job's folder exists a moment before its record does.

@@ -40,7 +40,11 @@ def failure(error: DebuggerError) -> Json:
 def _tidy(fields: Json) -> Json:
     # An echoed expectation is the caller's own JSON, where an empty value has a meaning.
     tidied = {key: item if key == "expect" else _tidy_within(item) for key, item in fields.items()}
-    return {key: item for key, item in tidied.items() if item not in (None, "", [], {})}
+    return {
+        key: item
+        for key, item in tidied.items()
+        if item not in (None, "", [], {}) or (item == [] and key in ("ran", "not_run"))  # a finding
+    }
 
 
 def _tidy_within(value: Any) -> Any:

@@ -129,6 +129,17 @@ def merge_base(scope: Scope, repository: Path, one: str, other: str) -> str | No
     return None if done.exit_code else done.stdout.strip()
 
 
+def file_at(scope: Scope, repository: Path, commit: str, name: str) -> bytes:
+    """Return what a file held in a commit, or nothing if it was not there. Follows submodules."""
+    inner = repository_of((repository / name).parent)
+    if inner and inner != repository:
+        named = f"{commit}:{inner.relative_to(repository)}"
+        pinned = _git(scope, repository, "rev-parse", "--verify", "--quiet", named).stdout.strip()
+        path = (repository / name).relative_to(inner)
+        return file_at(scope, inner, pinned, str(path)) if pinned else b""
+    return _git(scope, repository, "cat-file", "blob", f"{commit}:{name}").stdout_bytes
+
+
 def is_shallow(scope: Scope, repository: Path) -> bool:
     return _git(scope, repository, "rev-parse", "--is-shallow-repository").stdout.strip() == "true"
 

@@ -29,6 +29,7 @@ class Trial(Input):
 
     repeat: int = Field(1, ge=1, le=1000, description="How many runs, each with a fresh launch.")
     base: Verbatim | None = Field(None, min_length=1, description="The commit before the change.")
+    coverage: bool = Field(False, description="Report which changed functions ran.")
 
 
 class Verify(Trial, CheckRequest, Launch):
@@ -62,6 +63,32 @@ class Runs(Output):
         return self.passed + self.failed + self.inconclusive
 
 
+class ChangedFunction(Output):
+    file: Verbatim
+    line: int
+    function: Verbatim
+    unreached_lines: list[int] = Field([], description="Its changed lines with a count of zero.")
+
+
+class Unmeasured(Output):
+    file: Verbatim
+    reason: str
+
+
+class ChangedCode(Output):
+    base: Verbatim
+    ran: list[ChangedFunction]
+    not_run: list[ChangedFunction]
+    not_measured: list[Unmeasured] = []
+    more: dict[str, int] = Field({}, description="How many more each list has.")
+
+    def shortened(self, keep: int) -> "ChangedCode":
+        lists = {name: getattr(self, name) for name in ("ran", "not_run", "not_measured")}
+        cut = {name: self.more.get(name, 0) + len(each[keep:]) for name, each in lists.items()}
+        kept = {name: each[:keep] for name, each in lists.items()}
+        return self.model_copy(update=kept | {"more": {name: n for name, n in cut.items() if n}})
+
+
 class VerifyReply(LaunchReply):
     verdict: Verdict | None = None
     run: Verbatim | None = Field(None, description="The id that report takes.")
@@ -72,6 +99,7 @@ class VerifyReply(LaunchReply):
     steps: list[StepResult] = Field([], description="The steps that were taken.")
     checks: list[Check] = []
     issues: list[RuntimeIssue] = Field([], description="What the runtime reported in the window.")
+    changed_code: ChangedCode | None = None
     outline: str | None = Field(None, description="The screen, when a step or a look at it failed.")
     screenshot: PathText | None = None
     since: int | None = None

@@ -17,6 +17,7 @@ from ..core.redaction import redact_typed_text, restore_typed_text
 from ..core.settings.layers import load_settings
 from ..core.shell import require_shell
 from ..debug.app_state import brief_for
+from .coverage.evidence import measuring
 from .evidence import CLEAN_UP_S, require_screen
 from .launch.models import BUILD_PARAMETERS, IOS_PARAMETERS, Launch, LaunchReply
 from .launch.start import Launched, await_ready, launch_reply, running_build, start_app
@@ -63,6 +64,7 @@ def launch_and_judge(
         raise DebuggerError("invalid_input", "A step cannot repeat.", "Pass repeat to its caller.")
 
     def once(call: Call, number: int) -> VerifyReply:
+        call = measuring(call, request)
         steps = redact_typed_text(request.steps, known=stored)
         asked = request if number == 1 else request.model_copy(update={"force": False})
         capture = _start_and_remember(call, "verify", asked, replaces, steps)

@@ -16,6 +16,7 @@ from ..core.scope import Scope
 from ..core.shell import ShellLine, ShellResult, shell_line
 from ..debug.app_state import brief_for
 from .app_evidence import AppEvidence
+from .coverage.evidence import CoverageEvidence
 from .evidence import (
     CRASH_GRACE_S,
     HELD_GRACE_S,
@@ -47,6 +48,7 @@ SOURCES: tuple[type[Evidence], ...] = (
     CommandEvidence,
     SourceEvidence,
     RivalEvidence,
+    CoverageEvidence,
     LogEvidence,
     ScreenEvidence,
 )

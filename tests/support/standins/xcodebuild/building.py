@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from support import standins
+from support import counters, standins
 
 from .model import Failure, destination_rows, package_of, simulators, targets_of
 
@@ -99,6 +99,10 @@ class Build:
         if not all([_check(file, text) for file, text in sources.items()]):  # noqa: C419 (all print)
             return False
         self._link("\n".join(sources.values()))
+        asked = map(self.command.settings.get, ("ENABLE_CODE_COVERAGE", "CLANG_COVERAGE_MAPPING"))
+        if set(asked) == {"YES"} and (clang := self.state.get("clang")):
+            files = sorted((self.folder / self.target).glob("*.swift"))
+            counters.compile_outline(clang, files, self.product / f"{self.target}.debug.dylib")
         if self.sdk == "iphoneos" and self.state.get("keychain_locked"):
             self._step(f"CodeSign {self.product}")
             print(f"{self.product}: errSecInternalComponent")

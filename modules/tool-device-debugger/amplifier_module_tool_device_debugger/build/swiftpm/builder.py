@@ -44,6 +44,7 @@ class PackageBuilder:
                 "test runs its tests on a simulator.",
             )
         plan = package_plan(self.call, self.manifest, options)
+        plan = plan.with_counters() if self.call.caller.measurement else plan
         context = context_for(with_time_to_prepare(self.call), plan.container)
         with contextlib.suppress(SwiftRefused):  # the build reports a broken manifest in full
             choose_executable(describe(context, plan), plan.product)

@@ -3,14 +3,15 @@
 import contextlib
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ...core.documents import MISSHAPEN
 from ...core.errors import DebuggerError, did_you_mean
 from ...core.store import short_hash
 from ...core.text import one_line
+from ...tools.llvm_cov import CLANG_FLAGS, SWIFT_FLAGS, passed_on
 from ...tools.swiftpm.commands import Description, SwiftPackage, toolchain_identity
 from ..freshness import contents_of, is_covered
 from ..plan import BuildContext, Plan
@@ -46,6 +47,10 @@ class PackagePlan(Plan):
     @property
     def dependency_record(self) -> Path:
         return self.output_folder / "workspace-state.json"
+
+    def with_counters(self) -> Self:
+        flags = [*passed_on("-Xswiftc", SWIFT_FLAGS), *passed_on("-Xcc", CLANG_FLAGS)]
+        return replace(self, output_folder=self.coverage_folder, build_args=flags + self.build_args)
 
     def choices(self, context: BuildContext) -> dict[str, Any]:
         return {

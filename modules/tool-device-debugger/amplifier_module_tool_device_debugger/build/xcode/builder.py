@@ -39,6 +39,7 @@ class XcodeBuilder:
 
     def build_app(self, options: models.BuildOptions, target: Target, force: bool) -> App:
         plan = make_plan(self.call, _generated_container(self.call), options, target)
+        plan = plan.with_counters() if self.call.caller.measurement else plan
         return app_from_build(self._run("build", plan, models.Listed().limit, force=force), target)
 
     def runs_on_host(self, options: models.BuildOptions, is_host_chosen: bool) -> bool:

@@ -7,14 +7,15 @@ import contextlib
 import itertools
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ...core.errors import DebuggerError, nearest
 from ...core.programs import find_program
 from ...core.store import short_hash
 from ...core.text import one_line
+from ...tools.llvm_cov import XCODE_SETTINGS
 from ...tools.xcode.build_settings import with_includes
 from ...tools.xcode.project_files import (
     APPLICATION,
@@ -64,6 +65,10 @@ class XcodePlan(Plan):
             self.output_folder,
             self.build_args,
         )
+
+    def with_counters(self) -> Self:
+        build_args = [*XCODE_SETTINGS, *self.build_args]
+        return replace(self, output_folder=self.coverage_folder, build_args=build_args)
 
     def choices(self, context: BuildContext) -> dict[str, Any]:
         schemes = None if self.scheme else _stored_schemes(context)

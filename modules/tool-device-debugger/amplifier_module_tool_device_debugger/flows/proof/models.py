@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from ...core.models import NumberedLine, Output, Reply, Request, Variables
 from ...core.roles import PathText, Prose, Verbatim
-from ...verify.models import Runs, Trial, Verify
+from ...verify.models import ChangedCode, Runs, Trial, Verify
 from ...verify.verdict import Verdict
 from ..models import RunFlow
 
@@ -50,4 +50,5 @@ class ProveReply(Reply):
     run: Verbatim | None = Field(None, description="The id that report takes.")
     before: Side
     after: Side
+    changed_code: ChangedCode | None = None
     warnings: list[str] = []

@@ -147,6 +147,7 @@ def conclude(before: Judged, after: Judged, base: str, label: str) -> ProveReply
         base=base,
         before=_side(before),
         after=_side(after),
+        changed_code=after.reply.get("changed_code"),
         warnings=_luck(before.reply, after.reply) if proof == "proved" else [],
     )
 
@@ -203,6 +204,8 @@ def shorten(reply: ProveReply, limit: int) -> None:
         return reply_size(json.loads(reply.model_dump_json(exclude_defaults=True))) > limit
 
     for keep in (3, 1, 0):
+        if reply.changed_code and is_long():
+            reply.changed_code = reply.changed_code.shortened(keep)
         for side in (reply.after, reply.before):
             if is_long():
                 side.lines, side.errors = side.lines[:keep], side.errors[:keep]

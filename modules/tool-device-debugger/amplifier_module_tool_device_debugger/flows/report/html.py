@@ -44,6 +44,7 @@ def as_html(story: Story, pictures: Mapping[Path, bytes]) -> str:
     sections = {
         "Crash": [_card("failed", _blocks(story.crash))] if story.crash else [],
         "Checks": [_check(check) for check in story.checks],
+        "Changed code": [_card("", _blocks(story.changed_code))] if story.changed_code else [],
         "Timeline": [_moment(moment, pictures) for moment in story.moments],
         "Evidence": [_card("", _blocks(story.blocks), ending)] if story.blocks or ending else [],
     }

@@ -21,6 +21,8 @@ def as_markdown(story: Story, links: Mapping[Path, str]) -> str:
         parts += ["### Crash", *_blocks(story.crash)]
     if story.checks:
         parts += ["### Checks", *_checks(story.checks)]
+    if story.changed_code:
+        parts += ["### Changed code", *_blocks(story.changed_code)]
     if story.moments:
         parts.append("### Timeline")
     for moment in story.moments:

@@ -50,6 +50,7 @@ class Story:
     blocks: dict[str, str]
     images: dict[str, Path]
     sides: list["SideStory"] = field(default_factory=list)  # a proof's: before, then after
+    changed_code: dict[str, str] = field(default_factory=dict)  # blocks
 
     @property
     def outcome(self) -> str:
@@ -94,6 +95,7 @@ def story_of(folder: Path, run: Record) -> Story:
         moments=moments,
         blocks={caption: text for caption, text in blocks.items() if text not in shown},
         images={} if any(not m.is_ok and m.images for m in moments) else images,
+        changed_code=_changed_code(reply.get("changed_code", {})),
     )
 
 
@@ -252,6 +254,22 @@ def _checks(reply: Record) -> list[CheckRow]:
 
 def _arguments_of_check(expect: dict[str, Any]) -> str:
     return ", ".join(f"{k}: {v if isinstance(v, str) else _json(v)}" for k, v in expect.items())
+
+
+def _changed_code(code: Record) -> dict[str, str]:
+    def row(entry: Record) -> str:
+        if "reason" in entry:
+            return f"{entry['file']}  ({entry['reason']})"
+        lines = ", ".join(map(str, entry.get("unreached_lines", [])))
+        unreached = f"  (changed lines not reached: {lines})" if lines else ""
+        return f"{entry['file']}:{entry['line']}  {entry['function']}{unreached}"
+
+    def block(name: str) -> str:
+        more = code.get("more", {}).get(name)
+        return "\n".join([*map(row, code.get(name, [])), *([f"and {more} more"] if more else [])])
+
+    captions = {"Ran": "ran", "Never ran": "not_run", "Not measured": "not_measured"}
+    return _filled({caption: block(name) for caption, name in captions.items()})
 
 
 def _crash(crash: Record) -> dict[str, str]:

@@ -23,6 +23,7 @@ from ...targets.abilities.apps import App, Launcher, SourcePlan
 from ...targets.choice import remember_use
 from ...targets.target import Target
 from ...targets.tiers import ability_of
+from ..coverage.counters import counting_env
 from .app import build_command_of, host_app, ios_app, launch_target
 from .ios import language_notes, with_language
 from .models import Launch, LaunchReply, Watch
@@ -67,6 +68,7 @@ def start_app(
     if args is None:
         args = settings.args if _is_settings_app(call, request, target) else []
     env = settings.env | (request.env or {})
+    env |= counting_env(call, target)
     # Built first, so that a failed build leaves the old app running.
     sources = sources_now(call)
     if target.traits.runs_programs:
