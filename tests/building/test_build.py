@@ -66,6 +66,17 @@ def test_an_error_comes_once_with_its_source_and_the_failure_is_not_reused(agent
     agent.fails("build_failed", "build")
 
 
+def test_many_errors_make_a_small_reply_unless_more_is_asked_for(agent, xcode, simulators):
+    simulators.add("iPhone 17", "Booted")
+    xcode.edit("".join(f'#error("{n} {"long words " * 30}")\n' for n in range(12)))
+    reply = agent.fails("build_failed", "build")
+    assert len(json.dumps(reply)) <= 2500 and reply["errors"][0]["line"] == 1
+    assert reply["left_out"]["errors"].endswith("of 12 items")
+    launch = agent("verify", goal="It starts", expect=[{"log": "ready"}])
+    assert launch["error"]["code"] == "build_failed" and len(json.dumps(launch)) <= 2500
+    assert len(agent("build", limit=12, max_bytes=20_000)["errors"]) == 12
+
+
 def test_one_set_of_arguments_serves_the_build_and_the_lookup(agent, xcode, project):
     """A configuration that only the build heeded would launch the stale Debug product."""
     xcode.edit("print(CONFIGURATION)")

@@ -150,6 +150,20 @@ def test_a_compiler_crash_names_its_declaration(explain, entries, said):
             "pods",
             "No `Podfile' found",
         ),
+        ("Showing All Errors Only Undefined symbol: _load\n", "link", "Undefined symbol: _load"),
+        (
+            "Showing Recent Errors Only\nPhaseScriptExecution Lint /a/S.sh\n    export A=b\n"
+            "    /bin/sh -c /a/S.sh\nS.sh: line 2: lint: command not found\n"
+            "Command /bin/sh failed with exit code 127\n",
+            "script",
+            "2 errors (script): S.sh: line 2: lint: command not found",
+        ),
+        (
+            "[   +5 ms] Failed to build iOS app\n[        ] Parse Issue (Xcode): No module\n"
+            "           /src/My%20Plugins.m:11:8\n",
+            "compile",
+            "My Plugins.m:11: No module",
+        ),
         ("/src/app/A.swift:3:9 Cannot find 'x' in scope\n", "compile", "A.swift:3: Cannot find"),
         (
             "node:internal/process/promises:394\n    triggerUncaughtException(err);\n    ^\n\n[\n"

@@ -262,7 +262,7 @@ def _summary(report: BuildReport, reply: BuildReply, subject: str) -> str:
     if report.cause == "no-tests":
         skipped = f"; {tests.skipped} skipped" if tests and tests.skipped else ""
         return f"{subject} failed: no test ran{skipped}."
-    if tests and tests.failed:
+    if tests and tests.failed and report.cause != "test-runner":
         first = f", first {reply.failed_tests[0].name}" if reply.failed_tests else ""
         return f"{subject} failed: {tests.failed} of {counted(tests.ran, 'test')}{first}{flaky}."
     if report.succeeded and tests:

@@ -168,9 +168,14 @@ def _prefer_bundle(report: BuildReport, recorded: BuildReport) -> None:
         name = plain_name(test.name)
         if seen := logged.get(name) or logged.get(name.rpartition(".")[2]):
             test.crashed = test.crashed or seen.crashed
+            test.arguments = seen.arguments or test.arguments  # the log has their labels too
             if seen.file and (seen.crashed or not (test.file or "").startswith("/")):
                 test.file, test.line = seen.file, seen.line
                 test.message = seen.message if seen.crashed else test.message
+    recorded.tests.flaky = recorded.tests.flaky or report.tests.flaky
+    if report.cause == "interrupted" and not recorded.tests.failed:
+        report.tests, report.device = recorded.tests, recorded.device
+        return
     has_exited_well = bool(report.succeeded) or report.cause == "no-tests"
     report.succeeded = has_exited_well and (bool(recorded.succeeded) or not recorded.tests.ran)
     report.tests, report.device, report.cause = recorded.tests, recorded.device, None

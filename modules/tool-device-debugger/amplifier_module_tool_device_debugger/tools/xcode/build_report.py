@@ -24,7 +24,7 @@ _CAUSES = {
     "locked": r"database is locked",
     "cycle": r"(?m)^Cycle (?:inside|in dependencies)",
     "sanitizer": r"(?m)^\w+Sanitizer: ",
-    "test-runner": rf"test runner| encountered an error|Early unexpected exit|{HOST_CRASHED}",
+    "test-runner": r"test runner| encountered an error|Early unexpected exit",
 }
 _CONSEQUENCE = re.compile(
     r"Command \S+ (?:failed|emitted)|Testing cancelled|.*\w command failed|too many errors emitted"
@@ -114,6 +114,9 @@ class BuildReport:
         return self
 
     def _cause(self) -> str:
+        # A result bundle lists a host that died at launch as a failed test.
+        if any(error.message.startswith(HOST_CRASHED) for error in self.errors):
+            return "test-runner"
         if self.tests and self.tests.failed:
             return "test"
         if any(error.message.startswith(COMPILER_CRASHED) for error in self.errors):
@@ -123,7 +126,7 @@ class BuildReport:
         for cause, pattern in _CAUSES.items():
             if re.search(pattern, general):
                 return cause
-        if self.script_phase or "Command PhaseScriptExecution failed" in general:
+        if self.script_phase or re.search(r"Command (?:PhaseScriptExecution|/bin/sh) ", general):
             return "script"
         if any(map(_is_in_source, self.errors)) or re.search(r"Command \w*Compile", general):
             return "compile"

@@ -16,7 +16,7 @@ _POSITION = re.compile(r"(?P<file>.+?):(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))
 _TOOL = re.compile(r"[\w.+-]+(?:\[[\d:]+\])?")
 _IN_TARGET = re.compile(r" \(in target '(.{1,255}?)'(?: from project '.{0,255}')?\)$")
 _PART_OF_FILE = re.compile(r"(/[^:]+\.\w+):(\S.*)")  # an object of a storyboard, or an asset
-_ECHO = re.compile(r" *(\d*) +\|(.*)|(\d+) \|(.*)| *(?::|\+-.*)")
+_ECHO = re.compile(r" *+(?:(\d*+) *+\|(.*)|:|\+-.*)")
 _NOTE_IN_ECHO = re.compile(r"[ |]*[`|]- note: (.*)")
 _EXPANSION = re.compile(r"macro expansion [#@]|.*@__swiftmacro_")
 _IDLE_NOTE = re.compile(r"(?:add|do you want to add protocol) stubs|in expansion of macro")
@@ -120,7 +120,7 @@ class Diagnostics:
             self._note(text.lstrip("→○ "))
             return True
         if self._echoed and self._echoed.line and (row := _ECHO.fullmatch(line)):
-            self._read_echo(self.open, self._echoed, row[1] or row[3], row[2] or row[4] or "")
+            self._read_echo(self.open, self._echoed, row[1], row[2] or "")
             return True
         if self._bare_rows is not None:
             self._read_bare_source(self.open, self._bare_rows, text)
@@ -148,7 +148,7 @@ class Diagnostics:
 
     def _read_dump(self, error: Diagnostic, text: str) -> bool:
         """Read what a compiler was doing when it crashed. The last entry is the innermost."""
-        if not (entry := _DUMP_ENTRY.match(text)):
+        if not (entry := _DUMP_ENTRY.match(text[:2000])):
             if re.match(r"Stack dump without|#?\d+ +\S", text):
                 self.close()
             return False

@@ -15,7 +15,7 @@ _STRETCH_ROWS = 120
 _ROW_CHARS = 1000
 _MAX_STRETCHES = 40
 _CUE = re.compile(CUES)
-_DIED_EARLY = re.compile(r"Early unexpected exit|crashed|Crash: |never finished bootstrapping")
+_DIED_EARLY = re.compile(r"Early unexpected exit|before (?:starting test|establishing connection)")
 
 
 class RuntimeReports:

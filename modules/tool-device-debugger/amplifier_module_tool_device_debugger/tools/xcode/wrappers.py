@@ -6,6 +6,7 @@ parser knows none of them. To add one, teach `Wrappers` its marks.
 
 import re
 from collections import deque
+from urllib.parse import unquote
 
 from .build_report import FailedTest
 
@@ -66,13 +67,16 @@ _EXPO_PLACE = re.compile(rf"(❌|⚠️?) +\(({_PLACE})\)")
 _EXPO_SCRIPT = re.compile(r"❌ +Script '(.+)' failed")
 _FRAME_ROW = re.compile(r"(?P<mark>>)? *(?P<number>\d*) \|(?P<text>.*)")
 
-_COPY_HEADING = re.compile(r"Showing (?:All|Recent) (Errors Only|Issues|Messages)")
+_COPY_HEADING = re.compile(r"Showing (?:All|Recent) (Errors Only|Issues|Messages)(?: (.+))?")
 _COPIED = re.compile(r"(/[^:]+\.\w+(?::\d+){0,2}):? ([A-Z'\"].+)")
 _COPIED_ERROR = re.compile(r"Undefined symbol: |Linker command failed|\d+ duplicate symbols?$")
 _COPIED_WARNING = re.compile(
     r"deprecated|never (?:used|mutated|read)|is unused|[Uu]nused|this is an error in|will never be"
 )
-_TRANSCRIPT = re.compile(r"Build target |Prepare (?:build|packages)|.*\(in target '")
+_TRANSCRIPT = re.compile(
+    r"Build target |Prepare (?:build|packages)|.*\(in target\b|cd /|export "
+    r"|(?:PhaseScriptExecution|Compile[A-Z]\w*|Swift[A-Z]\w+|Ld|CodeSign) "
+)
 
 
 class Wrappers:
@@ -99,7 +103,7 @@ class Wrappers:
         if self._held:
             (level, message), self._held = self._held, None
             if place := _LONE_PLACE.fullmatch(text):
-                return [f"{place[1]}: {level}: {message}"]
+                return [f"{unquote(place[1])}: {level}: {message}"]  # Flutter takes it from a URL
             if line[:1].strip() and not self._is_expo and not _AFTER_ISSUE.match(text):
                 self._held = level, f"{message} {text}"[:_MAX_MATCHED_CHARS]  # Flutter wraps it
                 return []
@@ -192,7 +196,7 @@ class Wrappers:
         """Read a line copied from Xcode's list of issues, which leaves out the word "error"."""
         if heading := _COPY_HEADING.fullmatch(text):
             self._copied, self._has_copy_heading = heading[1], True
-            return []
+            return (self._from_xcode(heading[2]) or [heading[2]]) if heading[2] else []
         if ": error: " in text or ": warning: " in text or ": note: " in text:
             return None
         are_errors = self._copied == "Errors Only"
