@@ -2,7 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
-LIBRARIES := .venv-phones/.ready .venv-idb/.ready
+LIBRARIES := .venv-phones/.ready .venv-idb/.ready .venv-proxy/.ready
+# The pinned mitmproxy does not install on a later Python, and its worker needs RE2.
+PYTHON_proxy := '>=3.11,<3.14'
+ALSO_proxy := google-re2
 
 # Tests start thousands of Python processes, and each would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -27,7 +30,7 @@ phone-library: .venv-phones/.ready
 
 .venv-%/.ready: constraints-%.txt | $(READY)
 	$(BIN)/uv venv --quiet --allow-existing --python $(or $(PYTHON_$*),$(BIN)/python) $(@D)
-	$(BIN)/uv pip install --quiet --python $(@D)/bin/python -c $< $$(grep -m 1 '^[^#]*==' $<)
+	$(BIN)/uv pip install --quiet --python $(@D)/bin/python -c $< $$(grep -m 1 '^[^#]*==' $<) $(ALSO_$*)
 	touch $@
 
 demo: $(READY)

@@ -47,6 +47,7 @@ def run_capture(job: RunningJob, spec: CaptureSpec) -> dict[str, Any]:
     job.on("stop_recording", recorder.stop_recording)
     job.on("expect_end", recorder.expect_end)
     job.on("expect_relaunch", recorder.expect_relaunch)
+    job.on("mark_gap", lambda text: job.log.mark(f"gap: {text}", Kind.GAP))
     job.started()
     recorder.run()
     return {}

@@ -86,6 +86,7 @@ class AsStep:
     # Given its parameters: whether it works on files, and so needs no target.
     reads_files: Callable[[Json], bool] = lambda step: False
     takes_capture: bool = False  # it is given the capture of the app under test
+    counts_lines: bool = True  # its `since`, if it has one, is a cursor of that capture
     waits_for_line: bool = False  # it must not be satisfied by a line from before the steps
 
 

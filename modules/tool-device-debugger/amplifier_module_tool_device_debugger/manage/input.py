@@ -5,6 +5,7 @@ import time
 from ..capture.capture import Capture
 from ..capture.logs import fit_lines, wait_for_line
 from ..capture.lookup import require_capture
+from ..capture.window import Window
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.jobs.control import NoAnswer
@@ -13,6 +14,7 @@ from ..core.patterns import Pattern
 from ..core.redaction import is_secret_name, redact_json
 from ..core.text import counted, one_line
 from ..debug.app_state import brief_for, hint_to_locate
+from ..network.traffic import caused_in
 from ..verify.overlap import exercising
 from .models import InputReply, SendInput
 
@@ -27,6 +29,7 @@ def send_input(call: Call, request: SendInput) -> InputReply:
     capture, since = _require_listener(call, request)
     keys = text.replace("\r\n", "\n").replace("\n", "\r")  # the Return key sends CR
     keys += "\r" if request.submit and not keys.endswith("\r") else ""
+    sent_at = time.time()
     with exercising(call, capture, None):
         capture.job.ask(call.scope, "input", text=keys)
         is_answered = _await_answer(call, request, capture, since)
@@ -47,6 +50,7 @@ def send_input(call: Call, request: SendInput) -> InputReply:
         secure=is_secret or None,
         readback=None if is_secret or len(text) > _READBACK_CHARS else capture.redact(text),
     )
+    reply.requests, _ = caused_in(Window(capture, since, until, sent_at), call.scope)
     if until == since:
         is_unread = _is_unread(call, capture)
         how = "has not read the input yet" if is_unread else "printed nothing in answer"

@@ -186,6 +186,7 @@ class InputReply(Reply):
     more: bool | None = None
     secure: bool | None = None
     readback: str | None = Field(None, description="What was sent, unless it is a secret.")
+    requests: list[str] = Field([], description="Its HTTP requests since the input, a line each.")
     crash: CrashSummary | None = None
 
 

@@ -38,6 +38,7 @@ _DESCRIBED = {
     "ready": "RE of the line that says the app is up",
     "push": "context (default), wake or off: how new log lines reach you",
     "match": "RE to wait for, or to push",
+    "network": "Record and stub HTTP: help topic=network",
     "grep": "RE",
     "since": "Cursor: last line seen",
     "settle_s": "How long to watch after the command",

@@ -13,6 +13,7 @@ from ..core.models import Failure
 from ..core.text import counted
 from ..crash.issues import up_to_crash, window_issues
 from ..debug.app_state import brief_for
+from ..network.traffic import caused_in
 from ..targets.abilities.screen import Screen
 from ..tools.accessibility.element import Element, Point, Rect
 from .aim import Obstacle, Stroke, aim, can_scroll_to, stroke_towards
@@ -234,7 +235,7 @@ class Action:
     def with_effects(self, error: DebuggerError, after: Scene | None) -> DebuggerError:
         """Add the app's lines and any crash to an error that came after some input."""
         effects = self.report(ActionReply(summary=""), after)
-        shown = effects.model_dump(include={"target", "logs", "crash", "issues"})
+        shown = effects.model_dump(include={"target", "logs", "crash", "issues", "requests"})
         return error.with_evidence(**shown)
 
     def _effect(self, before: Scene, after: Scene) -> str:
@@ -256,6 +257,8 @@ class Action:
         capture = window.capture
         reply.crash = brief_for(self.call, capture)
         reply.issues, reported = window_issues(self.call, window)
+        reply.requests, failed = caused_in(window, scope)
+        reply.issues += failed
         with capture.job.log() as log:
             count = window.line_count(log)
             last = up_to_crash(window, reply.crash).last_app_lines(log, _LOG_LINES)

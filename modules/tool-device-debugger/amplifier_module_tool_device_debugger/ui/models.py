@@ -289,6 +289,7 @@ class ActionReply(ScreenReply):
     since: int | None = Field(None, description="The cursor from before the input.")
     crash: CrashSummary | None = None
     issues: list[RuntimeIssue] = Field([], description="What the runtime reported since the input.")
+    requests: list[str] = Field([], description="Its HTTP requests since the input, a line each.")
 
 
 class TypeReply(ActionReply):

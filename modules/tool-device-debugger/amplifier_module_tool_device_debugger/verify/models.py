@@ -100,6 +100,7 @@ class VerifyReply(LaunchReply):
     checks: list[Check] = []
     issues: list[RuntimeIssue] = Field([], description="What the runtime reported in the window.")
     changed_code: ChangedCode | None = None
+    requests: list[str] = Field([], description="The window's HTTP requests, a line each.")
     outline: str | None = Field(None, description="The screen, when a step or a look at it failed.")
     screenshot: PathText | None = None
     since: int | None = None

@@ -10,6 +10,7 @@ from ..capture.capture import Capture
 from ..capture.lookup import find_capture, nearby_captures
 from ..capture.stop import end_app
 from ..core.call import Call
+from ..core.documents import dig
 from ..core.errors import DebuggerError
 from ..core.files import read_record, write_record
 from ..core.project import Project, find_project
@@ -242,6 +243,8 @@ def _remember(
 ) -> None:
     """Record a launch for `restart`. `steps` are the request's, in a form that may be stored."""
     parameters = replayable(call, request)
+    if replay := dig(parameters, "network", "replay"):
+        parameters["network"]["replay"] = str(call.project.path(replay))
     history = call.history  # a flow needs what a restart stood for
     history.operation, history.parameters = operation, parameters
     if call.caller.is_step:  # a flow's launch must not replace the check that restart repeats

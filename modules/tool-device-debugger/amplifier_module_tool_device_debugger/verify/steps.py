@@ -133,7 +133,7 @@ class StepRunner:
             return raw
         if self.capture and declared.takes_capture and "bundle_id" not in given:
             raw["capture"] = self.capture.id
-            if "since" in takes:
+            if "since" in takes and declared.counts_lines:
                 raw.setdefault("since", self.since)
         elif self.target and "target" in takes:
             raw["target"] = self.target

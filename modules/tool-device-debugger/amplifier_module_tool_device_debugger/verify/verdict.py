@@ -21,6 +21,7 @@ class Check(Output):
     caveat: str | None = Field(None, description="Why a pass proves less than it seems to.")
     lines: list[NumberedLine] = Field([], description="The lines that decided it.")
     nearest: list[NumberedLine] = Field([], description="The closest lines, when none matched.")
+    requests: list[str] = Field([], description="The requests that decided it, or the closest.")
 
 
 class Reason(NamedTuple):
@@ -38,6 +39,7 @@ class Findings:
     faults: list[Reason] = field(default_factory=list)  # any of these fails the verdict
     doubts: list[Reason] = field(default_factory=list)  # any of these prevents a pass
     notes: list[str] = field(default_factory=list)  # clauses for the summary of a pass
+    conditions: list[str] = field(default_factory=list)  # clauses for every summary, such as stubs
     first_hint: str | None = None  # what must be done before any other hint can be followed
     exit_code: int | None = None  # None: no command ran to its end
     new_lines: int = 0
@@ -70,7 +72,8 @@ def rule(found: Findings, retry: str) -> Ruling:
         texts = list(dict.fromkeys(reason.text for reason in reasons))
         # A failed step may already have reported the crash that another source saw.
         texts = [text for text in texts if sum(text in other for other in texts) == 1]
-        return Ruling(verdict, "; ".join(texts), found.first_hint or reasons[0].hint or usual_hint)
+        hint = found.first_hint or reasons[0].hint or usual_hint
+        return Ruling(verdict, "; ".join([*texts, *found.conditions]), hint)
 
     if faults := found.faults + _checks_with(found.checks, "failed", "was not met"):
         return against("failed", faults, f"Fix the cause, then {retry}.")
@@ -86,7 +89,7 @@ def rule(found: Findings, retry: str) -> Ruling:
         hint = 'Add expect, such as [{"log": "saved"}], and check that the command reaches the app.'
         return against("inconclusive", [nothing], hint)
     caveats = dict.fromkeys(check.caveat for check in found.checks if check.caveat)
-    return Ruling("passed", "; ".join([_grounds(found), *caveats, *found.notes]))
+    return Ruling("passed", "; ".join([_grounds(found), *found.conditions, *caveats, *found.notes]))
 
 
 def _checks_with(checks: Sequence[Check], status: Verdict, outcome: str) -> list[Reason]:

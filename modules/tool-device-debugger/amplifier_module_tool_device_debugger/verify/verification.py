@@ -33,6 +33,7 @@ from .expectations import Expectation
 from .issue_evidence import IssueEvidence
 from .models import CheckRequest, VerifyReply
 from .overlap import exercising
+from .request_evidence import RequestEvidence
 from .rival_evidence import RivalEvidence
 from .source_evidence import SourceEvidence
 from .steps import StepRunner
@@ -45,6 +46,7 @@ SOURCES: tuple[type[Evidence], ...] = (
     AppEvidence,
     TreeEvidence,
     IssueEvidence,
+    RequestEvidence,
     CommandEvidence,
     SourceEvidence,
     RivalEvidence,

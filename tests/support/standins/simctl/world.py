@@ -22,6 +22,10 @@ _DATABASES = {
         "CREATE TABLE access (service, client, auth_value, PRIMARY KEY (service, client))",
     ),
     "contacts": ("Library/AddressBook/AddressBook.sqlitedb", "CREATE TABLE ABPerson (First)"),
+    "trust": (
+        "private/var/protected/trustd/private/TrustStore.sqlite3",
+        "CREATE TABLE tsettings (sha256)",
+    ),
     "keychain": (
         "Library/Keychains/keychain-2-debug.db",
         "CREATE TABLE genp (cdat, agrp, tomb); CREATE TABLE inet (cdat, agrp, tomb)",

@@ -21,7 +21,7 @@ _NOT_FOR_PROJECTS = {
     "ssh_python": "set ssh_python, which chooses what runs on the Mac",
     "trust_project": "declare itself trusted",
 }
-_NAME_PROGRAMS = ("developer_dir", "phone_python", "idb_python")
+_NAME_PROGRAMS = ("developer_dir", "phone_python", "idb_python", "proxy_python")
 # No checkout can put a program here, so a project may choose among these.
 _INSTALLED_XCODE = re.compile(r"/Applications/Xcode[^/]*\.app(/Contents/Developer)?/?")
 TRUST_HINT = (

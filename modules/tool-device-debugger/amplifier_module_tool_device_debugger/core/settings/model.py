@@ -59,6 +59,9 @@ class Settings(Input):
     phone_python: Verbatim | None = Field(
         None, description="An interpreter that has pymobiledevice3. Default: uv provides one."
     )
+    proxy_python: Verbatim | None = Field(
+        None, description="An interpreter that has mitmproxy. Default: uv provides one."
+    )
     device_log: bool = Field(
         False, description="Whether a launch through Xcode reads os_log from the phone's own log."
     )

@@ -222,12 +222,14 @@ def _blocks(reply: Record) -> dict[str, str]:
         for error in reply.get("errors", [])
     ]
     changed = [name for region in reply.get("regions", []) for name in region.get("elements", [])]
+    requests = [r if isinstance(r, str) else _json(r) for r in reply.get("requests", [])]
     found = [f"{finding['rule']}: {finding['message']}" for finding in reply.get("findings", [])]
     return _filled(
         {
             "Changed": "\n".join(changed),
             "Findings": "\n".join(found),
             "Errors": "\n".join(errors),
+            "Requests": "\n".join(requests),
             "Output": reply.get("output"),
             "On screen": reply.get("diff") or reply.get("outline"),
             "Log (the last lines)" if reply.get("more") else "Log": _numbered(lines),
@@ -245,7 +247,8 @@ def _checks(reply: Record) -> list[CheckRow]:
             status=check["status"],
             wanted=one_line(_arguments_of_check(check["expect"]), 300),
             detail=clean(check["detail"]),
-            lines=clean(_numbered(check.get("lines") or check.get("nearest") or [])),
+            lines=clean(_numbered(check.get("lines") or check.get("nearest") or []))
+            or clean("\n".join(check.get("requests", []))),
         )
         for check in reply.get("checks", [])
         if "expect" in check

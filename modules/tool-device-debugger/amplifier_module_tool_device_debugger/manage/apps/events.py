@@ -15,6 +15,7 @@ from ...core.models import Failure
 from ...core.text import counted, decode_saved, one_line
 from ...crash.issues import up_to_crash, window_issues
 from ...debug.app_state import brief_for
+from ...network.traffic import caused_in
 from ...targets.abilities.apps import MemoryPressure, Notifier, UrlOpener
 from ...targets.abilities.screen import Screen
 from ...targets.abilities.system import Keychain, MediaLibrary, Pasteboard, Permissions
@@ -221,6 +222,7 @@ def _with_effects(
 def _effects(call: Call, window: Window, done: str) -> EffectReply:
     capture = window.capture
     crash, (issues, reported) = brief_for(call, capture), window_issues(call, window)
+    requests, failed = caused_in(window, call.scope)
     with capture.job.log() as log:
         count = window.line_count(log)
         lines = up_to_crash(window, crash).last_app_lines(log, _SHOWN_LINES)
@@ -231,7 +233,8 @@ def _effects(call: Call, window: Window, done: str) -> EffectReply:
         logs=fit_last_lines(lines, capture.redact, call.max_bytes // 3).lines,
         cursor=window.until,
         crash=crash,
-        issues=issues,
+        issues=issues + failed,
+        requests=requests,
     )
     if not capture.is_going:
         reply.summary = f"{done}, and {capture.describe()}."

@@ -198,6 +198,7 @@ class EffectReply(AppReply):
     cursor: int | None = None
     crash: CrashSummary | None = None
     issues: list[RuntimeIssue] = []
+    requests: list[str] = []
     alert: dict[str, Any] = Field({}, description="open_url: the text and buttons of any alert.")
 
 

@@ -9,6 +9,7 @@ from ...targets.target import Tier
 from ...targets.tiers import all_tiers
 from ..models import DoctorReply, HealthCheck
 from .basics import check_basics, check_debugger, check_host, check_ui_drivers, check_wda, failure
+from .network import check_proxy
 from .phones import check_phones, check_signing
 from .xcode import check_xcode, check_xcode_project
 
@@ -18,6 +19,7 @@ _CHECKS: list[tuple[Tier | None, _Checker]] = [
     (None, check_basics),
     ("host", check_debugger),
     ("host", check_host),
+    ("host", check_proxy),
     ("simulator", check_ui_drivers),
     ("simulator", check_xcode),
     ("simulator", check_xcode_project),

@@ -205,6 +205,17 @@ class SimulatorKeychain(Keychain):
         raise no_effect("keychain", f"it still holds {counted(len(before & after), 'password')}")
 
 
+def trust_certificate(call: Call, target: Target, certificate: Path) -> bool:
+    """Make a simulator trust a root certificate. False if that could not be read back."""
+    disk = data_folder(target)
+    if not system.trusts(disk, certificate):
+        Simctl.of(call).on("keychain", target.id, "add-root-cert", str(certificate))
+    for _ in call.scope.renewed(_SAVE_S).polls(0.1):
+        if (is_trusted := system.trusts(disk, certificate)) is not False:
+            return bool(is_trusted)
+    raise no_effect("keychain", "the certificate is not in its trust store")
+
+
 def _require_free_name(call: Call, name: str, but_for: str | None = None) -> None:
     """Refuse a name in use. simctl would allow it, and the name would then be ambiguous."""
     for other in map(as_target, list_simulators(Simctl.of(call))):

@@ -207,6 +207,17 @@ def keychain_items(disk: Path) -> set[tuple[Any, ...]] | None:
     return None if rows is None else set(rows)
 
 
+def trusts(disk: Path, certificate: Path) -> bool | None:
+    """Whether a PEM certificate is among the roots that were added to a simulator."""
+    import hashlib
+    import ssl
+
+    digest = hashlib.sha256(ssl.PEM_cert_to_DER_cert(certificate.read_text())).digest()
+    store = disk / "private/var/protected/trustd/private/TrustStore.sqlite3"
+    rows = _rows(store, "SELECT sha256 FROM tsettings")
+    return None if rows is None else (digest,) in rows
+
+
 def _flag(name: str) -> str:
     first, *others = name.split("_")
     return f"--{first}{''.join(map(str.title, others))}"

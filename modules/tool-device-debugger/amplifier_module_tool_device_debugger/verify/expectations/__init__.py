@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import AfterValidator, Field, PlainSerializer, create_model
 
 from ...core.models import Input
-from . import lines, process, screen
+from . import lines, process, requests, screen
 from .base import Expectation as Expectation
 
-_MODULES = (lines, screen, process)  # in the order that help lists their kinds
+_MODULES = (lines, screen, process, requests)  # in the order that help lists their kinds
 
 
 def _kinds() -> Iterator[type[Expectation]]:
@@ -50,7 +50,11 @@ def _as_its_kind(written: Input) -> Expectation:
     kind = KINDS[named[0]]
     if stray := [key for key in given if key not in _keys_of(kind)]:
         owners = _owners_of(stray[0])
-        options = [key for key in _keys_of(KINDS[owners[0]])[1:] if _owners_of(key) == owners]
+        options = [
+            key
+            for key in _keys_of(KINDS[owners[0]])[1:]
+            if set(owners) <= set(_owners_of(key)) and key not in _keys_of(kind)
+        ]
         verb = "go" if options[1:] else "goes"
         raise ValueError(f"{_listed(options, 'and')} {verb} with {_listed(owners, 'or')}")
     return kind.model_validate(given)

@@ -33,6 +33,10 @@ class Expectation(Input):
         """With `can_end_early`: whether it is still unmet. Lines up to `since` were tried."""
         return self.judge(seen).status != "passed"
 
+    @property
+    def reads_request_body(self) -> bool:
+        return False
+
     def expects_line(self, text: str) -> bool:
         """Whether the caller asked for this line, so that it is no sign of trouble."""
         return False

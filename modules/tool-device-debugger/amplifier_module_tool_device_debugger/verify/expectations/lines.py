@@ -110,7 +110,7 @@ class LogExpectation(_LineExpectation):
     usage = "{log:RE,count?,schema?,source?}"
 
     log: Regex = Field(min_length=1, description="A line must match.")
-    count: int | None = Field(None, ge=0, description="With log: exactly so many must.")
+    count: int | None = Field(None, ge=0, description="With log or request: exactly so many must.")
     json_schema: dict[str, Any] | None = Field(
         None, alias="schema", description="With log: the JSON in every such line must satisfy it."
     )

@@ -21,6 +21,7 @@ from ...core.roles import MayHoldPath, PathText, Prose, ReplyFields, Role, Shell
 from ...core.settings.model import Push
 from ...crash.models import CrashSummary
 from ...debug.models import Lines
+from ...network.models import Network
 
 BUILD_PARAMETERS = tuple(BuildOptions.model_fields)
 IOS_PARAMETERS = (*BUILD_PARAMETERS, "app_path", "bundle_id", "language", "locale")
@@ -77,6 +78,9 @@ class Launch(BuildOptions, Watch):
     build_command: ShellLine | None = Field(None, description="A shell line that builds it first.")
     ready_port: int | None = Field(
         None, ge=1, le=65535, description="Wait until the app listens on this TCP port."
+    )
+    network: Network | bool | None = Field(
+        None, description="true, or an object: record and stub HTTP. See topic=network."
     )
     force: bool = Field(False, description="Build even if nothing seems to have changed.")
     debug: bool = Field(False, description="Run it under lldb, which holds it at a fault.")

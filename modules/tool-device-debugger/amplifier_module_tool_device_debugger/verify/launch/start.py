@@ -1,5 +1,6 @@
 """Building an app, ending its old capture, starting it, and checking that it came up."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -69,6 +70,11 @@ def start_app(
         args = settings.args if _is_settings_app(call, request, target) else []
     env = settings.env | (request.env or {})
     env |= counting_env(call, target)
+    proxy = None
+    if request.network:
+        from ...network.proxy import Proxy
+
+        proxy = Proxy(call, request.network, target, env)
     # Built first, so that a failed build leaves the old app running.
     sources = sources_now(call)
     if target.traits.runs_programs:
@@ -87,6 +93,8 @@ def start_app(
     remember_use(call, target)
 
     def capture_of(plan: SourcePlan) -> Capture:
+        if proxy:
+            proxy.intercept(launcher, app)
         capture = start_capture(
             call,
             target,
@@ -99,16 +107,20 @@ def start_app(
             notes=notes,
         )
         origin.save(capture.job.folder)
+        if proxy:
+            proxy.follow(capture)
         return capture
 
-    with call.turn(target.id):
+    with contextlib.ExitStack() as stack:
+        variables = stack.enter_context(proxy.serving()) if proxy else {}
+        stack.enter_context(call.turn(target.id))
         _end_replaced(call, target, app, replaces)
         if call.caller.before_install and target.traits.installs_apps and app.bundle_id:
             call.caller.before_install(app.bundle_id)
         call.scope.progress(f"Launching {app.name}")
         if connector:
-            return connector.launch(target, app, args, env, capture_of)
-        return capture_of(launcher.prepare(app, args, env))
+            return connector.launch(target, app, args, env | variables, capture_of)
+        return capture_of(launcher.prepare(app, args, env | variables))
 
 
 def await_ready(call: Call, request: Launch, capture: Capture) -> Launched:

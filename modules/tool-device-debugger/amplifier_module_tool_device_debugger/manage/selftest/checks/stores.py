@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from ....targets.simulator.system import SimulatorKeychain
-from ..assumptions import assumption, expect
+from ....core.programs import run_program
+from ....targets.simulator.system import SimulatorKeychain, trust_certificate
+from ..assumptions import UncheckedError, assumption, expect
 from ..rig import BUNDLE_ID, Rig
 from .capture import launch_probe
 from .simctl import boot, install
@@ -67,3 +68,17 @@ def keychain(rig: Rig) -> str:
     was_read = SimulatorKeychain(rig.call, rig.simulator).reset()
     expect(was_read, "It is missing, or has another form.")
     return "It was read. The probe app saves no password, so none was seen to go."
+
+
+@assumption(boot)
+def root_certificate(rig: Rig) -> str:
+    """keychain add-root-cert puts a certificate in the simulator's TrustStore.sqlite3."""
+    certificate, key = rig.folder / "root.pem", rig.folder / "root.key"
+    argv = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=Selftest"]
+    argv += ["-days", "1", "-keyout", str(key), "-out", str(certificate)]
+    made = run_program(rig.call.scope, argv, timeout_s=60)
+    if made.exit_code:
+        raise UncheckedError(f"openssl made no certificate: {made.output_tail}")
+    was_read = trust_certificate(rig.call, rig.simulator, certificate)
+    expect(was_read, "The trust store is missing, or has another form.")
+    return "It was read back."

@@ -1,0 +1,1 @@
+"""An app's HTTP requests: seeing, stubbing and replaying them."""

@@ -1,0 +1,1 @@
+"""mitmproxy, in its own process and environment, and the supervisor that stores what it sees."""

@@ -1,0 +1,1 @@
+"""What runs inside mitmproxy. It imports nothing else of ours."""
