@@ -1,6 +1,5 @@
 """The one error type. It becomes a failed reply in dispatch."""
 
-import difflib
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
@@ -73,6 +72,8 @@ def as_debugger_error(error: Exception) -> DebuggerError:
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
     """The known name that `name` was most likely meant to be."""
+    import difflib
+
     matches = difflib.get_close_matches(name[:100].lower(), list(known), n=1, cutoff=0.55)
     return matches[0] if matches else None
 

@@ -4,6 +4,7 @@ It runs at the end of every turn in every project, so it imports no pydantic, an
 a project has opted in. It always exits with 0: no error of ours may keep an agent from stopping.
 """
 
+import gc
 import json
 import os
 import sys
@@ -28,6 +29,7 @@ def main() -> None:
     if sys.argv[1:] or sys.stdin.isatty():
         print(_USAGE)
         return
+    gc.disable()  # this short life is mostly imports, which make no garbage
     try:
         answer = answer_event(json.loads(decode_saved(sys.stdin.buffer.read())))
     except Exception as error:
@@ -35,6 +37,7 @@ def main() -> None:
         answer = {"systemMessage": f"device-debugger could not check for a verdict: {cause}"}
     if answer:
         print(json.dumps(answer))
+    gc.freeze()  # or Python would look for some on its way out
 
 
 def answer_event(event: Any) -> Json | None:
