@@ -99,7 +99,7 @@ async def test_a_long_build_reports_progress_and_a_debugger_stops(project, stand
 async def test_core_is_a_short_list_that_closes_the_loop(project):
     async with connect(project, "--only", "core") as client:
         names = {tool.name for tool in (await client.list_tools()).tools}
-    assert len(names) <= 20 and names >= {"verify", "restart", "gate", "tap", "logs", "help"}
+    assert len(names) <= 20 and names >= {"verify", "prove", "gate", "tap", "logs", "help"}
 
 
 async def test_only_and_single(project):

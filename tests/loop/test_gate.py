@@ -187,3 +187,20 @@ def test_halfway_through_a_merge(agent, repository):
     assert refused(agent, base="HEAD")["files"] == ["app.py"]
     check(agent)
     agent.ok("gate")
+
+
+def test_only_the_new_side_of_a_proof_counts(agent, repository):
+    edit(repository, 2)
+    commit(repository)
+    edit(repository, 3)
+    assert agent("prove", **APP, expect=[{"log": "total 2"}])["proof"] == "regressed"
+    assert "failed" in refused(agent)["summary"]
+    edit(repository, 2)  # the very sources that passed as the old side
+    assert "no verdict covers" in refused(agent, base="HEAD~1")["summary"]
+
+    check(agent)
+    edit(repository, 4)
+    agent.ok("prove", **APP, expect=[{"log": "total 4"}])
+    assert "warnings" not in agent.ok("gate")
+    edit(repository, 2)  # and now those that failed as the old side
+    agent.ok("gate", base="HEAD~1")

@@ -11,6 +11,7 @@ import psutil
 from amplifier_module_tool_device_debugger.remote.layout import code_stamp
 from support.agent import CLI, Agent, eventually, is_alive, python, texts
 from support.kernel import Kernel
+from support.xcode_project import git
 
 APP = """\
 import os, time
@@ -125,3 +126,14 @@ async def test_logs_are_pushed_once_and_the_session_ends_its_apps(project, mac):
     assert await kernel.pushed() is None
     await kernel.session.cleanup()
     eventually(lambda: not is_alive(reply["pid"]))
+
+
+def test_gate_asks_git_here_and_the_verdicts_there(agent, project, mac):
+    (project / "app.py").write_text("one")
+    for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Start"]):
+        git(project, *words)
+    assert "No source has changed" in agent.ok("gate")["summary"]
+    (project / "app.py").write_text("two")
+    assert agent.fails("verification_failed", "gate")["files"] == ["app.py"]
+    agent.ok("run", command="cat app.py", expect=[{"output": "two"}])
+    assert "A passed verdict covers" in agent.ok("gate", base="HEAD")["summary"]
