@@ -38,8 +38,9 @@ KINDS = {_keys_of(kind)[0]: kind for kind in _kinds()}
 USAGE = _listed((kind.usage for kind in KINDS.values()), "or")
 
 
-def _owners_of(option: str) -> list[str]:
-    return [key for key, kind in KINDS.items() if option in _keys_of(kind)]
+def _owners_of(option: str, module: str) -> list[str]:
+    kinds = {key: kind for key, kind in KINDS.items() if kind.__module__ == module}
+    return [key for key, kind in kinds.items() if option in _keys_of(kind)]
 
 
 def _as_its_kind(written: Input) -> Expectation:
@@ -49,12 +50,12 @@ def _as_its_kind(written: Input) -> Expectation:
         raise ValueError(f"each expectation has exactly one of {_listed(KINDS, 'and')}")
     kind = KINDS[named[0]]
     if stray := [key for key in given if key not in _keys_of(kind)]:
-        owners = _owners_of(stray[0])
-        options = [
-            key
-            for key in _keys_of(KINDS[owners[0]])[1:]
-            if set(owners) <= set(_owners_of(key)) and key not in _keys_of(kind)
-        ]
+        # An option that several sources share, such as count, is explained for the nearest one.
+        modules = [each.__module__ for each in KINDS.values() if stray[0] in _keys_of(each)]
+        module = kind.__module__ if kind.__module__ in modules else modules[0]
+        owners = _owners_of(stray[0], module)
+        siblings = _keys_of(KINDS[owners[0]])[1:]
+        options = [key for key in siblings if _owners_of(key, module) == owners]
         verb = "go" if options[1:] else "goes"
         raise ValueError(f"{_listed(options, 'and')} {verb} with {_listed(owners, 'or')}")
     return kind.model_validate(given)
