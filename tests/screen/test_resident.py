@@ -39,6 +39,10 @@ def starts(stand_ins):
     return sum("--udid" in argv for argv in stand_ins.calls("idb_companion"))
 
 
+def health(agent):
+    return next(c for c in agent("doctor")["checks"] if c["name"] == "resident idb")
+
+
 def test_the_version_is_pinned_alike_everywhere():
     files = (Path(script.__file__), ROOT / "constraints-idb.txt")
     pins = [re.search(r"fb-idb==([\d.]+)", file.read_text())[1] for file in files]
@@ -56,6 +60,7 @@ def test_auto_drives_a_journey_over_one_connection_with_no_driver_process(screen
     assert [w["value"] for w in screen.get("pages")["main"][:2]] == [s["text"] for s in steps[:2]]
     assert (stand_ins.calls("axe"), stand_ins.calls("idb"), starts(stand_ins)) == ([], [], 1)
     assert screen.get("requests").count("connect") == 1
+    assert "connected to 1 simulator" in health(screen.agent)["detail"]
 
     ((job, meta),) = connections()
     assert b"keycode" not in job.log_path.read_bytes()  # the companion logs the password's keys
@@ -161,6 +166,7 @@ def test_a_companion_that_refuses_input_is_set_aside(screen, stand_ins):
     assert "another driver" in screen.fails("unsupported", "tap", selector="Save")["error"]["hint"]
     assert screen.ok("tap", selector="Save")["changed"]
     assert starts(stand_ins) == 1
+    assert "SimulatorKit" in health(screen.agent)["detail"]
 
 
 @pytest.mark.parametrize(
@@ -185,6 +191,7 @@ def test_a_failed_start_falls_back_and_says_so_once(screen, stand_ins, fault, co
 def test_auto_leaves_an_old_companion_alone(screen, stand_ins):
     assert screen.ok("tap", selector="Save")["changed"]
     assert starts(stand_ins) == 0
+    assert health(screen.agent)["status"] == "warn"
 
 
 def test_it_is_not_used_where_a_reboot_could_not_be_noticed(screen, stand_ins):

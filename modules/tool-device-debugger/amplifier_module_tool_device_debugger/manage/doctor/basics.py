@@ -21,6 +21,9 @@ from ...core.text import counted, one_line
 from ...targets import wda
 from ...targets.runner_spec import RunnerFacts
 from ...tools import usb
+from ...tools.companion.connection import companion_jobs, recent_failure
+from ...tools.companion.driver import ResidentIdb
+from ...tools.companion.supervisor import COMPANION, LIBRARY, CompanionFacts
 from ...tools.llvm import beside_swift, has_python, reads_swift, require_llvm
 from ...tools.ui_drivers import NO_DRIVER, NO_DRIVER_HINT, UI_DRIVERS
 from ...tools.ui_drivers.axe import Axe
@@ -88,12 +91,14 @@ def check_ui_drivers(call: Call) -> Iterator[HealthCheck]:
         for kind in UI_DRIVERS.values()
         if find_program(kind.program)
     ]
-    if not drivers and find_program("xcrun"):
+    if not drivers and find_program("xcrun") and not find_program(COMPANION):
         yield warning(
             "axe", f"{NO_DRIVER}, so the screen cannot be read or driven.", NO_DRIVER_HINT
         )
     for driver in drivers:
         yield _version_check(driver)
+    if find_program(COMPANION) and call.settings.ui_driver in ("auto", "resident"):
+        yield _resident_check(call)
     if find_program(Idb.program) and (stale := stale_companions()):
         yield warning(
             "idb companions",
@@ -180,6 +185,24 @@ def _size_of(call: Call) -> str:
         if not limit.remaining_s:
             return f"at least {total / 2**20:,.1f} MB"
     return f"{total / 2**20:,.1f} MB"
+
+
+def _resident_check(call: Call) -> HealthCheck:
+    """Say whether the resident driver can be used, without starting or installing anything."""
+    name, idb = ResidentIdb.name, Idb(call.scope, "", call.tool_env)
+    if not LIBRARY.runner(call):
+        missing = LIBRARY.missing()
+        return warning(name, missing.message, missing.hint)
+    if problem := idb.input_problem():
+        return warning(name, problem, idb.upgrade)
+    latest = {CompanionFacts.of(meta).target: meta for _, meta in reversed(companion_jobs(call))}
+    for error in filter(None, map(recent_failure, latest.values())):
+        return warning(name, f"It is set aside for ten minutes. {error.message}", error.hint)
+    if running := sum(meta.state == "running" for meta in latest.values()):
+        return ok(name, f"It is connected to {counted(running, 'simulator')}.")
+    if idb.is_old:
+        return warning(name, "The companion is too old for auto to prefer it.", idb.upgrade)
+    return ok(name, f"It connects at the first read of a screen, through {LIBRARY.pin}.")
 
 
 def _version_check(driver: HidDriver) -> HealthCheck:
