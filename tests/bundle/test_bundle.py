@@ -105,9 +105,10 @@ def test_generated_files_are_current():
     assert not stale, "run `make generate`"
 
 
-def test_the_demo_passes_once_and_exposes_the_planted_bug():
+def test_the_demo_exposes_the_planted_bug_and_proves_its_fix():
     done = subprocess.run(
         [sys.executable, ROOT / "examples/demo.py"], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Passed" in done.stdout and "ERROR coupon HALF was ignored" in done.stdout
+    assert "Proved: the check fails on HEAD" in done.stdout

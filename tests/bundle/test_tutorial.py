@@ -63,7 +63,8 @@ def test_the_demo_runs_both_examples(example_mac, tmp_path, monkeypatch):  # noq
     argv = [sys.executable, ROOT / "examples/demo.py"]
     done = subprocess.run(argv, capture_output=True, text=True, timeout=230)
     assert (done.returncode, done.stdout.count("As intended")) == (0, 2), done.stdout
-    assert "showing Oslo: 52 F" in done.stdout
+    assert "showing Oslo: 52 F" in done.stdout and done.stdout.count("Proved:") == 2
+    assert len(re.findall(r"^  run +r", done.stdout, re.MULTILINE)) == 2  # both were recorded
 
 
 def test_the_project_file_is_whole_and_compiles_every_source():

@@ -125,6 +125,14 @@ def test_the_checks_scripts_come_from_the_new_tree(agent, till):
     assert agent.ok("prove", **check)["before"]["output"] == "6"
 
 
+def test_a_new_file_in_a_folder_that_the_check_names_is_on_both_sides(agent, till):
+    till.fix()
+    till.write({"cases/one.txt": "fine"})
+    check = till.check(steps=[], command="grep -r fine cases", expect=[{"output": "fine"}])
+    reply = agent("prove", **check)
+    assert reply["proof"] == "not_discriminating" and "cases/one.txt" in reply["warnings"][0]
+
+
 def test_a_running_server_gives_its_port_to_the_old_side(agent, till):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

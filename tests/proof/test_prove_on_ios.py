@@ -13,13 +13,6 @@ count.write_text((count.read_text() if count.exists() else "") + "x")
 """
 
 
-def test_reproduce_fix_prove(agent, example_mac):  # noqa: F811
-    failed = agent.fails("verification_failed", "verify", **FAHRENHEIT, settle_s=1)
-    example_mac.fix()
-    reply = agent.ok("prove")
-    assert reply["before"]["run"] == failed["run"] and "52 F" in texts(reply["before"])[0]
-
-
 def test_the_old_build_leaves_neither_itself_nor_its_data(agent, example_mac, tmp_path):  # noqa: F811
     with standins.state("xcodebuild") as saved:
         saved["imitation"] = COUNTS_LAUNCHES + saved["imitation"]

@@ -122,13 +122,17 @@ def files_of(call: Call, check: PlannedCheck, top: Path, new_files: set[str]) ->
     """Return the files that the check names, and that are not the app.
 
     `new_files` are those that the base lacks. One that the launch names, such as a script that
-    reproduces the bug, is the check's. So is one that another of these files mentions.
+    reproduces the bug, is the check's. So is one in a folder that the check names, and one that
+    another of these files mentions.
     """
     settings = call.settings.given()
     launch = {name: settings[name] for name in settings.keys() & Launch.model_fields} | check.launch
-    of_app = _files_named(call, [{"operation": "launch", **launch}])
+    of_app = _paths_named(call, [{"operation": "launch", **launch}])
+    named = _paths_named(call, check.trigger) - of_app
     new = {top / name for name in new_files}
-    found = (_files_named(call, check.trigger) - of_app) | (of_app & new)
+    folders = named - {call.project.root, *call.project.root.parents}
+    found = {path for path in named if not path.is_dir()} | (of_app & new)
+    found |= {file for file in new if not folders.isdisjoint(file.parents)}
     pending = list(found)
     while pending:
         words = set(re.findall(r"[\w-]+", _text_of(pending.pop())))
@@ -144,7 +148,7 @@ def tests_among(call: Call, top: Path, names: Iterable[str]) -> set[Path]:
     return {path for path in paths if _TESTS.fullmatch(os.path.relpath(path, call.project.root))}
 
 
-def _files_named(call: Call, calls: list[dict[str, Any]]) -> set[Path]:
+def _paths_named(call: Call, calls: list[dict[str, Any]]) -> set[Path]:
     words = set()
     for each in calls:
         for text, role, _ in texts_by_role(each, request_of(each["operation"])):
@@ -156,7 +160,8 @@ def _files_named(call: Call, calls: list[dict[str, Any]]) -> set[Path]:
     words = {word.removeprefix("$PWD/") for word in words if word}
     paths = {call.project.path(word) for word in words}
     # Only folders are resolved: a link may itself be the project's file.
-    return {path.parent.resolve() / path.name for path in paths if os.path.isfile(path)}  # noqa: PTH113 (never raises)
+    found = filter(os.path.exists, paths)
+    return {path.parent.resolve() / path.name for path in found if path.is_file() or path.is_dir()}
 
 
 def _text_of(file: Path) -> str:

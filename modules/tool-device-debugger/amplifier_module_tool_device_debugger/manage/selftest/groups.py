@@ -28,6 +28,11 @@ BEYOND_REACH = [
             "The probe app uses only location.",
         ),
         (
+            "stores.restored",
+            "An app's UserDefaults follow the files that prove puts back in its container.",
+            "selftest restores no container.",
+        ),
+        (
             "images.landscape",
             "A landscape screenshot is turned the right way, and an iPad window lines up.",
             "Only a person can tell which way is up.",
