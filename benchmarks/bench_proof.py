@@ -19,11 +19,11 @@ _QUICK = _CHECK | {"expect": _CHECK["expect"][:1], "settle_s": 0}
 
 
 def figures(project):
-    for name, check in (("the demo's check", _CHECK), ("settle_s=0", _QUICK)):
-        yield from _figures(project / name, name, check)
+    for name, check, runs in (("the demo's check", _CHECK, 3), ("settle_s=0", _QUICK, 9)):
+        yield from _figures(project / name, name, check, runs)
 
 
-def _figures(shop, name, check):
+def _figures(shop, name, check, runs):
     shutil.copytree(ROOT / "examples/shop", shop)
     for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Start"]):
         git(shop, *words)
@@ -40,7 +40,7 @@ def _figures(shop, name, check):
         replies.append(agent.ok("prove", **check, force=force))
         assert ("run" in replies[-1]["before"]) != force
 
-    yield compare(f"prove from a record, {name}", lambda: prove(False), verify, 1.2)
-    yield compare(f"prove from a scratch tree, {name}", lambda: prove(True), verify, 2.3)
+    yield compare(f"prove from a record, {name}", lambda: prove(False), verify, 1.2, runs)
+    yield compare(f"prove from a scratch tree, {name}", lambda: prove(True), verify, 2.3, runs)
     yield Figure("its reply", max(len(json.dumps(each)) for each in replies), 2000, "bytes")
     agent.ok("terminate")

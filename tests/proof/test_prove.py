@@ -79,6 +79,19 @@ def test_an_old_side_that_fails_for_another_reason_is_inconclusive(agent, till, 
     assert outcome(reply) == ("inconclusive", "inconclusive", "passed") and why in reply["summary"]
 
 
+def test_a_noisy_failure_fits_the_reply_and_keeps_its_cause(agent, till):
+    noise = (
+        "print('ValueError: no price'); [print('é' * 150) for _ in range(9)]; raise SystemExit(1)"
+    )
+    till.write({"price.py": f"def total(n): {noise}"})
+    till.commit()
+    till.write({"price.py": f"def total(n): {noise.replace('ValueError', 'é')}"})
+    command = f"{PYTHON} -c 'import price; price.total(1)'"
+    reply = agent("prove", **till.check(steps=[], command=command, goal="é" * 400))
+    assert outcome(reply) == ("not_fixed", "failed", "failed")
+    assert reply["before"]["output"] == "ValueError: no price"
+
+
 def test_a_recorded_failure_saves_the_build_and_is_in_the_report(agent, till, tmp_path):
     builds = tmp_path / "builds"
     check = till.check(build_command=f"echo >> {builds}", goal="<b>5</b> | doubles")

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from ...core.documents import Json
-from ...core.models import Failure, reply_size
+from ...core.models import Failure, NumberedLine, reply_size
 from ...core.text import one_line, tail
 from ...verify.repeats import DOUBT
 from ...verify.verdict import Reason, Verdict
@@ -18,9 +18,11 @@ REPLY_BYTES = 1900
 _COULD_NOT_LOAD = re.compile(
     r"ModuleNotFoundError|ImportError|\.py\", line \d+.{0,400}(?:Syntax|Indentation)Error"
     r"|Cannot find (?:module|package)|does not provide an export|cannot load such file"
-    r"|error while loading shared libraries|Library not loaded|can't open file|No module named",
+    r"|error while loading shared libraries|Library not loaded|can't open file|No module named"
+    r"|No rule to make target|Missing script:",
     re.DOTALL,
 )
+_FAILURE_WORD = re.compile("error|fail|exception|assert|panic|fatal|not ok", re.IGNORECASE)
 _NOT_RUNNABLE = (126, 127)
 _CHECKING_STEPS = ("wait", "wait_for", "visual_diff", "run", "send_input")
 _LINES = 5
@@ -177,24 +179,30 @@ def _side(judged: Judged) -> Side:
     )
     if reply["ok"]:
         return side
-    crash, checks = reply.get("crash", {}), reply.get("checks", [])
-    place = (
-        ":".join(str(crash["source"][key]) for key in ("file", "line")) if "source" in crash else ""
-    )
-    side.crash = one_line(" at ".join(filter(None, [crash.get("message"), place])), 200)
-    side.errors = [
-        one_line(
-            ":".join(str(each[key]) for key in ("file", "line", "message") if key in each), 160
-        )
-        for each in reply.get("errors", [])[:3]
-    ]
-    failed = [each for each in checks if each["status"] == "failed"]
+    crash = reply.get("crash", {})
+    said = [crash.get("message"), _joined(crash.get("source", {}), "file", "line")]
+    side.crash = one_line(" at ".join(filter(None, said)), 200)
+    errors = reply.get("errors", [])[:3]
+    side.errors = [one_line(_joined(each, "file", "line", "message"), 160) for each in errors]
+    failed = [each for each in reply.get("checks", []) if each["status"] == "failed"]
     deciding = [row for each in failed for row in each.get("lines") or each.get("nearest", [])]
-    rows = deciding[:_LINES] or (reply.get("lines") or crash.get("last_lines", []))[-_LINES:]
-    side.lines = [(number, one_line(text, 160)) for number, text in sorted(dict(rows).items())]
-    side.output = None if side.errors else tail(reply.get("output", ""), _LINES, 160).strip()
+    rows = deciding[:3] + _telling(reply.get("lines") or crash.get("last_lines", []))
+    shown = sorted(list(dict(rows).items())[:_LINES])
+    side.lines = [(number, one_line(text, 160)) for number, text in shown]
+    printed = _telling(list(enumerate(reply.get("output", "").splitlines())))
+    side.output = None if errors else "\n".join(one_line(text, 160) for _, text in printed)
     side.screenshot = reply.get("screenshot")
     return side
+
+
+def _joined(fields: Json, *keys: str) -> str:
+    return ":".join(str(fields[key]) for key in keys if key in fields)
+
+
+def _telling(rows: list[NumberedLine]) -> list[NumberedLine]:
+    """Pick the last lines that speak of a failure or, if none does, the last that say anything."""
+    rows = [row for row in rows if any(map(str.isalnum, row[1]))]
+    return ([row for row in rows if _FAILURE_WORD.search(row[1])] or rows)[-_LINES:]
 
 
 def shorten(reply: ProveReply, limit: int) -> None:
@@ -203,6 +211,8 @@ def shorten(reply: ProveReply, limit: int) -> None:
     def is_long() -> bool:
         return reply_size(json.loads(reply.model_dump_json(exclude_defaults=True))) > limit
 
+    if is_long():
+        reply.goal = None  # the caller wrote it
     for keep in (3, 1, 0):
         if reply.changed_code and is_long():
             reply.changed_code = reply.changed_code.shortened(keep)
@@ -212,7 +222,6 @@ def shorten(reply: ProveReply, limit: int) -> None:
                 side.output = tail(side.output or "", keep, 160).strip() if keep else None
     for width in (160, 80, 30):
         if is_long():
-            reply.goal = reply.goal and one_line(reply.goal, width)
             reply.warnings = [one_line(warning, width) for warning in reply.warnings[:3]]
             for side in (reply.after, reply.before):
                 side.summary = one_line(side.summary, width)
