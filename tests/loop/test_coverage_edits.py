@@ -70,6 +70,12 @@ def test_a_removed_function_changes_neither_neighbour():
     assert edited(SOURCE + ADDED, SOURCE)[0] == []
 
 
+def test_the_line_above_a_rust_function_is_not_its_signature():
+    source = "const RATE: i32 = 2;\n«fn price() -> i32 {\n    3\n}»\n"
+    assert edited(source, source.replace("= 2", "= 4")) == ([], [1])
+    assert edited(source, source.replace("-> i32", "-> i64")) == ([2], [])
+
+
 def test_other_line_ends_and_a_byte_order_mark_are_no_edit():
     def saved(text):
         return text.replace("\n", "\r\n").encode("utf-8-sig")

@@ -17,6 +17,7 @@ CART = """struct Cart {
 MAIN = """import Tax
 let cart = Cart(prices: [3, 4])
 print("total \\(cart.total + Int(tax()))", cart.labels())
+struct Receipt { let lines: Int }
 _ = readLine()
 """
 CHECK = {"ready": "total", "expect": [{"log": "total 8"}], "coverage": True, "timeout_s": 600}
@@ -41,6 +42,7 @@ def test_a_proof_counts_changed_swift_and_c_in_a_build_of_their_own(agent, proje
     fixed = CART.replace(" - 1", "").replace("dear", "costly").replace("{ 0 }", "{ 1 }")
     (project / "Sources/shop/Cart.swift").write_text(fixed)
     (project / "Sources/Tax/tax.c").write_text("int tax(void) { return 1; }\n")
+    (project / "Sources/shop/main.swift").write_text(MAIN.replace("lines: Int", "lines: UInt"))
     reply = agent.ok("prove", **CHECK)
     assert (reply["proof"], reply["before"]["lines"]) == ("proved", [[1, "total 6 []"]])
     code = reply["changed_code"]
@@ -49,5 +51,7 @@ def test_a_proof_counts_changed_swift_and_c_in_a_build_of_their_own(agent, proje
         ("closure #2 in Cart.labels()", 7),
         ("Cart.refund()", 9),
     ]
+    unmeasured = {"file": "Sources/shop/main.swift", "reason": "line 4: in no compiled function"}
+    assert code["not_measured"] == [unmeasured]
     assert not (project / ".build/debug").exists()
     assert not list(project.glob("*.profraw"))

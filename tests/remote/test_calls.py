@@ -128,6 +128,11 @@ async def test_logs_are_pushed_once_and_the_session_ends_its_apps(project, mac):
     eventually(lambda: not is_alive(reply["pid"]))
 
 
+def test_coverage_is_refused_since_the_history_stays_here(agent, mac):
+    reply = agent.fails("unsupported", "verify", program="true", coverage=True)
+    assert "remote Mac" in reply["summary"]
+
+
 def test_gate_asks_git_here_and_the_verdicts_there(agent, project, mac):
     (project / "app.py").write_text("one")
     for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Start"]):

@@ -137,7 +137,14 @@ def file_at(scope: Scope, repository: Path, commit: str, name: str) -> bytes:
         pinned = _git(scope, repository, "rev-parse", "--verify", "--quiet", named).stdout.strip()
         path = (repository / name).relative_to(inner)
         return file_at(scope, inner, pinned, str(path)) if pinned else b""
-    return _git(scope, repository, "cat-file", "blob", f"{commit}:{name}").stdout_bytes
+    done = _git(scope, repository, "cat-file", "blob", f"{commit}:{name}")
+    if done.exit_code and _entries(scope, repository, "ls-tree", commit, "--", name):
+        raise DebuggerError(
+            "tool_failed",
+            f"git cannot read the old {one_line(name)}: {one_line(done.stderr)}",
+            "If this is a partial clone, fetch the rest of it.",
+        )
+    return done.stdout_bytes
 
 
 def is_shallow(scope: Scope, repository: Path) -> bool:

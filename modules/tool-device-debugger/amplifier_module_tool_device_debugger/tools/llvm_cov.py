@@ -71,6 +71,12 @@ class CountedFunction:
         """Whether Swift made it from an operand, such as the right side of `&&`."""
         return bool(_AUTOCLOSURE.fullmatch(self.symbol))
 
+    @property
+    def is_top_level(self) -> bool:
+        """Whether it is the statements of a main.swift, which have declarations between them."""
+        # In a package, the symbol is the target's name and then _main.
+        return self.file.endswith(".swift") and self.symbol.rpartition("_")[2] == "main"
+
 
 def has_counters(binary: Path) -> bool:
     return _search(binary, rb"__llvm_covmap\0") is not None

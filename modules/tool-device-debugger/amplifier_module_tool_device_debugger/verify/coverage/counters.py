@@ -75,6 +75,9 @@ def counted_functions(
     # A name stands for a binary. So the app's runs as its own client count, and a test's do not.
     profiles += filter(Path.exists, [folder / COMMAND_FOLDER / each.name for each in profiles])
     functions = llvm_cov.read_counters(call.scope, call.tool_env, binaries, profiles)
+    if "rebuilt" in app.build and not any(function.body.runs for function in functions):
+        # We built all of it with counters, and some of it must have run.
+        raise DebuggerError("tool_failed", f"every counter of {app.name} is zero", may_write)
     return functions, max(binary.stat().st_mtime_ns for binary in binaries)
 
 

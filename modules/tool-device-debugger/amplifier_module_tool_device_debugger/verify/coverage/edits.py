@@ -110,13 +110,17 @@ def _innermost_first(region: Region) -> tuple[int, int, Position]:
 
 def _runs_at(function: CountedFunction, edit: Edit) -> int | None:
     around = [r for r in function.regions if r.holds(edit.first) and r.holds(edit.last)]
-    return min(around, key=_innermost_first).runs if around else function.body.runs
+    if around:
+        return min(around, key=_innermost_first).runs
+    is_declaration = function.is_top_level and edit.first == edit.last
+    return None if is_declaration else function.body.runs
 
 
 def _is_in_signature(edit: Edit, body: Region, words: Sequence[Word]) -> bool:
     """Say whether an edit is on the line that leads up to a body's opening brace."""
     brace = bisect.bisect_left(words, body.start, key=lambda word: word.at)
-    line = words[brace - 1].at[0] if brace else 0
+    has_brace = 0 < brace < len(words) and words[brace].text == b"{"
+    line = words[brace - 1].at[0] if has_brace else body.start[0]
     return edit.first[0] == line and (line, 0) < edit.last <= body.start
 
 

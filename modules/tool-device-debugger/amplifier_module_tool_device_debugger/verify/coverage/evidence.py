@@ -29,7 +29,14 @@ def measuring(call: Call, request: Trial) -> Call:
     """Return a call whose launches count what runs, if `coverage` asks for that."""
     if not request.coverage:
         return call
-    base = resolve_base(call.scope, sources_now(call), request.base)
+    now = sources_now(call)
+    if call.caller.project and not now.commit:
+        raise DebuggerError(
+            "unsupported",
+            "coverage needs the git history, which is not sent to a remote Mac.",
+            "Leave out coverage, or use it in a clone on the Mac.",
+        )
+    base = resolve_base(call.scope, now, request.base)
     folder = call.store.new_entry(AREA, "n")
     measurement = Measurement(folder, call.history, base.top, base.commit, base.label, base.changed)
     # Without this, a program that a shell line runs leaves default.profraw in the project.
