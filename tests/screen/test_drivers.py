@@ -99,7 +99,7 @@ def test_a_version_is_asked_once_for_each_binary(screen, stand_ins):
 
 
 def test_the_setting_names_every_driver_and_no_other():
-    assert get_args(UiDriver) == ("auto", *UI_DRIVERS, "wda")
+    assert get_args(UiDriver) == ("auto", *UI_DRIVERS, "wda", "resident")
 
 
 def test_an_old_axe_touches_instead_and_admits_its_blind_spots(bare, stand_ins):

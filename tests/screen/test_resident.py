@@ -169,6 +169,12 @@ def test_a_companion_that_refuses_input_is_set_aside(screen, stand_ins):
     assert "SimulatorKit" in health(screen.agent)["detail"]
 
 
+def test_so_is_one_whose_tree_cannot_be_read(screen, stand_ins):
+    screen.set(tree={"not": "a tree"})
+    assert "another driver" in screen.fails("tool_failed", "ui_dump")["error"]["hint"]
+    assert screen.fails("tool_failed", "ui_dump")["summary"].startswith("AXe")
+
+
 @pytest.mark.parametrize(
     ("fault", "code", "said"),
     [("library", "missing_tool", "no fb-idb"), ("companion", "tool_failed", "no such target")],

@@ -44,7 +44,10 @@ class ResidentIdb(Idb):
         """Do nothing: a companion that drops input gets no job."""
 
     def read(self) -> Tree:
-        usual = super().read()
+        try:
+            usual = super().read()
+        except DebuggerError as error:
+            raise self._set_aside_for(error) from None
         if self._merged is None or self._merged[:2] != (usual, self._fuller):
             self._merged = (usual, self._fuller, self._detailed(usual))
         return self._merged[2]
@@ -98,12 +101,17 @@ class ResidentIdb(Idb):
         if "fault" not in answer:
             return answer
         failure = self._failure(answer["said"])
-        if request == "send":
-            failure.evidence.pop("is_passing", None)  # only reads are retried automatically
-        if failure.code != "not_ready" and request != "hit_test":
-            self._connection.give_up(failure)
-            failure.hint += " With ui_driver auto, the next call uses another driver."
-        raise failure
+        if request != "send":
+            raise failure
+        failure.evidence.pop("is_passing", None)  # only reads are retried automatically
+        raise self._set_aside_for(failure)
+
+    def _set_aside_for(self, error: DebuggerError) -> DebuggerError:
+        """Give the connection up if the fault is the companion's, and not the screen's."""
+        if error.code in ("tool_failed", "unsupported"):
+            self._connection.give_up(error)
+            error.hint += " With ui_driver auto, the next call uses another driver."
+        return error
 
     @contextlib.contextmanager
     def batch(self) -> Iterator[None]:
