@@ -18,6 +18,7 @@ from support.resident import resident  # noqa: F401 (a fixture)
 from support.screens import rows, sign_in_journey, widget
 from support.standins.simctl import world
 
+LOOK = [{"operation": "ui_dump"}]
 NO_BRIDGE = (
     "The SimulatorFrameworkBridge guest binary was not found in the companion Resources directory"
 )
@@ -101,7 +102,7 @@ def test_the_in_app_reader_adds_parts_and_web_content_but_decides_nothing_else(s
     def part(kind, label, x, y=200):
         return {"type": kind, "label": label, "frame": [x, y + 4, 30, 30]}
 
-    parts = [part("text", "Ada", 30), part("button", "Call", 200), part("image", "chevron", 340)]
+    parts = [part("text", "Ada", 30), part("button", "Call", 200), part("button", "chevron", 340)]
     screen.show(
         widget("Cell", "Ada, online", own_label=None, parts=parts),
         widget("button", "Send", 300, enabled=False, parts=[part("text", "Send", 30, 300)]),
@@ -118,13 +119,16 @@ def test_the_in_app_reader_adds_parts_and_web_content_but_decides_nothing_else(s
     screen.show()
     screen.set(web=[widget("link", "Terms", 400, parts=[part("text", "Terms", 30, 400)])])
     assert [m["type"] for m in screen.ok("find", selector="Terms")["matches"]] == ["link"]
+    absent = screen.agent("run", settle_s=0, expect=[{"not_visible": "Privacy"}], steps=LOOK)
+    assert absent["verdict"] == "inconclusive" and "web" in absent["summary"]
     screen.set(alert=["Offline", "OK"])
     assert "Terms" not in str(screen.ok("ui_dump"))
 
-    gone = {"expect": [{"not_visible": "Terms"}], "steps": [{"operation": "ui_dump"}]}
+    gone = {"expect": [{"not_visible": "Terms"}], "steps": LOOK}
     screen.set(alert=None, bridge_error="The axbridge guest reader failed: broken pipe")
     screen.show(*(widget("text", f"Line {n}", 120 + 44 * n) for n in range(2)))
-    assert screen.agent("run", settle_s=0, **gone)["verdict"] == "inconclusive"
+    unread = screen.agent("run", settle_s=0, **gone)
+    assert unread["verdict"] == "inconclusive" and "in-app reader failed" in unread["summary"]
 
 
 @pytest.mark.parametrize("resident", ["1.5.1", "1.1.8"], indirect=True)

@@ -24,10 +24,16 @@ def with_details(usual: Tree, fuller: Tree) -> Tree:
     for element in usual.elements:
         copies[element] = copy = replace(element, parent=copies[element.parent], children=[])
         elements.append(copy)
-        elements += [
-            replace(part, parent=copy, children=[], is_enabled=copy.is_enabled, is_detail=True)
-            for part in details.get(element, ())
-        ]
+        holder = copy
+        for part in details.get(element, ()):
+            is_page = part.type == "web_view"  # it holds the parts that follow it
+            parent = copy if is_page else holder
+            elements.append(
+                replace(
+                    part, parent=parent, children=[], is_enabled=copy.is_enabled, is_detail=True
+                )
+            )
+            holder = elements[-1] if is_page else holder
     return Tree(elements, blind_spot=usual.blind_spot)
 
 
@@ -46,7 +52,8 @@ def _details(usual: Tree, fuller: Tree) -> dict[Element, list[Element]]:
             owner = usual.root
         if owner is None or owner.type in _LEFT_WHOLE:
             continue
-        for part in _without_small_parts(fuller.below(whole)):
+        itself = [whole] if whole.type == "web_view" and owner.type != "web_view" else []
+        for part in _without_small_parts([*itself, *fuller.below(whole)]):
             key = (part.label, _place(part.frame))
             if key not in known and _adds_to(owner, part):
                 known.add(key)
@@ -87,11 +94,11 @@ def _is_uncovered(view: Rect, leaves: list[Element]) -> bool:
 def _adds_to(owner: Element, part: Element) -> bool:
     if part.frame.is_empty or (owner.parent and not owner.frame.encloses(part.frame)):
         return False
-    if part.type == "image" and owner.type in CONTROLS:  # an icon or a chevron
-        return False
+    if owner.type in CONTROLS and (part.type == "image" or part.label == "chevron"):
+        return False  # a row's icon, or its disclosure indicator
     has_own_identifier = part.identifier not in ("", owner.identifier, part.label)
     has_own_label = part.label not in ("", owner.label) and part.label != _label_above(part)
-    return has_own_identifier or has_own_label or part.type in FIELDS
+    return has_own_identifier or has_own_label or part.type in FIELDS | {"web_view"}
 
 
 def _label_above(part: Element) -> str:

@@ -64,8 +64,7 @@ class ResidentIdb(Idb):
             return usual
         tree = with_details(usual, fuller)
         # What an earlier read listed may be missing from this one, which must not count as gone.
-        missed = self._blind_spot(fuller) if fuller.elements else _NO_DETAILS
-        tree.blind_spot = usual.blind_spot or missed
+        tree.blind_spot = usual.blind_spot or (None if fuller.elements else _NO_DETAILS)
         return tree
 
     def resume_from(self, tree: Tree) -> bool:
