@@ -17,7 +17,7 @@ struct Point: Shape { var x = 1, y = 2 }
 class Named { var name = "base" }
 final class Owner: Named { var pet: Pet? = Pet(); weak var friend: Owner? }
 final class Pet { var age = 0; var toy = Toy() }
-final class Toy { var kind = "ball" }
+actor Toy { var kind = "ball" }
 struct Cart {
     var prices = ["tea": 3]
     func price(at index: Int) -> Int { index }

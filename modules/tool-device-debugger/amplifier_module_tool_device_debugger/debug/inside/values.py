@@ -171,6 +171,8 @@ class _Printer:
 
     def _child(self, child: Any, depth: int, nesting: int) -> str:
         name = child.GetName() or "["
+        if name == "$defaultActor":  # the runtime's raw bytes, in every actor
+            return ""
         if _is_superclass(child):  # its fields are the object's own
             return self._children(child, depth, nesting)[1:-1]
         if name.startswith("[") and (child.GetTypeName() or "").startswith("(key: "):

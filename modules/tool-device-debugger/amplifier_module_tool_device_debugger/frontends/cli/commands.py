@@ -93,6 +93,7 @@ def mcp_command(only: str | None, single: bool, project: Path) -> None:
     from ..mcp.server import Service, serve
 
     gc.freeze()
+    gc.set_threshold(700)  # the default again: a server lives long
     gc.enable()
     serve(Service(offered, single, project), version(DISTRIBUTION), parent)
 

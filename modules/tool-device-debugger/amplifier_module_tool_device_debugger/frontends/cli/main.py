@@ -1,6 +1,8 @@
 """The `device-debugger` command: one subcommand per operation, and a few others."""
 
+import atexit
 import contextlib
+import gc
 import itertools
 import os
 import sys
@@ -18,6 +20,7 @@ from .flags import operation_command
 from .terminal import JSON_KEY, finish, run_call
 
 _ASKED_JSON = "device_debugger.json_among_words"
+_OBJECTS_PER_COLLECTION = 100_000
 _EXTRA_COMMANDS = ("call", "completion", "debug", "lldbinit", "mcp", "selftest")
 
 
@@ -101,4 +104,9 @@ def main() -> None:
     # Start again in UTF-8 mode, or else no argument or path could have an accent.
     if is_ascii_only() and "utf8" not in sys.orig_argv[1:3]:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    # Imports make many objects and no garbage. Collecting among them, and again at exit, would
+    # take a third of a short call's time.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
     cli(prog_name="device-debugger")
