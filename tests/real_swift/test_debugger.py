@@ -104,6 +104,7 @@ def values_in(reply):
 
 def leaves(text):
     """The strings, numbers and words of a value, without its addresses and its fields' names."""
+    text = re.sub(r"\$defaultActor =( [0-9a-f]{2}\b)+", "", text)  # the runtime's own bytes
     text = re.sub(r"0x[0-9a-f]+|[\w.\[\]]+ ?=", "", text)
     return re.findall(r'"[^"]*"|-?\w[\w.]*', text)
 
