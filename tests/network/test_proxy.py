@@ -13,7 +13,7 @@ from amplifier_module_tool_device_debugger.core.store import Store
 from support.agent import eventually, python, store_root, texts
 from support.needs import need_program
 from support.screens import APP, Screen, install_axe, widget
-from support.web import ISSUED_TOKEN, web_server
+from support.web import ISSUED_TOKEN, PROXY_PYTHON, web_server
 
 pytestmark = pytest.mark.usefixtures("mitmproxy")
 
@@ -96,8 +96,8 @@ def test_requests_over_tls_are_asserted_listed_and_kept_without_secrets(agent, t
     secret = "Zx81Qw77Pk"
     hidden = judged(agent, f"sign_in({secret[::-1]!r})", {"no_request": {"body": "Zx81"}})
     assert hidden["verdict"] == "inconclusive" and "redacted" in hidden["summary"]
-    (login,) = agent.ok("requests", id=7)["requests"]
-    assert login["url"].endswith("/login?page=2&api_key=<redacted>")
+    login = agent.ok("requests", id=7)
+    assert login["requests"][0]["url"].endswith("/login?page=2&api_key=<redacted>")
     assert json.loads(login["request_body"]) == {"user": "ada", "password": "<redacted>"}
     assert "Cookie: <redacted>" in login["request_headers"]
     agent.ok("requests", path="api.har")
@@ -111,9 +111,9 @@ def test_requests_over_tls_are_asserted_listed_and_kept_without_secrets(agent, t
     sent = agent.ok("send_input", text="get('/gzip'), get('/image'), get('/large')", match="got")
     assert len(sent["requests"]) == 3
     gzipped, image, large = (agent.ok("requests", id=n) for n in (10, 11, 12))
-    assert gzipped["requests"][0]["response_body"] == "café"
-    assert image["requests"][0]["response_body"] == "[binary: 10 bytes of image/png]"
-    assert "first 256 KB" in large["requests"][0]["response_body"] and large["details"]
+    assert gzipped["response_body"] == "café"
+    assert image["response_body"] == "[binary: 10 bytes of image/png]"
+    assert "first 256 KB" in large["response_body"] and large["details"]
     page = agent.ok("requests", grep="menu", since=2, limit=1)
     assert ([row["id"] for row in page["requests"]], page["cursor"], page["more"]) == ([3], 3, True)
     (project / "notes.txt").write_text("mine")
@@ -263,3 +263,14 @@ def print(text, **options):
     assert simulator.launch(agent, code, network=network)["ok"]
     (line,) = screen.ok("tap", selector="Sync", settle_s=1)["requests"]
     assert line.startswith(f"#2 GET {server.url}/v1/syncing ")
+
+
+def test_a_proxy_that_starts_too_late_ends_by_itself(agent, tmp_path, monkeypatch):
+    slow = tmp_path / "slow-python"
+    wait = f"until [ -e '{tmp_path}/go' ]; do sleep 0.05; done"
+    slow.write_text(f"#!/bin/sh\n{wait}\nexec '{PROXY_PYTHON}' \"$@\"\n")
+    slow.chmod(0o755)
+    monkeypatch.setenv("DEVICE_DEBUGGER_PROXY_PYTHON", str(slow))
+    agent.fails("timeout", "launch", **python(""), network=True, timeout_s=2)
+    (tmp_path / "go").touch()
+    eventually(lambda: all(proxy.state == "ended" for proxy in proxies()))

@@ -93,11 +93,11 @@ def _show_whole(call: Call, reply: RequestsReply, exchange: Exchange, redact: Re
         return clean(redact("\n".join(filter(None, (note, (body or {}).get("text"))))))
 
     row = _row(exchange, redact, call.max_bytes // 4)
-    row.request_headers = headers(exchange.request_headers)
-    row.response_headers = headers(exchange.response_headers)
+    reply.request_headers = headers(exchange.request_headers)
+    reply.response_headers = headers(exchange.response_headers)
     sent, received = text(exchange.request_body), text(exchange.response_body)
     room = max(100, call.max_bytes // 4)
-    row.request_body, row.response_body = cut(sent, room), cut(received, room)
+    reply.request_body, reply.response_body = cut(sent, room), cut(received, room)
     if max(len(sent), len(received)) > room:
         whole = f"Request body:\n{sent}\n\nResponse body:\n{received}\n"
         reply.details = save_details(call.store, whole)

@@ -90,15 +90,15 @@ class RequestRow(Output):
     duration_ms: int | None = None
     stubbed: bool | None = None
     error: str | None = None
-    request_headers: list[str] = []
-    request_body: str | None = None
-    response_headers: list[str] = []
-    response_body: str | None = None
 
 
 class RequestsReply(Reply):
     capture: Verbatim | None = None
     requests: list[RequestRow] = []
+    request_headers: list[str] = []
+    request_body: str | None = None
+    response_headers: list[str] = []
+    response_body: str | None = None
     cursor: int | None = Field(None, description="Pass it as since to read on.")
     more: bool | None = None
     path: PathText | None = None

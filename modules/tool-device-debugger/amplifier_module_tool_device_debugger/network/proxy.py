@@ -25,6 +25,7 @@ from .models import Network, Stub
 from .traffic import link
 
 _AREA = "proxy"
+_ANSWER_S = 20.0
 _CERTIFICATE = "mitmproxy-ca-cert.pem"
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
 _TRUST_VARIABLES = (
@@ -63,7 +64,10 @@ class Proxy:
             yield {} if self._network.local else self._variables()
         except BaseException as error:
             is_installing = isinstance(error, DebuggerError) and error.code == "timeout"
-            if self._job and not (is_installing and not ProxyFacts.of(self._job.meta()).port):
+            if self._job and is_installing:
+                with contextlib.suppress(NoAnswer):
+                    self._job.ask(self._call.scope.shielded(_ANSWER_S), "abandon")
+            elif self._job:
                 self._job.stop()
             raise
 
@@ -86,7 +90,8 @@ class Proxy:
         assert self._job
         link(capture, self._job)
         with contextlib.suppress(NoAnswer):  # the verdict reports its death
-            self._job.ask(self._call.scope.shielded(20), "follow", folder=str(capture.job.folder))
+            scope = self._call.scope.shielded(_ANSWER_S)
+            self._job.ask(scope, "follow", folder=str(capture.job.folder))
 
     def _variables(self) -> dict[str, str]:
         network = self._network

@@ -85,6 +85,7 @@ class _Recorder:
         self._said: deque[bytes] = deque(maxlen=15)
         self._is_up = False
         self._is_recording = True
+        self._is_abandoned = False
         self._capture: Path | None = None
         self._child = job.spawn(
             [*plan.runner, SCRIPT],
@@ -103,6 +104,7 @@ class _Recorder:
             reader.start()
         job.on("sync", self._sync)
         job.on("follow", self._follow)
+        job.on("abandon", self._abandon)
         # Report the start before it listens: a first download may outlast the call, and must go on.
         job.started()
         shown = {**vars(self._plan), "secrets": [], "bundle": str(job.folder / BUNDLE_FILE)}
@@ -118,10 +120,14 @@ class _Recorder:
     def _follow(self, folder: str) -> None:
         self._capture = Path(folder)
 
+    def _abandon(self) -> None:
+        """End as soon as mitmproxy is installed, since the launch has given up."""
+        self._is_abandoned = True
+
     def _is_needed(self) -> bool:
         """Whether the capture or its app is still there. After `stop`, requests only pass."""
         if self._capture is None:
-            return True
+            return not (self._is_abandoned and self._is_up)
         meta = JobMeta.load(self._capture)
         if meta is None:
             return self._capture.is_dir()
