@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+import sys
 from pathlib import Path
 
 import psutil
@@ -14,6 +15,7 @@ from support.agent import eventually, python, store_root, texts
 from support.needs import need_program
 from support.screens import APP, Screen, install_axe, widget
 from support.web import ISSUED_TOKEN, PROXY_PYTHON, web_server
+from support.xcode_project import git
 
 pytestmark = pytest.mark.usefixtures("mitmproxy")
 
@@ -274,3 +276,22 @@ def test_a_proxy_that_starts_too_late_ends_by_itself(agent, tmp_path, monkeypatc
     agent.fails("timeout", "launch", **python(""), network=True, timeout_s=2)
     (tmp_path / "go").touch()
     eventually(lambda: all(proxy.state == "ended" for proxy in proxies()))
+
+
+def test_prove_gives_both_sides_the_same_har_and_says_that_it_did(agent, server, project):
+    def record(path):
+        request = {"method": "GET", "url": server.url + path}
+        entries = [{"request": request, "response": {"status": 200}}]
+        (project / "api.har").write_text(json.dumps({"log": {"entries": entries}}))
+
+    need_program("git")
+    app = f"import urllib.request; urllib.request.urlopen('{server.url}/menu')\n"
+    (project / "app.py").write_text(app)
+    record("/outdated")
+    for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Start"]):
+        git(project, *words)
+    (project / "app.py").write_text(app + "# This changes nothing.\n")
+    record("/menu")
+    launch = {"program": sys.executable, "args": ["app.py"], "network": {"replay": "api.har"}}
+    reply = agent("prove", **launch, expect=[{"request": {"status": 200}}, {"app_exit": 0}])
+    assert reply["proof"] == "not_discriminating" and "stubs were used" in reply["summary"], reply

@@ -62,6 +62,8 @@ def _field(entry: Any, place: str, kind: type, default: Any = None) -> Any:
         return default
     if kind is int and isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,12}", value):
         return int(value)
+    if kind is int and isinstance(value, float) and value.is_integer():
+        return int(value)
     if not isinstance(value, kind):
         wanted = {str: "text", int: "a number", list: "a list"}[kind]
         raise _MisfitError(f"{place} is missing" if value is None else f"{place} is not {wanted}")

@@ -116,10 +116,13 @@ class ProxiedTraffic(Traffic):
         return unused[:5] + more
 
     @property
+    def stubbed(self) -> int:
+        return sum(bool(each.stubbed) for each in self.exchanges)
+
+    @property
     def stand_ins(self) -> str | None:
         """A clause on what answered in place of the real server, if anything was set to."""
-        count = sum(bool(each.stubbed) for each in self.exchanges)
-        used = " and ".join(self.facts.stand_ins)
+        count, used = self.stubbed, " and ".join(self.facts.stand_ins)
         verb = "were" if used == "stubs" or " and " in used else "was"
         return f"{used} {verb} used ({counted(count, 'request')} stubbed)" if used else None
 

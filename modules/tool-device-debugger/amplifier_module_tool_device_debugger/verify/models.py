@@ -101,6 +101,7 @@ class VerifyReply(LaunchReply):
     issues: list[RuntimeIssue] = Field([], description="What the runtime reported in the window.")
     changed_code: ChangedCode | None = None
     requests: list[str] = Field([], description="The window's HTTP requests, a line each.")
+    stubbed: int | None = Field(None, description="How many of them no real server answered.")
     outline: str | None = Field(None, description="The screen, when a step or a look at it failed.")
     screenshot: PathText | None = None
     since: int | None = None

@@ -37,6 +37,7 @@ class RequestEvidence(Evidence):
         if not isinstance(traffic, ProxiedTraffic):
             return
         found.conditions += filter(None, [traffic.stand_ins])
+        reply.stubbed = traffic.stubbed or None
         if traffic.outage:
             found.doubts.append(Reason(traffic.outage))
         if found.is_bare_step:  # the call that takes the step has the same requests

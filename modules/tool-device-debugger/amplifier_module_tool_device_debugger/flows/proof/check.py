@@ -12,7 +12,7 @@ from typing import Any
 from ...build import sources as tracking
 from ...build.verdicts import check_id
 from ...core.call import Call
-from ...core.documents import Json
+from ...core.documents import Json, dig
 from ...core.errors import DebuggerError
 from ...core.redaction import restore_typed_text
 from ...core.roles import Role, request_of, texts_by_role
@@ -134,6 +134,8 @@ def files_of(call: Call, check: PlannedCheck, top: Path, new_files: set[str]) ->
     found = {path for path in named if not path.is_dir()} | (of_app & new)
     found |= {file for file in new if not folders.isdisjoint(file.parents)}
     pending = list(found)
+    if har := dig(launch, "network", "replay"):  # both sides must get the same answers
+        found |= _paths_named(call, [{"operation": "launch", "network": {"replay": har}}])
     while pending:
         words = set(re.findall(r"[\w-]+", _text_of(pending.pop())))
         mentioned = {file for file in new - found if file.name.partition(".")[0] in words}

@@ -140,6 +140,8 @@ def conclude(before: Judged, after: Judged, base: str, label: str) -> ProveReply
     else:
         proof, reason, hint = _OUTCOMES[before.verdict, after.verdict]
         reason = f"the check {reason.format(base=label)}"
+    if stubbed := after.reply.get("stubbed") or before.reply.get("stubbed"):
+        reason += f"; stubs were used ({stubbed} of a run's requests)"
     summary = f"{proof.replace('_', ' ').capitalize()}: {reason}."
     failure = Failure(code="verification_failed", message=summary, hint=hint)
     return ProveReply(

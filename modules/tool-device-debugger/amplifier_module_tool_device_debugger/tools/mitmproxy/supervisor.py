@@ -218,9 +218,16 @@ class _Recorder:
             return DebuggerError("tool_failed", "The proxy died.", "Launch the app again.")
         if code == WRONG_LIBRARY_EXIT:
             return wrong_library(output)
+        if self._plan.mode.startswith("local:"):
+            return DebuggerError(
+                "tool_failed",
+                f"The proxy's local mode could not start: {one_line(tail(output, 2), 200)}",
+                "Approve mitmproxy's network extension in System Settings, or use upstream.",
+                output=tail(output),
+            )
         return DebuggerError(
             "tool_failed",
-            f"The proxy could not start: {one_line(tail(output, 1), 200).removesuffix('.')}.",
+            f"The proxy could not start: {one_line(tail(output, 2), 300).removesuffix('.')}.",
             f"Its output is in this reply. It needs {NEEDS}. uv downloads them at the first start; "
             "or set proxy_python to an interpreter that has them.",
             output=tail(output),
