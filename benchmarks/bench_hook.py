@@ -46,11 +46,14 @@ def figures(project):
 
     yield figure("not opted in", False, 3)
     (root / ".device-debugger.json").write_text('{"gate": true}')
-    hook("SessionStart")
     record = VerdictRecord("passed", None, "check", True, "verify", "Passed.", time.time())
     for n in range(50):
+        if n % 5 == 1:
+            git(root, "commit", "-qam", "Change")
         file.write_text(f"// edit {n}\n")
         save_verdict(store, root, replace(record, sources=fingerprint(Scope(), store, root)))
+        if n == 48:
+            hook("SessionStart")
     yield figure("verified", False, 3)
     file.write_text("// edited again\n")
-    yield figure("unverified after 50 verdicts", True, 3)
+    yield figure("unverified after 50 verdicts on 11 commits", True, 3)

@@ -204,3 +204,19 @@ def test_only_the_new_side_of_a_proof_counts(agent, repository):
     assert "warnings" not in agent.ok("gate")
     edit(repository, 2)  # and now those that failed as the old side
     agent.ok("gate", base="HEAD~1")
+
+
+def test_a_verdict_on_a_commit_that_git_has_dropped_hides_no_other(agent, repository):
+    edit(repository, 2)
+    check(agent)
+    git(repository, "checkout", "-qb", "fix")
+    commit(repository)
+    git(repository, "checkout", "-qb", "dropped")
+    edit(repository, 3)
+    commit(repository)
+    check(agent)
+    git(repository, "checkout", "-q", "fix")
+    git(repository, "branch", "-qD", "dropped")
+    git(repository, "reflog", "expire", "--expire=now", "--all")
+    git(repository, "prune")
+    assert "covers the sources" in agent.ok("gate")["summary"]

@@ -115,17 +115,33 @@ def fingerprint_of_commit(scope: Scope, root: Path, revision: str) -> Sources:
     return Sources(str(repository), commit)
 
 
-def differences(scope: Scope, old: Sources, new: Sources) -> list[str]:
+def commit_changes(scope: Scope, olds: Iterable[Sources], new: Sources) -> dict[str, git.Changes]:
+    """Ask git once for what `differences` needs to compare many fingerprints with `new`."""
+    commits = sorted({old.commit for old in olds if old.commit and old.commit != new.commit})
+    with contextlib.suppress(DebuggerError):  # one has gone, so each is asked for by itself
+        if commits and new.commit:
+            return git.tree_changes(scope, Path(new.top), commits, new.commit)
+    return {}
+
+
+def differences(
+    scope: Scope, old: Sources, new: Sources, known: dict[str, git.Changes] | None = None
+) -> list[str]:
     """Name the sources whose contents differ. Committing them changes nothing.
 
     Raises if either fingerprint has a doubt, or if git no longer has one of the commits.
+    `known` is the result of `commit_changes`.
     """
     if doubt := old.doubt or new.doubt:
         hint = "Work in the project's own folder, best a git repository."
         raise DebuggerError("unsupported", f"The sources are unknown: {doubt}.", hint)
     before, after = old.files, new.files
     if old.commit and new.commit and old.commit != new.commit:
-        was, became = git.tree_changes(scope, Path(new.top), old.commit, new.commit)
+        if not known or old.commit not in known:
+            known = git.tree_changes(scope, Path(new.top), [old.commit], new.commit)
+        if old.commit not in known:
+            raise DebuggerError("not_found", f"Git no longer has {old.commit}.", "Verify again.")
+        was, became = known[old.commit]
         before, after = was | before, became | after
     elif old.commit != new.commit:
         before, after = _tree(scope, replace(old, top=new.top)) | before, _tree(scope, new) | after

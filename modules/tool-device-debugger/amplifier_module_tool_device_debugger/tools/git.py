@@ -1,6 +1,5 @@
 """What git knows about a working tree. Nothing here writes to the repository."""
 
-import functools
 import os
 from dataclasses import dataclass
 from itertools import takewhile
@@ -16,6 +15,8 @@ SUBMODULE_MODE = "160000"
 # How many fields come before the path in each kind of porcelain v2 entry.
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1, "!": 1}
 _UNFINISHED = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": "rebase"}
+# The "mode id", or "", of each file that differs between two commits: in the old, and in the new.
+Changes = tuple[dict[str, str], dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -95,19 +96,22 @@ def tree(scope: Scope, repository: Path, commit: str) -> dict[str, str]:
     return {path: " ".join(facts.split()[::2]) for facts, _, path in rows}
 
 
-@functools.lru_cache(maxsize=4)  # many verdicts in a row share a commit
-def tree_changes(
-    scope: Scope, repository: Path, old: str, new: str
-) -> tuple[dict[str, str], dict[str, str]]:
-    """Return the "mode id", or "", of each file that differs between two commits, in each."""
-    how = ["-r", "--no-renames", "--ignore-submodules=none"]
-    entries = _entries(scope, repository, "diff-tree", *how, old, new)
+def tree_changes(scope: Scope, repository: Path, olds: list[str], new: str) -> dict[str, Changes]:
+    """Compare each of several commits with `new`, in one process."""
+    how = ["--stdin", "--always", "-r", "--no-renames", "--ignore-submodules=none"]
+    # Git takes each line for a commit and its parent, so `new` is the first side of each entry.
+    pairs = "".join(f"{old} {new}\n" for old in olds).encode()
+    entries = iter(_entries(scope, repository, "diff-tree", *how, stdin=pairs))
+    found: dict[str, Changes] = {}
     was, became = dict[str, str](), dict[str, str]()
-    for facts, path in zip(entries[::2], entries[1::2], strict=True):
-        fields = facts.removeprefix(":").split()
-        for side, (mode, blob) in ((was, fields[0:4:2]), (became, fields[1:4:2])):
+    for entry in entries:
+        if not entry.startswith(":"):
+            was, became = found[entry] = {}, {}
+            continue
+        fields, path = entry[1:].split(), next(entries)
+        for side, (mode, blob) in ((became, fields[0:4:2]), (was, fields[1:4:2])):
             side[path] = f"{mode} {blob}" if int(mode) else ""
-    return was, became
+    return found
 
 
 def blob_ids(scope: Scope, repository: Path, paths: list[str]) -> dict[str, str]:
@@ -166,8 +170,10 @@ def _git(scope: Scope, repository: Path, *words: str, stdin: bytes = b"") -> Com
     return run_program(scope, argv, timeout_s=120, stdin=stdin)
 
 
-def _entries(scope: Scope, repository: Path, command: str, *words: str) -> list[str]:
-    done = _git(scope, repository, command, "-z", *words)
+def _entries(
+    scope: Scope, repository: Path, command: str, *words: str, stdin: bytes = b""
+) -> list[str]:
+    done = _git(scope, repository, command, "-z", *words, stdin=stdin)
     if done.exit_code:
         raise DebuggerError(
             "tool_failed",

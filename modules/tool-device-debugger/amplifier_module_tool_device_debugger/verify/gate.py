@@ -13,12 +13,13 @@ from itertools import chain
 from pathlib import Path
 
 from ..build.base import find_base
-from ..build.sources import Sources, differences, fingerprint, is_code, source_names
+from ..build.sources import Sources, commit_changes, differences, fingerprint, is_code, source_names
 from ..build.verdicts import VerdictRecord, recorded_verdicts
 from ..core.errors import DebuggerError
 from ..core.scope import Scope
 from ..core.store import Store, short_hash
 from ..core.text import counted, one_line
+from ..tools.git import Changes
 
 _SHOWN = 5
 _VERIFY = "Call verify, with an expect that shows the change, or restart to repeat the last one."
@@ -46,6 +47,7 @@ class Gate:
     def __init__(self, scope: Scope, store: Store, root: Path) -> None:
         self._scope, self._store, self._root = scope, store, root
         self.now = fingerprint(scope, store, root)
+        self._verdicts: list[VerdictRecord] = []  # newest first
 
     def since_base(self, named: str | None) -> GateRuling:
         """Rule on the changes since a commit, which is chosen as for `prove`."""
@@ -71,7 +73,7 @@ class Gate:
         return self._rule(differences(self._scope, start, self.now), label)
 
     def _rule(self, changed: list[str], label: str) -> GateRuling:
-        records = list(self._records(changed)) if changed else []
+        records = self._verdicts = list(self._records(changed)) if changed else []
         changed = self._without_data(changed, records)
         if not changed:
             return GateRuling(f"No source has changed since {label}.")
@@ -126,7 +128,8 @@ class Gate:
     def _edits_after(self, record: VerdictRecord) -> list[str] | None:
         """Name what changed since a verdict's app started, or return None if that is unknown."""
         with contextlib.suppress(DebuggerError):
-            changed = differences(self._scope, record.sources, self.now)
+            known = self._changes if record.sources.commit != self.now.commit else None
+            changed = differences(self._scope, record.sources, self.now, known)
             return self._without_data(changed, [record])
         self._scope.check("comparing the sources")
         return None
@@ -142,6 +145,10 @@ class Gate:
             return is_as_left or name not in self._committed
 
         return [name for name in names if not is_data(name)]
+
+    @functools.cached_property
+    def _changes(self) -> dict[str, Changes]:
+        return commit_changes(self._scope, (each.sources for each in self._verdicts), self.now)
 
     @functools.cached_property
     def _committed(self) -> set[str]:
