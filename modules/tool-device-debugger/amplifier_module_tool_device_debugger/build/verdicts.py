@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import re
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
@@ -14,6 +16,7 @@ from .sources import Sources
 
 _VERSION = 1
 _KEPT = 50
+_NAME = re.compile(r"\d+\.json")
 # These parameters do not change what a check does to the app, or what it asks.
 _NOT_PART_OF_A_CHECK = frozenset(
     {"goal", "project", "max_bytes", "timeout_s", "keep_app", "force", "push", "match", "capture"}
@@ -69,4 +72,5 @@ def recorded_verdicts(store: Store, root: Path) -> Iterator[VerdictRecord]:
 
 
 def _files(folder: Path) -> list[Path]:
-    return sorted((file for file in folder.glob("*.json") if file.stem.isdigit()), reverse=True)
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (a hook's hot path)
+    return [folder / name for name in sorted(names, reverse=True) if _NAME.fullmatch(name)]
