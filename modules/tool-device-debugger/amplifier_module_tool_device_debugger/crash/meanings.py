@@ -1,8 +1,9 @@
 """What a death means, in plain words, and which of a report's texts gives its reason."""
 
+import itertools
 import re
 
-from ..tools.console.model import NOT_LOADED, SWIFT_CHECK, UNCAUGHT_EXCEPTION
+from ..tools.console.model import NOT_LOADED, SWIFT_CHECK, UNCAUGHT_EXCEPTION, WRONG_ACTOR
 from ..tools.reports.model import CrashReport
 
 _THROWN = re.compile(r"uncaught exception '([^']+)', reason: '(.*?)'?$", re.DOTALL)
@@ -14,6 +15,11 @@ _ADDRESS = re.compile(r" at (0x[0-9a-fA-F]+)")
 _NULL_PAGE = 0x4000
 _RECURSION_FRAMES = 400
 _SWIFT_TRAP = re.compile(r"assertionFailure|Swift runtime failure|fatalError|swift_unexpectedError")
+_ISOLATION_CHECK = re.compile(
+    r"swift_task_(?:checkIsolated|isCurrentExecutor|reportUnexpectedExecutor)"
+    r"|checkExpectedExecutor|(?:assume|precondition|assert)Isolated"
+)
+_CHECK_FRAMES = 10
 
 _CODES = {
     0x8BADF00D: "The watchdog ended it: the main thread was blocked for too long.",
@@ -69,8 +75,10 @@ def meaning_of(report: CrashReport) -> str | None:
         return next(known, _NAMESPACES["JETSAM"])
     if meaning := _CODES.get(_code(report)) or _NAMESPACES.get(report.namespace or ""):
         return meaning
-    if report.exception_frames or _thrown(report):
+    if _thrown(report) or (report.exception_frames and not _is_recorded_error(report)):
         return UNCAUGHT_EXCEPTION
+    if meaning := _wrong_queue(report):
+        return meaning
     if report.exception_type == "EXC_CRASH" and report.signal in ("SIGSEGV", "SIGBUS"):
         return f"{report.signal} was sent to it: by its own code, a crash handler or a process."
     if report.exception_type == "EXC_BAD_ACCESS":
@@ -93,7 +101,7 @@ def cause_of(report: CrashReport) -> str:
 
 def reason_of(report: CrashReport) -> str | None:
     if thrown := _thrown(report):
-        return f"{thrown[1]}: {thrown[2]}"
+        return f"{thrown[1]}: {thrown[2]}".removesuffix(": ")
     termination = report.termination
     if report.namespace == "SIGNAL":
         termination = None  # it only repeats the signal
@@ -105,6 +113,24 @@ def reason_of(report: CrashReport) -> str | None:
     reason = "; ".join(filter(None, [termination, *said, report.subtype]))
     aborted = (message for message in report.messages if message.startswith("abort"))
     return reason or next(aborted, report.termination)
+
+
+def _is_recorded_error(report: CrashReport) -> bool:
+    """Whether the app itself reported an error to its crash reporter, and carried on."""
+    return not report.is_fatal and not report.frames
+
+
+def _wrong_queue(report: CrashReport) -> str | None:
+    """Explain a failed check of the queue or the actor, which sits above the app's own frames."""
+    above = itertools.takewhile(lambda f: not report.is_own(f), report.frames[:_CHECK_FRAMES])
+    names = " ".join(frame.symbol or "" for frame in above)
+    if report.exception_type == "EXC_BAD_ACCESS" or report.signal == "SIGKILL":
+        return None
+    if _ISOLATION_CHECK.search(names):
+        return WRONG_ACTOR
+    if "dispatch_assert_queue_fail" in names:
+        return "Code that asserts which queue it runs on was called on another queue."
+    return None
 
 
 def _code(report: CrashReport) -> int:

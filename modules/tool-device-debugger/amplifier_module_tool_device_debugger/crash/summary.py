@@ -1,5 +1,6 @@
 """Summarising a crash report or a stack sample in a small reply."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -18,14 +19,40 @@ from .models import CrashesReply
 from .symbols import Symbolicator
 
 _MAX_SUMMARY_BYTES = 1400
+_MAX_BUNDLED = 50
 _ENVELOPE_BYTES = 64  # `ok`, `kind` and the details id
 # How many top frames to show, and how wide their names may be. The first that fits is used.
 _LAYOUTS = ((8, 120), (6, 120), (5, 120), (4, 120), (3, 120), (3, 60))
 
 
 def read_reports(path: Path) -> list[CrashReport] | Sample:
+    if is_crash_point(path):
+        return _crash_point(path)
     text = decode_saved(read_user_file(path, MAX_REPORT_BYTES))
     return parse_reports(text, one_line(path.name, 80))
+
+
+def is_crash_point(path: Path) -> bool:
+    return path.suffix == ".xccrashpoint" and path.is_dir()
+
+
+def _crash_point(bundle: Path) -> list[CrashReport]:
+    """Read the reports in a bundle from Xcode's Organizer: the newest with source lines first."""
+    files = [file for file in bundle.rglob("*") if file.suffix in (".crash", ".ips")]
+    # A name starts with its date. Xcode keeps a symbolicated copy further down, under that name.
+    by_name = {file.name: file for file in sorted(files, key=lambda file: len(file.parts))}
+    reports: list[CrashReport] = []
+    for name in sorted(by_name, reverse=True)[:_MAX_BUNDLED]:
+        with contextlib.suppress(DebuggerError):
+            parsed = read_reports(by_name[name])
+            reports += parsed if isinstance(parsed, list) else []
+    if not reports:
+        raise DebuggerError(
+            "invalid_input",
+            f"{one_line(bundle.name, 80)} holds no crash report that can be read.",
+            "Select the crash in Xcode's Organizer, which downloads its logs, and copy it again.",
+        )
+    return sorted(reports, key=lambda report: not ((own := blamed_frame(report)) and own.line))
 
 
 def symbols_path(call: Call, named: str | None) -> Path | None:
@@ -52,7 +79,9 @@ def explain_reports(
             warnings=stuck.warnings,
         )
     report, warnings = symbolicated(call, parsed[0], symbols, path.parent)
-    if others := parsed[1:]:
+    if (others := parsed[1:]) and report.namespace != "JETSAM":
+        warnings.append(f"{counted(len(others), 'more report')} can be read with details.")
+    elif others:
         names = ", ".join(short(other.process, 30) for other in others[:4])
         warnings.append(f"It also ended {counted(len(others), 'other')}, such as {names}.")
     reply = summarise(call, report, warnings)
@@ -145,8 +174,9 @@ def _sentence(report: CrashReport, blamed: StackFrame | None) -> str:
 def _in_full(reports: list[CrashReport]) -> str:
     rows = []
     for report in reports:
-        rows.append(f"{report.process} [{report.pid}]: {reason_of(report) or cause_of(report)}")
-        thread = f"Thread {report.crashed_thread} {report.thread_name or ''}"
+        pid = "" if report.pid is None else f" [{report.pid}]"
+        rows.append(f"{report.process}{pid}: {reason_of(report) or cause_of(report)}")
+        thread = f"Thread {report.crashed_thread} {report.thread_name or ''}".replace(" None ", " ")
         for title, frames in (("Exception", report.exception_frames), (thread, report.frames)):
             rows += [f"{title.strip()}:"] if frames else []
             rows += map(_row, frames)

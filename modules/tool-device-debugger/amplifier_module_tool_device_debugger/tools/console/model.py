@@ -14,6 +14,10 @@ LOOK_BACK = 60  # the most rows of a report that come before its cue
 SWIFT_CHECK = "Swift stopped it: fatalError, a failed precondition, or a runtime check."
 UNCAUGHT_EXCEPTION = "An Objective-C exception was thrown, and nothing caught it."
 NOT_LOADED = "It could not start: a library or a symbol that it links to did not load."
+WRONG_ACTOR = (
+    "Swift's isolation check stopped it: actor-isolated code was called on another queue. "
+    "Mark the callback @Sendable or nonisolated, and hop to the actor inside it."
+)
 UNCAUGHT = "An exception was thrown, and nothing caught it."
 
 _LIBRARY_FILE = re.compile(

@@ -34,7 +34,7 @@ _ANNOTATED = re.compile(r"0x[0-9a-f]+ \+ (0x[0-9a-f]{1,16})(?:\s+// (.*?)(?: \+ 
 _STRAY_OFFSET = re.compile(r"(?<=\w)\+ \d+ (?=\()")  # iOS 13 and 14 put one inside Swift names
 _HEX = re.compile(r"0x[0-9a-fA-F]{1,16}")
 _EXCEPTION = re.compile(r"(EXC_\w+)?\s*\(?(SIG[A-Z0-9]+)?")
-_TERMINATION = re.compile(
+TERMINATION = re.compile(
     r"(?:Namespace )?([A-Z_]{3,}),? (?:Code |\[)?(0x[0-9a-fA-F]{1,16}|\d{1,20})\]?,?\s*(.*)"
 )
 _THROWN = ("Last Exception Backtrace", "Application Specific Backtrace")
@@ -104,7 +104,7 @@ def _section(rows: list[str], heading: str) -> list[str]:
 
 def _read_termination(report: CrashReport, rows: list[str], fields: dict[str, str]) -> None:
     stated = fields.get("Termination Reason", "")
-    if found := _TERMINATION.match(stated):
+    if found := TERMINATION.match(stated):
         report.namespace, stated = found[1], found[3]
         report.code = int(found[2], 16 if found[2].startswith("0x") else 10)
     is_old_kill = fields.get("Exception Type") == "00000020"  # before iOS 10

@@ -1,6 +1,7 @@
 """A crash report or a stack sample in any format, and the fields that text reports share."""
 
 import contextlib
+import itertools
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -10,6 +11,15 @@ _SYSTEM_PATH = re.compile(
     r"|/lib/swift/linux/"
     r"|\.app/Contents/(Developer|SharedFrameworks)/|\.simruntime/|/RuntimeRoot/"
     r"|/(libswift\w*|libclang_rt[\w.]*|libXCTest\w*)\.dylib$|/(XC\w+|Testing)\.framework/"
+)
+# For reports that give no paths. It need only cover what is often on a stack.
+_SYSTEM_NAME = re.compile(
+    r"lib.*\.dylib|dyld\w*|(?:Firebase)?Crashlytics|UIKit\w*|UIFoundation|AppKit|HIToolbox"
+    r"|Foundation|Core(?:Foundation|Data|Graphics|Text|Audio|Media|Location|Motion|Video|Image"
+    r"|AutoLayout|Bluetooth|ML|Services)|QuartzCore|SwiftUI(?:Core)?|SwiftData|AttributeGraph"
+    r"|Combine|CFNetwork|Network|Security|(?:Graphics|FrontBoard|Board|RunningBoard)Services"
+    r"|BaseBoard|UpdateCycle|Web(?:Kit|Core)|JavaScriptCore|AVF\w+|Audio(?:Toolbox\w*)|Metal"
+    r"|ImageIO|IOKit|(?:Map|Store|Cloud|Health|Scene|Sprite|Vector)Kit|UserNotifications"
 )
 UNNAMED = "The process"  # in an excerpt that does not say which
 _BUNDLE = re.compile(r"/[^/]+\.app/")
@@ -55,13 +65,15 @@ class ReportedProcess:
     path: str | None = None
     bundle_id: str | None = None
     is_truncated: bool = False
+    own_images: frozenset[str] = frozenset()  # by name, in a report that gives no paths
 
     def is_own(self, frame: StackFrame) -> bool:
         """Whether a frame is in the app, one of its frameworks or a test bundle."""
         if (image := frame.image) is None:
             return False
         if image.path is None:
-            return image.name.removesuffix(".debug.dylib") in (self.process, self.bundle_id)
+            is_main = image.name.removesuffix(".debug.dylib") in (self.process, self.bundle_id)
+            return is_main or image.name in self.own_images
         if _SYSTEM_PATH.search(image.path):
             return image.path == self.path and "/Xcode/Agents/" not in image.path  # xctest
         bundle = _BUNDLE.search(self.path or "")
@@ -105,6 +117,22 @@ class Sample(ReportedProcess):
     heaviest: list[tuple[StackFrame, int]] = field(default_factory=list)
     busiest_tops: list[tuple[str, int]] = field(default_factory=list)  # over all threads
     other_threads: list[tuple[StackFrame, ...]] = field(default_factory=list)  # at one moment
+
+
+def is_system_image(name: str) -> bool:
+    return bool(_SYSTEM_NAME.fullmatch(name))
+
+
+def main_image(names: list[str], bundle_id: str | None) -> str | None:
+    """Guess the executable from the image of each frame, given innermost first.
+
+    It is the one that the loader called, or that the bundle id ends with, or the outermost.
+    """
+    own = [name for name in names if not is_system_image(name)]
+    pairs = itertools.pairwise(names)
+    started = [name for name, caller in pairs if "dyld" in caller and not is_system_image(name)]
+    named = [name for name in own if (bundle_id or "").lower().endswith(f".{name.lower()}")]
+    return next((name.removesuffix(".debug.dylib") for name in started + named + own[-1:]), None)
 
 
 def plain_uuid(text: str | None) -> str | None:

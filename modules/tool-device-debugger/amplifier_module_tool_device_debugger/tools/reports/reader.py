@@ -11,7 +11,9 @@ from ...core.errors import DebuggerError
 from ...core.text import one_line
 from ..xcode.log_text import without_log_marks
 from .crash_text import EXCERPT, parse_crash_text
+from .crashlytics import EXPORT, parse_crashlytics
 from .ips import parse_crash, parse_jetsam
+from .metrickit import DIAGNOSTIC, parse_metrickit
 from .model import CrashReport, Sample
 from .samples import parse_sample, parse_spindump
 
@@ -31,12 +33,14 @@ _MARKS = re.compile(
 
 def looks_like_report(text: str) -> bool:
     head = _without_markup(text[:20_000])
-    return bool(_MARKS.search(head) or EXCERPT.search(head))
+    return any(mark.search(head) for mark in (_MARKS, EXCERPT, EXPORT, DIAGNOSTIC))
 
 
 def parse_reports(text: str, name: str) -> list[CrashReport] | Sample:
-    """Parse a sample or crash reports. Only a jetsam event holds more than one report."""
+    """Parse a sample or crash reports. A jetsam event or MetricKit's JSON can hold several."""
     text = _without_markup(text)
+    if diagnostics := parse_metrickit(text):
+        return diagnostics
     header, body, is_complete = _documents(text)
     bug_types = (str(header.get("bug_type")), str(body.get("bug_type")))
     if _JETSAM in bug_types or "largestProcess" in body:
@@ -49,7 +53,7 @@ def parse_reports(text: str, name: str) -> list[CrashReport] | Sample:
         return [from_json]
     # The text parsers' patterns are quick only on rows of a sane length.
     rows = "\n".join(_shortened(row) for row in text.split("\n"))
-    if report := parse_crash_text(rows):
+    if report := parse_crash_text(rows) or parse_crashlytics(rows):
         return [report]
     if from_json:
         from_json.is_truncated = True
@@ -119,5 +123,6 @@ def _unreadable(message: str) -> DebuggerError:
     return DebuggerError(
         "invalid_input",
         message,
-        "Pass an .ips or .crash report, or the output of sample or spindump.",
+        "Pass an .ips or .crash report, an .xccrashpoint, Crashlytics' text, MetricKit's JSON, "
+        "or the output of sample or spindump.",
     )
