@@ -154,3 +154,19 @@ def test_the_organizers_bundle_gives_its_newest_report_with_lines(agent, project
     (logs / "2026-03-03.crash").write_text("damaged")
     reply = agent.ok(operation, path="Weather.xccrashpoint")
     assert "City.swift:7" in reply["summary"] and "1 more report " in reply["warnings"][-1]
+
+
+def test_a_backtrace_from_xcodes_console_is_a_crash_and_a_breakpoint_is_not(agent, explain, project):
+    text = """\
+(lldb) bt
+* thread #4, queue = 'sync', stop reason = EXC_BREAKPOINT (code=1, subcode=0x10371d774)
+  * frame #0: 0x000000010371d774 libdispatch.dylib`_dispatch_assert_queue_fail + 120
+    frame #1: 0x000000028a11d57c libswift_Concurrency.dylib`_swift_task_checkIsolatedSwift + 48
+    frame #2: 0x00000001043e7134 Weather.debug.dylib`Alerts.ask(token="k3y") at Alerts.swift:33:5
+    frame #3: 0x00000001bce1bf18 Accounts`-[ACAccountStore _end:] + 300
+"""
+    reply = explain(text)
+    assert reply["summary"] == "Weather crashed (EXC_BREAKPOINT) at Alerts.swift:33."
+    assert "actor-isolated" in reply["meaning"] and "k3y" not in json.dumps(reply)
+    (project / "paused.txt").write_text(text.replace("EXC_BREAKPOINT", "breakpoint 1.1"))
+    agent.fails("invalid_input", "explain", path="paused.txt")

@@ -21,6 +21,7 @@ from ..core.store import short_hash
 from ..core.text import counted
 from ..tools import git
 from .plan import UNKNOWN, BuildContext, Plan
+from .react_native import served_scripts
 from .sources import DOCUMENTS, NEVER_READ, SETTLED_NS
 
 _ABSENT = "absent"
@@ -78,11 +79,13 @@ def assess(context: BuildContext, plan: Plan) -> Freshness:
     if doubt := now.doubt or last.fingerprint.doubt:
         found.reasons.append(f"changes cannot be tracked: {doubt}")
         return found
-    if changed := changed_files(context, plan, last.fingerprint, now):
+    changed = _for_the_build(plan, last, changed_files(context, plan, last.fingerprint, now))
+    edited = _for_the_build(plan, last, last.edited_meanwhile)
+    if changed:
         found.reasons.append(f"{counted(len(changed), 'file')} changed")
-    if last.edited_meanwhile:
+    if edited:
         found.reasons.append("files were edited during the last build")
-    found.files = sorted({*changed, *last.edited_meanwhile})
+    found.files = sorted({*changed, *edited})
     return found
 
 
@@ -156,6 +159,17 @@ def touched_since(
                 if Path(repository, name).stat().st_ctime_ns > moment_ns and _may_be_read(name):
                     touched.add(f"{repository}/{name}")
     return _without_documents(plan, touched)
+
+
+def _for_the_build(plan: Plan, last: LastBuild, paths: list[str]) -> list[str]:
+    """Drop the scripts that a React Native app gets from Metro, and not from its build."""
+    top = git.repository_of(plan.container.parent) if paths else None
+    if top is None:
+        return paths
+    relative = {path: path.removeprefix(f"{top}/") for path in paths}
+    served = served_scripts(plan.container, Path(last.app_path), top, relative.values())
+    served -= plan.resources_among(served) if served else set()
+    return [path for path in paths if relative[path] not in served]
 
 
 def _may_be_read(relative: str) -> bool:

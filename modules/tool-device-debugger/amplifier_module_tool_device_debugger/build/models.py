@@ -66,6 +66,7 @@ class Clean(ProductOptions, TargetRequest):
 
 class Explain(Listed, Request):
     path: PathText = Field(min_length=1, description="The saved file or bundle.")
+    symbols: PathText | None = Field(None, description="A crash's dSYM, or a folder of dSYMs.")
 
 
 class Inspect(ProductOptions, TargetRequest):

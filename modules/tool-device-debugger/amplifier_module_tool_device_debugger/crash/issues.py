@@ -13,6 +13,7 @@ from ..core.project import Project
 from ..core.scope import Scope
 from ..core.text import counted
 from ..tools.console.model import LOOK_BACK, REACH, RuntimeReport
+from ..tools.console.react_native import KIND as SCRIPT_EXCEPTION
 from ..tools.console.reader import CUES, reports_in
 from ..tools.reports.model import StackFrame
 from .frames import locate, short, shown, source_around
@@ -61,6 +62,11 @@ def logged_reports(window: Window, scope: Scope) -> list[LoggedReport]:
                 for each in reports_of(list(around.lines(log)))
                 if since < each.first.number <= until
             )
+    if found and (port := window.capture.app.build.get("metro_port")):
+        from .scripts import ScriptErrors  # other apps have no need of an HTTP client
+
+        errors = ScriptErrors(scope, window.capture, port)
+        return [replace(each, report=errors.completed(each.report)) for each in found]
     return found
 
 
@@ -106,11 +112,15 @@ def issue_of(
     project: Project, logged: LoggedReport, redact: Callable[[str], str], count: int = 1
 ) -> RuntimeIssue:
     frame = app_frame(project, logged.report)
+    # No crash summary shows the source of these, since the app lives on.
+    is_script = frame and logged.report.kind == SCRIPT_EXCEPTION
+    source = source_around(project, frame.file, frame.line, 0) if frame and is_script else None
     return RuntimeIssue(
         kind=logged.report.kind,
         message=short(redact(logged.report.message), _MESSAGE_CHARS),
         file=frame and shown(project, frame).file,
         line=frame and frame.line,
+        source=source and source.lines[0][1].strip(),
         log_line=logged.line.number,
         count=count,
     )

@@ -61,6 +61,7 @@ class RuntimeIssue(Output):
     message: str
     file: Verbatim | None = None
     line: int | None = None
+    source: str | None = None  # the text of that line, for a JavaScript exception
     log_line: int | None = None  # of the first one
     count: int
 

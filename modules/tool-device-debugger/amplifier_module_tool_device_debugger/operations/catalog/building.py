@@ -71,8 +71,7 @@ def explain(call: Call, request: models.Explain) -> models.ExplainReply:
     """Explain a saved build log, xcresult bundle or its JSON, crash report or sample.
 
     It works on any OS. ok means only that the file was understood; succeeded is the result of the
-    build or the tests. For a crash report or a sample, the reply is the same as from crashes. Use
-    crashes if you need to pass symbols.
+    build or the tests. For a crash report or a sample, the reply is the same as from crashes.
     """
     from ...build.explain import explain_file
 

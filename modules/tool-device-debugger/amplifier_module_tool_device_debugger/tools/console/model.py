@@ -26,6 +26,7 @@ _LIBRARY_FILE = re.compile(
     r"|^/usr/(?:lib|include|libexec)/|/stdlib/public/|\.swiftinterface$|<"
     r"|^(?:Swift|_Concurrency|Dispatch|Foundation\w*|SwiftUI\w*|SwiftData|Combine)/[^/]+$"
     r"|^(?:\./)?(?:csu|nptl|library/(?:core|std|alloc))/|^(?:node:|dart:|package:flutter/)"
+    r"|^https?://|\.jsbundle$|^InternalBytecode\.js$"  # a bundle's lines are in no source file
 )
 _LIBRARY_IMAGE = re.compile(r"lib(?:swift|dispatch|system|objc|clang_rt|c\+\+|stdc\+\+|c\.so)")
 _APPLE_FRAME = re.compile(r"\s*(\d{1,9}) +(?>(\S.*?)(?<! ) +0x[0-9a-f]+ )(.*) \+ \d+")

@@ -7,10 +7,10 @@ what its users typed. To add a kind, write its reader and add a `ReportKind` to 
 import re
 from collections.abc import Iterable
 
-from . import exceptions, native, swift
+from . import exceptions, native, react_native, swift
 from .model import RuntimeReport, Severity
 
-KINDS = (*swift.KINDS, *native.KINDS, *exceptions.KINDS)
+KINDS = (*swift.KINDS, *native.KINDS, *react_native.KINDS, *exceptions.KINDS)
 CUES = "|".join(kind.cue for kind in KINDS)  # text with no row that matches holds no report
 
 _ROW_CHARS = 1000
@@ -59,5 +59,7 @@ def last_words(rows: list[str], has_signal: bool) -> RuntimeReport | None:
 
 
 def _without_prefix(row: str) -> str:
+    if marked := react_native.with_label_marked(row):
+        return marked
     prefix = _PREFIX.match(row)
     return row[prefix.end() :] if prefix else row

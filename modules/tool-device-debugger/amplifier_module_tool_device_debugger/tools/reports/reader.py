@@ -13,6 +13,7 @@ from ..xcode.log_text import without_log_marks
 from .crash_text import EXCERPT, parse_crash_text
 from .crashlytics import EXPORT, parse_crashlytics
 from .ips import parse_crash, parse_jetsam
+from .lldb_text import BACKTRACE, parse_backtrace
 from .metrickit import DIAGNOSTIC, parse_metrickit
 from .model import CrashReport, Sample
 from .samples import parse_sample, parse_spindump
@@ -33,7 +34,7 @@ _MARKS = re.compile(
 
 def looks_like_report(text: str) -> bool:
     head = _without_markup(text[:20_000])
-    return any(mark.search(head) for mark in (_MARKS, EXCERPT, EXPORT, DIAGNOSTIC))
+    return any(mark.search(head) for mark in (_MARKS, EXCERPT, EXPORT, DIAGNOSTIC, BACKTRACE))
 
 
 def parse_reports(text: str, name: str) -> list[CrashReport] | Sample:
@@ -53,7 +54,7 @@ def parse_reports(text: str, name: str) -> list[CrashReport] | Sample:
         return [from_json]
     # The text parsers' patterns are quick only on rows of a sane length.
     rows = "\n".join(_shortened(row) for row in text.split("\n"))
-    if report := parse_crash_text(rows) or parse_crashlytics(rows):
+    if report := parse_crash_text(rows) or parse_crashlytics(rows) or parse_backtrace(rows):
         return [report]
     if from_json:
         from_json.is_truncated = True
