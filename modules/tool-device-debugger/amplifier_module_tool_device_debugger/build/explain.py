@@ -10,7 +10,8 @@ from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import decode_saved
 from ..crash.saved_console import explain_console
-from ..crash.summary import explain_reports, read_reports
+from ..crash.summary import explain_reports, is_crash_point, read_reports, symbols_path
+from ..tools.reports.model import CrashReport, Sample
 from ..tools.reports.reader import looks_like_report
 from ..tools.swiftpm.log import PackageLog, looks_like_package_log
 from ..tools.xcode import xcresult
@@ -40,6 +41,8 @@ def explain_file(call: Call, request: Explain) -> ExplainReply:
     if path.is_dir() and (path.suffix == ".xcresult" or (path / "database.sqlite3").exists()):
         report = xcresult.read_bundle(call.scope, path, call.tool_env)
         return _reply(call, request, report, "xcresult")
+    if is_crash_point(path):
+        return _of_reports(call, request, path, read_reports(path))
     if not path.is_file() or path.stat().st_size > MAX_LOG_BYTES:
         read_user_file(path, MAX_LOG_BYTES)  # raises the reason
     with path.open("rb") as file:
@@ -97,8 +100,15 @@ def _crash_report(call: Call, request: Explain, path: Path, head: str) -> Explai
     is_excerpt = (parsed[0] if isinstance(parsed, list) else parsed).pid is None
     if is_excerpt and (reply := _build_log(call, request, path, head)):  # or quotes a part of one
         return reply
+    return _of_reports(call, request, path, parsed)
+
+
+def _of_reports(
+    call: Call, request: Explain, path: Path, parsed: list[CrashReport] | Sample
+) -> ExplainReply:
     kind = "crash_report" if isinstance(parsed, list) else "sample"
-    return ExplainReply(kind=kind, **dict(explain_reports(call, parsed, path)))
+    symbols = symbols_path(call, request.symbols)
+    return ExplainReply(kind=kind, **dict(explain_reports(call, parsed, path, symbols)))
 
 
 def _build_log(call: Call, request: Explain, path: Path, head: str) -> ExplainReply | None:
