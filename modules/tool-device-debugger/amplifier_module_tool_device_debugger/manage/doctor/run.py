@@ -11,6 +11,7 @@ from ..models import DoctorReply, HealthCheck
 from .basics import check_basics, check_debugger, check_host, check_ui_drivers, check_wda, failure
 from .network import check_proxy
 from .phones import check_phones, check_signing
+from .react_native import check_react_native
 from .xcode import check_xcode, check_xcode_project
 
 _Checker = Callable[[Call], Iterator[HealthCheck]]
@@ -22,6 +23,7 @@ _CHECKS: list[tuple[Tier | None, _Checker]] = [
     ("host", check_proxy),
     ("simulator", check_ui_drivers),
     ("simulator", check_xcode),
+    ("simulator", check_react_native),
     ("simulator", check_xcode_project),
     ("device", check_phones),
     ("device", check_signing),

@@ -27,6 +27,7 @@ from ...targets.tiers import ability_of
 from ..coverage.counters import counting_env
 from .app import build_command_of, host_app, ios_app, launch_target
 from .ios import language_notes, with_language
+from .metro import with_metro
 from .models import Launch, LaunchReply, Watch
 from .origin import origin_of, sources_now
 from .ports import PortState, await_port, require_local_ports
@@ -83,7 +84,8 @@ def start_app(
     else:
         app, app_notes = ios_app(call, request, launcher, Redactor(env))
         args = with_language(args, request)
-        notes += [*app_notes, *language_notes(app, request.language)]
+        app, args, metro_notes = with_metro(call, app, target, args)
+        notes += [*app_notes, *metro_notes, *language_notes(app, request.language)]
         if target.traits.is_simulated and not target.is_running:
             notes.append(f"{target.label} was not running, so it was booted.")
     has_built = bool(build_command_of(call, request, target) or app.build.get("rebuilt"))
