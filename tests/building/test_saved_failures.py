@@ -7,6 +7,7 @@ import pytest
 
 SAVED = Path(__file__).parent / "saved"
 ABSENT = object()
+STACKED_PAGES = "rn-stacked-pages.json"  # a tree, for find
 
 # For each file: a dotted path into the reply, and what stands there. A tuple lists parts of a text.
 CASES = {
@@ -99,6 +100,28 @@ CASES = {
         "cause": "sanitizer",
         "summary": ("LabelCache.swift:19", "Swift access race"),
     },
+    "crashlytics.txt": {"summary": "Tidepool crashed (NSRangeException) at StationList.swift:64."},
+    "metrickit.json": {
+        "summary": "Tidepool crashed (EXC_BAD_ACCESS) at Tidepool + 48488.",
+        "signal": "SIGSEGV",
+        "warnings.0": ("01234567-89AB-CDEF-0123-456789ABCDEF",),
+    },
+    "Tidepool.xccrashpoint": {
+        "summary": ("TideTable.swift:71",),
+        "frames.0.symbol": ("Index out of range",),
+    },
+    "isolation-trap.crash": {
+        "summary": ("AlertSettings.swift:33",),
+        "meaning": ("actor-isolated code was called on another queue",),
+    },
+    "console-coredata.txt": {
+        "kind": "console",
+        "summary": ("LarderApp.swift:23",),
+        "last_lines.3.1": ("entity=Jar, attribute=sealedOn",),
+    },
+    "console-tsan.txt": {"kind": "console", "summary": ("access race at LabelCache.swift:19",)},
+    "console-unowned.txt": {"kind": "console", "reason": ("unowned reference",)},
+    "console-main-thread-checker.txt": {"kind": "console", "summary": ("no crash", "3 issues")},
 }
 
 
@@ -121,5 +144,24 @@ def test_the_true_cause_is_named(agent, name):
     assert reply["kind"] != "build_log" or len(json.dumps(reply)) <= 2500
 
 
+@pytest.mark.parametrize(
+    ("name", "verdict", "kinds"),
+    [
+        ("tsan", "failed", ["sanitizer"]),
+        ("unowned", "failed", ["swift_runtime"]),
+        ("main-thread-checker", "passed", ["main_thread_checker", "swiftui", "blocked_connection"]),
+    ],
+)
+def test_a_met_expectation_does_not_hide_a_consoles_reports(agent, name, verdict, kinds):
+    console = [str(SAVED / f"console-{name}.txt")]
+    reply = agent("verify", goal="It opens", program="cat", args=console, expect=[{"log": "helf"}])
+    assert (reply["verdict"], [issue["kind"] for issue in reply["issues"]]) == (verdict, kinds)
+
+
+def test_a_button_with_the_frame_of_another_is_found_with_a_warning(agent):
+    reply = agent.ok("find", selector="Open station", path=str(SAVED / STACKED_PAGES))
+    assert 'button "Share tide table" and button "Open station"' in reply["warnings"][0]
+
+
 def test_every_saved_file_has_a_reading():
-    assert {path.name for path in SAVED.iterdir()} == set(CASES)
+    assert {path.name for path in SAVED.iterdir()} == {*CASES, STACKED_PAGES}

@@ -156,7 +156,9 @@ def test_the_organizers_bundle_gives_its_newest_report_with_lines(agent, project
     assert "City.swift:7" in reply["summary"] and "1 more report " in reply["warnings"][-1]
 
 
-def test_a_backtrace_from_xcodes_console_is_a_crash_and_a_breakpoint_is_not(agent, explain, project):
+def test_a_backtrace_from_xcodes_console_is_a_crash_and_a_breakpoint_is_not(
+    agent, explain, project
+):
     text = """\
 (lldb) bt
 * thread #4, queue = 'sync', stop reason = EXC_BREAKPOINT (code=1, subcode=0x10371d774)

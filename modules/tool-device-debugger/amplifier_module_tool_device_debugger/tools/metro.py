@@ -186,7 +186,9 @@ def _ask(
         if posted is None:
             connection.request("GET", path)
         else:
-            connection.request("POST", path, json.dumps(posted), {"Content-Type": "application/json"})
+            connection.request(
+                "POST", path, json.dumps(posted), {"Content-Type": "application/json"}
+            )
         for _ in scope.within(limit_s).polls(0):
             if select.select([connection.sock], [], [], 0.1)[0]:
                 response = connection.getresponse()

@@ -99,6 +99,12 @@ class Settings(Input):
     pre_build: ShellLine | None = Field(
         None, description="A shell line run before each Xcode build, such as xcodegen."
     )
+    metro_port: int | None = Field(
+        None,
+        ge=1,
+        le=65535,
+        description="The port of React Native's Metro. Default: RCT_METRO_PORT, else 8081.",
+    )
     install_pods: bool = Field(True, description="Whether pod install runs when it is due.")
     signing_team: str | None = Field(
         None,

@@ -46,7 +46,7 @@ def parse_crashlytics(text: str) -> CrashReport | None:
     if not EXPORT.search(text):
         return None
     rows = [row.strip() for row in text.split("\n")]
-    header = dict(found.groups() for found in map(_HEADER.fullmatch, rows) if found)
+    header = {found[1]: found[2] for found in map(_HEADER.fullmatch, rows) if found}
     stacks = _titled_stacks(rows)
     bundle_id = header.get("Bundle Identifier") or header.get("Application")
     every = [_frame(found) for found in map(_FRAME.fullmatch, rows) if found]

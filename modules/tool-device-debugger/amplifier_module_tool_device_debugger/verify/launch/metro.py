@@ -73,7 +73,9 @@ def why_not_ours(
         return DebuggerError("busy", f"What listens on port {port} does not answer as Metro.", hint)
     if not listener.root and _own_job(call, project, port):
         return None
-    whose = f"serves {one_line(listener.root, 160)}" if listener.root else "does not say whose it is"
+    whose = (
+        f"serves {one_line(listener.root, 160)}" if listener.root else "does not say whose it is"
+    )
     message = f"The Metro on port {port} {whose}, so a verdict could be about other code."
     return DebuggerError("mismatch", message, hint)
 
