@@ -10,7 +10,7 @@ ALSO_proxy := google-re2
 # Tests start thousands of Python processes, and each would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup libraries phone-library demo quick test test-swift lint format generate bench soak
+.PHONY: setup libraries phone-library demo quick test test-swift test-metro lint format generate bench soak
 
 setup: $(READY)
 
@@ -46,6 +46,16 @@ test: $(READY) $(LIBRARIES)
 # The tests that need a real Swift toolchain. ONLY takes pytest's arguments.
 test-swift: $(READY)
 	VENV=$(VENV) scripts/with-swift $(BIN)/pytest $(or $(ONLY),tests/real_swift -n 2 --dist loadfile)
+
+# The tests that need React Native's own Metro. It is installed beside the venvs, with no scripts run.
+test-metro: $(READY) .venv-metro/.ready
+	$(BIN)/pytest $(or $(ONLY),tests/real_metro)
+
+.venv-metro/.ready: tests/real_metro/app/package.json
+	mkdir -p $(@D)
+	cp $< $(@D)
+	cd $(@D) && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error
+	touch $@
 
 lint: $(READY)
 	$(BIN)/ruff check .

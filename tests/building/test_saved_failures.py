@@ -108,7 +108,7 @@ CASES = {
     },
     "Tidepool.xccrashpoint": {
         "summary": ("TideTable.swift:71",),
-        "frames.0.symbol": ("Index out of range",),
+        "reason": ("Index out of range",),
     },
     "isolation-trap.crash": {
         "summary": ("AlertSettings.swift:33",),

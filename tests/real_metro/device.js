@@ -63,7 +63,11 @@ async function main() {
   vm.runInContext(await response.text(), runtime, {filename});
   for (;;) {
     const name = (await fs.promises.readFile(taps, 'utf8')).trim();
-    runtime.ErrorUtils.applyWithGuard(runtime.onTap, null, [name]);
+    try {
+      runtime.onTap(name);
+    } catch (error) {
+      runtime.ErrorUtils.reportFatalError(error);
+    }
   }
 }
 

@@ -26,7 +26,12 @@ export function recover() {
   } catch (error) {
     console.error(error);
   }
+  console.error('RangeError: only words');
   console.log('recovered');
+}
+
+export function guarded() {
+  ErrorUtils.applyWithGuard(() => new Array(-1));
 }
 """
 
@@ -76,7 +81,10 @@ def test_throw_edit_and_pass_without_a_second_build(agent, project, checkout, tm
     assert job in thrown["warnings"][0]
 
     caught = agent.ok("run", command=f"{tap} recover", expect=[{"log": "recovered"}])
-    assert [issue["kind"] for issue in caught["issues"]] == ["javascript_error"]
+    assert [issue["kind"] for issue in caught["issues"]] == ["javascript_error"] * 2
+    not_fatal = agent("run", command=f"{tap} guarded", expect=[{"log": "Invalid array"}])
+    assert not_fatal["issues"][0]["kind"] == "javascript_exception"
+    assert (not_fatal["verdict"], not_fatal["issues"][0]["line"]) == ("passed", 17)  # as expected
 
     def restarted(text, is_seen):
         """Metro's watcher takes a moment to see an edit."""

@@ -89,7 +89,7 @@ def test_a_red_screen_fails_and_only_native_edits_rebuild(
         "os_log(f'ready {sys.argv[1:]}'); idle()"
     )
     repo = XcodeProject(project, stand_ins, code, within="ios")
-    reply = agent("verify", goal="It opens", expect=[{"log": "ready"}], settle_s=10)
+    reply = agent("verify", goal="It opens", ready="ready", expect=[{"log": "ready"}], settle_s=0)
     assert reply["verdict"] == "failed" and THROWN in reply["summary"]
     assert f"'-RCT_jsLocation', 'localhost:{metro.server_port}'" in json.dumps(reply)
 

@@ -66,7 +66,7 @@ def logged_reports(window: Window, scope: Scope) -> list[LoggedReport]:
         from .scripts import ScriptErrors  # other apps have no need of an HTTP client
 
         errors = ScriptErrors(scope, window.capture, port)
-        return [replace(each, report=errors.completed(each.report)) for each in found]
+        return [replace(x, report=errors.completed(x.report, x.line.text)) for x in found]
     return found
 
 

@@ -4,7 +4,7 @@ import itertools
 import re
 
 from ..tools.console.model import NOT_LOADED, SWIFT_CHECK, UNCAUGHT_EXCEPTION, WRONG_ACTOR
-from ..tools.reports.model import CrashReport
+from ..tools.reports.model import CrashReport, StackFrame
 
 _THROWN = re.compile(r"uncaught exception '([^']+)', reason: '(.*?)'?$", re.DOTALL)
 _CONTEXT = re.compile(r"<RBSTerminateContext\|[^<\n]*?explanation:")
@@ -112,7 +112,13 @@ def reason_of(report: CrashReport) -> str | None:
     said = [message for message in report.messages if not _NOISE.match(message)]
     reason = "; ".join(filter(None, [termination, *said, report.subtype]))
     aborted = (message for message in report.messages if message.startswith("abort"))
-    return reason or next(aborted, report.termination)
+    check = next(filter(None, map(failed_check, report.frames[:3])), None)
+    return reason or check or next(aborted, report.termination)
+
+
+def failed_check(frame: StackFrame) -> str | None:
+    """Return the message of a failed check, which optimised Swift gives as a made-up frame."""
+    return frame.symbol if (frame.symbol or "").startswith("Swift runtime failure") else None
 
 
 def _is_recorded_error(report: CrashReport) -> bool:

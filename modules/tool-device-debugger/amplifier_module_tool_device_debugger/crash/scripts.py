@@ -21,16 +21,22 @@ class ScriptErrors:
         self._scope, self._capture, self._port = scope, capture, port
         self._placed: dict[tuple[StackFrame, ...], list[StackFrame]] = {}
 
-    def completed(self, report: RuntimeReport) -> RuntimeReport:
+    def completed(self, report: RuntimeReport, row: str) -> RuntimeReport:
         """Give a report its source lines, and lower it to a warning if it was only logged."""
         if report.kind != KIND:
             return report
         alike = [each for each in self._shown if _is_about(each, report.message)]
-        fatal = [each for each in alike if each.is_fatal]
-        if alike and not fatal and may_have_been_caught(report.message):
-            # An old entry does not excuse a new exception: that would have a fatal one.
+        # An exception that is not fatal is logged as text, and kept without its name. An error
+        # that the app passed to console.error is logged in brackets, and a text is kept whole.
+        is_text = f"[{report.message}" not in row
+        uncaught = [
+            each
+            for each in alike
+            if each.is_fatal or (is_text and not each.message.startswith(report.message[:20]))
+        ]
+        if alike and not uncaught and may_have_been_caught(report.message):
             report = replace(report, kind="javascript_error", severity=Severity.WARNING)
-        stack = tuple((fatal or alike)[-1].frames if alike else report.frames)
+        stack = tuple((uncaught or alike)[-1].frames if alike else report.frames)
         if stack not in self._placed and len(self._placed) < _MAX_STACKS:
             self._placed[stack] = symbolicate(self._scope, self._port, stack)
         return replace(report, frames=self._placed.get(stack) or report.frames)

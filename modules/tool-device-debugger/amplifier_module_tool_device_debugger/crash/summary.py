@@ -14,7 +14,7 @@ from ..core.text import counted, decode_saved, one_line
 from ..tools.reports.model import CrashReport, Sample, StackFrame
 from ..tools.reports.reader import MAX_REPORT_BYTES, parse_reports
 from .frames import first_source, place_of, short, shown, summarise_sample, top_and
-from .meanings import cause_of, meaning_of, reason_of
+from .meanings import cause_of, failed_check, meaning_of, reason_of
 from .models import CrashesReply
 from .symbols import Symbolicator
 
@@ -104,7 +104,9 @@ def blamed_frame(report: CrashReport) -> StackFrame | None:
 
     An uncaught exception's thread shows only the handler.
     """
-    return report.first_own([*report.exception_frames, *report.frames])
+    frames = [*report.exception_frames, *report.frames]
+    placed = [frame for frame in frames if frame.line or not failed_check(frame)]
+    return report.first_own(placed) or report.first_own(frames)
 
 
 def summarise(
