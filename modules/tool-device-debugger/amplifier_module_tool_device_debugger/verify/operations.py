@@ -20,6 +20,7 @@ from ..core.shell import require_shell
 from ..debug.app_state import brief_for
 from .coverage.evidence import measuring
 from .evidence import CLEAN_UP_S, require_screen
+from .launch.metro import used_metro
 from .launch.models import BUILD_PARAMETERS, IOS_PARAMETERS, Launch, LaunchReply
 from .launch.start import Launched, await_ready, launch_reply, running_build, start_app
 from .models import CheckRequest, Run, Step, Verify, VerifyReply
@@ -177,7 +178,8 @@ def restart(call: Call, overrides: Verify) -> VerifyReply:
     call = in_container(call, last.get("container"))
     displaced = {name for override in given for name in _DISPLACED.get(override, ())}
     kept = {name: value for name, value in last["parameters"].items() if name not in displaced}
-    merged = {**kept, "force": True, **given}
+    # Most edits of a React Native app are to scripts, which need no build.
+    merged = {**kept, "force": not used_metro(call, last.get("capture")), **given}
     is_verify = last["operation"] == "verify" or any(given.get(name) for name in _JUDGED)
     is_cleared = given.get("command") == "" or given.get("steps") == []
     if is_cleared and not (merged.get("command") or merged.get("steps") or given.get("expect")):

@@ -68,6 +68,11 @@ BEYOND_REACH = [
             "selftest adds no arguments, and your app may have no entitlements.",
         ),
         (
+            "react_native",
+            "A React Native app logs its exceptions, obeys -RCT_jsLocation and shows its LogBox.",
+            "The probe app has no JavaScript.",
+        ),
+        (
             "build.project_files",
             "Our reading of .xcconfig files and nested projects agrees with xcodebuild's.",
             "Your project may have neither.",

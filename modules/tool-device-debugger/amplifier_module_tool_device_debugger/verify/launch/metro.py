@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...build.react_native import ScriptProject, has_own_scripts, project_around, script_project
 from ...build.xcode.containers import find_container, folders_upwards
+from ...capture.lookup import require_capture
 from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...core.jobs.job import Job, list_jobs
@@ -47,6 +48,13 @@ def with_metro(
     # Without this, the app uses an address that it saved earlier, or the port it was built with.
     args = [*args, _LOCATION, f"{host}:{port}"] if host else args
     return replace(app, build=app.build | {"metro_port": port}), args, notes
+
+
+def used_metro(call: Call, capture_id: str | None) -> bool:
+    """Whether an earlier capture's app got its JavaScript from Metro."""
+    with contextlib.suppress(DebuggerError):
+        return bool(capture_id) and "metro_port" in require_capture(call, capture_id).app.build
+    return False
 
 
 def metro_port(call: Call) -> int:
