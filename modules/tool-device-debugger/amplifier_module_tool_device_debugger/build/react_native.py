@@ -12,6 +12,7 @@ from ..core.errors import DebuggerError
 from ..core.files import read_user_file
 from ..core.text import decode_saved
 
+METRO_JOB = "metro"
 _MAX_MANIFEST_BYTES = 2**22
 _SCRIPT = re.compile(r".*\.(?:[cm]?js|jsx|tsx?)")
 # Scripts that the native build reads: settings, plugins, and the specs that code is generated from.

@@ -20,6 +20,7 @@ from .freshness import assess
 from .job import BuildResult, BuildSpec, PlanT
 from .models import BuildReply, ChangesReply
 from .plan import JOB_PREFIX, BuildContext, Plan
+from .react_native import METRO_JOB
 from .report import fit_failure, present, remedy_for
 
 _SUBJECTS = {"build": "The build", "test": "The test run", "clean": "The clean"}
@@ -95,10 +96,10 @@ def wait_for_job(call: Call, job_id: str) -> BuildReply:
 
 
 def stop_job(call: Call, job_id: str) -> str:
-    """End a build, test or clean, and say what became of it."""
+    """End a build, test, clean or Metro, and say what became of it."""
     job = find_job(call.store, job_id)
     meta = job.meta()
-    if meta.kind not in _SUBJECTS:
+    if meta.kind not in (*_SUBJECTS, METRO_JOB):
         raise DebuggerError(
             "invalid_input",
             f"{job_id} is a {meta.kind} job, not a build, test or clean.",

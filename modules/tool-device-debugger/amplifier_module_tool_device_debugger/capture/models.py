@@ -61,7 +61,7 @@ class Details(Paging):
 class Stop(CaptureRequest):
     capture: Verbatim | None = Field(None, description="Default: all that the caller started.")
     keep_app: bool = Field(True, description="False ends the app too.")
-    job: Verbatim | None = Field(None, description="A build, test or clean to end instead.")
+    job: Verbatim | None = Field(None, description="A build, test, clean or Metro to end instead.")
 
     @model_validator(mode="after")
     def _job_or_capture(self) -> Self:

@@ -4,7 +4,13 @@ import contextlib
 from dataclasses import replace
 from pathlib import Path
 
-from ...build.react_native import ScriptProject, has_own_scripts, project_around, script_project
+from ...build.react_native import (
+    METRO_JOB,
+    ScriptProject,
+    has_own_scripts,
+    project_around,
+    script_project,
+)
 from ...build.xcode.containers import find_container, folders_upwards
 from ...capture.lookup import require_capture
 from ...core.call import Call
@@ -18,7 +24,6 @@ from ...targets.target import Target
 from ...tools.metro import DEFAULT_PORT, HOST, Listener, bundle_error, listener_on
 from .metro_job import MetroSpec, run_metro
 
-_KIND = "metro"
 _LOCATION = "-RCT_jsLocation"
 _RUNTIMES = ("hermes*.framework", "React*.framework")
 _START_S = 120
@@ -132,7 +137,7 @@ def _title(project: ScriptProject, port: int, is_for_phones: bool) -> str:
 def _own_job(call: Call, project: ScriptProject, port: int) -> Job | None:
     titles = (_title(project, port, False), _title(project, port, True))
     running = [pair for pair in list_jobs(call.store) if pair[1].state != "ended"]
-    return next((job for job, meta in running if meta.kind == _KIND and meta.title in titles), None)
+    return next((job for job, meta in running if meta.title in titles), None)
 
 
 def _start(call: Call, project: ScriptProject, port: int, is_for_phones: bool) -> Job:
@@ -159,7 +164,7 @@ def _start(call: Call, project: ScriptProject, port: int, is_for_phones: bool) -
     if not is_for_phones:
         words += ["--localhost"] if project.is_expo else ["--host", "127.0.0.1"]
     spec = MetroSpec([str(program), *words], project.root)
-    return start_job(call, _KIND, _title(project, port, is_for_phones), run_metro, spec)
+    return start_job(call, METRO_JOB, _title(project, port, is_for_phones), run_metro, spec)
 
 
 def _await(call: Call, job: Job, port: int) -> Listener:
