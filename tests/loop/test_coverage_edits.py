@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from amplifier_module_tool_device_debugger.tools.llvm_cov import CountedFunction, Region
+from amplifier_module_tool_device_debugger.tools.llvm_cov import CodeRegion, CountedFunction
 from amplifier_module_tool_device_debugger.verify.coverage.edits import (
     edited_functions,
     edits_between,
@@ -36,7 +36,7 @@ def edited(old, new, saved=str.encode):
         if mark[0] == "«":
             open_at.append(at)
         else:
-            body = Region(open_at.pop(), at, 1)
+            body = CodeRegion(open_at.pop(), at, 1)
             functions.append(CountedFunction("f", "file", body, [body]))
     before, after = (re.sub("[«»]", "", text) for text in (old, new))
     words = words_of(saved(after))

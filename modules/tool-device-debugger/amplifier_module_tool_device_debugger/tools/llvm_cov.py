@@ -50,7 +50,7 @@ _AUTOCLOSURE = re.compile(r"\$s.*fu\d*_")
 Position = tuple[int, int]  # a line, and a column in bytes, both from 1
 
 
-class Region(NamedTuple):
+class CodeRegion(NamedTuple):
     start: Position
     end: Position  # just past its last character
     runs: int | None  # None: the preprocessor left it out
@@ -63,8 +63,8 @@ class Region(NamedTuple):
 class CountedFunction:
     symbol: str
     file: str
-    body: Region  # its count is of entries, and is exact
-    regions: list[Region]  # their counts are derived, assuming that every call returned
+    body: CodeRegion  # its count is of entries, and is exact
+    regions: list[CodeRegion]  # their counts are derived, assuming that every call returned
 
     @property
     def is_implicit(self) -> bool:
@@ -117,7 +117,7 @@ def parse_export(document: Any) -> list[CountedFunction]:
     found = []
     for function in document["data"][0]["functions"]:
         regions = [
-            Region((line, column), (end_line, end_column), None if kind == _SKIPPED else runs)
+            CodeRegion((line, column), (end_line, end_column), None if kind == _SKIPPED else runs)
             for line, column, end_line, end_column, runs, file, _, kind in function["regions"]
             if file == 0 and kind in (_CODE, _SKIPPED)  # any other file is a macro's text
         ]
@@ -126,7 +126,7 @@ def parse_export(document: Any) -> list[CountedFunction]:
             start, end = min(each.start for each in code), max(each.end for each in code)
             symbol, body = (
                 _FILE_PREFIX.sub("", function["name"]),
-                Region(start, end, function["count"]),
+                CodeRegion(start, end, function["count"]),
             )
             found.append(CountedFunction(symbol, function["filenames"][0], body, regions))
     return found

@@ -13,7 +13,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
-from ...tools.llvm_cov import CountedFunction, Position, Region
+from ...tools.llvm_cov import CodeRegion, CountedFunction, Position
 
 # This serves every language that LLVM counts: C and its kin, Swift and Rust.
 _WORDS = re.compile(
@@ -84,8 +84,8 @@ def edited_functions(
     for function in functions:
         if not function.is_implicit:
             copies.setdefault(function.body[:2], []).append(function)
-    bodies = sorted((Region(*span, 0) for span in copies), key=_innermost_first)
-    found: dict[Region, EditedFunction] = {}
+    bodies = sorted((CodeRegion(*span, 0) for span in copies), key=_innermost_first)
+    found: dict[CodeRegion, EditedFunction] = {}
     outside = set()
     for line, group in groupby(edits, lambda edit: edit.last[0]):
         near = [body for body in bodies if body.start[0] - 1 <= line <= body.end[0]]
@@ -104,7 +104,7 @@ def edited_functions(
     return sorted(found.values(), key=lambda each: each.line), sorted(outside)
 
 
-def _innermost_first(region: Region) -> tuple[int, int, Position]:
+def _innermost_first(region: CodeRegion) -> tuple[int, int, Position]:
     return -region.start[0], -region.start[1], region.end
 
 
@@ -116,7 +116,7 @@ def _runs_at(function: CountedFunction, edit: Edit) -> int | None:
     return None if is_declaration else function.body.runs
 
 
-def _is_in_signature(edit: Edit, body: Region, words: Sequence[Word]) -> bool:
+def _is_in_signature(edit: Edit, body: CodeRegion, words: Sequence[Word]) -> bool:
     """Say whether an edit is on the line that leads up to a body's opening brace."""
     brace = bisect.bisect_left(words, body.start, key=lambda word: word.at)
     has_brace = 0 < brace < len(words) and words[brace].text == b"{"
