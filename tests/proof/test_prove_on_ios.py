@@ -3,6 +3,7 @@ from pathlib import Path
 from support import standins
 from support.agent import texts
 from support.example_mac import FAHRENHEIT, example_mac  # noqa: F401
+from support.xcode_phone import xcode_phone  # noqa: F401
 
 # The app counts its launches in its container, and says how many it found.
 COUNTS_LAUNCHES = """\
@@ -30,3 +31,15 @@ def test_the_old_build_leaves_neither_itself_nor_its_data(agent, example_mac, tm
     assert screens.count("![") == 2
     agent.ok("prove")
     assert launches() == "xx"  # the data that was there is kept
+
+
+def test_a_phones_data_is_deleted_only_on_request(agent, till, xcode_phone):  # noqa: F811
+    till.fix()
+    xcode_phone.install()
+    xcode_phone.data("precious").write_text("kept")
+    (built,) = (standins.folder() / "apps").rglob("*.app")
+    check = {"target": xcode_phone.udid, "app_path": str(built), "ready": "ready", "settle_s": 0}
+    assert "fresh=true" in agent.fails("denied", "prove", **check)["error"]["hint"]
+    assert xcode_phone.data("precious").exists() and not xcode_phone.launches()
+    assert agent("prove", **check, fresh=True)["proof"] == "not_discriminating"
+    assert not xcode_phone.data("precious").exists()
