@@ -3,7 +3,6 @@
 import contextlib
 import json
 import mmap
-import os
 import platform
 import re
 import sys
@@ -18,7 +17,7 @@ from ..core.errors import DebuggerError
 from ..core.programs import Argv, find_program, run_program
 from ..core.scope import Scope
 from ..core.text import one_line
-from .llvm import find_llvm, slices_of
+from .llvm import beside_swift, find_llvm, slices_of
 
 PROFILE_VARIABLE = "LLVM_PROFILE_FILE"
 # %m is one file for each binary. %c maps the counters to it, so they can be read while it runs.
@@ -143,8 +142,7 @@ def demangled(scope: Scope, env: Mapping[str, str], symbols: Sequence[str]) -> d
             names.update(zip(mangled, done.stdout.splitlines(), strict=False))
 
     if swift := [symbol for symbol in names if symbol.startswith("$s")]:
-        tool = _beside("swift", "swift-demangle") or find_llvm(scope, "swift-demangle", env)
-        ask(tool, swift, "--simplified", "--compact")
+        ask(find_llvm(scope, "swift-demangle", env), swift, "--simplified", "--compact")
     if others := [symbol for symbol in names if symbol.startswith(("_Z", "_R"))]:
         ask(find_llvm(scope, "llvm-cxxfilt", env) or find_program("c++filt"), others, "-n")
     return names
@@ -153,22 +151,15 @@ def demangled(scope: Scope, env: Mapping[str, str], symbols: Sequence[str]) -> d
 def _llvm_covs(scope: Scope, env: Mapping[str, str], binary: Path) -> list[Path]:
     own: list[str | Path | None] = []
     if _search(binary, rb"swift5_"):
-        own.append(_beside("swift", "llvm-cov"))
+        own.append(beside_swift("llvm-cov"))
     elif _search(binary, rb"/rustc/") and find_program("rustc"):
         root = run_program(scope, ["rustc", "--print", "sysroot"], timeout_s=30, env=env).stdout
         own += Path(root.strip()).glob("lib/rustlib/*/bin/llvm-cov")
     elif stated := _search(binary, rb"(?<=clang version )\d+"):
         own.append(find_program(f"llvm-cov-{int(stated)}"))
-    usual = [find_llvm(scope, "llvm-cov", env), _beside("clang", "llvm-cov")]
+    usual = [find_llvm(scope, "llvm-cov", env), find_program("llvm-cov")]
     others = [find_program(f"llvm-cov-{version}") for version in _VERSIONS]
     return [Path(each) for each in dict.fromkeys(filter(None, [*own, *usual, *others]))]
-
-
-def _beside(compiler: str, name: str) -> Path | None:
-    """Find a tool in the folder where a compiler really is, which may not be on PATH."""
-    found = find_program(compiler)
-    tool = Path(found).resolve().with_name(name) if found else None
-    return tool if tool and os.access(tool, os.X_OK) else None
 
 
 def _search(binary: Path, pattern: bytes) -> bytes | None:

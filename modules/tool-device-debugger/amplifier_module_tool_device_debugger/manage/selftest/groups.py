@@ -98,6 +98,11 @@ BEYOND_REACH = [
             "selftest launches no Mac app.",
         ),
         (
+            "coverage",
+            "Our settings add counters to a plain build, which an app saves while it runs.",
+            "selftest does not build your project a second time.",
+        ),
+        (
             "processes",
             "kqueue gives the exit status of a process that a host program started.",
             "selftest launches no host program.",
