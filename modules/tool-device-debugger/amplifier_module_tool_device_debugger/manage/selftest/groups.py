@@ -23,6 +23,16 @@ BEYOND_REACH = [
             "The probe app causes neither.",
         ),
         (
+            "log.requests",
+            "CFNetwork logs each request's summary and error, and an app may use http://127.0.0.1.",
+            "The probe app makes no request.",
+        ),
+        (
+            "capture.local_mode",
+            "mitmproxy's local mode intercepts one simulator app, and nothing else.",
+            "A person must approve its system extension.",
+        ),
+        (
             "stores.honoured",
             "An app is given a permission that is on record, other than location.",
             "The probe app uses only location.",
