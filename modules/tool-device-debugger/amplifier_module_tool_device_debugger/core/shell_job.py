@@ -16,6 +16,11 @@ from .programs import reap_in_background
 # The folder of our own command, where that is not installed on the PATH.
 BIN_VARIABLE = "_DEVICE_DEBUGGER_BIN"
 _FIRST_VARIABLE = "_DEVICE_DEBUGGER_PATH"
+# A PATH that already starts with those folders is left alone, or it would double in nested calls.
+_PUT_FIRST = (
+    f'case "$PATH:" in "${_FIRST_VARIABLE}:"*) ;; *) PATH="${_FIRST_VARIABLE}:$PATH" ;; esac; '
+    f"unset {_FIRST_VARIABLE}; "
+)
 _SYSTEM_FOLDERS = {"/usr/bin", "/bin", "/usr/sbin", "/sbin"}
 _STOP = StopPolicy(grace_s=1.0, whole_session=True)
 _PIPE_READS = 32  # enough to empty a pipe, and a bound if a leftover child keeps writing
@@ -51,7 +56,7 @@ class _Shell:
     def run(self) -> dict[str, Any]:
         # After the login profile, which may set PATH afresh or, on a Mac, reorder it.
         first = _first_on_path()
-        prelude = f'PATH="${_FIRST_VARIABLE}:$PATH"; unset {_FIRST_VARIABLE}; ' if first else ""
+        prelude = _PUT_FIRST if first else ""
         child = self._job.spawn(
             ["/bin/sh", "-lc", "--", prelude + self._spec.line],
             _STOP,
