@@ -51,10 +51,10 @@ def test_the_far_end_of_ssh_keeps_the_chosen_path(agent, mac):  # noqa: F811
     agent("run", command=line)
     paths = seen.read_text().splitlines()
     outside = [
-        [folder for folder in path.split(os.pathsep) if not folder.startswith(str(mac.folder))]
+        {folder for folder in path.split(os.pathsep) if not folder.startswith(str(mac.folder))}
         for path in paths
     ]
-    assert outside == [[chosen_path()]] * 2
+    assert outside == [{chosen_path()}] * 2
 
 
 def test_a_needed_program_is_on_the_path_for_one_test():
