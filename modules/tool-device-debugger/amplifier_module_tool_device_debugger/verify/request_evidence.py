@@ -1,11 +1,15 @@
 """Evidence of the HTTP requests that the app made in the window."""
 
+from typing import TYPE_CHECKING
+
 from ..core.scope import Scope
-from ..network.traffic import ProxiedTraffic, Traffic, traffic_of
 from .evidence import Evidence, Observation
 from .issue_evidence import IssueEvidence
 from .models import VerifyReply
 from .verdict import Findings, Reason
+
+if TYPE_CHECKING:  # a plain launch imports this module, and needs none of that
+    from ..network.traffic import Traffic
 
 
 class RequestEvidence(Evidence):
@@ -18,6 +22,8 @@ class RequestEvidence(Evidence):
         return self.traffic.gap if self.traffic else "no capture is running"
 
     def look(self) -> None:
+        from ..network.traffic import traffic_of
+
         seen = self.seen
         if seen.window:
             with_parts = any(each.reads_request_body for each in seen.expectations)
@@ -30,6 +36,8 @@ class RequestEvidence(Evidence):
             self.seen.source(IssueEvidence).add(issue)
 
     def report(self, found: Findings, reply: VerifyReply) -> None:
+        from ..network.traffic import ProxiedTraffic
+
         traffic = self.traffic
         if traffic is None:
             return
