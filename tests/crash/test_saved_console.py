@@ -45,3 +45,18 @@ def test_a_report_copied_from_a_web_page_reads_the_same(explain):
 
 def test_a_build_whose_script_raised_is_still_a_build(explain):
     assert explain(f"{SAMPLES['python'][0]}\n** BUILD FAILED **\n")["kind"] == "build_log"
+
+
+def test_a_console_with_no_report_is_no_failed_build(agent, project):
+    store = (
+        "CoreData: error: addPersistentStoreWithType: returned error NSCocoaErrorDomain (134110)"
+    )
+    rows = ["Opening", store, *(f"Loaded jar {n}" for n in range(40))]
+    (project / "console.txt").write_text("\n".join(rows))
+    reply = agent.ok("explain", path="console.txt")
+    assert reply["kind"] == "console" and "No cause can be told" in reply["summary"]
+    assert [number for number, _ in reply["last_lines"]] == [2, 41, 42]
+
+    killed = "Message from debugger: Terminated due to memory issue"
+    (project / "console.txt").write_text(f"Opening\n{killed}\n")
+    assert agent.ok("explain", path="console.txt")["reason"] == killed

@@ -118,7 +118,8 @@ def _build_log(call: Call, request: Explain, path: Path, head: str) -> ExplainRe
     is_build = (
         report.banner or report.tests or log.is_xcodebuild or any(e.line for e in report.errors)
     )
-    if not is_build and (console := explain_console(call, path)):
+    is_unexplained = not report.succeeded and report.cause in (None, "unknown")
+    if not is_build and (console := explain_console(call, path, is_unexplained)):
         return ExplainReply(kind="console", **dict(console))
     return _reply(call, request, report, "build_log") if log.is_recognised else None
 

@@ -1,6 +1,7 @@
 """Explaining a saved console: the crash that it holds, and the runtime's other reports."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -29,17 +30,30 @@ from .models import ConsoleReply
 MAX_CONSOLE_BYTES = 64 * 2**20
 _LEAD_LINES = 4  # what an app logs just before a fatal message often says why
 _LEAD_CHARS = 240
+_ROW_CHARS = 1000
+_SEARCHED_LINES = 5000
+_TELLING_LINES = 6
+_ENDING = re.compile("Message from debugger: |Program ended with exit code: ")
+# What only a running app's console has. Xcode's tools use NSLog's prefix too.
+_APPS_LINE = re.compile(
+    rf"{_ENDING.pattern}|CoreData: |\d{{4}}-\d\d-\d\d [\d:.+-]+ "
+    r"(?!xc|Xcode|ibtool|actool|altool|swift|simctl|IB)[^\[\]:]{1,60}\[\d+:\w+\] "
+)
+_TROUBLE = re.compile(r"\b(?:error|fail|exception|denied|refused|unable|could not)", re.IGNORECASE)
 
 
-def explain_console(call: Call, path: Path) -> ConsoleReply | None:
-    """Summarise the reports in a file. Returns None if it has none."""
+def explain_console(call: Call, path: Path, may_be_plain: bool = False) -> ConsoleReply | None:
+    """Summarise the reports in a file.
+
+    With no report it returns None, unless `may_be_plain` and the file is clearly an app's console.
+    """
     if path.stat().st_size > MAX_CONSOLE_BYTES:
         return None
     text = clean(decode_saved(read_user_file(path, MAX_CONSOLE_BYTES)))
     rows = text.replace("\xa0", " ").rstrip().split("\n")  # a copy from a web page has these
     reports = list(_reports(call, rows))
     if not reports:
-        return None
+        return _without_reports(rows) if may_be_plain else None
     groups = grouped(reports)
     reply = ConsoleReply(summary="", issues=issues_of(call.project, groups, str))
     count = tally([group[0].report.kind for group in groups])
@@ -56,6 +70,25 @@ def explain_console(call: Call, path: Path) -> ConsoleReply | None:
     whole = rows[cause.first.number - 1 : cause.last.number]
     reply.details = save_details(call.store, "\n".join(whole)) if whole[1:] else None
     return reply
+
+
+def _without_reports(rows: list[str]) -> ConsoleReply | None:
+    """Say that the cause is unknown, and show the lines that tell most."""
+    last = [(n + 1, row[:_ROW_CHARS].strip()) for n, row in enumerate(rows) if row.strip()]
+    last = last[-_SEARCHED_LINES:]
+    if not any(_APPS_LINE.match(row) for _, row in last):
+        return None
+    ending = next((row for _, row in reversed(last) if _ENDING.match(row)), None)
+    errors = {row: number for number, row in reversed(last) if _TROUBLE.search(row)}
+    telling = sorted((number, row) for row, number in errors.items())[-_TELLING_LINES:]
+    shown = sorted({*telling, *last[-2:]})
+    known = f'It ends with "{cut(ending, _LEAD_CHARS)}"' if ending else "No cause can be told"
+    return ConsoleReply(
+        summary=f"This is an app's console with no crash report in it. {known}; "
+        f"last_lines has {'its errors and ' if telling else ''}its end.",
+        reason=ending and cut(ending, _LEAD_CHARS),
+        last_lines=[(number, cut(row, _LEAD_CHARS)) for number, row in shown],
+    )
 
 
 def _reports(call: Call, rows: list[str]) -> Iterator[LoggedReport]:
