@@ -6,6 +6,7 @@ from pathlib import Path
 from amplifier_module_tool_device_debugger.core.models import Reply, Request
 from amplifier_module_tool_device_debugger.core.settings.model import Settings
 from amplifier_module_tool_device_debugger.flows.schemas import flow_schema, settings_schema
+from amplifier_module_tool_device_debugger.frontends.cli import flags, main
 from amplifier_module_tool_device_debugger.operations import help, registry, single_tool
 from amplifier_module_tool_device_debugger.operations.help import groups
 
@@ -69,6 +70,23 @@ def skill_files() -> dict[Path, str]:
     return {SKILL / name: text for name, text in (pages | {"SKILL.md": skill}).items()}
 
 
+def command_line_usage() -> str:
+    """What the command line's help, flags and completion are built from, with a flag to a line."""
+
+    def row(name: str, group: str | None, text: str, word: str | None, takes: list[str]) -> str:
+        head = json.dumps({"name": name, "group": group, "description": text, "positional": word})
+        return head[:-1] + ', "flags": [' + ",".join(f"\n  {flag}" for flag in takes) + "]}"
+
+    rows = []
+    for op in registry.operations().values():
+        fields = help.fields_of(op.input)
+        takes = [json.dumps([getattr(p, key) for key in flags.Flag._fields]) for p in fields]
+        rows.append(row(op.name, op.group, op.description, op.positional, takes))
+    for name in main.EXTRA_COMMANDS:
+        rows.append(row(name, None, main.extra_command(name).get_short_help_str(90), None, []))
+    return "[\n" + ",\n".join(rows) + "\n]\n"
+
+
 def generated_files() -> dict[Path, str]:
     spec = {
         "name": single_tool.NAME,
@@ -76,6 +94,7 @@ def generated_files() -> dict[Path, str]:
         "input_schema": single_tool.input_schema(),
     }
     operations, settings = ROOT / "docs/operations.md", ROOT / "docs/settings.md"
+    index = {op.name: op.module for op in registry.operations().values()}
     schemas = {"flow": flow_schema(registry.operations()), "settings": settings_schema()}
     return {
         **{
@@ -83,6 +102,8 @@ def generated_files() -> dict[Path, str]:
             for name, schema in schemas.items()
         },
         PACKAGE / "frontends/amplifier/tool_spec.json": json.dumps(spec, indent=1) + "\n",
+        PACKAGE / "frontends/cli/usage.json": command_line_usage(),
+        PACKAGE / "operations/catalog/index.json": json.dumps(index, indent=1) + "\n",
         **skill_files(),
         operations: page(operations, operations_reference()),
         settings: page(settings, table(help.fields_of(Settings), "Setting")),

@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import Flag, IntEnum, auto
 from typing import Any
 
 _SCENES = 8
@@ -17,6 +17,17 @@ class InFlows(IntEnum):
     STEP = 1  # a flow may hold it: it prepares a target, or adds to a report
     SAVED = 2  # save_flow writes it down: it acts on the app, or checks it
     PICTURED = 3  # it changes the screen, so a report shows a screenshot
+
+
+class InJournal(Flag):
+    """What recording a call does, besides adding it to the steps that can be saved."""
+
+    NOTHING = 0
+    RESETS = auto()  # the journal starts again with this call
+    LAUNCHES = auto()  # it becomes a saved flow's `launch`
+    KEEPS_RUN = auto()  # its evidence is stored for `report`
+    REPLAYS = auto()  # it runs a flow, whose steps are not saved again
+    COMPARES = auto()  # its last call is the check as it ran on the new code
 
 
 @dataclass

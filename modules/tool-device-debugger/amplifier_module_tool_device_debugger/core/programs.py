@@ -14,8 +14,8 @@ from typing import IO, Any
 from .errors import DebuggerError
 from .processes import ProcessId, StopPolicy, end_process
 from .scope import Scope, timed_out
-from .text import one_line, tail
-from .watchdog import is_ascii_only, program_watchdog
+from .text import is_ascii_only, one_line, tail
+from .watchdog import program_watchdog
 
 Argv = Sequence[str | Path]
 _MAX_OUTPUT_BYTES = 256 * 2**20

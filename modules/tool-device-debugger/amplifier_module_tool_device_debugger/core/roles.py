@@ -8,7 +8,16 @@ so it reads pydantic's models without importing pydantic.
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Flag, auto
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args, get_origin
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Literal,
+    NamedTuple,
+    Protocol,
+    get_args,
+    get_origin,
+)
 
 from .documents import Place, map_text
 
@@ -45,23 +54,34 @@ CallFields = Annotated[dict[str, Any], Role.CALL]
 ReplyFields = Annotated[dict[str, Any], Role.REPLY_FIELDS]
 
 _SHAPING = Role.CALL | Role.REPLY_FIELDS
-_inputs: dict[str, "type[BaseModel]"] = {}
-_outputs: dict[str, "type[BaseModel]"] = {}
 
 
-def declare_models(operation: str, request: "type[BaseModel]", reply: "type[BaseModel]") -> None:
-    """Record an operation's models, so that its calls can be read wherever they are nested."""
-    _inputs[operation], _outputs[operation] = request, reply
+class _Declaration(Protocol):
+    @property
+    def input(self) -> "type[BaseModel]": ...
+
+    @property
+    def output(self) -> "type[BaseModel]": ...
+
+
+_operations: Mapping[str, _Declaration] = {}
+
+
+def declare_operations(operations: Mapping[str, _Declaration]) -> None:
+    """Say where the operations' models are, so that calls can be read wherever they are nested."""
+    global _operations
+    _operations = operations
 
 
 def request_of(operation: str) -> Any:
     """Return the annotation of an operation's parameters."""
-    return _inputs.get(operation)
+    return _operations[operation].input if operation in _operations else None
 
 
 def reply_of(operation: str) -> Any:
     """Return the annotation of an operation's reply, to which a failure may add any evidence."""
-    return Annotated[_outputs.get(operation), Role.REPLY_FIELDS]
+    output = _operations[operation].output if operation in _operations else None
+    return Annotated[output, Role.REPLY_FIELDS]
 
 
 def roles_in(value: Any, annotation: Any) -> dict[Place, Role]:
@@ -146,8 +166,8 @@ def _shape_at(key: str, fields: Mapping[str, Any], shape: _Shape) -> _Shape:
     if Role.CALL in shape.role:
         if key == "operation":
             return _Shape(Role.VERBATIM)
-        if request := _inputs.get(str(fields.get("operation"))):
+        if request := request_of(str(fields.get("operation"))):
             found = _declared([request], key)
-    elif Role.REPLY_FIELDS in shape.role and not found:
-        found = _declared(list(_outputs.values()), key)
+    elif Role.REPLY_FIELDS in shape.role and not found and key != "ok":  # no model has `ok`
+        found = _declared([operation.output for operation in _operations.values()], key)
     return _merged([*found, *shape.values], shape.role & ~_SHAPING)

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import sys
 
 # CSI, then the string commands (titles, links), then two-character escapes. None crosses a line.
 _ANSI = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
@@ -10,6 +11,11 @@ _LINE_END = re.compile(r"(?<!\r)\r+$", re.MULTILINE)
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _PLAIN = bytes(range(0x20, 0x7F)) + b"\n\t"
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
+
+
+def is_ascii_only() -> bool:
+    """Say whether the locale leaves Python unable to pass other text to the system."""
+    return sys.getfilesystemencoding() == "ascii"
 
 
 def clean(text: str | bytes) -> str:

@@ -20,17 +20,13 @@ import psutil
 from .errors import DebuggerError
 from .jobs.meta import Child
 from .processes import ProcessId, StopPolicy, end_family, has_family
+from .text import is_ascii_only
 
 NAME = "device-debugger-watchdog"
 _PACKAGE_PARENT = str(Path(__file__).parents[2])
 _TOKEN_VARIABLE = "_DEVICE_DEBUGGER_WATCHDOG"
 # Each input line lists all the children. meta.json is not used, as it may be damaged or deleted.
 _SCRIPT = 'last="[]"; while read -r line; do last=$line; done; exec "$@" "$last"'
-
-
-def is_ascii_only() -> bool:
-    """Say whether the locale leaves Python unable to pass other text to the system."""
-    return sys.getfilesystemencoding() == "ascii"
 
 
 def main_argv(main: Callable[[], object], *arguments: str | Path) -> list[str | Path]:

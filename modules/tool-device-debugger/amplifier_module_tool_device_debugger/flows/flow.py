@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ..core.call import AsStep
 from ..core.documents import Place, map_text
 from ..core.errors import did_you_mean
-from ..core.history import InFlows
+from ..core.history import InFlows, InJournal
 from ..core.models import Input, Request, Seconds, first_problem
 from ..core.project import Project
 from ..core.redaction import is_secret_name
@@ -21,7 +21,6 @@ from ..core.text import one_line, snake_case
 from ..verify.expectations import AnyExpectation, Expectation
 from ..verify.models import Trial
 from .document import Document
-from .models import InJournal
 from .variables import NAME, expanded
 
 SUFFIXES = (".flow.yaml", ".flow.yml")

@@ -8,12 +8,11 @@ from ..core.call import Call
 from ..core.documents import Place
 from ..core.errors import DebuggerError
 from ..core.files import stamped, unstamped, write_atomically
-from ..core.history import CallHistory, InFlows
+from ..core.history import CallHistory, InFlows, InJournal
 from ..core.jobs.job import AREA as JOBS
 from ..core.redaction import MIN_SECRET_CHARS, BlanketRedactor, Redactor, secrets_of
 from ..core.roles import Role, map_by_role, request_of, roles_in
 from ..core.store import short_hash
-from .models import InJournal
 from .variables import references, with_names
 
 AREA = "journals"

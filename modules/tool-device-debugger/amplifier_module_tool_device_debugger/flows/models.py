@@ -1,24 +1,11 @@
 """Inputs and outputs of `save_flow`, `run_flow` and `report`."""
 
-from enum import Flag, auto
-
 from pydantic import Field
 
 from ..core.models import Reply, Request, TargetRequest, Variables
 from ..core.roles import PathText, Prose, ReplyFields, Verbatim
 from ..verify.models import Trial, VerifyReply
 from ..verify.verdict import Verdict
-
-
-class InJournal(Flag):
-    """What recording a call does, besides adding it to the steps that can be saved."""
-
-    NOTHING = 0
-    RESETS = auto()  # the journal starts again with this call
-    LAUNCHES = auto()  # it becomes a saved flow's `launch`
-    KEEPS_RUN = auto()  # its evidence is stored for `report`
-    REPLAYS = auto()  # it runs a flow, whose steps are not saved again
-    COMPARES = auto()  # its last call is the check as it ran on the new code
 
 
 class SaveFlow(Request):

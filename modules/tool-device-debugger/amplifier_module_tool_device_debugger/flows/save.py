@@ -7,7 +7,7 @@ from typing import Any
 from ..core.call import Call
 from ..core.documents import map_text, texts_in
 from ..core.errors import DebuggerError
-from ..core.history import InFlows
+from ..core.history import InFlows, InJournal
 from ..core.redaction import TYPING_OPERATIONS
 from ..core.roles import Role
 from ..core.text import counted, one_line
@@ -26,7 +26,7 @@ from .flow import (
     with_suffix,
 )
 from .journal import Entry, read_entries
-from .models import InJournal, SavedFlow, SaveFlow
+from .models import SavedFlow, SaveFlow
 from .variables import NAME, references
 
 _RUN_KEYS = ("steps", "command", "expect", "settle_s")

@@ -29,7 +29,6 @@ from ..core.shell_job import BIN_VARIABLE
 from ..core.store import Store
 from ..manage.push import Pusher
 from ..operations.dispatch import dispatch, open_call
-from ..operations.registry import operations
 from ..remote.layout import FOLDER, MARK, PACKAGE_FOLDER, code_version
 from ..remote.mac_side import (
     JournalEntry,
@@ -132,7 +131,6 @@ class SshServer:
             variables=message["variables"],
             project=Project(root, start, container),
         )
-        operations()  # loading the catalog declares the roles of its fields
         reply = dispatch(_with_local_paths(message["raw"], CallFields, message, mirror), caller)
         model = reply_of(message["raw"]["operation"])
         return for_caller(reply, model, mirror, root, self._store.root, message["host"])

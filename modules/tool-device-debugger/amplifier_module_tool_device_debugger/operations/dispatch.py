@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from ..core.call import Call, Caller
 from ..core.documents import Json
 from ..core.errors import DebuggerError, as_debugger_error, did_you_mean
-from ..core.history import CallHistory, InFlows
+from ..core.history import CallHistory, InFlows, InJournal
 from ..core.jobs.meta import renew_idle_leases
 from ..core.locks import Ticket
 from ..core.models import (
@@ -36,9 +36,7 @@ from ..core.settings.layers import (
 from ..core.settings.model import Settings
 from ..core.store import Store, save_details
 from ..core.text import one_line, snake_case
-from ..flows.models import InJournal
 from ..targets.target import Target
-from ..ui.models import Selector
 from . import replies
 from .registry import Operation, Risk, operations
 
@@ -251,6 +249,8 @@ def _find_operation(name: Any) -> Operation:
 
 
 def _unknown_parameter(operation: Operation, name: str) -> DebuggerError:
+    from ..ui.models import Selector
+
     own = [field for field in operation.input.model_fields if field not in Request.model_fields]
     takes = f"{operation.name} takes {', '.join([*own, *Request.model_fields])}."
     if "selector" in own and name in Selector.model_fields:

@@ -3,22 +3,25 @@
 import functools
 import importlib
 import inspect
-import pkgutil
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ..core.call import AsStep, Call
 from ..core.documents import Json
-from ..core.history import InFlows
+from ..core.history import InFlows, InJournal
 from ..core.models import Confirmable, Reply, Request, TargetRequest
-from ..core.roles import declare_models
-from ..flows.models import InJournal
+from ..core.roles import declare_operations
 from ..targets.abilities.base import Ability
 from . import catalog
 
 Handler = TypeVar("Handler", bound=Callable[..., Reply])
+LONG_S = 1800
+# The module that declares each operation. `make generate` writes it.
+_INDEX = Path(catalog.__file__).with_name("index.json")
 _GROUPS_THAT_READ = ("building", "flows", "runner")
 _FIELDS_THAT_READ = frozenset({"program", "command", "scheme", "steps"})
 
@@ -43,6 +46,7 @@ class OverSsh:
 class Operation:
     name: str
     group: str
+    module: str  # within the catalog
     description: str
     input: type[Request]
     output: type[Reply]
@@ -117,10 +121,11 @@ def operation(
         assert issubclass(request, Confirmable) == (risk is Risk.DESTRUCTIVE), handler
         assert issubclass(request, TargetRequest) or not ability, handler
         assert ability or not takes_turn, handler
-        declare_models(handler.__name__, request, output)
+        module = handler.__module__.removeprefix(f"{catalog.__name__}.")
         _declared[handler.__name__] = Operation(
             name=handler.__name__,
-            group=handler.__module__.rpartition(".")[2],
+            group=module.partition(".")[0],
+            module=module,
             description=inspect.cleandoc(handler.__doc__ or ""),
             input=request,
             output=output,
@@ -144,10 +149,39 @@ def operation(
     return declare
 
 
-@functools.cache
-def operations() -> dict[str, Operation]:
+class _Registry(Mapping[str, Operation]):
+    """Looking one operation up imports only its module. Listing them imports the whole catalog."""
+
+    def __getitem__(self, name: str) -> Operation:
+        if module := _index().get(name):
+            importlib.import_module(f"{catalog.__name__}.{module}")
+        return _declared.get(name) or _load_all()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_load_all())
+
+    def __len__(self) -> int:
+        return len(_load_all())
+
+
+def operations() -> Mapping[str, Operation]:
     """Return every operation by name: the loop first, then the other groups of the catalog."""
-    for module in pkgutil.iter_modules(catalog.__path__):
-        importlib.import_module(f"{catalog.__name__}.{module.name}")
-    ordered = sorted(_declared.values(), key=lambda op: (op.group != "loop", op.group))
+    return _Registry()
+
+
+@functools.cache
+def _index() -> dict[str, str]:
+    return dict(json.loads(_INDEX.read_bytes()))
+
+
+@functools.cache
+def _load_all() -> dict[str, Operation]:
+    import pkgutil
+
+    for module in pkgutil.walk_packages(catalog.__path__, f"{catalog.__name__}."):
+        importlib.import_module(module.name)
+    ordered = sorted(_declared.values(), key=lambda op: (op.group != "loop", op.module))
     return {op.name: op for op in ordered}
+
+
+declare_operations(operations())

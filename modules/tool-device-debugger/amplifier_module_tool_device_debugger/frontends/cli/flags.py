@@ -1,21 +1,61 @@
-"""An operation as a command with flags. Values pass through as text, for dispatch to parse."""
+"""An operation as a command with flags. Values pass through as text, for dispatch to parse.
 
+The commands are built from generated data, so that help and completion import no model.
+"""
+
+import functools
 import json
 import sys
 import time
-from typing import Any, NoReturn
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import click
-from click.shell_completion import CompletionItem
 
-from ...operations.dispatch import Admission
-from ...operations.help import Parameter, fields_of
-from ...operations.registry import Operation
 from .terminal import PERSON_REPLY_BYTES, finish, run_call, terminal_caller, wants_json
 
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+_USAGE_FILE = Path(__file__).with_name("usage.json")  # `make generate` writes it
 _POLL_S = 0.1
 _FIRST_LINES = 20
 _TRAILING_KEY = "device_debugger.trailing"
+
+
+class Flag(NamedTuple):
+    """A parameter, as the command line takes it."""
+
+    name: str
+    type: str
+    item_type: str | None
+    choices: list[str]
+    description: str
+
+
+class Usage(NamedTuple):
+    """What the command line knows of an operation, or of another command, before it runs."""
+
+    name: str
+    group: str | None  # None for a command that is no operation
+    description: str
+    positional: str | None
+    flags: list[Flag]
+
+    @property
+    def summary(self) -> str:
+        return self.description.partition("\n")[0]
+
+    @property
+    def takes_program(self) -> bool:
+        return any(flag.name == "program" for flag in self.flags)
+
+
+@functools.cache
+def usages() -> dict[str, Usage]:
+    """Return every command by name, in the order in which --help lists them."""
+    rows = json.loads(_USAGE_FILE.read_bytes())
+    return {row["name"]: Usage(**row | {"flags": [Flag(*f) for f in row["flags"]]}) for row in rows}
 
 
 class _OperationCommand(click.Command):
@@ -43,8 +83,8 @@ class _OperationCommand(click.Command):
                 raise click.UsageError(f"{option.opts[0]} can be given only once.", ctx)
 
 
-def operation_command(operation: Operation) -> click.Command:
-    parameters = fields_of(operation.input)
+def operation_command(operation: Usage) -> click.Command:
+    parameters = operation.flags
     options = [option for parameter in parameters for option in _options(parameter)]
     options.append(
         click.Option(["--json", "as_json"], is_flag=True, help="Print the reply itself.")
@@ -64,7 +104,7 @@ def operation_command(operation: Operation) -> click.Command:
         run_call(raw, as_json, for_bisect=values.get("bisect", False))
 
     usage = f"[{operation.positional.upper()}]" if operation.positional else ""
-    usage += " [-- PROGRAM ARGS...]" if "program" in operation.input.model_fields else ""
+    usage += " [-- PROGRAM ARGS...]" if operation.takes_program else ""
     return _OperationCommand(
         operation.name,
         callback=invoke,
@@ -74,7 +114,7 @@ def operation_command(operation: Operation) -> click.Command:
     )
 
 
-def _options(parameter: Parameter) -> list[click.Option]:
+def _options(parameter: Flag) -> list[click.Option]:
     flag = parameter.name.replace("_", "-")
     names = [f"--{flag}", parameter.name]
     text = parameter.description
@@ -84,7 +124,9 @@ def _options(parameter: Parameter) -> list[click.Option]:
             click.Option([f"--no-{flag}", f"no_{parameter.name}"], is_flag=True, hidden=True),
         ]
 
-    def complete(ctx: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
+    def complete(ctx: click.Context, _: click.Parameter, start: str) -> "list[CompletionItem]":
+        from click.shell_completion import CompletionItem
+
         if not parameter.choices:
             return [CompletionItem(start, type="file")]
         return [CompletionItem(choice) for choice in parameter.choices if choice.startswith(start)]
@@ -101,7 +143,7 @@ def _options(parameter: Parameter) -> list[click.Option]:
     ]
 
 
-def _value(parameter: Parameter, values: dict[str, Any]) -> Any:
+def _value(parameter: Flag, values: dict[str, Any]) -> Any:
     value = values[parameter.name]
     if values.get(f"no_{parameter.name}"):
         return False
@@ -118,13 +160,13 @@ def _value(parameter: Parameter, values: dict[str, Any]) -> Any:
     return list(value) or None
 
 
-def _loose_words(operation: Operation, words: list[str], raw: dict[str, Any]) -> dict[str, Any]:
+def _loose_words(operation: Usage, words: list[str], raw: dict[str, Any]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     # An unknown flag goes to dispatch too, which names the nearest parameter.
     if flag := next((word for word in words if word.startswith("--")), None):
         return {flag[2:].partition("=")[0].replace("-", "_"): True}
     trailing = click.get_current_context().meta.get(_TRAILING_KEY, [])
-    if trailing and "program" in operation.input.model_fields:
+    if trailing and operation.takes_program:
         if "args" in raw:
             raise click.UsageError("Give the app's arguments with --args or after --, not both.")
         has_app = raw.keys() & {"program", "scheme", "bundle_id", "app_path"}
@@ -140,6 +182,8 @@ def _loose_words(operation: Operation, words: list[str], raw: dict[str, Any]) ->
 
 def _follow_logs(raw: dict[str, Any], as_json: bool) -> NoReturn:
     """Print lines until the capture ends or Ctrl-C. With --json, one reply a line."""
+    from ...operations.dispatch import Admission
+
     as_json = wants_json(as_json)
     raw = {"max_bytes": 16 * PERSON_REPLY_BYTES, "limit": 10_000, **raw}
     if not raw.keys() & {"since", "tail"}:

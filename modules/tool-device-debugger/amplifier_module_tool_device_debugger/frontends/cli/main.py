@@ -7,24 +7,23 @@ import itertools
 import os
 import sys
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from ...core.errors import DebuggerError
-from ...core.watchdog import is_ascii_only
-from ...operations.help import groups
-from ...operations.registry import operations
-from ...operations.replies import failure
-from .flags import operation_command
+from ...core.text import is_ascii_only
+from .flags import operation_command, usages
 from .terminal import JSON_KEY, finish, run_call
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 _ASKED_JSON = "device_debugger.json_among_words"
 _OBJECTS_PER_COLLECTION = 100_000
-_EXTRA_COMMANDS = ("call", "completion", "debug", "lldbinit", "mcp", "selftest")
+EXTRA_COMMANDS = ("call", "completion", "debug", "lldbinit", "mcp", "selftest")
 
 
-def _extra_command(name: str) -> click.Command:
+def extra_command(name: str) -> click.Command:
     """Import a command on first use, so that an operation does not pay for any of them."""
     if name in ("debug", "lldbinit"):
         from . import debug
@@ -43,20 +42,23 @@ def _usage_as_reply(ctx: click.Context) -> Iterator[None]:
     except click.UsageError as error:
         if not ctx.meta[_ASKED_JSON]:
             raise
+        from ...core.errors import DebuggerError
+        from ...operations.replies import failure
+
         hint = f"{(error.ctx or ctx).command_path} --help lists the flags."
         finish(failure(DebuggerError("invalid_input", error.format_message(), hint)), True, True)
 
 
 class Operations(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*operations(), *_EXTRA_COMMANDS]
+        return list(usages())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         name = cmd_name.replace("-", "_")
-        if name in _EXTRA_COMMANDS:
-            return _extra_command(name)
-        if name in operations():
-            return operation_command(operations()[name])
+        if name in EXTRA_COMMANDS:
+            return extra_command(name)
+        if name in usages():
+            return operation_command(usages()[name])
         if ctx.resilient_parsing or cmd_name.startswith("-"):
             return None
 
@@ -79,13 +81,20 @@ class Operations(click.Group):
             return super().invoke(ctx)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for group, members in groups().items():
-            with formatter.section(group.capitalize()):
-                formatter.write_dl([(op.name, op.summary) for op in members])
-        with formatter.section("Other commands"):
-            formatter.write_dl(
-                [(name, _extra_command(name).get_short_help_str(90)) for name in _EXTRA_COMMANDS]
-            )
+        for group, members in itertools.groupby(usages().values(), lambda usage: usage.group):
+            with formatter.section(group.capitalize() if group else "Other commands"):
+                formatter.write_dl([(usage.name, usage.summary) for usage in members])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        """Complete a command's name without loading each command, as Click would."""
+        from click.shell_completion import CompletionItem
+
+        names = [
+            CompletionItem(name, help=click.Command(name, help=usage.summary).get_short_help_str())
+            for name, usage in usages().items()
+            if name.startswith(incomplete)
+        ]
+        return names + click.Command.shell_complete(self, ctx, incomplete)
 
 
 @click.group(cls=Operations, context_settings={"help_option_names": ["-h", "--help"]})

@@ -8,12 +8,13 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from ...core.call import OWNER_VARIABLE, Caller
-from ...operations.dispatch import Admission
+# The engine is imported only to run a call: help and completion need none of it.
+if TYPE_CHECKING:
+    from ...core.call import Caller
 
 JSON_KEY = "device_debugger.json"
 # A person's terminal can take far more than a model's context.
@@ -27,8 +28,10 @@ def wants_json(flag: bool) -> bool:
 
 
 @contextlib.contextmanager
-def terminal_caller(show_progress: bool) -> Iterator[Caller]:
+def terminal_caller(show_progress: bool) -> Iterator["Caller"]:
     """Yield a caller that the first Ctrl-C cancels cleanly. A second one exits at once."""
+    from ...core.call import OWNER_VARIABLE, Caller
+
     cancelled = threading.Event()
 
     def cancel(number: int, _: object) -> None:
@@ -54,6 +57,8 @@ def terminal_caller(show_progress: bool) -> Iterator[Caller]:
 
 
 def run_call(raw: Any, as_json: bool, for_bisect: bool = False) -> NoReturn:
+    from ...operations.dispatch import Admission
+
     as_json = wants_json(as_json)
     if not as_json:
         raw = {"max_bytes": PERSON_REPLY_BYTES, **raw}

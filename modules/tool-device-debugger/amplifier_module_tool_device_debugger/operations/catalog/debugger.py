@@ -3,8 +3,7 @@
 from ...core.call import Call
 from ...debug import models as debug
 from ...verify.launch.models import DebugStart
-from ..registry import Risk, operation
-from .loop import LONG_S
+from ..registry import LONG_S, Risk, operation
 
 
 @operation(

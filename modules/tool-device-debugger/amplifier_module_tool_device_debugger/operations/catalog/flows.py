@@ -1,10 +1,10 @@
 """Flows and reports."""
 
 from ...core.call import AsStep, Call
+from ...core.history import InJournal
 from ...flows import models as flows
 from ...flows.proof.models import Prove, ProveReply
-from ..registry import OverSsh, Risk, operation, operations
-from .loop import LONG_S
+from ..registry import LONG_S, OverSsh, Risk, operation, operations
 
 
 @operation(
@@ -29,7 +29,7 @@ def save_flow(call: Call, request: flows.SaveFlow) -> flows.SavedFlow:
     timeout_s=LONG_S,
     positional="path",
     as_step=AsStep(proves=lambda step, reply: True),
-    in_journal=flows.InJournal.KEEPS_RUN | flows.InJournal.REPLAYS,
+    in_journal=InJournal.KEEPS_RUN | InJournal.REPLAYS,
     over_ssh=OverSsh(runs_flow=True),
 )
 def run_flow(call: Call, request: flows.RunFlow) -> flows.FlowReply:
@@ -48,7 +48,7 @@ def run_flow(call: Call, request: flows.RunFlow) -> flows.FlowReply:
     timeout_s=LONG_S,
     positional="path",
     as_step=AsStep(is_allowed=False),
-    in_journal=flows.InJournal.KEEPS_RUN | flows.InJournal.COMPARES,
+    in_journal=InJournal.KEEPS_RUN | InJournal.COMPARES,
     destroys_with="fresh",
 )
 def prove(call: Call, request: Prove) -> ProveReply:
