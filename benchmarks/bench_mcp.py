@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import Figure, compare
 
-from amplifier_module_tool_device_debugger.frontends.mcp.tools import MAX_BYTES
+from amplifier_module_tool_device_debugger.frontends.mcp.tools import MAX_BYTES, MAX_CORE_BYTES
 from support.agent import CLI
 
 EMPTY_SERVER = """
@@ -49,11 +49,12 @@ def first_tools(argv: list[str]) -> list[dict]:
 
 
 def figures(project: Path) -> Iterator[Figure]:
-    tools = first_tools([CLI, "mcp"])
-    size = len(json.dumps([[t["name"], t["description"], t["inputSchema"]] for t in tools]))
-    yield Figure(
-        f"names, descriptions and schemas of {len(tools)} MCP tools", size, MAX_BYTES, "bytes"
-    )
+    for flags, limit in (([], MAX_BYTES), (["--only", "core"], MAX_CORE_BYTES)):
+        tools = first_tools([CLI, "mcp", *flags])
+        size = len(json.dumps([[t["name"], t["description"], t["inputSchema"]] for t in tools]))
+        yield Figure(
+            f"names, descriptions and schemas of {len(tools)} MCP tools", size, limit, "bytes"
+        )
     yield compare(
         "first tools/list, against an empty server",
         lambda: first_tools([CLI, "mcp"]),

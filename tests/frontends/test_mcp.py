@@ -6,11 +6,16 @@ import os
 import subprocess
 import sys
 
+import jsonschema
 import pytest
-from mcp import Client, MCPError, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters, types
 from PIL import Image
 
-from amplifier_module_tool_device_debugger.frontends.mcp.tools import MAX_BYTES
+from amplifier_module_tool_device_debugger.frontends.mcp.tools import (
+    MAX_BYTES,
+    MAX_CORE_BYTES,
+    tool_result,
+)
 from amplifier_module_tool_device_debugger.operations.registry import operations
 from support import debuggee
 from support.agent import CLI, eventually, is_alive
@@ -74,6 +79,19 @@ async def test_every_operation_is_a_small_tool_with_true_hints(project):
     loaded = [[tool.name, tool.description, tool.input_schema] for tool in tools.values()]
     assert len(json.dumps(loaded)) <= MAX_BYTES
 
+    verify = tools["verify"].input_schema["properties"]
+    assert {"log", "no_log", "exit_code"} <= verify["expect"]["items"]["properties"].keys()
+    assert "{visible:selector}" in verify["expect"]["description"]
+    assert "operation" in verify["steps"]["items"]["properties"]
+    assert "shell line" in verify["command"]["description"]
+    assert "label_contains" in tools["tap"].input_schema["properties"]["selector"]["properties"]
+    # Some hosts check a call against the schema, so a shape must not refuse what works.
+    for name in ("verify", "run", "prove"):
+        jsonschema.validate(operations()[name].example, tools[name].input_schema)
+    jsonschema.validate({"selector": {"label": "Go", "within": "row"}}, tools["tap"].input_schema)
+    checks = [{"visible": "Saved"}, {"not_visible": {"label": "Error"}}]
+    jsonschema.validate({"expect": checks}, tools["verify"].input_schema)
+
 
 async def test_a_long_build_reports_progress_and_a_debugger_stops(project, stand_ins, simulator):
     need_program("git")
@@ -98,8 +116,65 @@ async def test_a_long_build_reports_progress_and_a_debugger_stops(project, stand
 
 async def test_core_is_a_short_list_that_closes_the_loop(project):
     async with connect(project, "--only", "core") as client:
-        names = {tool.name for tool in (await client.list_tools()).tools}
-    assert len(names) <= 20 and names >= {"verify", "prove", "gate", "tap", "logs", "help"}
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        unlisted = {"program": "echo", "args": ["up"], "expect": [{"log": "up"}], "push": "off"}
+        assert not (await client.call_tool("verify", unlisted)).is_error
+    assert len(tools) <= 20 and tools.keys() >= {"verify", "prove", "gate", "tap", "logs", "help"}
+    loaded = [[tool.name, tool.description, tool.input_schema] for tool in tools.values()]
+    assert len(json.dumps(loaded)) <= MAX_CORE_BYTES
+    assert "match" in tools["wait"].input_schema["properties"]
+
+
+async def test_a_call_over_the_limit_carries_on_as_a_job(project):
+    async def call(name, **arguments):
+        reply = (await client.call_tool(name, arguments)).structured_content
+        while name != "verify" and reply.get("error", {}).get("code") == "timeout":
+            reply = (await client.call_tool("wait", {"job": reply["job"]})).structured_content
+        return reply
+
+    held = "echo $$ > shell; until [ -e go ]; do sleep 0.05; done; echo released"
+    check = {"program": "sleep", "args": ["600"], "command": held, "settle_s": 0}
+    shell = project / "shell"
+    async with connect(project, "--only", "verify,status", "--max-call-s", "0.2") as client:
+        first = await call("verify", **check)
+        pid = int(
+            await asyncio.to_thread(eventually, lambda: shell.exists() and shell.read_text(), 60)
+        )
+        assert "was cancelled" in (await call("stop", job=first["job"]))["summary"]
+        await asyncio.to_thread(eventually, lambda: not is_alive(pid))
+        assert (await call("wait", job=first["job"]))["error"]["code"] == "cancelled"
+
+        early = await call("verify", **check, expect=[{"output": "released"}])
+        job = early["job"]
+        assert not early["ok"] and "verdict" not in early
+        assert f"wait job={job}" in early["error"]["hint"]
+        assert f"verify (job={job})" in (await call("status"))["summary"]
+        (project / "go").touch()
+        reply = await call("wait", job=job)
+        assert reply["verdict"] == "passed" and await call("wait", job=job) == reply
+        assert "already ended" in (await call("stop", job=job))["summary"]
+        assert (await call("wait", job="call-0"))["error"]["code"] == "not_found"
+        assert (await call("wait", job=job, match="x"))["error"]["code"] == "invalid_input"
+
+
+async def test_codex_gets_an_image_without_the_structured_content_that_hides_it(project):
+    Image.new("RGB", (40, 80), "white").save(project / "before.png")
+    Image.new("RGB", (40, 80), "black").save(project / "after.png")
+    codex = types.Implementation(name="codex-mcp-client", version="0.177.3")
+    async with connect(project, client_info=codex) as client:
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        images = {"baseline": "before.png", "path": "after.png"}
+        result = await client.call_tool("visual_diff", images)
+        assert (await client.call_tool("status")).structured_content["ok"]
+    assert result.structured_content is None and result.content[-1].type == "image"
+    assert json.loads(result.content[0].text)["changed"]
+    assert tools["screenshot"].output_schema is None and tools["status"].output_schema
+
+
+def test_an_image_is_known_by_its_suffix_in_any_case(project):
+    Image.new("RGB", (40, 80)).save(project / "shot.PNG")
+    result = tool_result({"ok": True, "summary": "Saved.", "path": str(project / "shot.PNG")})
+    assert result.content[-1].type == "image"
 
 
 async def test_only_and_single(project):
@@ -138,6 +213,7 @@ async def test_cancelling_ends_the_command_and_an_image_comes_back_reduced(proje
         )
     assert Image.open(io.BytesIO(base64.b64decode(result.content[-1].data))).height == 1000
     assert "of its size" in result.content[-2].text
+    assert result.structured_content["image_note"] == result.content[-2].text
 
 
 def test_it_leaves_with_its_parent_though_stdin_stays_open(project):

@@ -83,19 +83,27 @@ def completion_command(ctx: click.Context, shell: str) -> None:
     default=".",
     help="The folder that calls start from.",
 )
-def mcp_command(only: str | None, single: bool, project: Path) -> None:
+@click.option(
+    "--max-call-s",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    metavar="SECONDS",
+    help="Answer within this time. A longer call carries on, as a job for wait.",
+)
+def mcp_command(only: str | None, single: bool, project: Path, max_call_s: float | None) -> None:
     """Serve the operations to an MCP client over stdio."""
     parent = os.getppid()  # before the slow import, in case it goes meanwhile
     require_extra("mcp", "mcp")
     # Start-up makes many objects and no garbage, so collecting would only delay the first answer.
     gc.disable()
-    offered = _offered(only)
+    wanted = None if only is None else {word.strip() for word in only.split(",")} - {""}
+    offered = _offered(wanted if wanted is None or not max_call_s else wanted | {"wait", "stop"})
+    shortened = [op.name for op in offered if _is_only_in_core(op, wanted or set())]
     from ..mcp.server import Service, serve
 
     gc.freeze()
     gc.set_threshold(700)  # the default again: a server lives long
     gc.enable()
-    serve(Service(offered, single, project), version(DISTRIBUTION), parent)
+    serve(Service(offered, single, project, shortened, max_call_s), version(DISTRIBUTION), parent)
 
 
 @click.command("selftest")
@@ -177,11 +185,15 @@ def _names_of(operation: Operation) -> set[str]:
     return names | {"core"} if operation.name in _CORE else names
 
 
-def _offered(only: str | None) -> list[Operation]:
+def _is_only_in_core(operation: Operation, wanted: set[str]) -> bool:
+    """Say whether a tool gets `core`'s short schema: not if it was asked for by another name."""
+    return "core" in wanted and _names_of(operation) & wanted <= {"core"}
+
+
+def _offered(wanted: set[str] | None) -> list[Operation]:
     every = list(operations().values())
-    if only is None:
+    if wanted is None:
         return every
-    wanted = {word.strip() for word in only.split(",")} - {""}
     known = set().union(*map(_names_of, every))
     if unknown := sorted(wanted - known):
         groups = ", ".join(dict.fromkeys(op.group for op in every))

@@ -10,11 +10,16 @@ from urllib.parse import parse_qsl, urlsplit
 from mcp import MCPError, types
 
 from ...operations import single_tool
-from ...operations.help import fields_of, own_parameters
+from ...operations.help import fields_of
 from ...operations.registry import Operation, Risk
+from . import inputs
 
 # The limit for all tools' names, descriptions and input schemas, which a client loads at once.
 MAX_BYTES = 39_000
+MAX_CORE_BYTES = 11_900
+# Given structured content, these clients show their model nothing else, not even an image.
+_DROP_IMAGES = frozenset({"codex-mcp-client"})
+ANY_REPLY = {"type": "object", "required": ["ok", "summary"]}
 # An operation with one of these parameters can do whatever its caller asks.
 _OPEN_ENDED = frozenset({"command", "steps", "program", "lldb_command"})
 # Clients refuse large images, and a model gains nothing from more.
@@ -35,12 +40,12 @@ RESOURCE_TEMPLATES = [
 ]
 
 
-def tool_for(operation: Operation) -> types.Tool:
+def tool_for(operation: Operation, is_short: bool = False) -> types.Tool:
     is_read_only = operation.risk is Risk.READ_ONLY
     return types.Tool(
         name=operation.name,
-        description=operation.summary,
-        input_schema=_input_schema(operation),
+        description=inputs.description(operation, is_short),
+        input_schema=inputs.input_schema(operation, is_short),
         output_schema=_output_schema(operation),
         annotations=types.ToolAnnotations(
             read_only_hint=is_read_only,
@@ -56,7 +61,7 @@ def one_tool_for(offered: Sequence[Operation]) -> types.Tool:
         name=single_tool.NAME,
         description=single_tool.description(offered),
         input_schema=single_tool.input_schema(offered),
-        output_schema={"type": "object", "required": ["ok", "summary"]},
+        output_schema=ANY_REPLY,
         annotations=types.ToolAnnotations(
             read_only_hint=all(op.risk is Risk.READ_ONLY for op in offered),
             destructive_hint=any(op.can_destroy for op in offered),
@@ -64,12 +69,25 @@ def one_tool_for(offered: Sequence[Operation]) -> types.Tool:
     )
 
 
-def tool_result(reply: dict[str, Any]) -> types.CallToolResult:
+def drops_images(client: types.InitializeRequestParams | None) -> bool:
+    return client is not None and client.client_info.name in _DROP_IMAGES
+
+
+def may_return_image(tool: types.Tool) -> bool:
+    fields = (tool.output_schema or {}).get("properties")
+    return fields is None or not fields.keys().isdisjoint(_IMAGE_FIELDS)
+
+
+def tool_result(reply: dict[str, Any], client_drops_images: bool = False) -> types.CallToolResult:
     text = types.TextContent(text=json.dumps(reply, ensure_ascii=False))
     paths = [str(reply.get(field)) for field in _IMAGE_FIELDS]
-    images = [block for path in paths if path.endswith(_SUFFIXES) for block in _image(path)]
+    blocks = [block for path in paths if path.lower().endswith(_SUFFIXES) for block in _image(path)]
+    structured: dict[str, Any] | None = reply
+    # Claude Code shows the structured content in place of every text, so the note goes there too.
+    if notes := [block.text for block in blocks if isinstance(block, types.TextContent)]:
+        structured = None if client_drops_images else {**reply, "image_note": " ".join(notes)}
     return types.CallToolResult(
-        content=[text, *images], structured_content=reply, is_error=not reply["ok"]
+        content=[text, *blocks], structured_content=structured, is_error=not reply["ok"]
     )
 
 
@@ -107,20 +125,6 @@ def resource_contents(uri: str, reply: dict[str, Any]) -> types.ReadResourceResu
     text = "\n".join([reply["summary"], *rows])
     return types.ReadResourceResult(
         contents=[types.TextResourceContents(uri=uri, mime_type="text/plain", text=text)]
-    )
-
-
-def _input_schema(operation: Operation) -> dict[str, Any]:
-    properties = {}
-    for parameter in fields_of(operation.input):
-        properties[parameter.name] = parameter.schema()
-        if parameter.choices and parameter.type == "string":
-            properties[parameter.name]["enum"] = parameter.choices
-    if operation.risk is not Risk.READ_ONLY:
-        del properties["max_bytes"]  # still accepted, but nobody repeats an action to see more
-    required = [parameter.name for parameter in own_parameters(operation) if parameter.is_required]
-    return {"type": "object", "properties": properties} | (
-        {"required": required} if required else {}
     )
 
 
