@@ -10,7 +10,7 @@ ALSO_proxy := google-re2
 # Tests start thousands of Python processes, and each would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup libraries phone-library demo quick test test-swift test-metro lint format generate bench soak
+.PHONY: setup libraries phone-library demo quick test test-swift test-metro test-wheel lint format generate bench soak
 
 setup: $(READY)
 
@@ -56,6 +56,14 @@ test-metro: $(READY) .venv-metro/.ready
 	cp $< $(@D)
 	cd $(@D) && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error
 	touch $@
+
+# The built wheel, in a new environment with only pytest beside it and no pinned versions.
+test-wheel: $(READY)
+	rm -rf .venv-wheel
+	$(BIN)/uv venv --quiet --python $(BIN)/python .venv-wheel
+	$(BIN)/uv build --quiet --wheel --python $(BIN)/python --out-dir .venv-wheel/dist modules/tool-device-debugger
+	$(BIN)/uv pip install --quiet --python .venv-wheel/bin/python .venv-wheel/dist/*.whl pytest
+	$(BIN)/pytest $(or $(ONLY),tests/real_wheel)
 
 lint: $(READY)
 	$(BIN)/ruff check .

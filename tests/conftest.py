@@ -22,7 +22,7 @@ from support.programs import Puppet
 from support.simulator import simulator, simulators  # noqa: F401 (fixtures)
 from support.standins import StandIns
 
-collect_ignore = ["real_swift", "real_metro"]  # make test-swift and test-metro name them
+collect_ignore = ["real_swift", "real_metro", "real_wheel"]  # each has a make target of its own
 
 # Children run as they would for a user: with cached bytecode, and buffering their output.
 for variable in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"):
