@@ -37,7 +37,7 @@ from ..core.settings.model import Settings
 from ..core.store import Store, save_details
 from ..core.text import one_line, snake_case
 from ..targets.target import Target
-from . import replies
+from . import filler, replies
 from .registry import Operation, Risk, operations
 
 MAX_CALL_BYTES = 2**20
@@ -64,8 +64,11 @@ class Admission:
         self._ticket: Ticket | None = None
         self._refusal: Exception | None = None
         self._set_aside: list[str] = []
+        self._unset: list[str] = []
         try:
-            self._operation, self._request = parse_call(raw)
+            if not caller.parent:  # a step has no schema to fill in, and stays strict
+                self._raw, self._unset = filler.without_filler(raw)
+            self._operation, self._request = parse_call(self._raw)
             self.is_bad_usage = False
             timeout_s = self._request.timeout_s or self._operation.timeout_s
             self.call = open_call(caller, self._request, timeout_s, self._operation.needs_settings)
@@ -103,6 +106,8 @@ class Admission:
             return replies.fitted(reply, _reply_limit(self._raw), None)
         if self._set_aside:
             _explain_set_aside(reply, self._set_aside)
+        if self._unset:
+            reply.setdefault("warnings", []).append(filler.warning(self._unset))
         call.history.reply, call.history.ended = reply, time.time()
         _record(call, InJournal.NOTHING if call.settings.ssh_host else self._operation.in_journal)
         renew_idle_leases(call.store)
