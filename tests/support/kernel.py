@@ -5,7 +5,7 @@ import json
 import sys
 import types
 
-from amplifier_core import AmplifierSession
+from amplifier_core import AmplifierSession, ModelInfo, ProviderInfo
 from amplifier_core.testing import MockContextManager
 
 
@@ -13,7 +13,7 @@ class ScriptedLoop:
     """Its prompt is a JSON list of calls, which it makes at once, as one model reply would."""
 
     async def execute(self, prompt, context, providers, tools, hooks, coordinator=None):
-        result = await hooks.emit("provider:request", {})
+        result = await hooks.emit("provider:request", {"provider": "provider", "iteration": 1})
         result = await coordinator.process_hook_result(result, "provider:request", "loop")
         tool = tools["device_debugger"]
         results = await asyncio.gather(*map(tool.execute, json.loads(prompt)))
@@ -25,11 +25,22 @@ class ScriptedLoop:
 
 
 class NoProvider:
+    """Like OpenAI's module, it tells of vision in its list of models, and not in its own info."""
+
     name = "scripted"
+    model = "sighted"
+    capabilities = ("tools",)
 
-    def get_info(self): ...
+    def get_info(self):
+        about = {"capabilities": list(self.capabilities), "defaults": {"model": self.model}}
+        return ProviderInfo(id=self.name, display_name=self.name, **about)
 
-    async def list_models(self): ...
+    async def list_models(self):
+        sizes = {"context_window": 200_000, "max_output_tokens": 8000}
+        return [
+            ModelInfo(id=name, display_name=name, capabilities=can, **sizes)
+            for name, can in [("sighted-20260101", ["tools", "vision"]), ("blind", ["tools"])]
+        ]
 
     async def complete(self, request, **_): ...
 

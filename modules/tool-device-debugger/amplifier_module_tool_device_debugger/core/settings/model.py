@@ -117,6 +117,13 @@ class Settings(Input):
 
     push: Push = Field("context", description="How new lines reach an Amplifier agent.")
     match: Regex | None = Field(None, description="Push only the lines that match.")
+    show_images: Literal["auto", "always", "never"] = Field(
+        "auto",
+        description="Whether Amplifier's model is shown screenshots. auto: if it has vision.",
+    )
+    images_kept: int = Field(
+        3, ge=1, le=20, description="How many of the latest stay in that model's context."
+    )
     gate: bool | None = Field(
         None,
         description="Whether agents are reminded of unverified edits. Default: in Amplifier, once "

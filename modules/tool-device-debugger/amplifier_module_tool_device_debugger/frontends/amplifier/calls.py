@@ -53,6 +53,7 @@ def admit(
     )
     admission = Admission(raw, caller)
     if admission.call:
+        session.settings = admission.call.settings
         session.pusher = session.pusher or Pusher()
         session.root.stores.add(str(admission.call.store.root))
     return admission.run

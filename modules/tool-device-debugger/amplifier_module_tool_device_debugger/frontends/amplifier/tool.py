@@ -14,8 +14,10 @@ from amplifier_core import HookResult, ToolResult
 
 from ..threads import OverlappingCalls, on_own_thread
 from .reminders import Reminders
+from .vision import Vision
 
 if TYPE_CHECKING:
+    from ...core.settings.model import Settings
     from ...manage.push import Pusher
 
 # Sessions by id. A delegate shares its parent's process, but not its coordinator.
@@ -34,6 +36,7 @@ class AmplifierSession:
     parent: "AmplifierSession | None"
     # Made on first use, so that a session which never calls the tool imports nothing.
     pusher: "Pusher | None" = None
+    settings: "Settings | None" = None  # those of its latest call
     # On a root: the stores that it and its delegates have used.
     stores: set[str] = field(default_factory=set)
 
@@ -49,6 +52,7 @@ class DeviceDebuggerTool:
         self.description: str = spec["description"]
         self.input_schema: dict[str, Any] = spec["input_schema"]
         self._session = _register_session(coordinator)
+        self.vision = Vision(coordinator)
         self._config = config
         self._calls = OverlappingCalls()
         self._push_lock = asyncio.Lock()
@@ -74,6 +78,8 @@ class DeviceDebuggerTool:
             self._session.pusher.told_ended.add(reply["capture"])
         if "capture" in reply and self._steer and not self._waker and not self._calls.is_closed:
             self._waker = asyncio.create_task(self._wake())
+        if self._session.settings:
+            await self.vision.collect(reply, self._session.settings)
         return ToolResult(success=reply["ok"], output=reply, error=reply.get("error"))
 
     async def push_logs(self, event: str, data: dict[str, Any]) -> HookResult:
@@ -136,7 +142,7 @@ class DeviceDebuggerTool:
 async def mount_tool(coordinator: Any, config: dict[str, Any]) -> Callable[[], Awaitable[None]]:
     tool = DeviceDebuggerTool(coordinator, config)
     await coordinator.mount("tools", tool, name=tool.name)
-    hooks = [("provider:request", tool.push_logs)]
+    hooks = [("provider:request", tool.push_logs), ("provider:request", tool.vision.before_request)]
     if not getattr(coordinator, "parent_id", None):
         reminders = Reminders(coordinator, config)
         hooks += [
