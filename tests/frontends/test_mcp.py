@@ -86,8 +86,8 @@ async def test_every_operation_is_a_small_tool_with_true_hints(project):
     assert "shell line" in verify["command"]["description"]
     assert "label_contains" in tools["tap"].input_schema["properties"]["selector"]["properties"]
     # Some hosts check a call against the schema, so a shape must not refuse what works.
-    for name in ("verify", "run", "prove"):
-        jsonschema.validate(operations()[name].example, tools[name].input_schema)
+    for name, operation in operations().items():
+        jsonschema.validate(operation.example, tools[name].input_schema)
     jsonschema.validate({"selector": {"label": "Go", "within": "row"}}, tools["tap"].input_schema)
     checks = [{"visible": "Saved"}, {"not_visible": {"label": "Error"}}]
     jsonschema.validate({"expect": checks}, tools["verify"].input_schema)
@@ -119,6 +119,13 @@ async def test_core_is_a_short_list_that_closes_the_loop(project):
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         unlisted = {"program": "echo", "args": ["up"], "expect": [{"log": "up"}], "push": "off"}
         assert not (await client.call_tool("verify", unlisted)).is_error
+
+        async def hint(name, **arguments):
+            return (await client.call_tool(name, arguments)).structured_content["error"]["hint"]
+
+        assert "--only" in await hint("status")
+        assert "topic=expect" in await hint("run", command="true", expect=[{"contains": "up"}])
+        assert "call run" in await hint("verify", command="true")
     assert len(tools) <= 20 and tools.keys() >= {"verify", "prove", "gate", "tap", "logs", "help"}
     loaded = [[tool.name, tool.description, tool.input_schema] for tool in tools.values()]
     assert len(json.dumps(loaded)) <= MAX_CORE_BYTES

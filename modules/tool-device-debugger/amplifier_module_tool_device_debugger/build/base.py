@@ -39,10 +39,11 @@ def resolve_base(scope: Scope, now: Sources, named: str | None) -> Base:
     """
     base = find_base(scope, now, named)
     if not base.changed:
+        hint = f"Make the change first, unless it is already committed. {_NAME_ONE}"
         raise DebuggerError(
             "invalid_input",
             f"No source differs from {base.name}, so there is no change to compare.",
-            f"{_NAME_ONE} {_DEEPEN}" if git.is_shallow(scope, base.top) else _NAME_ONE,
+            f"{hint} {_DEEPEN}" if git.is_shallow(scope, base.top) else hint,
         )
     return base
 

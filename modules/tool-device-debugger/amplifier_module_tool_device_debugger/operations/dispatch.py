@@ -44,6 +44,7 @@ MAX_CALL_BYTES = 2**20
 MAX_DEPTH = 64
 _HOST_KEYS = ("_tool_call_id",)  # added by hosts, not by the model
 _RENEW_S = 0.25
+_TOPICS = {"expect": "expect", "selector": "selectors", "network": "network"}  # by parameter
 
 
 def dispatch(raw: Any, caller: Caller) -> Json:
@@ -175,10 +176,13 @@ def parse_call(raw: Any) -> tuple[Operation, Request]:
         return operation, operation.input.model_validate(stated)
     except ValidationError as error:
         is_long = all(problem["type"].endswith("too_long") for problem in error.errors())
+        name, problem = first_problem(error)
+        example = json.dumps({"operation": operation.name, **operation.example})
+        more = f"help topic={_TOPICS[name]} lists the forms. " if name in _TOPICS else ""
         raise DebuggerError(
             "too_large" if is_long else "invalid_input",
-            first_problem(error)[1],
-            f"A call that works: {json.dumps({'operation': operation.name, **operation.example})}",
+            problem,
+            f"{more}A call that works: {example}",
         ) from None
 
 

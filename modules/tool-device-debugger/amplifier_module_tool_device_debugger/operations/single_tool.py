@@ -16,7 +16,8 @@ Prove that a change works in the running app: an iOS app on a simulator or iPhon
 on this machine (tier host). verify builds, launches, takes `steps`, runs `command`, and judges \
 what they caused against `expect`; in an Xcode project it needs no app parameters. \
 Only verdict=passed is proof. run does the same on an app that is up; restart repeats the last \
-launch or verify after an edit. \
+launch or verify after an edit. For a bug: see verify fail, fix it, then prove shows that the \
+check fails before and passes now. gate says whether a pass covers your edits. \
 Screen: ui_dump lists the elements; tap and type_text take a selector and reply with what \
 changed, the log lines and any crash. Never tap by coordinates read off a screenshot. Crashes come \
 with the reply that notices them; debug=true holds the app at the fault for debug_inspect and \

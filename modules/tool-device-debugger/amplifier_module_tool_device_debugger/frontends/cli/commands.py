@@ -45,6 +45,7 @@ _CORE = (
     *("doctor", "list_targets", "launch", "verify", "run", "restart", "prove", "gate", "logs"),
     *("wait", "stop", "build", "crashes", "ui_dump", "tap", "type_text", "scroll_to", "screenshot"),
 )
+_FOR_JOBS = {"wait", "stop"}  # always offered with --max-call-s
 # These would turn the self-test's launches into those of the user's own app.
 _IGNORED_SETTINGS = ("PROGRAM", "APP_PATH", "ARGS", "ENV", "READY", "BUILD_COMMAND")
 
@@ -96,7 +97,7 @@ def mcp_command(only: str | None, single: bool, project: Path, max_call_s: float
     # Start-up makes many objects and no garbage, so collecting would only delay the first answer.
     gc.disable()
     wanted = None if only is None else {word.strip() for word in only.split(",")} - {""}
-    offered = _offered(wanted if wanted is None or not max_call_s else wanted | {"wait", "stop"})
+    offered = _offered(wanted if wanted is None or not max_call_s else wanted | _FOR_JOBS)
     shortened = [op.name for op in offered if _is_only_in_core(op, wanted or set())]
     from ..mcp.server import Service, serve
 

@@ -18,7 +18,7 @@ _DESCRIBED = {
     "run": "command",
     "prove": "base path",
     "logs": "since",
-    "wait": "match job",
+    "wait": "match",
     "type_text": "text_env",
     "debug_start": "control breakpoints",
     "breakpoint": "location",
@@ -31,7 +31,10 @@ _SELECTOR = "All keys must match. within: a container's selector. ref: from ui_d
 _SELECTOR_KEYS = ("visible", "not_visible", "within", "name")
 
 # `core` has shorter schemas. The server still accepts what they leave out.
-_LIKE_VERIFY = ("restart", "prove")
+_LIKE_VERIFY = {
+    "restart": "Any of verify's parameters can be changed.",
+    "prove": "The check is the last verify, or a whole new one in verify's parameters.",
+}
 _KEPT_LIKE_VERIFY = ("project", "timeout_s", "base", "repeat", "coverage", "path", "variables")
 _RARE = ("push", "derived_data", "install_pods", "language", "locale")
 _LONG_CALLS = ("launch", "verify", "run", "build", "wait")
@@ -50,9 +53,8 @@ def input_schema(operation: Operation, is_short: bool = False) -> Schema:
 
 
 def description(operation: Operation, is_short: bool = False) -> str:
-    if is_short and operation.name in _LIKE_VERIFY:
-        return f"{operation.summary} It reuses the last verify, and takes verify's parameters too."
-    return operation.summary
+    note = _LIKE_VERIFY.get(operation.name) if is_short else None
+    return f"{operation.summary} {note}" if note else operation.summary
 
 
 def _is_common(operation: Operation, name: str) -> bool:
@@ -74,6 +76,8 @@ def _property(operation: Operation, parameter: Parameter) -> Schema:
         schema["items"] = _object({"operation": {"type": "string"}})
         schema["items"]["additionalProperties"] = True
         schema["description"] = _STEPS
+    elif name == "job" and operation.name == "wait":
+        schema["description"] = "Instead of a line: the job that a timeout reply named."
     elif name == "selector":
         schema = _object_of(Selector)
         schema |= {"description": _SELECTOR} if operation.name in ("tap", "find") else {}

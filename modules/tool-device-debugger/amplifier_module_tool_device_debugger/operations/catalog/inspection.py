@@ -43,7 +43,7 @@ def record_video(
 
 @operation(
     Risk.READ_ONLY,
-    example={"baseline": "before.png", "ignore": ["status_bar"]},
+    example={"baseline": "before.png", "ignore": [{"identifier": "clock"}]},
     positional="baseline",
     in_flows=InFlows.SAVED,
     as_step=AsStep(

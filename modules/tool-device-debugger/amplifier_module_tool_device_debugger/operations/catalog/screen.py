@@ -39,7 +39,7 @@ def find(call: Call, request: ui.Find) -> ui.FindReply:
 
 @operation(
     Risk.CHANGES_STATE,
-    example={"selector": "Save"},
+    example={"selector": {"label": "Save"}},
     takes_turn=True,
     positional="selector",
     in_flows=InFlows.PICTURED,
@@ -57,7 +57,7 @@ def tap(call: Call, request: ui.Tap, screen: Screen) -> ui.ActionReply:
 
 @operation(
     Risk.CHANGES_STATE,
-    example={"selector": "email", "text": "ada@example.com"},
+    example={"selector": {"identifier": "email"}, "text": "ada@example.com"},
     timeout_s=180,
     takes_turn=True,
     positional="selector",
@@ -104,7 +104,7 @@ def swipe(call: Call, request: ui.Swipe, screen: Screen) -> ui.ActionReply:
 
 @operation(
     Risk.CHANGES_STATE,
-    example={"selector": "About"},
+    example={"selector": {"label": "About"}},
     timeout_s=180,
     takes_turn=True,
     idempotent=True,
@@ -134,7 +134,7 @@ def alert(call: Call, request: ui.Alert, screen: Screen) -> ui.AlertReply:
 
 @operation(
     Risk.READ_ONLY,
-    example={"selector": "Welcome"},
+    example={"selector": {"label": "Welcome"}},
     timeout_s=10,
     positional="selector",
     in_flows=InFlows.SAVED,

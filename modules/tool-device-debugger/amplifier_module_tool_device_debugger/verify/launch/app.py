@@ -147,7 +147,8 @@ def host_app(
             "invalid_input",
             "There is no program to launch.",
             "Pass program (and args), or set them in .device-debugger.json. For an iOS app, "
-            "pass the project that holds its .xcodeproj, or app_path or bundle_id.",
+            "pass the project that holds its .xcodeproj, or app_path or bundle_id. "
+            "To judge a command alone, call run.",
         )
     command = build_command_of(call, request, target)
     builder = ShellBuilder(call, command, Redactor(env), call.project.path(program))
