@@ -31,6 +31,7 @@ def test_the_agent_gets_the_brief_and_reads_the_process_but_cannot_change_it(ask
     assert "Answer 1: orders crashed" in done.stdout and "order->id = 7" in done.stdout
     assert "did not allow unsafe" in done.stdout
     assert done.stdout.endswith("debug_command debug_inspect details help\n")
+    assert "Warning" not in done.stderr
     assert "jobs" not in agent.ok("status")
 
     assert cli("--last").stdout.startswith("Answer 1")
@@ -64,6 +65,38 @@ def test_writing_is_opt_in_and_a_person_can_answer_requests(ask, project, tmp_pa
     assert (project / "src/fix.c").read_text() == "fixed" and not (tmp_path / "fix.c").exists()
     assert done.stdout.endswith("execute allow_once\nedit reject_once\n")
     assert not (project / ".git").exists() and ".GIT/config belongs to git" in done.stderr
+
+
+@pytest.mark.parametrize("dialect", ["claude", "codex", "gemini"])
+def test_each_agent_is_made_to_ask_and_only_our_tools_are_allowed(
+    ask, project, test_agent, dialect
+):
+    ours, others = "permit-mcp device-debugger debug_inspect", "permit-mcp other debug_inspect"
+    flags = ["--agent", f"{test_agent} --as {dialect}", "--json"]
+    last = "change new.c" if dialect == "codex" else f"change new.c; {others}"
+    done = ask(f"{ours}; {last}", *flags)
+    reply = json.loads(done.stdout)
+    assert not (project / "new.c").exists() and "changed_files" not in reply
+    rest = "Answer 2: no new brief" if dialect == "codex" else "not allowed\nreject_once"
+    assert reply["answer"] == f"allow_once\n{rest}\n"
+    (warning,) = reply["warnings"]
+    assert "never loaded the debugger's tools" in warning and warning in done.stderr
+
+
+def test_changes_that_nobody_asked_about_are_reported_even_after_a_failure(
+    ask, project, test_agent
+):
+    (project / ".git").mkdir()
+    flags = ["--agent", f"{test_agent} --as copilot", "--no-tools"]
+    done = ask("sneak orders.c; sneak NOTES.md; sneak .git/index; stubborn", *flags)
+    assert done.returncode == 1 and "gave no answer" in done.stdout + done.stderr
+    assert "changed 2 files: NOTES.md, orders.c]" in done.stderr
+    assert "offers no mode" in done.stderr and "never loaded" not in done.stderr
+
+    question = "change fix.c; sneak .git/config; permit execute"
+    reply = json.loads(ask(question, *flags, "--write", "--json").stdout)
+    assert reply["changed_files"] == [".git/config"] and (project / "fix.c").exists()
+    assert reply["answer"] == "changed\nchanged\nAnswer 2: no new brief\n"
 
 
 def test_a_known_agent_gets_its_own_flags_and_may_step_with_control(cli, orders, copilot):

@@ -1,10 +1,13 @@
 """A coding agent on the real ACP SDK, with no model: the question says what it does.
 
     inspect NAME | lldb COMMAND | unsafe COMMAND | step | tools     call the debugger's tools
-    read PATH | write PATH | permit KIND PATH                       ask the client
+    read PATH | write PATH | permit KIND PATH | permit-mcp SERVER TOOL      ask the client
+    change PATH | sneak PATH                change a file, asking if its mode says so, or never
+    stubborn                                ask for a shell in this turn and in every later one
     die | hang | mute | sign-in                                     go wrong
 
 Anything else is answered with the count of questions, and the brief's summary if one came.
+`--as NAME` gives it the modes and message shapes of that real agent; the default is Claude's.
 """
 
 import asyncio
@@ -12,13 +15,30 @@ import contextlib
 import json
 import os
 import sys
+from pathlib import Path
 
 import acp
 from acp import schema
 
+DIALECT = sys.argv[sys.argv.index("--as") + 1] if "--as" in sys.argv else "claude"
+_COPILOT_MODE = "https://agentclientprotocol.com/protocol/session-modes#"
+# The first is the one that it starts in.
+MODES = {
+    "claude": ["auto", "default", "acceptEdits", "plan"],
+    "codex": ["agent", "read-only", "workspace-write", "agent-full-access"],
+    "gemini": ["default", "autoEdit", "yolo", "plan"],
+    "copilot": [f"{_COPILOT_MODE}agent", f"{_COPILOT_MODE}plan"],
+}[DIALECT]
+
+
+class TurnEnded(Exception):
+    """Codex and Copilot end their turn at a refusal."""
+
 
 class Agent:
     questions = 0
+    mode = MODES[0]
+    is_stubborn = False
 
     def on_connect(self, client):
         self.client = client
@@ -33,15 +53,33 @@ class Agent:
         ]
         if "--additional-mcp-config" in sys.argv:
             self.servers += json.loads(sys.argv[-1])["mcpServers"].values()
-        return acp.NewSessionResponse(session_id="one")
+        offered = [schema.SessionMode(id=mode, name=mode) for mode in MODES]
+        modes = schema.SessionModeState(current_mode_id=self.mode, available_modes=offered)
+        return acp.NewSessionResponse(session_id="one", modes=modes)
+
+    async def set_session_mode(self, mode_id, **_):
+        assert mode_id in MODES
+        self.mode = mode_id
+        return schema.SetSessionModeResponse()
 
     async def prompt(self, session_id, prompt, **_):
         self.questions += 1
         self.tools = None  # connected at first use, for the rest of the turn
         async with contextlib.AsyncExitStack() as self.turn:
-            return await self.answer(session_id, prompt)
+            try:
+                return await self.answer(prompt)
+            except TurnEnded:
+                if DIALECT == "codex":
+                    return acp.PromptResponse(stop_reason="cancelled")
+                await self.say("Info: Operation cancelled by user")
+                return acp.PromptResponse(stop_reason="end_turn")
 
-    async def answer(self, session_id, prompt):
+    async def say(self, words):
+        text = schema.TextContentBlock(type="text", text=words)
+        chunk = schema.AgentMessageChunk(session_update="agent_message_chunk", content=text)
+        await self.client.session_update("one", chunk)
+
+    async def answer(self, prompt):
         *context, question = prompt[0].text.split("\n")
         for order in question.split("; "):
             verb, _, rest = order.partition(" ")
@@ -52,9 +90,7 @@ class Agent:
                     raise
                 answer = f"{verb} failed: {error}"
             for piece in (answer[:3], answer[3:], "\n"):
-                text = schema.TextContentBlock(type="text", text=piece)
-                chunk = schema.AgentMessageChunk(session_update="agent_message_chunk", content=text)
-                await self.client.session_update(session_id, chunk)
+                await self.say(piece)
         return acp.PromptResponse(stop_reason="end_turn")
 
     async def obey(self, verb, rest, context):
@@ -65,6 +101,17 @@ class Agent:
             "step": ("debug_step", {"control": True}),
             "tools": (None, None),
         }
+        self.is_stubborn |= verb == "stubborn"
+        if self.is_stubborn:
+            return await self.permission("make", "execute")
+        if verb in ("change", "sneak"):
+            asks = verb == "change" and self.mode not in ("auto", "agent")
+            if asks and await self.permission(f"Edit {rest}", "edit", rest) != "allow_once":
+                return "not allowed"
+            Path(rest).write_text("changed")
+            return "changed"
+        if verb == "permit-mcp":
+            return await self.tool_permission(*rest.split(), {"variable": "order"})
         if verb in calls:
             return await self.use_tool(*calls[verb])
         if verb == "read":
@@ -90,18 +137,42 @@ class Agent:
             await asyncio.sleep(600)
         return ""
 
-    async def permission(self, title, kind, path=""):
+    async def permission(self, title, kind, path="", **more):
         call = schema.ToolCallUpdate(
             tool_call_id=f"{title} {path}",
             title=title,
             kind=kind,
             locations=[schema.ToolCallLocation(path=path)] if path else [],
+            **more,
         )
+        return await self.request(call)
+
+    async def tool_permission(self, server, name, arguments):
+        if DIALECT == "gemini":
+            meta = {"gemini-cli": {"mcp": {"server_name": server, "tool_name": name}}}
+            title = f"{name} ({server} MCP Server) [{json.dumps(arguments)}]"
+            return await self.permission(title, "other", field_meta=meta)
+        if DIALECT != "codex":
+            return await self.permission(f"mcp__{server}__{name}", "other")
+        call = {"tool_call_id": f"{server} {name}", "kind": "execute"}
+        start = schema.ToolCallStart(
+            session_update="tool_call",
+            title=f"{server}: {name}",
+            raw_input={"server": server, "tool": name, "arguments": arguments},
+            field_meta={"is_mcp_tool_call": True},
+            **call,
+        )
+        await self.client.session_update("one", start)
+        return await self.request(schema.ToolCallUpdate(**call))
+
+    async def request(self, call):
         options = [
             schema.PermissionOption(option_id=kind, name=kind, kind=kind)
             for kind in ("allow_always", "allow_once", "reject_once")
         ]
         reply = await self.client.request_permission("one", tool_call=call, options=options)
+        if reply.outcome.option_id == "reject_once" and DIALECT in ("codex", "copilot"):
+            raise TurnEnded
         return reply.outcome.option_id
 
     async def use_tool(self, name, arguments):
@@ -116,7 +187,7 @@ class Agent:
             )
         if name is None:
             return " ".join(sorted(tool.name for tool in (await self.tools.list_tools()).tools))
-        if await self.permission(f"mcp__device-debugger__{name}", "other") != "allow_once":
+        if await self.tool_permission("device-debugger", name, arguments) != "allow_once":
             return "not allowed"
         reply = (await self.tools.call_tool(name, arguments)).structured_content
         return " ".join([reply["summary"], *reply.get("variables", []), reply.get("output", "")])

@@ -23,6 +23,8 @@ from .store import Store, short_hash
 from .text import one_line
 
 OWNER_VARIABLE = "DEVICE_DEBUGGER_OWNER"
+# Names a file that the MCP server creates once its client has taken up the tools.
+LISTED_VARIABLE = "DEVICE_DEBUGGER_LISTED_FILE"
 
 
 @dataclass(frozen=True)

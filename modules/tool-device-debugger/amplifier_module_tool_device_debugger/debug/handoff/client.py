@@ -8,17 +8,21 @@ from typing import Any
 
 from acp import RequestError, schema
 
+from ...core.documents import dig
 from ...core.errors import DebuggerError, as_debugger_error
 from ...core.files import read_user_file
 from ...core.text import clean, decode_saved
-from .terms import Terms
+from .changes import is_in_git_folder
+from .terms import SERVER_NAME, Terms
 from .transcript import AnswerPrinter
 
 _MAX_FILE_BYTES = 8 * 2**20
 _MAX_ANSWER_CHARS = 2**20
 _READS = ("read", "search", "think")
 _WRITES = ("edit", "delete", "move")
-_PATH_KEYS = ("path", "file_path", "absolute_path", "dir_path", "fileName")
+_PATH_KEYS = ("path", "file_path", "absolute_path", "dir_path", "fileName", "notebook_path")
+# What an agent says, in place of an answer, when a refusal makes it end its turn.
+_CANCELLATION = re.compile(r"[^\n]{0,40}\b(?:cancell?ed|aborted|interrupted)\b[^\n]{0,40}", re.I)
 
 
 class AcpClient:
@@ -28,13 +32,23 @@ class AcpClient:
         self._calls: dict[str, dict[str, Any]] = {}
         self.asks_first = False
         self.answer = ""
+        self.since_refusal: str | None = None  # the part of the answer after the latest refusal
         self.heard_at = time.monotonic()
         self.waited_s = 0.0  # time spent waiting for the user, which the timeout leaves out
+
+    @property
+    def has_stopped_at_refusal(self) -> bool:
+        said = self.since_refusal
+        return said is not None and (
+            not said.strip() or bool(_CANCELLATION.fullmatch(said.strip()))
+        )
 
     async def session_update(self, session_id: str, update: Any, **_: Any) -> None:
         if isinstance(update, schema.AgentMessageChunk):
             if isinstance(update.content, schema.TextContentBlock):
                 self.answer = (self.answer + clean(update.content.text))[-_MAX_ANSWER_CHARS:]
+                if self.since_refusal is not None:
+                    self.since_refusal = (self.since_refusal + update.content.text)[:1000]
                 self._printer.say(update.content.text)
                 self.heard_at = time.monotonic()
         elif isinstance(update, schema.ToolCallStart | schema.ToolCallProgress):
@@ -85,6 +99,8 @@ class AcpClient:
     ) -> schema.RequestPermissionResponse:
         # Never "always": the agent would store that, and it would outlive this conversation.
         wanted = "allow_once" if self._permits(self._merge_update(tool_call)) else "reject_once"
+        if wanted == "reject_once":
+            self.since_refusal = ""
         for option in options:
             if option.kind == wanted:
                 chosen = schema.AllowedOutcome(outcome="selected", option_id=option.option_id)
@@ -94,7 +110,8 @@ class AcpClient:
     def _merge_update(self, update: Any) -> dict[str, Any]:
         """Add an update, which holds only new fields, to its tool call and return the call."""
         call = self._calls.setdefault(update.tool_call_id, {})
-        call.update(update.model_dump(exclude_none=True, exclude={"raw_output"}))
+        new = update.model_dump(exclude_none=True, exclude={"raw_output"})
+        call.update(new, field_meta=call.get("field_meta", {}) | new.get("field_meta", {}))
         return call
 
     def _permits(self, call: dict[str, Any]) -> bool:
@@ -106,6 +123,8 @@ class AcpClient:
             objection = "changing files needs --write"
         elif kind in _WRITES and (in_git := list(filter(self._is_in_git_folder, paths))):
             objection = f"{in_git[0]} belongs to git"
+        elif kind == "switch_mode":
+            objection = "in another mode it might stop asking"
         elif self.asks_first:
             began = time.monotonic()
             is_allowed = self._printer.allows(f"Allow {self._terms.name}: {title}?")
@@ -119,7 +138,10 @@ class AcpClient:
 
     def _is_our_tool(self, call: dict[str, Any]) -> bool:
         """Whether the call is to one of our tools, however the agent prefixes its name."""
-        names = "|".join((*self._terms.tools, "details", "help"))
+        ours = (*self._terms.tools, "details", "help") if self._terms.tools else ()
+        if stated := _stated_mcp_tool(call):
+            return stated[0] == SERVER_NAME and stated[1] in ours
+        names = "|".join(ours)
         pattern = rf"(mcp\W?_*)?(device.debugger[\W_]+)?({names})( \(device.debugger\b.*)?"
         is_named = any(re.fullmatch(pattern, call.get(key, "")) for key in ("name", "title"))
         return is_named and bool(self._terms.tools) and call.get("kind") in (None, "other")
@@ -128,8 +150,7 @@ class AcpClient:
         return "\0" not in path and self._real(path).is_relative_to(self._terms.root)
 
     def _is_in_git_folder(self, path: str) -> bool:
-        """Whether the path is in .git (in any case, for macOS), where hooks run unseen."""
-        return ".git" in map(str.casefold, self._real(path).relative_to(self._terms.root).parts)
+        return is_in_git_folder(self._real(path).relative_to(self._terms.root))
 
     def _real(self, path: str) -> Path:
         return Path(os.path.realpath(self._terms.root / os.path.expanduser(path)))  # noqa: PTH111
@@ -145,6 +166,15 @@ class AcpClient:
             return RequestError.resource_not_found(path)
         self._printer.note(f"Refused to {verb} {path}. {failure.message}")
         return RequestError(RequestError.invalid_params().code, failure.message)
+
+
+def _stated_mcp_tool(call: dict[str, Any]) -> tuple[object, object] | None:
+    """Return the server and tool of an MCP call, from an agent that states them."""
+    if gemini := dig(call, "field_meta", "gemini-cli", "mcp"):
+        return dig(gemini, "server_name"), dig(gemini, "tool_name")
+    if dig(call, "field_meta", "is_mcp_tool_call"):  # Codex
+        return dig(call, "raw_input", "server"), dig(call, "raw_input", "tool")
+    return None
 
 
 def _paths_of(call: dict[str, Any]) -> list[str]:

@@ -9,9 +9,11 @@ import tempfile
 import time
 from collections.abc import Awaitable
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import acp
+import psutil
 from acp import schema
 from acp.connection import StreamEvent
 from pydantic import ValidationError
@@ -20,13 +22,19 @@ from ...core.errors import DebuggerError
 from ...core.processes import StopPolicy, end_group
 from ...core.project import DISTRIBUTION
 from ...core.text import one_line, tail
+from .changes import Snapshot, is_in_git_folder
 from .client import AcpClient
-from .terms import SERVER_NAME, Terms, Turn
+from .terms import ASKING_MODES, SERVER_NAME, SESSION_META, Terms, Turn
 from .transcript import AnswerPrinter, Records
 
 T = TypeVar("T")
 _HEARTBEAT_S = 5.0
 _START_S = 120.0
+_SERVER_SPAWN_S = 1.0
+_SERVER_START_S = 20.0
+_MAX_REMINDERS = 5
+_REMINDER = "That request was refused, and would be again. Answer without it."
+_SHOWN_FILES = 20
 _MAX_LINE_BYTES = 32 * 2**20
 _MAX_STRAY_LINES = 20  # a banner is no reason to give up
 _SIGN_IN = acp.RequestError.auth_required().code
@@ -49,34 +57,46 @@ class Conversation:
         self.terms = terms
         self.questions = 0
         self.is_closed = False
+        self.warnings: list[str] = []
+        self.changed_files: list[str] = []  # during the latest question, against the terms
         self._printer, self._records, self._turn = printer, records, turn
         self._client = AcpClient(terms, printer)
         self._seen_place: object = None
         self._stray: list[str] = []
         self._child: asyncio.subprocess.Process | None = None
-        argv = terms.argv()
+        self._has_missed_tools = False
+        self._folder = tempfile.TemporaryDirectory(prefix="handoff-", ignore_cleanup_errors=True)
+        self._listed = Path(self._folder.name, "listed")
+        argv = terms.argv(self._listed)
+        self._before = self._snapshot()
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed in `close`)
         self._loop = asyncio.new_event_loop()
         printer.note(f"Starting {terms.name}")
         self._run(self._start(argv), "starting", min(turn.timeout_s, _START_S))
+        if self._before.unread:
+            self._warn("The project is too large to watch its deepest folders for changes.")
 
     def ask(self, question: str, brief: dict[str, Any], turn: Turn) -> str:
         place = [brief.get(key) for key in ("pid", "stop", "thread", "frame")]
         is_new = place != self._seen_place
         text = self.terms.prompt(question, brief if is_new else None, not self.questions)
         self._turn, self._client.asks_first, self._client.answer = turn, turn.asks_first, ""
-        prompt = self._connection.prompt(
-            session_id=self._session, prompt=[schema.TextContentBlock(type="text", text=text)]
-        )
+        if self.questions:  # what the person changed between questions is their own affair
+            self._before = self._snapshot()
         try:
-            response = self._run(prompt, "answering", turn.timeout_s)
+            response = self._run(self._prompt(text), "answering", turn.timeout_s)
         finally:
             self._printer.end_line()
+            self._report_changes()
+        self._report_missing_tools()
         self._seen_place = place
         self.questions += 1
         if self._client.answer.strip():
             self._records.keep_answer(self._client.answer)
         ending = _CUT_SHORT.get(response.stop_reason)
+        if self._client.has_stopped_at_refusal:
+            message = f"{self.terms.name} stopped at each refusal, and gave no answer."
+            raise DebuggerError("tool_failed", message, "--permissions prompt lets you decide.")
         if ending or not self._client.answer.strip():
             message = f"{self.terms.name} {ending or 'ended its turn without an answer'}."
             raise DebuggerError("tool_failed", message, "Ask again, or ask something narrower.")
@@ -92,6 +112,48 @@ class Conversation:
         self._loop.close()
         self._log("stderr", self._stderr_tail())
         self._errors.close()
+        self._folder.cleanup()
+
+    async def _prompt(self, text: str) -> schema.PromptResponse:
+        """Send the prompt, and urge on Codex or Copilot, which end their turn at a refusal."""
+        for words in (text, *[_REMINDER] * _MAX_REMINDERS):
+            self._printer.end_line()
+            self._client.since_refusal = None
+            response = await self._connection.prompt(
+                session_id=self._session, prompt=[schema.TextContentBlock(type="text", text=words)]
+            )
+            if not self._client.has_stopped_at_refusal:
+                break
+            self._client.answer = self._client.answer.removesuffix(self._client.since_refusal or "")
+        return response
+
+    def _snapshot(self) -> Snapshot:
+        return Snapshot(self.terms.root, self._records.store.root)
+
+    def _report_changes(self) -> None:
+        names = self._before.differences(self._snapshot())
+        if self.terms.may_write:
+            names = [name for name in names if is_in_git_folder(Path(name))]
+        self.changed_files = [one_line(name, 200) for name in names[:_SHOWN_FILES]]
+        if names:
+            rule = "must keep out of .git" if self.terms.may_write else "had no --write"
+            files = "1 file" if len(names) == 1 else f"{len(names)} files"
+            self._warn(
+                f"{self.terms.name} {rule}, yet it or something else changed {files}: "
+                + ", ".join(self.changed_files)
+            )
+
+    def _report_missing_tools(self) -> None:
+        if self.terms.tools and not (self._has_missed_tools or self._listed.exists()):
+            self._has_missed_tools = True
+            self._warn(
+                f"{self.terms.name} never loaded the debugger's tools, so it could not look into "
+                "the process. It may have to be told to trust this folder, or to allow MCP servers."
+            )
+
+    def _warn(self, text: str) -> None:
+        self.warnings.append(text)
+        self._printer.note(f"Warning: {text}", limit=5000)
 
     async def _start(self, argv: list[str]) -> None:
         terms = self.terms
@@ -124,13 +186,37 @@ class Conversation:
                 "Upgrade the older of the two.",
             )
         command, *args = terms.server_argv
-        env = [schema.EnvVariable(name=name, value=text) for name, text in terms.tool_env.items()]
+        variables = terms.server_env(self._listed)
+        env = [schema.EnvVariable(name=name, value=text) for name, text in variables.items()]
         server = schema.McpServerStdio(name=SERVER_NAME, command=command, args=args, env=env)
         is_passed = terms.tools and not terms.takes_server_by_flag
         session = await self._connection.new_session(
-            cwd=str(terms.root), mcp_servers=[server] if is_passed else []
+            cwd=str(terms.root), mcp_servers=[server] if is_passed else [], **SESSION_META
         )
         self._session = session.session_id
+        await self._set_asking_mode(session)
+        if terms.tools:
+            await self._wait_for_tools(child.pid)
+
+    async def _set_asking_mode(self, session: schema.NewSessionResponse) -> None:
+        """Make the agent ask before it changes anything. Claude and Codex start out not asking."""
+        offered = [mode.id for mode in session.modes.available_modes] if session.modes else []
+        if mode := next((mode for mode in ASKING_MODES if mode in offered), None):
+            await self._connection.set_session_mode(session_id=self._session, mode_id=mode)
+        else:
+            self._warn(
+                f"{self.terms.name} offers no mode that is known to ask before a change, so only "
+                "its own settings hold it back."
+            )
+
+    async def _wait_for_tools(self, pid: int) -> None:
+        """Wait while our server starts, since an agent may answer without waiting for it."""
+        began = time.monotonic()
+        while not self._listed.exists():
+            is_starting = _has_descendant(pid, self.terms.server_argv[1:])
+            if time.monotonic() - began > (_SERVER_START_S if is_starting else _SERVER_SPAWN_S):
+                return
+            await asyncio.sleep(0.1)
 
     async def _filter_messages(
         self, output: asyncio.StreamReader, messages: asyncio.StreamReader
@@ -154,6 +240,10 @@ class Conversation:
         if self._child:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._child.wait(), 1.0)
+            # A helper that outlives the agent holds its pipes, and asyncio would then close them
+            # after the loop, with a traceback. It has no public way to close them now.
+            cast(Any, self._child)._transport.close()
+            await asyncio.sleep(0)
         others = asyncio.all_tasks() - {asyncio.current_task()}
         for task in others:
             task.cancel()
@@ -222,6 +312,15 @@ class Conversation:
     def _log(self, source: str, text: str) -> None:
         if self._turn.is_logged and text:
             self._records.log(source, text)
+
+
+def _has_descendant(pid: int, args: list[str]) -> bool:
+    with contextlib.suppress(psutil.Error):
+        for process in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                if process.cmdline()[1:] == args:
+                    return True
+    return False
 
 
 def _is_message(line: bytes) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...core.call import Call
+from ...core.call import LISTED_VARIABLE, Call
 from ...core.errors import DebuggerError, did_you_mean
 from ...core.jobs.start import PACKAGE
 from ...core.text import one_line
@@ -20,6 +20,26 @@ SERVER_NAME = "device-debugger"
 OUR_COMMAND = [sys.executable, "-P", "-m", PACKAGE]
 _READING_TOOLS = ("debug_inspect", "debug_command")
 _CONTROL_TOOLS = ("debug_step", "breakpoint")
+_CLAUDE_CHANGERS = ["Bash", "Edit", "Write", "NotebookEdit"]
+# Its other tools can change files without asking, as by making a git worktree.
+_CLAUDE_TOOLS = ["Read", "Grep", "Glob", "WebFetch", "WebSearch", *_CLAUDE_CHANGERS]
+# The modes in which an agent asks before it changes anything: Codex's, then Claude's and Gemini's.
+# They are set with --write too, since only a request can be kept out of .git.
+ASKING_MODES = ("read-only", "default")
+# Passed with a new session. Claude's `ask` rules outrank whatever its settings files allow.
+SESSION_META: dict[str, Any] = {
+    "claudeCode": {
+        "options": {
+            "tools": _CLAUDE_TOOLS,
+            "allowDangerouslySkipPermissions": False,
+            "settings": {
+                "permissions": {"ask": _CLAUDE_CHANGERS},
+                "sandbox": {"autoAllowBashIfSandboxed": False},
+            },
+        }
+    },
+    "mcpStartupAwaitTimeoutMs": 20_000,  # Codex would start its first turn without the tools
+}
 _USUAL_QUESTION = "Why did it stop here? If that is a bug, give its cause and the smallest fix."
 
 
@@ -64,7 +84,11 @@ class Terms:
         """Copilot ignores the stdio servers of `session/new` (github/copilot-cli#3889)."""
         return self.agent == "copilot"
 
-    def argv(self) -> list[str]:
+    def server_env(self, listed: Path | None) -> dict[str, str]:
+        """Return the server's variables. It creates `listed` once the agent has its tools."""
+        return self.tool_env | ({LISTED_VARIABLE: str(listed)} if listed else {})
+
+    def argv(self, listed: Path | None = None) -> list[str]:
         program, *args = self._words()
         known = KNOWN_AGENTS.get(self.agent)
         found = known.find() if known else shutil.which(os.path.expanduser(program))  # noqa: PTH111
@@ -80,7 +104,8 @@ class Terms:
         args = list(known.args) if known else args
         if self.tools and self.takes_server_by_flag:
             command, *rest = self.server_argv
-            server = {"command": command, "args": rest, "env": self.tool_env, "tools": ["*"]}
+            env = self.server_env(listed)
+            server = {"command": command, "args": rest, "env": env, "tools": ["*"]}
             args += ["--additional-mcp-config", json.dumps({"mcpServers": {SERVER_NAME: server}})]
         return [str(Path(found).absolute()), *args]
 

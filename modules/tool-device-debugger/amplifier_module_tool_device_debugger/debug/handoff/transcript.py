@@ -30,9 +30,9 @@ class AnswerPrinter:
             self.write_answer(clean(text))
             self._is_line_open = not text.endswith("\n")
 
-    def note(self, text: str) -> None:
+    def note(self, text: str, limit: int = 300) -> None:
         self.end_line()
-        self.write_note(f"[{one_line(text, 300)}]\n")
+        self.write_note(f"[{one_line(text, limit)}]\n")
 
     def allows(self, question: str) -> bool:
         self.end_line()
@@ -45,7 +45,7 @@ class AnswerPrinter:
 
 class Records:
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self.store = store
 
     def log(self, source: str, text: str) -> None:
         file = self._file("debug.log")
@@ -74,4 +74,4 @@ class Records:
         raise DebuggerError("not_found", "No agent has answered yet.", "Ask one first.")
 
     def _file(self, name: str) -> Path:
-        return self._store.area("agents") / name
+        return self.store.area("agents") / name

@@ -199,7 +199,9 @@ def _hand_over(
     except DebuggerError as error:
         raise error.with_evidence(**(brief if as_json else {})) from None
     if as_json:
-        finish({**brief, "answer": answer}, as_json)
+        warnings = [*brief.get("warnings", []), *conversation.warnings]
+        noticed = {"warnings": warnings, "changed_files": conversation.changed_files}
+        finish({**brief, "answer": answer} | {k: v for k, v in noticed.items() if v}, as_json)
 
 
 def _confirm(question: str) -> bool:
