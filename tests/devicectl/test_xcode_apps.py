@@ -123,10 +123,19 @@ def test_the_debugger_takes_the_app_before_it_runs(agent, debuggable):
     assert not is_alive(reply["pid"])
 
 
+def test_lldb_is_given_the_built_app(agent, debuggable):
+    (built,) = (standins.folder() / "apps").rglob("*.app")
+    reply = agent.ok("debug_start", app_path=str(built), args=["null"], timeout_s=90)
+    assert reply["frames"][0]["line"] == debuggee.line_of("fault")
+    with standins.state("devicectl") as world:
+        assert world["lldb_program"] == str(built)
+
+
 def test_an_app_that_lldb_cannot_take_is_not_left_frozen(agent, debuggable):
     with standins.state("devicectl") as world:
         world["lldb_refuses"] = True
-    assert not agent("debug_start", bundle_id=BUNDLE_ID, timeout_s=90)["ok"]
+    reply = agent("debug_start", bundle_id=BUNDLE_ID, timeout_s=90)
+    assert not reply["ok"] and "Not allowed to attach" in reply["output"]
     assert not is_alive(debuggable.app()["pid"])
 
 

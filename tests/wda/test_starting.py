@@ -14,6 +14,10 @@ from support.standins.wda import Runner
 from support.standins.wda.process import port_in
 
 RUNNER = {"name": "WebDriverAgentRunner-Runner", "bundle_id": "com.example.wda.xctrunner"}
+CANNOT_BACKGROUND = (
+    "Failed to initialize for UI testing: Error Domain=com.apple.dt.xctest.ui-testing.error "
+    'Code=10300 "Failed to background test runner within 30.0s."'
+)
 
 
 def runner_code(udid, is_simulator):
@@ -74,10 +78,14 @@ def test_it_is_built_signed_and_stopped_on_a_phone(agent, bare_phone, checkout, 
     assert "start_wda" in agent.fails("unsupported", "key", key="home")["error"]["hint"]
 
 
-def test_an_installed_runner_is_started_and_its_death_shown(agent, bare_phone, xcode_phone):
+def test_an_installed_runner_is_started_and_its_death_shown(
+    agent, bare_phone, xcode_phone, warm_worker
+):
     assert "Clone" in agent.fails("not_found", "start_wda")["error"]["hint"]
     xcode_phone.install(runner_code(bare_phone.udid, False), **RUNNER)
-    job = agent.ok("start_wda")["job"]
+    started = agent.ok("start_wda")  # only devicectl's side of the phone has the runner
+    assert "devicectl started it" in started["warnings"][0]
+    job = started["job"]
     bare_phone.unplug()
     assert "cable" in agent.fails("not_ready", "start_wda", timeout_s=30)["error"]["hint"]
     bare_phone.plug_in()
@@ -85,6 +93,20 @@ def test_an_installed_runner_is_started_and_its_death_shown(agent, bare_phone, x
     eventually(lambda: job not in str(agent.ok("status")))
     reply = agent.fails("not_ready", "key", key="home")
     assert "has ended" in reply["summary"] and "signal 9" in reply["output"]
+
+
+def test_the_worker_starts_a_runner_that_xcode_27_cannot(agent, usbmuxd, xcode_phone, warm_worker):
+    phone = usbmuxd.add_phone("18.5", has_image=False)
+    app = phone.add_app(RUNNER["bundle_id"], RUNNER["name"])
+    xcode_phone.install(f"print({CANNOT_BACKGROUND!r}); sys.exit(1)", **RUNNER)
+    runner = Runner(phone.udid, "18.5", is_simulator=False)
+    serve_ports(phone, lambda port: port == 8100 and app.pid and runner.server_port)
+    reply = agent.fails("tool_failed", "start_wda")
+    assert "10300" in reply["summary"] and "mount_ddi" in reply["error"]["hint"]
+
+    phone.has_image = True
+    assert "warnings" not in agent.ok("start_wda") and len(xcode_phone.launches()) == 1
+    runner.close()
 
 
 @pytest.mark.parametrize("version", ["16.7.2", "18.5"])

@@ -1,15 +1,16 @@
-"""Xcode's lldb-dap: the real one, with `device` commands turned into an attach on this machine."""
+"""Xcode's lldb-dap: the real one, with a `device` command that attaches on this machine."""
 
 import json
 import os
-import re
+import plistlib
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 from support import standins
 
-_ATTACH = re.compile(r"device select ([\w-]+)\ndevice process attach --pid (\d+)")
+_LOAD_DEVICE = f'command script import "{Path(__file__).with_name("lldb_device.py")}"'
 
 
 def _check_as_lldb_21(message):
@@ -19,11 +20,25 @@ def _check_as_lldb_21(message):
         standins.reject(message, "lldb 21 would run the user's ~/.lldbinit")
 
 
+def _as_local_attach(message):
+    arguments = message["arguments"]
+    if not arguments.get("attachCommands") or "pid" in arguments:
+        standins.reject(message, "not an attach to a phone")
+    if bundle := arguments.get("program"):  # only Apple's lldb looks inside a bundle
+        arguments["initCommands"].remove("platform select remote-ios")
+        info = plistlib.loads(Path(bundle, "Info.plist").read_bytes())
+        arguments["program"] = str(Path(bundle, info["CFBundleExecutable"]))
+    with standins.state("devicectl") as world:
+        world["lldb_program"] = bundle
+    arguments["initCommands"].append(_LOAD_DEVICE)
+
+
 def main(argv):
     with standins.state("devicectl") as world:
         real, udids = world["lldb_dap"], [device["udid"] for device in world["devices"]]
         is_refusing = world.get("lldb_refuses")
-    child = subprocess.Popen([real, *argv], stdin=subprocess.PIPE, bufsize=0)
+    told = {"STANDINS_LLDB_DEVICE": json.dumps({"udids": udids, "is_refusing": is_refusing})}
+    child = subprocess.Popen([real, *argv], stdin=subprocess.PIPE, bufsize=0, env=os.environ | told)
     threading.Thread(target=lambda: os._exit(child.wait()), daemon=True).start()
     while header := sys.stdin.buffer.readline():
         sys.stdin.buffer.readline()
@@ -31,14 +46,7 @@ def main(argv):
         if message["command"] == "initialize":
             _check_as_lldb_21(message)
         if message["command"] == "attach":
-            arguments = message["arguments"]
-            found = _ATTACH.fullmatch("\n".join(arguments.pop("attachCommands", [])))
-            if not found or found[1] not in udids or "pid" in arguments:
-                standins.reject(message, "not an attach to a phone")
-            if is_refusing:
-                arguments |= {"attachCommands": ["device select"], "timeout": 1}
-            else:
-                arguments["attachCommands"] = [f"process attach --pid {found[2]}"]
+            _as_local_attach(message)
         body = json.dumps(message).encode()
         child.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
     child.stdin.close()

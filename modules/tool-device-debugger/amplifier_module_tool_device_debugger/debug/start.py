@@ -95,6 +95,8 @@ class Connector:
     def _connect(self, job: Job, connection: AttachPlan, capture: Capture | None) -> DebugSession:
         scope = self._call.scope
         scope.progress("Attaching lldb")
+        if capture:
+            connection = self._attacher.with_app(connection, capture.app)
         job.ask(
             scope,
             "connect",

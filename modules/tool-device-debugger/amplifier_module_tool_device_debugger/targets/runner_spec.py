@@ -17,11 +17,12 @@ class RunnerCommand:
 
 @dataclass(frozen=True)
 class WorkerRun:
-    """An installed runner that a phone's worker starts, where no program can."""
+    """An installed runner that a phone's worker starts, as a UI test."""
 
     worker: WorkerPlan
     bundle_id: str
     env: dict[str, str]
+    fallback: RunnerCommand | None = None  # tried if the worker cannot start it
 
 
 @dataclass(frozen=True)

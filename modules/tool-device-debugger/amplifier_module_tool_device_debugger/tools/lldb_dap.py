@@ -12,6 +12,25 @@ from ..core.documents import MISSHAPEN, Json, dig
 from ..core.text import tail
 
 _MAX_MESSAGE_BYTES = 64 * 2**20
+# Apple's `device process attach` returns before there is a process, and lldb-dap gives up at once
+# if it finds none. Once there is one, lldb-dap waits for it to stop.
+_PROCESS_S = 120
+_RUN_AND_WAIT = """
+import time
+for command in commands:
+    result = lldb.SBCommandReturnObject()
+    lldb.debugger.GetCommandInterpreter().HandleCommand(command, result)
+    print(result.GetOutput() or "", result.GetError() or "")
+    if result.GetStatus() == lldb.eReturnStatusFailed:
+        break
+else:
+    end, unborn = time.monotonic() + limit_s, (lldb.eStateInvalid, lldb.eStateUnloaded)
+    while lldb.debugger.GetSelectedTarget().GetProcess().GetState() in unborn:
+        if time.monotonic() > end:
+            print("No process appeared within", limit_s, "s of:", command)
+            break
+        time.sleep(0.05)
+"""
 INITIALIZE: Json = {
     "adapterID": "lldb-dap",
     "pathFormat": "path",  # optional in the protocol, but lldb 21 refuses to start without it
@@ -53,7 +72,21 @@ def attaching(pid: int) -> AttachPlan:
 
 def attaching_by(commands: list[str], timeout_s: float) -> AttachPlan:
     """Plan to attach through lldb commands, as a process on a phone needs."""
-    return AttachPlan("attach", {"attachCommands": commands, "timeout": int(timeout_s)})
+    names = f"dict(lldb=lldb, commands={commands!a}, limit_s={_PROCESS_S})"
+    script = _script(f"exec({_RUN_AND_WAIT!a}, {names})")
+    return AttachPlan("attach", {"attachCommands": [script], "timeout": int(timeout_s)})
+
+
+def with_built_app(plan: AttachPlan, built: str, on_phone: str) -> AttachPlan:
+    """Give lldb this machine's copy of a phone's app, so that it need not read the phone's."""
+    module = "lldb.debugger.GetSelectedTarget().GetModuleAtIndex(0)"
+    place = _script(f"{module}.SetPlatformFileSpec(lldb.SBFileSpec({on_phone!a}))")
+    more = {"initCommands": ["platform select remote-ios"], "preRunCommands": [place]}
+    return AttachPlan(plan.request, plan.arguments | more | {"program": built})
+
+
+def _script(code: str) -> str:
+    return "script " + code.replace("`", r"\x60")  # lldb evaluates backticks, even in strings
 
 
 class Adapter:

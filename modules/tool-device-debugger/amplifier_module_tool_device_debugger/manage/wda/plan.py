@@ -135,6 +135,14 @@ def _error_in_log(text: str, exit_code: int | None, target: Target) -> DebuggerE
         )
     if re.search(r"Developer App Certificate is not trusted|explicitly trusted", text):
         return PhoneFault("untrusted_developer", target.name)
+    if "Failed to background test runner" in text:
+        return DebuggerError(
+            "tool_failed",
+            f"WebDriverAgent could not move to the background on {target.name} (error 10300). "
+            "From Xcode 27 on, that happens when it is started as a plain app, as devicectl does.",
+            "The phone's worker starts it as a test, and doctor checks the worker. "
+            "Or pass path, a checkout of WebDriverAgent.",
+        )
     log = BuildLog()
     log.feed(text.encode())
     report = log.finish(exit_code or 1)

@@ -3,6 +3,7 @@
 import contextlib
 import ipaddress
 import re
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,7 +14,7 @@ from ...core.jobs.job import Job
 from ...core.jobs.start import start_job
 from ...targets import wda
 from ...targets.abilities.screen import RunnerHost
-from ...targets.runner_spec import RunnerFacts, RunnerSpec
+from ...targets.runner_spec import RunnerFacts, RunnerSpec, WorkerRun
 from ...targets.target import Target
 from ...tools.wda.client import WdaError, WdaNoAnswer
 from ...tools.wda.driver import Wda
@@ -43,13 +44,23 @@ def start_wda(call: Call, request: StartWda, host: RunnerHost) -> WdaReply:
         # A runner that is not ours will not come up by itself, so it is not waited for.
         is_lost = live and facts and not facts.is_ours and not _answers(call, facts.url)
         if live and not (request.force or is_another or is_lost):
-            job, is_new = live, False
+            job, spec, is_new = live, RunnerSpec(), False
         else:
             spec = plan_runner(call, request, host)  # first, so that a bad call ends nothing
             job, is_new = _replace(call, host, live, spec, named), True
-    driver, has_waited = _await_answer(call, host, job)
+    warnings = []
+    try:
+        driver, has_waited = _await_answer(call, host, job)
+    except DebuggerError as error:
+        call.scope.check_cancelled()
+        fallback = spec.command.fallback if isinstance(spec.command, WorkerRun) else None
+        if not fallback or job.meta().state != "ended" or job.meta().end_reason == "stopped":
+            raise
+        job, driver = _fall_back(call, host, replace(spec, command=fallback), named, error)
+        has_waited = True
+        warnings.append(f"devicectl started it, as the phone's worker could not: {error.message}")
     is_ours = RunnerFacts.of(job.meta()).is_ours
-    warnings = _network_warnings(driver, is_ours)
+    warnings += _network_warnings(driver, is_ours)
     if is_ours and (is_new or has_waited):
         warnings += _return_to_app(call, target, driver)
     how = "is up" if is_ours else "was adopted"
@@ -62,6 +73,21 @@ def start_wda(call: Call, request: StartWda, host: RunnerHost) -> WdaReply:
         version=driver.status.version,
         warnings=warnings,
     )
+
+
+def _fall_back(
+    call: Call, host: RunnerHost, spec: RunnerSpec, named: dict[str, Any], first: DebuggerError
+) -> tuple[Job, Wda]:
+    """Start the runner in the second way. If that fails too, the error gives both causes."""
+    with call.store.lock(f"wda {host.target.id}", call.scope, "starting WebDriverAgent there"):
+        found = wda.latest_runner(call, host.target)  # another call may have started one since
+        is_live = found and found[1].state != "ended"
+        job = found[0] if found and is_live else _replace(call, host, None, spec, named)
+    try:
+        return job, _await_answer(call, host, job)[0]
+    except DebuggerError as error:
+        hint = f"{error.hint} The worker was tried first: {first.message} {first.hint}"
+        raise DebuggerError(error.code, error.message, hint, **error.evidence) from None
 
 
 def _stop(call: Call, host: RunnerHost, live: Job | None) -> WdaReply:

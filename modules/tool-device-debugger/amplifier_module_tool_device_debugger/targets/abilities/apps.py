@@ -125,6 +125,10 @@ class DebugAttacher(Ability, ABC):
         assert process
         return self.attach(process.pid)
 
+    def with_app(self, plan: AttachPlan, app: App) -> AttachPlan:
+        """Add what lldb should know of the app. It finds a local process's files by itself."""
+        return plan
+
 
 @dataclass(frozen=True)
 class ContainerPath:

@@ -178,6 +178,12 @@ class DeviceDebugAttacher(DebugAttacher):
         commands = [f"device select {self.target.id}", f"device process attach --pid {pid}"]
         return lldb_dap.attaching_by(commands, _ATTACH_S)
 
+    def with_app(self, plan: lldb_dap.AttachPlan, app: App) -> lldb_dap.AttachPlan:
+        if not (app.path and app.bundle_id and Path(app.path).is_dir()):
+            return plan
+        installed = apps_on(self.call, self.target).require(app.bundle_id)
+        return lldb_dap.with_built_app(plan, app.path, str(installed.path))
+
     def prepare_held(self, app: App, args: list[str], env: dict[str, str]) -> SourcePlan:
         start = AppStart(args, env, waits_for_debugger=True)
         return DeviceLauncher(self.call, self.target).prepare_start(app, start)

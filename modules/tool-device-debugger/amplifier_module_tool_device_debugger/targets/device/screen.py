@@ -178,11 +178,17 @@ class DeviceRunnerHost(RunnerHost):
         return False
 
     def launching(self, bundle_id: str, env: dict[str, str]) -> RunnerCommand | WorkerRun:
+        """Prefer the worker: with Xcode 27's disk image, a runner from devicectl cannot start."""
         if not has_route(self.target, "devicectl"):
             return WorkerRun(worker_for(self.call, self.target).plan, bundle_id, env)
         # Brought to the front, a runner may fail to put itself in the background.
         argv = console_argv(devicectl_for(self.call, self.target), bundle_id, [], "--no-activate")
-        return RunnerCommand(argv, for_app(env))
+        by_xcode = RunnerCommand(argv, for_app(env))
+        try:
+            return WorkerRun(worker_for(self.call, self.target).plan, bundle_id, env, by_xcode)
+        except DebuggerError:
+            self.call.scope.check_cancelled()
+            return by_xcode
 
     def signing(self, bundle_id: str | None) -> list[str]:
         team = self.call.settings.signing_team
