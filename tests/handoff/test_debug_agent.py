@@ -1,7 +1,9 @@
 """`device-debugger debug --agent`, with an agent on the real ACP SDK."""
 
 import json
+import shlex
 import subprocess
+import sys
 
 import pytest
 
@@ -97,6 +99,22 @@ def test_changes_that_nobody_asked_about_are_reported_even_after_a_failure(
     reply = json.loads(ask(question, *flags, "--write", "--json").stdout)
     assert reply["changed_files"] == [".git/config"] and (project / "fix.c").exists()
     assert reply["answer"] == "changed\nchanged\nAnswer 2: no new brief\n"
+
+
+def test_gemini_can_create_a_file(ask, project, copilot, test_agent):
+    gemini = copilot.with_name("gemini")
+    gemini.write_text(f"#!/bin/sh\nexec {test_agent} --as gemini\n")
+    gemini.chmod(0o755)
+    done = ask("change new.c", "--agent", "gemini", "--write", "--no-tools")
+    assert (project / "new.c").exists() and "Warning" not in done.stderr
+
+
+def test_a_helper_that_outlives_the_agent_causes_no_traceback(ask, test_agent):
+    # It holds the agent's pipes from a session of its own, until we close them.
+    helper = "import os, select; os.setsid(); p = select.poll(); p.register(1, 0); p.poll(60_000)"
+    script = f"{shlex.join([sys.executable, '-c', helper])} & exec {test_agent}"
+    done = ask("why", "--agent", shlex.join(["sh", "-c", script]), "--no-tools")
+    assert done.returncode == 0 and done.stderr.endswith("[Starting sh]\n")
 
 
 def test_a_known_agent_gets_its_own_flags_and_may_step_with_control(cli, orders, copilot):

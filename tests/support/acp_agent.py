@@ -43,7 +43,8 @@ class Agent:
     def on_connect(self, client):
         self.client = client
 
-    async def initialize(self, protocol_version, **_):
+    async def initialize(self, protocol_version, client_capabilities, **_):
+        self.files = client_capabilities.fs
         return acp.InitializeResponse(protocol_version=protocol_version)
 
     async def new_session(self, cwd, mcp_servers=None, **_):
@@ -108,6 +109,8 @@ class Agent:
             asks = verb == "change" and self.mode not in ("auto", "agent")
             if asks and await self.permission(f"Edit {rest}", "edit", rest) != "allow_once":
                 return "not allowed"
+            if DIALECT == "gemini" and self.files.read_text_file:  # it fails if there is no file
+                await self.client.read_text_file("one", rest)
             Path(rest).write_text("changed")
             return "changed"
         if verb == "permit-mcp":
@@ -150,7 +153,7 @@ class Agent:
     async def tool_permission(self, server, name, arguments):
         if DIALECT == "gemini":
             meta = {"gemini-cli": {"mcp": {"server_name": server, "tool_name": name}}}
-            title = f"{name} ({server} MCP Server) [{json.dumps(arguments)}]"
+            title = f"{name}({', '.join(f'{key}: {value}' for key, value in arguments.items())})"
             return await self.permission(title, "other", field_meta=meta)
         if DIALECT != "codex":
             return await self.permission(f"mcp__{server}__{name}", "other")

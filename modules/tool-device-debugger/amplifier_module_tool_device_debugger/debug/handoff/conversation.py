@@ -172,7 +172,10 @@ class Conversation:
         self._connection = acp.connect_to_agent(
             cast(acp.Client, self._client), child.stdin, messages, observers=[self._observe]
         )
-        files = schema.FileSystemCapabilities(read_text_file=True, write_text_file=terms.may_write)
+        files = schema.FileSystemCapabilities(
+            read_text_file=terms.uses_our_files,
+            write_text_file=terms.uses_our_files and terms.may_write,
+        )
         greeting = await self._connection.initialize(
             protocol_version=acp.PROTOCOL_VERSION,
             client_capabilities=schema.ClientCapabilities(fs=files, terminal=False),
