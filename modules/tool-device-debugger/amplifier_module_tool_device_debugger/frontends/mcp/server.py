@@ -15,7 +15,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from ...core.call import OWNER_VARIABLE, Caller
+from ...core.call import LISTED_VARIABLE, OWNER_VARIABLE, Caller
 from ...core.errors import DebuggerError, did_you_mean
 from ...core.jobs.job import end_owned_jobs
 from ...core.processes import ProcessId
@@ -63,6 +63,7 @@ class Service:
         self._stores: set[Store] = set()
 
     async def list_tools(self, context: Context, params: object) -> types.ListToolsResult:
+        _mark_listed()
         if self._is_single:
             listed = [one_tool_for(self._offered)]
         else:
@@ -78,6 +79,7 @@ class Service:
     async def call_tool(
         self, context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        _mark_listed()  # a client may have kept the list from an earlier run
         try:
             raw = self._raw_call(params)
         except DebuggerError as error:
@@ -154,6 +156,13 @@ class Service:
             return admission.run
 
         return await self._calls.run(admit)
+
+
+def _mark_listed() -> None:
+    """Tell the hand-off that started our client, if one did, that its agent has the tools."""
+    if file := os.environ.get(LISTED_VARIABLE):
+        with contextlib.suppress(OSError):
+            Path(file).touch()
 
 
 async def _report_progress(context: Context, latest: list[str]) -> None:
