@@ -1,7 +1,5 @@
 """Operations as MCP tools, replies as MCP results, and logs as MCP resources."""
 
-import base64
-import io
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +10,7 @@ from mcp import MCPError, types
 from ...operations import single_tool
 from ...operations.help import fields_of
 from ...operations.registry import Operation, Risk
+from ..images import MEDIA_TYPE, SUFFIXES, reduced_image
 from . import inputs
 
 # The limit for all tools' names, descriptions and input schemas, which a client loads at once.
@@ -22,10 +21,7 @@ _DROP_IMAGES = frozenset({"codex-mcp-client"})
 ANY_REPLY = {"type": "object", "required": ["ok", "summary"]}
 # An operation with one of these parameters can do whatever its caller asks.
 _OPEN_ENDED = frozenset({"command", "steps", "program", "lldb_command"})
-# Clients refuse large images, and a model gains nothing from more.
-_IMAGE_SIDE_PIXELS = 1000
 _IMAGE_FIELDS = ("path", "screenshot")
-_SUFFIXES = (".png", ".jpg", ".jpeg")
 _SCHEME = "device-debugger"
 _KEYS = {"logs": "capture", "details": "id"}
 _READ_BYTES = 100_000
@@ -81,7 +77,7 @@ def may_return_image(tool: types.Tool) -> bool:
 def tool_result(reply: dict[str, Any], client_drops_images: bool = False) -> types.CallToolResult:
     text = types.TextContent(text=json.dumps(reply, ensure_ascii=False))
     paths = [str(reply.get(field)) for field in _IMAGE_FIELDS]
-    blocks = [block for path in paths if path.lower().endswith(_SUFFIXES) for block in _image(path)]
+    blocks = [block for path in paths if path.lower().endswith(SUFFIXES) for block in _image(path)]
     structured: dict[str, Any] | None = reply
     # Claude Code shows the structured content in place of every text, so the note goes there too.
     if notes := [block.text for block in blocks if isinstance(block, types.TextContent)]:
@@ -140,22 +136,10 @@ def _output_schema(operation: Operation) -> dict[str, Any]:
 
 def _image(path: str) -> list[types.ContentBlock]:
     """Return a reduced copy of a screenshot, and a note on its scale."""
-    from PIL import Image
-
-    try:
-        with Image.open(path) as original:
-            width = original.width
-            image = original.convert("RGB")
-    except (OSError, Image.DecompressionBombError):
+    image = reduced_image(path)
+    if image is None:
         return []
-    image.thumbnail((_IMAGE_SIDE_PIXELS, _IMAGE_SIDE_PIXELS))
-    data = io.BytesIO()
-    image.save(data, "JPEG", quality=80)
-    note = (
-        f"The image is {path} at {image.width / width:.3g} of its size "
-        f"({image.width}x{image.height} pixels). Tap by selector, not by its coordinates."
-    )
     return [
-        types.TextContent(text=note),
-        types.ImageContent(data=base64.b64encode(data.getvalue()).decode(), mime_type="image/jpeg"),
+        types.TextContent(text=image.note),
+        types.ImageContent(data=image.base64, mime_type=MEDIA_TYPE),
     ]
