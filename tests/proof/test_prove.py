@@ -118,6 +118,25 @@ def test_a_recorded_failure_does_not_serve_once_an_ignored_input_has_changed(age
     assert outcome(agent("prove")) == ("not_discriminating", "passed", "passed")
 
 
+@pytest.mark.parametrize("cause", ["stale", "cache/stale", "variable"])
+def test_a_recorded_failure_does_not_serve_once_its_cause_is_removed(
+    agent, till, monkeypatch, cause
+):
+    is_bad = f"os.path.exists({cause!r}) or 'TILL_BAD' in os.environ"
+    till.write({"price.py": f"import os\ndef total(n): return n if {is_bad} else n * 2\n"})
+    till.write({".gitignore": "/stale\ncache\n"})
+    till.commit()
+    if cause == "variable":
+        monkeypatch.setenv("TILL_BAD", "1")
+    else:
+        till.write({cause: ""})
+    agent.fails("verification_failed", "verify", **till.check())
+    monkeypatch.delenv("TILL_BAD", raising=False)
+    (till.folder / cause).unlink(missing_ok=True)
+    till.write({"other.py": "# no fix"})
+    assert outcome(agent("prove")) == ("not_discriminating", "passed", "passed")
+
+
 def test_data_that_the_app_wrote_proves_nothing(agent, till):
     first_use = "import os\nN = 2 if os.path.exists('seen.json') else 1\nopen('seen.json', 'w')\n"
     till.write({"price.py": first_use + "def total(n): return n * N\n"})
@@ -250,3 +269,49 @@ def test_bad_input(agent, till, tmp_path):
     git(till.top, "merge", "--no-ff", "--no-commit", "main")
     assert "A merge is in progress" in error("not_ready")
     agent.ok("prove", **till.check(base="HEAD"))
+
+
+def test_what_git_does_not_show_is_on_both_sides(agent, till):
+    uses = "open('uploads/a.log', 'w'); open('tmp/pids/a.pid', 'w')\n"
+    uses += "def total(n): return n * int(open('factor').read())\n"
+    till.write({"price.py": uses, "factor": "0", ".gitignore": "tmp\n"})
+    till.commit()
+    git(till.top, "update-index", "--skip-worktree", "factor")
+    till.write({"factor": "2", "other.py": "# no fix"})
+    for name in ("uploads", "tmp/pids"):
+        (till.folder / name).mkdir(parents=True)
+    assert outcome(agent("prove", **till.check())) == ("not_discriminating", "passed", "passed")
+
+
+@pytest.mark.parametrize(
+    ("total", "proof"),
+    [
+        ("n * 2 * os.path.exists('dist/page')", "inconclusive"),
+        ("n * 2 + os.system('cat ../beside')", "inconclusive"),
+        ("n + other.FIX * 5", "proved"),
+        ("n", "not_fixed"),
+    ],
+)
+def test_a_failure_that_the_scratch_copy_causes_proves_nothing(agent, till, total, proof):
+    till.write({"price.py": f"import os, other\ndef total(n): return {total}\n"})
+    till.write({".gitignore": "dist\n", "other.py": "FIX = 0"})
+    till.commit()
+    till.write({"../beside" if "beside" in total else "dist/page": "", "other.py": "FIX = 1"})
+    reply = agent("prove", **till.check())
+    assert reply["proof"] == proof
+    assert ("scratch copy" in reply["summary"]) == (proof == "inconclusive")
+    page = Path(agent.ok("report", path="proof.md")["path"]).read_text()
+    assert f"** | **{reply['after']['verdict'].title()}** |" in page
+
+
+@pytest.mark.parametrize("language", ["c", "python"])
+def test_a_test_of_a_function_that_the_base_lacks_proves_nothing(agent, till, language):
+    till.write({"price.c": ""})
+    till.commit()
+    till.write({"price.c": "int added(void) { return 0; }", "price.py": "total = added = int"})
+    till.write({"tests/t.c": "int added(void); int main(void) { return added(); }"})
+    command = f"{PYTHON} -c 'import price; price.added()'"
+    if language == "c":
+        command = f"{need_program('clang', 'clang-19')} *.c tests/t.c && ./a.out"
+    reply = agent("prove", **till.check(steps=[], command=command, expect=[{"no_log": "boom"}]))
+    assert outcome(reply) == ("inconclusive", "inconclusive", "passed")

@@ -17,6 +17,7 @@ from .sources import Sources
 _VERSION = 1
 _KEPT = 50
 _NAME = re.compile(r"\d+\.json")
+_SHELLS = ("PWD", "OLDPWD", "SHLVL", "_")  # a shell sets these by itself
 # These parameters do not change what a check does to the app, or what it asks.
 _NOT_PART_OF_A_CHECK = frozenset(
     {"goal", "project", "max_bytes", "timeout_s", "keep_app", "force", "push", "match", "capture"}
@@ -39,6 +40,9 @@ class VerdictRecord:
     capture: str | None = None
     # Data files that the app or the check wrote. `sources` has them as the check left them.
     written: list[str] = field(default_factory=list)
+    # Only of a failure, which `prove` may reuse while these still hold.
+    environment: str | None = None  # its `environment_id`
+    ignored: list[str] = field(default_factory=list)  # what git ignored, relative to the top
 
 
 def check_id(operation: str, parameters: Mapping[str, Any], flow: Path | None = None) -> str:
@@ -46,6 +50,12 @@ def check_id(operation: str, parameters: Mapping[str, Any], flow: Path | None = 
     stated = {key: value for key, value in parameters.items() if key not in _NOT_PART_OF_A_CHECK}
     text = json.dumps([operation, stated], sort_keys=True).encode()
     return hashlib.sha256(text + (flow.read_bytes() if flow else b"")).hexdigest()[:20]
+
+
+def environment_id(variables: Mapping[str, str]) -> str:
+    """Return a text that is equal for two calls with the same environment variables."""
+    stated = sorted(pair for pair in {**os.environ, **variables}.items() if pair[0] not in _SHELLS)
+    return hashlib.sha256(json.dumps(stated).encode()).hexdigest()[:20]
 
 
 def save_verdict(store: Store, root: Path, record: VerdictRecord) -> None:

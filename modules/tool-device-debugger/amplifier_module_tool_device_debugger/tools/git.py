@@ -69,6 +69,12 @@ def index(scope: Scope, repository: Path) -> Index:
     return found
 
 
+def untracked_folders(scope: Scope, repository: Path) -> list[str]:
+    """List the outermost folders that hold no tracked file, even empty or ignored ones."""
+    entries = _entries(scope, repository, "ls-files", "--others", "--directory")
+    return [entry for entry in entries if entry.endswith("/")]
+
+
 def changed_between(scope: Scope, repository: Path, old: str, new: str) -> list[str]:
     return _entries(scope, repository, "diff-tree", "-r", "--name-only", "--no-renames", old, new)
 

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from ..build import sources as tracking
 from ..build.sources import Sources
-from ..build.verdicts import VerdictRecord, check_id, save_verdict
+from ..build.verdicts import VerdictRecord, check_id, environment_id, save_verdict
 from ..capture.capture import Capture
 from ..capture.lookup import find_capture
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.history import CallHistory
+from ..tools import git
 from .evidence import JUDGING_S, Evidence, Observation
 from .launch.origin import HOW_TO_BUILD, Origin, listed, sources_now
 from .models import VerifyReply
@@ -78,6 +79,11 @@ def keep_verdict(call: Call, flow: Path | None) -> None:
         capture=reply.get("capture"),
         written=origin.written,
     )
+    if record.verdict == "failed" and now.commit:
+        with contextlib.suppress(DebuggerError):
+            ignored = filter(tracking.is_source, git.status(call.scope, Path(now.top)).ignored)
+            environment = environment_id(call.caller.variables)
+            record = replace(record, environment=environment, ignored=list(ignored))
     save_verdict(call.store, root, record)
 
 

@@ -32,6 +32,7 @@ _PRODUCTS = re.compile(
     r"|\.next|\.nuxt|\.cache|\.tox|\.dart_tool|\.expo|coverage|flow-reports"
     r"|.*\.(?:o|a|d|so|dylib|pyc|class|app|dSYM|log|pid|tsbuildinfo|profraw|profdata)"
 )
+_BY_PRODUCTS = re.compile(r"\.cache|coverage|flow-reports|.*\.(?:pyc|log|pid|profraw|profdata)")
 _MAX_INPUT_BYTES = 500 * 2**20  # for each ignored file or folder that is no known dependency
 _TEXT_BYTES = 2**20
 _ABSOLUTE_PATH = re.compile(r"""(?<![\w./~-])~?/[^\s'"`:;=,|&<>()]+""")
@@ -40,13 +41,26 @@ _NOT_MOVED = ("PWD", "OLDPWD", "_")
 
 def ignored_inputs(call: Call, top: Path) -> list[Path]:
     """List what git ignores, apart from build products, caches and Python's environments."""
+    return [path for path in _ignored(call, top) if _is_input(call, path)]
+
+
+def has_products(call: Call, top: Path) -> bool:
+    """Say whether git ignores something built, which the app may need and the old tree lacks."""
+    return any(
+        (_PRODUCTS.fullmatch(path.name) or tracking.is_binary(path))
+        and not _BY_PRODUCTS.fullmatch(path.name)
+        for path in _ignored(call, top)
+    )
+
+
+def _ignored(call: Call, top: Path) -> list[Path]:
     repositories, found = [top], []
     for repository in repositories:
         found += [repository / name for name in git.status(call.scope, repository).ignored]
         if (repository / ".gitmodules").exists():
             inner = [repository / name for name in git.index(call.scope, repository).submodules]
             repositories += [folder for folder in inner if (folder / ".git").exists()]
-    return [path for path in found if _is_input(call, path)]
+    return found
 
 
 def is_built(file: Path, base: Base) -> bool:
@@ -161,6 +175,26 @@ class OldTree:
                         self.bring(file)
             except OSError as error:
                 self.warnings.append(f"The old side lacks {one_line(name, 80)}: {error.strerror}.")
+
+    def bring_local_state(self, changed: list[str]) -> None:
+        """Add what git does not show: empty folders, and edits that it was told to overlook."""
+        names = set(changed)
+        for name in git.index(self.call.scope, self.new).unwatched:
+            file = self.new / name
+            if name not in names and file.is_file() and not file.is_symlink():
+                self.bring(file)
+        of_change = {folder for name in changed for folder in (self.new / name).parents}
+        pending = [self.new / name for name in git.untracked_folders(self.call.scope, self.new)]
+        for folder in pending:
+            self.call.scope.check("copying what git ignores")
+            is_left_out = folder.is_symlink() or is_dependency(folder) or folder in of_change
+            copy = self.path(folder)
+            if is_left_out or not _is_input(self.call, folder):
+                continue
+            if copy.resolve().is_relative_to(self.old):  # a link in the base may lead out
+                with contextlib.suppress(OSError):
+                    copy.mkdir(parents=True, exist_ok=True)
+                    pending += filter(Path.is_dir, folder.iterdir())
 
     def project(self) -> Project:
         """Return the user's project as it is in the old tree, with today's settings."""

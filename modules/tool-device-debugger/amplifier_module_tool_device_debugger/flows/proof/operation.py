@@ -24,8 +24,17 @@ from ..flow import Vocabulary
 from .app_data import AppData
 from .check import PlannedCheck, files_of, for_old_side, plan_check, tests_among
 from .models import Prove, ProveReply
-from .old_tree import OldTree, ignored_inputs, is_built, old_tree
-from .outcome import REPLY_BYTES, Judged, conclude, judge_new, judge_old, shorten
+from .old_tree import OldTree, has_products, ignored_inputs, is_built, old_tree
+from .outcome import (
+    REPLY_BYTES,
+    Judged,
+    conclude,
+    judge_control,
+    judge_new,
+    judge_old,
+    misses_a_file,
+    shorten,
+)
 from .recorded import recorded_failure
 
 _SIDE_BYTES = 64_000  # so that no step is cut from a side's reply
@@ -53,20 +62,21 @@ def prove(call: Call, request: Prove, vocabulary: Vocabulary) -> ProveReply:
         check.launch.get(name, getattr(call.settings, name)) for name in ("ready", "ready_port")
     )
 
-    before, warnings = None, list[str]()
+    before, control, warnings = None, None, list[str]()
     same_check = [record for record in records if record.check == check.id]
     same_check = [] if request.force or request.fresh else same_check
     if reply := recorded_failure(call, same_check, base, own_files, data):
-        before = replace(judge_old(reply, check, has_ready), run=reply["run"])
+        before = replace(judge_old(reply, check, has_ready, base.changed), run=reply["run"])
     if before is None or before.doubt:
         with old_tree(call, base) as tree:
-            for file in sorted(own_files):
-                tree.bring(file, moves_paths=True)
-            tree.bring_inputs(ignored_inputs(call, base.top))
-            tree.bring_inputs(_data_among(base, app_files))
-            before = judge_old(_run_old_side(call, check, tree, data), check, has_ready)
-        warnings = tree.warnings
+            _fill(tree, base, own_files, app_files)
+            reply = _run_old_side(call, check, tree, data)
+        before, warnings = judge_old(reply, check, has_ready, base.changed), tree.warnings
+        if before.verdict == "failed" and _may_be_the_copy(tree, check, data.target, reply):
+            control = _run_control(call, check, base, own_files, app_files)
     after = _run_new_side(call, check, base, data)
+    if control and after.verdict == "passed":
+        before = judge_control(before, control)
 
     proof = conclude(before, after, base.commit[:12], base.label)
     proof.goal = request.goal or after.reply.get("goal")
@@ -79,6 +89,38 @@ def prove(call: Call, request: Prove, vocabulary: Vocabulary) -> ProveReply:
         proof.warnings.append("The new build was not launched, so the old one may be installed.")
     shorten(proof, REPLY_BYTES if call.max_bytes == DEFAULT_REPLY_BYTES else call.max_bytes)
     return proof
+
+
+def _fill(tree: OldTree, base: Base, own_files: set[Path], app_files: set[str]) -> None:
+    tree.bring_local_state(base.changed)
+    for file in sorted(own_files):
+        tree.bring(file, moves_paths=True)
+    tree.bring_inputs(ignored_inputs(tree.call, base.top))
+    tree.bring_inputs(_data_among(base, app_files))
+
+
+def _may_be_the_copy(tree: OldTree, check: PlannedCheck, target: Target, reply: Json) -> bool:
+    """Say whether a failure may come from what the scratch tree lacks, and not from the code."""
+    if target.traits.installs_apps:  # such an app reads nothing from the tree once it is built
+        return False
+    if tree.warnings or misses_a_file(reply):
+        return True
+    builds = check.launch.get("build_command", tree.call.settings.build_command)
+    return not builds and has_products(tree.call, tree.new)
+
+
+def _run_control(
+    call: Call, check: PlannedCheck, base: Base, own_files: set[Path], app_files: set[str]
+) -> Json:
+    """Run today's code in a scratch tree. The report leaves this run out."""
+    call, sides = call.with_timeout(call.timeout_s), list(call.history.nested)
+    with old_tree(call, base) as tree:
+        for name in base.changed:
+            tree.bring(base.top / name)
+        _fill(tree, base, own_files, app_files)
+        reply = _run_old_side(call, check, tree, AppData(call, check.target(call), False))
+    call.history.nested = sides
+    return reply
 
 
 def _not_in_git(call: Call, now: Sources, names: set[str]) -> set[str]:

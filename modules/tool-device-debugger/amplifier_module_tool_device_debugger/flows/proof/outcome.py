@@ -3,7 +3,9 @@
 import json
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from ...core.documents import Json
 from ...core.models import Failure, NumberedLine, reply_size
@@ -22,6 +24,14 @@ _COULD_NOT_LOAD = re.compile(
     r"|No rule to make target|Missing script:",
     re.DOTALL,
 )
+# What compilers and linkers print, when the command builds as `make test` does.
+_COULD_NOT_COMPILE = re.compile(
+    r"\.(?:[chm]|cc|[ch]pp|cxx|mm|swift):\d+:\d+: (?:fatal )?error: |\d errors? generated"
+    r"|ld returned \d+ exit status|linker command failed|error: could not compile"
+    r"|\[build failed\]|error TS\d+: |error: cannot find symbol"
+)
+_NO_ATTRIBUTE = re.compile(r"module '(?:[\w.]+\.)?(\w+)'(?: from .*>)? has no attribute")
+_NO_FILE = re.compile(r"no such file|ENOENT|not found|does ?n.t exist|can.{1,4}t open", re.I)
 _FAILURE_WORD = re.compile("error|fail|exception|assert|panic|fatal|not ok", re.IGNORECASE)
 _NOT_RUNNABLE = (126, 127)
 _CHECKING_STEPS = ("wait", "wait_for", "visual_diff", "run", "send_input")
@@ -59,12 +69,27 @@ class Judged:
         return "inconclusive" if self.doubt else self.reply["verdict"]
 
 
-def judge_old(reply: Json, check: PlannedCheck, has_ready: bool) -> Judged:
+def judge_old(reply: Json, check: PlannedCheck, has_ready: bool, changed: list[str]) -> Judged:
     """Accept a failure only if the old app came up, and it was the check that failed."""
     doubt = _unjudged(reply)
     if not doubt and reply["verdict"] == "failed":
-        doubt = _before_the_check(reply, check, has_ready)
+        doubt = _missing_code(reply, changed) or _before_the_check(reply, check, has_ready)
     return Judged(reply, doubt)
+
+
+def misses_a_file(reply: Json) -> bool:
+    return bool(_NO_FILE.search(_printed(reply)))
+
+
+def judge_control(before: Judged, control: Json) -> Judged:
+    """Doubt the old failure unless today's code passes in the same scratch tree."""
+    if control.get("verdict") == "passed":
+        return before
+    hint = (
+        "The copy lacks ignored build products, and files outside the repository. "
+        "Pass a build_command that makes them, or use absolute paths to those outside."
+    )
+    return Judged(before.reply, Reason("ran in a scratch copy where today's code fails too", hint))
 
 
 def judge_new(reply: Json, unknown_sources: str | None) -> Judged:
@@ -87,12 +112,28 @@ def _unjudged(reply: Json) -> Reason | None:
     return None
 
 
+def _printed(reply: Json) -> str:
+    return "\n".join([*(text for _, text in reply.get("lines", [])), reply.get("output", "")])
+
+
+def _missing_code(reply: Json, changed: Iterable[str]) -> Reason | None:
+    printed = _printed(reply)
+    hint = "Make the check use only what both sides have, or pass another base."
+    if _COULD_NOT_COMPILE.search(reply.get("output", "")):
+        return Reason("does not build with the check", hint)
+    # A name that a changed module lacks is one that the change added.
+    modules = {PurePath(name.removesuffix("/__init__.py")).stem for name in changed}
+    if (
+        _COULD_NOT_LOAD.search(printed)
+        or reply.get("exit_code") in _NOT_RUNNABLE
+        or modules.intersection(_NO_ATTRIBUTE.findall(printed))
+    ):
+        return Reason("lacks code or a program that the check needs", hint)
+    return None
+
+
 def _before_the_check(reply: Json, check: PlannedCheck, has_ready: bool) -> Reason | None:
     steps, checks = reply.get("steps", []), reply.get("checks", [])
-    printed = [text for _, text in reply.get("lines", [])] + [reply.get("output", "")]
-    if _COULD_NOT_LOAD.search("\n".join(printed)) or reply.get("exit_code") in _NOT_RUNNABLE:
-        hint = "Make the check use only what both sides have, or pass another base."
-        return Reason("lacks code or a program that the check needs", hint)
     if steps and not steps[-1]["ok"] and not reply.get("crash"):
         if _is_the_check(check, len(steps)):
             return None

@@ -1,13 +1,14 @@
 """Finding an earlier failure that can serve as the old side, which saves a build."""
 
 import contextlib
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from ...build import sources as tracking
 from ...build.base import Base
-from ...build.verdicts import VerdictRecord
+from ...build.verdicts import VerdictRecord, environment_id
 from ...capture.lookup import require_capture
 from ...core.call import Call
 from ...core.documents import Json
@@ -25,8 +26,8 @@ def recorded_failure(
 ) -> Json | None:
     """Return the reply of this check's latest run on the base's sources, if it failed.
 
-    It does not serve if the check, the settings, an ignored file or the app's data has changed
-    since its app started: that change, and not the code's, could be why the check now passes.
+    It does not serve if the check, the settings, the environment, an ignored file or the app's
+    data has changed since its app started: that, and not the code, could be why it now passes.
     """
     with contextlib.suppress(DebuggerError, OSError):  # such as a run that has been pruned
         record = next((each for each in records if _is_about(call, each, base, own_files)), None)
@@ -35,12 +36,14 @@ def recorded_failure(
         capture = require_capture(call, record.capture)
         if capture.target.id != data.target.id:
             return None
+        if record.environment != environment_id(call.caller.variables):
+            return None
         began, bundle_id = capture.meta.created, capture.app.bundle_id
         inputs = [each for each in ignored_inputs(call, base.top) if not is_dependency(each)]
         files = {file for each in inputs for file in files_in(call, each)} | own_files
         files |= {base.top / name for name in record.written}
         files |= set(filter(None, [call.project.settings_file]))
-        if any(_has_changed(file, began) for file in files):
+        if any(_has_changed(file, began) for file in files) or _has_lost_a_file(record, inputs):
             return None
         if data.target.traits.installs_apps and not data.is_untouched_since(bundle_id or "", began):
             return None
@@ -53,6 +56,15 @@ def _is_about(call: Call, record: VerdictRecord, base: Base, own_files: set[Path
         return False
     differing = tracking.differences(call.scope, record.sources, base.sources)
     return all(name in record.written or base.top / name in own_files for name in differing)
+
+
+def _has_lost_a_file(record: VerdictRecord, inputs: list[Path]) -> bool:
+    """Say whether something ignored, such as a bad cache, may have been deleted since."""
+    paths = (record.sources.path(name) for name in record.ignored)
+    if not all(os.path.lexists(path) or _NO_DATA.fullmatch(path.name) for path in paths):
+        return True
+    folders = (Path(folder) for each in inputs for folder, _, _ in os.walk(each))
+    return any(folder.stat().st_mtime >= record.time for folder in folders)
 
 
 def _has_changed(file: Path, since: float) -> bool:
