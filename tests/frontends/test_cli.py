@@ -3,6 +3,7 @@ import json
 import os
 import signal
 import subprocess
+import termios
 
 import pytest
 
@@ -58,6 +59,36 @@ def test_people_get_tables_and_app_text_stays_text(cli):
     assert "1  [bold]hi[/bold]" in cli("logs").stdout
     status = cli("status").stdout
     assert "[red]x[/blue]" in status and "\x1b" not in status and "{" not in status
+
+
+def on_terminal(project, columns, *words):
+    """Return the lines that a command prints on a terminal of that width."""
+    ours, theirs = os.openpty()
+    termios.tcsetwinsize(theirs, (24, columns))
+    env = os.environ | {"NO_COLOR": "1", "COLUMNS": ""}
+    shown = b""
+    with subprocess.Popen([CLI, *words], cwd=project, env=env, stdout=theirs):
+        os.close(theirs)
+        with contextlib.suppress(OSError):
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+    os.close(ours)
+    return shown.decode().splitlines()
+
+
+def test_a_verdict_shows_its_checks_first_and_each_line_once_within_the_width(project, cli):
+    long_line = f"marker {'語' * 40} {'x' * 90} the end"
+    checks = ['{"log": "mark.r"}', '{"log": "the en[d]"}', '{"no_log": "Traceback"}']
+    words = ["verify", "--settle-s", "0", "--ready", "last", "--expect", f"[{','.join(checks)}]"]
+    words += ["--", "sh", "-c", f"echo {long_line}; echo last line; exec sleep 600"]
+    lines = on_terminal(project, 50, *words)
+    assert lines[:2] == ["Passed: 3 expectations met.", "checks"]
+    assert [line.split()[0] for line in lines if '{"' in line] == ["passed"] * 3
+    squeezed = "".join("".join(lines).split())
+    assert squeezed.count(long_line.replace(" ", "")) == squeezed.count("lastline") == 1
+    for each in (lines, on_terminal(project, 50, "status")):
+        assert max(len(line) + line.count("語") for line in each) <= 50
+    assert cli("restart").stdout.count(long_line) == 1  # a pipe gets it whole
 
 
 def test_a_terminal_gets_colour_and_progress(project):

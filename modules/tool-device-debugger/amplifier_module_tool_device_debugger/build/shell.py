@@ -14,8 +14,6 @@ from ..core.shell import shell_line
 from ..core.text import counted, one_line
 from ..targets.target import Target
 from . import models
-from .freshness import product_stamp
-from .report import FAILED_BUILD_BYTES, asks_for_more
 
 _CANDIDATES = r"rror|\*\*|FAILED|undefined reference|\.go:|not found"
 _FILE = r'(?P<file>[^:|"]+\.\w+)'
@@ -61,6 +59,9 @@ class ShellBuilder:
     def build(self, limit: int) -> models.BuildReply:
         """Run the command. Errors in its output fail it, unless it went on to make the product."""
         assert self.command
+        from .freshness import product_stamp
+        from .report import FAILED_BUILD_BYTES, asks_for_more
+
         before = self.product and product_stamp(self.product)
         with shell_line(self.call, self.command, "build_command", self.redact) as shell:
             result = shell.run(self.call.scope)

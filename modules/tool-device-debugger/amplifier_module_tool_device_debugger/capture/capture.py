@@ -5,22 +5,22 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from ..core.call import Call
 from ..core.files import read_record, write_record
 from ..core.jobs.control import NoAnswer
 from ..core.jobs.job import Job
 from ..core.jobs.meta import ONCE_SET, JobMeta, known_fields
-from ..core.jobs.start import start_job
 from ..core.processes import ProcessId
 from ..core.redaction import Redactor
 from ..core.scope import Scope
-from ..targets.abilities.apps import App, SourcePlan
-from ..targets.target import Target
+from ..targets.target import App, Target
 from .hold import Hold, debugger_of, hold_by
 from .state import CaptureState, ExitStatus, Status
-from .supervisor import CaptureSpec, run_capture
+
+if TYPE_CHECKING:
+    from ..targets.abilities.apps import SourcePlan
 
 _FINDING_VERSION = 1
 PREFIX = "c"
@@ -191,7 +191,7 @@ def start_capture(
     call: Call,
     target: Target,
     app: App,
-    plan: SourcePlan,
+    plan: "SourcePlan",
     *,
     redact: Redactor,
     goal: str | None,
@@ -199,6 +199,9 @@ def start_capture(
     match: str | None,
     notes: Sequence[str] = (),
 ) -> Capture:
+    from ..core.jobs.start import start_job
+    from .supervisor import CaptureSpec, run_capture
+
     job = start_job(
         call,
         "capture",

@@ -6,9 +6,6 @@ from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.jobs.job import find_job, list_jobs
 from ..targets.abilities.base import Ability
-from ..targets.abilities.screen import Display, Screen, VideoRecorder
-from ..targets.choice import choose_target, find_target
-from ..targets.host.mac_app import is_mac_app
 from ..targets.target import Target, Tier
 from ..targets.tiers import cannot
 from .capture import PREFIX, Capture
@@ -39,6 +36,8 @@ def running_captures(call: Call, target_id: str | None = None) -> list[Capture]:
 def on_target(call: Call, captures: list[Capture], target: str | None) -> list[Capture]:
     if not target:
         return captures
+    from ..targets.choice import find_target
+
     target_id = find_target(call, target, [capture.target for capture in captures]).id
     return [capture for capture in captures if capture.target.id == target_id]
 
@@ -75,13 +74,18 @@ def target_for(
     call: Call, ability: type[Ability], named: str | None, tiers: Sequence[Tier] | None = None
 ) -> Target:
     """Choose a target, preferring the one that the running app is on."""
+    from ..targets.choice import choose_target
+    from ..targets.host.mac_app import is_mac_app
+
     running = running_captures(call)
     in_use = [capture.target for capture in running]
     # A Mac app's window is what is meant, so a simulator that happens to be up must not answer.
     is_chosen = named or call.settings.target or any(t.traits.installs_apps for t in in_use)
-    is_on_screen = not is_chosen and issubclass(ability, (Screen, Display, VideoRecorder))
-    if is_on_screen and any(is_mac_app(capture.app) for capture in running):
-        raise cannot("host", ability)
+    if not is_chosen and any(is_mac_app(capture.app) for capture in running):
+        from ..targets.abilities.screen import Display, Screen, VideoRecorder
+
+        if issubclass(ability, (Screen, Display, VideoRecorder)):
+            raise cannot("host", ability)
     return choose_target(call, ability, named, in_use, tiers)
 
 
@@ -94,7 +98,7 @@ def _named(call: Call, capture_id: str, target: str | None) -> Capture:
             f"{capture_id} is a {capture.meta.kind} job, not a capture.",
             f"details id={capture_id} reads its log.",
         )
-    if target and find_target(call, target, [capture.target]).id != capture.target.id:
+    if not on_target(call, [capture], target):
         raise DebuggerError(
             "invalid_input",
             f"Capture {capture_id} is on {capture.target.label}, not on that target.",

@@ -8,7 +8,6 @@ from ..core.errors import DebuggerError
 from ..core.jobs.job import STOP_S
 from ..core.processes import end_with_descendants
 from ..core.text import counted, one_line
-from ..targets.abilities.apps import Launcher
 from ..targets.target import APP_TIERS
 from ..targets.tiers import ability_of
 from .capture import Capture
@@ -67,6 +66,8 @@ def is_app_running(call: Call, capture: Capture) -> bool | None:
         return capture.status == "running"
     if capture.target.traits.has_local_pids and capture.process and capture.process.is_alive():
         return True  # known without importing the tier
+    from ..targets.abilities.apps import Launcher
+
     return ability_of(call, capture.target, Launcher).is_running(capture.app, capture.process)
 
 
@@ -98,6 +99,8 @@ def end_app(call: Call, capture: Capture, reason: str) -> bool:
     if debugger := debugger_of(capture.job):  # a stopped process handles no other signal
         end_debugger(debugger, kill=True)
     try:
+        from ..targets.abilities.apps import Launcher
+
         was_running = ability_of(call, capture.target, Launcher).terminate(
             capture.app, capture.process
         )
@@ -174,6 +177,8 @@ def stop_recording(call: Call, capture: Capture) -> None:
 
 
 def _terminate_named(call: Call, request: Terminate, bundle_id: str) -> StopReply:
+    from ..targets.abilities.apps import Launcher
+
     target = target_for(call, Launcher, request.target, APP_TIERS)
     if request.capture or not target.traits.installs_apps:
         raise DebuggerError(

@@ -4,8 +4,6 @@ import re
 import unicodedata
 from typing import Self
 
-import re2
-
 from .errors import DebuggerError
 from .text import one_line
 
@@ -19,6 +17,8 @@ class Pattern:
     """A pattern that is matched against one line at a time, unless it is for a `single_text`."""
 
     def __init__(self, source: str, parameter: str = "pattern", single_text: bool = False) -> None:
+        import re2  # here, as most calls have no pattern
+
         self.source = source
         self.is_literal = _SPECIAL.isdisjoint(source)
         self.needs_single_lines = bool(_PER_LINE.search(source))

@@ -1,10 +1,8 @@
 """The private folder that holds everything we keep."""
 
 import contextlib
-import hashlib
 import os
 import re
-import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +24,8 @@ _BATCH_LINES = 2000
 
 
 def short_hash(text: str) -> str:
+    import hashlib
+
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
@@ -84,7 +84,7 @@ class Store:
         """A new folder whose name is a short id: one letter for its kind, then hex digits."""
         digits = 4
         while True:
-            folder = self.area(area) / (prefix + secrets.token_hex(8)[:digits])
+            folder = self.area(area) / (prefix + os.urandom(8).hex()[:digits])
             try:
                 folder.mkdir(mode=0o700)
             except FileExistsError:

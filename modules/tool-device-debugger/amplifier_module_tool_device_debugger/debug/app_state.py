@@ -5,9 +5,7 @@ from ..capture.hold import Hold, hold_by
 from ..core.call import Call
 from ..core.errors import DebuggerError
 from ..core.jobs.job import find_job
-from ..crash.models import CrashSummary, Frame
-from .brief import brief_of
-from .session import DebugSession, live_sessions
+from ..crash.summary_models import CrashSummary, Frame
 
 # The signals at which a debugger stops. It never sees SIGKILL.
 _FAULTS = ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTRAP")
@@ -51,6 +49,8 @@ def hint_at_late_report(capture: Capture) -> str | None:
 
 def refuse_if_stopped(call: Call, target_id: str) -> None:
     """Raise if the debugger has stopped the app, as a screen query would only time out."""
+    from .session import live_sessions
+
     for session in live_sessions(call):
         if session.facts.target == target_id and (hold := hold_by(session.job)):
             raise DebuggerError(
@@ -62,6 +62,9 @@ def refuse_if_stopped(call: Call, target_id: str) -> None:
 
 
 def _held_crash(call: Call, capture: Capture, hold: Hold) -> CrashSummary:
+    from .brief import brief_of
+    from .session import DebugSession
+
     session = DebugSession.of(find_job(call.store, hold.job))
     state = session.state(call.scope.renewed(30))
     # The fault's own frame, whichever one has been selected since.

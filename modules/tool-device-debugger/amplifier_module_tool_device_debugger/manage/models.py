@@ -1,15 +1,14 @@
-"""Inputs and outputs of the operations on this machine, simulators, phones, jobs and the store."""
+"""Inputs and outputs of the operations on this machine, simulators, phones and running programs."""
 
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from ..capture.models import CaptureRequest, CaptureRow, alone_with_job
+from ..capture.models import CaptureRequest, alone_with_job
 from ..core.models import (
     BundleId,
     Confirmable,
     Cursor,
-    Limit,
     NumberedLine,
     Output,
     Regex,
@@ -140,17 +139,6 @@ class SimulatorReply(Reply):
     warnings: list[str] = []
 
 
-class Prune(Confirmable, Request):
-    older_than_days: float = Field(
-        7, ge=0, description="Delete what ended at least this many days ago."
-    )
-
-
-class PruneReply(Reply):
-    removed: int = 0
-    freed_bytes: int = 0
-
-
 class Wait(CaptureRequest):
     match: Regex | None = Field(None, description="The line to wait for.")
     since: Cursor | None = Field(None, description="Only lines after this one count. Default 0.")
@@ -187,25 +175,4 @@ class InputReply(Reply):
     secure: bool | None = None
     readback: str | None = Field(None, description="What was sent, unless it is a secret.")
     requests: list[str] = Field([], description="Its HTTP requests since the input, a line each.")
-    crash: CrashSummary | None = None
-
-
-class Status(CaptureRequest):
-    capture: Verbatim | None = Field(
-        None, description="Default: this session's and this project's."
-    )
-    limit: Limit = Field(10, description="How many captures to return.")
-
-
-class JobRow(Output):
-    job: Verbatim
-    kind: str
-    title: str
-    progress: str | None = None
-
-
-class StatusReply(Reply):
-    captures: list[CaptureRow] = []
-    jobs: list[JobRow] = []
-    log_path: PathText | None = None
     crash: CrashSummary | None = None

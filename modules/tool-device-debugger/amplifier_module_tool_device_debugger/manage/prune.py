@@ -18,7 +18,7 @@ from ..flows.proof import old_tree
 from ..targets.device import apps
 from ..ui.images import files as media
 from ..verify.coverage import evidence as coverage
-from .models import Prune, PruneReply
+from .store_models import Prune, PruneReply
 
 # Areas whose entries are safe to delete once they are old.
 _AREAS = (

@@ -1,4 +1,4 @@
-"""A place where an app runs, and the ways in which its tiers differ."""
+"""A place where an app runs, the ways in which its tiers differ, and what identifies an app."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -52,3 +52,15 @@ class Target:
     @property
     def label(self) -> str:
         return self.id if self.traits.is_this_machine else f"{self.name} ({self.id})"
+
+
+@dataclass(frozen=True)
+class App:
+    """What identifies an app. It is stored with its capture, so it holds no secrets."""
+
+    name: str
+    key: str  # a new launch retires the capture with the same key on the same target
+    path: str | None = None
+    bundle_id: str | None = None
+    build: dict[str, Any] = field(default_factory=dict)  # which build this is, for replies
+    is_log_only: bool = False  # a part of a target's log, with no one process behind it

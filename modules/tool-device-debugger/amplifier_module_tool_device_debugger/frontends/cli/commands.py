@@ -1,11 +1,9 @@
-"""The commands that are not operations: `call`, `completion`, `mcp` and `selftest`."""
+"""`device-debugger mcp` and `selftest`."""
 
 import gc
 import importlib.util
-import json
 import math
 import os
-import sys
 import time
 from dataclasses import replace
 from importlib.metadata import version
@@ -13,19 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.shell_completion import get_completion_class
 
 from ...core.errors import DebuggerError, as_debugger_error, did_you_mean
 from ...core.models import Request
 from ...core.processes import ProcessId
 from ...core.project import DISTRIBUTION
 from ...core.settings.layers import VARIABLE_PREFIX
-from ...core.text import decode_saved
 from ...manage.selftest.groups import GROUPS
-from ...operations.dispatch import MAX_CALL_BYTES, open_call
+from ...operations.dispatch import open_call
 from ...operations.registry import Operation, operations
 from ...operations.replies import failure
-from .terminal import finish, run_call, terminal_caller, wants_json
+from .terminal import finish, terminal_caller, wants_json
 
 # MCP tools that are always offered, because the replies of all others point to them.
 _ALWAYS_OFFERED = ("help", "details")
@@ -48,31 +44,6 @@ _CORE = (
 _FOR_JOBS = {"wait", "stop"}  # always offered with --max-call-s
 # These would turn the self-test's launches into those of the user's own app.
 _IGNORED_SETTINGS = ("PROGRAM", "APP_PATH", "ARGS", "ENV", "READY", "BUILD_COMMAND")
-
-
-@click.command("call")
-@click.argument("text", metavar="JSON")
-@click.option("--json", is_flag=True, hidden=True, expose_value=False)
-def call_command(text: str) -> None:
-    """Run a raw call (- reads it from stdin) and print the reply as JSON."""
-    try:
-        raw = json.loads(_from_stdin() if text == "-" else text)
-    except (ValueError, RecursionError) as error:
-        hint = """Quote it for the shell: call '{"operation": "status"}'."""
-        refusal = DebuggerError("invalid_input", f"The call is not JSON: {error}.", hint)
-        finish(failure(refusal), as_json=True, is_bad_usage=True)
-    run_call(raw, as_json=True)
-
-
-@click.command("completion")
-@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-@click.pass_context
-def completion_command(ctx: click.Context, shell: str) -> None:
-    """Print a shell's completion script, to be sourced from its start-up file."""
-    completion = get_completion_class(shell)
-    assert completion
-    root = ctx.find_root().command
-    click.echo(completion(root, {}, "device-debugger", "_DEVICE_DEBUGGER_COMPLETE").source())
 
 
 @click.command("mcp")
@@ -168,16 +139,6 @@ def require_extra(extra: str, module: str) -> None:
             f'  uv tool install --force "{DISTRIBUTION}[{extra}] @ {source}"\n'
             f'or, in a checkout: pip install "./modules/tool-device-debugger[{extra}]"'
         )
-
-
-def _from_stdin() -> str:
-    limit = 16 * MAX_CALL_BYTES  # escapes and UTF-16 make a call's text larger than the call
-    data = sys.stdin.buffer.read(limit + 1)
-    if len(data) > limit:
-        message = f"The call is too large: a call is limited to {MAX_CALL_BYTES // 2**20} MB."
-        refusal = DebuggerError("too_large", message, "Put long input in a file and pass its path.")
-        finish(failure(refusal), as_json=True, is_bad_usage=True)
-    return decode_saved(data)
 
 
 def _names_of(operation: Operation) -> set[str]:

@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import gc
 import itertools
+import json
 import os
 import sys
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from ...core.text import is_ascii_only
+from ...core.text import decode_saved, is_ascii_only
 from .flags import operation_command, usages
 from .terminal import JSON_KEY, finish, run_call
 
@@ -23,8 +24,54 @@ _OBJECTS_PER_COLLECTION = 100_000
 EXTRA_COMMANDS = ("call", "completion", "debug", "lldbinit", "mcp", "selftest")
 
 
+@click.command("call")
+@click.argument("text", metavar="JSON")
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)
+def call_command(text: str) -> None:
+    """Run a raw call (- reads it from stdin) and print the reply as JSON."""
+    from ...core.errors import DebuggerError
+    from ...operations.replies import failure
+
+    try:
+        raw = json.loads(_from_stdin() if text == "-" else text)
+    except (ValueError, RecursionError) as error:
+        hint = """Quote it for the shell: call '{"operation": "status"}'."""
+        refusal = DebuggerError("invalid_input", f"The call is not JSON: {error}.", hint)
+        finish(failure(refusal), as_json=True, is_bad_usage=True)
+    run_call(raw, as_json=True)
+
+
+@click.command("completion")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion_command(ctx: click.Context, shell: str) -> None:
+    """Print a shell's completion script, to be sourced from its start-up file."""
+    from click.shell_completion import get_completion_class
+
+    completion = get_completion_class(shell)
+    assert completion
+    root = ctx.find_root().command
+    click.echo(completion(root, {}, "device-debugger", "_DEVICE_DEBUGGER_COMPLETE").source())
+
+
+def _from_stdin() -> str:
+    from ...core.errors import DebuggerError
+    from ...operations.dispatch import MAX_CALL_BYTES
+    from ...operations.replies import failure
+
+    limit = 16 * MAX_CALL_BYTES  # escapes and UTF-16 make a call's text larger than the call
+    data = sys.stdin.buffer.read(limit + 1)
+    if len(data) > limit:
+        message = f"The call is too large: a call is limited to {MAX_CALL_BYTES // 2**20} MB."
+        refusal = DebuggerError("too_large", message, "Put long input in a file and pass its path.")
+        finish(failure(refusal), as_json=True, is_bad_usage=True)
+    return decode_saved(data)
+
+
 def extra_command(name: str) -> click.Command:
     """Import a command on first use, so that an operation does not pay for any of them."""
+    if name in ("call", "completion"):
+        return call_command if name == "call" else completion_command
     if name in ("debug", "lldbinit"):
         from . import debug
 

@@ -108,16 +108,19 @@ def _progress(is_shown: bool) -> Iterator[Callable[[str], None]]:
     if not is_shown:
         yield lambda text: None
         return
-    from rich.console import Console
-    from rich.text import Text
-
-    status = Console(stderr=True).status("")
+    status = None
 
     def show(text: str) -> None:
+        nonlocal status
+        from rich.console import Console  # only now: a quick call shows no progress
+        from rich.text import Text
+
+        status = status or Console(stderr=True).status("")
         status.update(Text(text))
         status.start()
 
     try:
         yield show
     finally:
-        status.stop()
+        if status:
+            status.stop()

@@ -4,29 +4,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from ...core.errors import DebuggerError
 from ...core.processes import ProcessId
 from ...core.text import one_line
 from ...tools.lldb_dap import AttachPlan
-from ...tools.reports.model import CrashReport, Sample
-from ...tools.simctl.apps import Bundle
 from ..source import CaptureSource, Spec
+from ..target import App as App
 from ..target import Target
 from .base import Ability
 
-
-@dataclass(frozen=True)
-class App:
-    """What identifies an app. It is stored with its capture, so it holds no secrets."""
-
-    name: str
-    key: str  # a new launch retires the capture with the same key on the same target
-    path: str | None = None
-    bundle_id: str | None = None
-    build: dict[str, Any] = field(default_factory=dict)  # which build this is, for replies
-    is_log_only: bool = False  # a part of a target's log, with no one process behind it
+if TYPE_CHECKING:  # launching a host program needs neither
+    from ...tools.reports.model import CrashReport, Sample
+    from ...tools.simctl.apps import Bundle
 
 
 class SourcePlan:
@@ -222,7 +213,7 @@ class CrashReports(Ability, ABC):
     @abstractmethod
     def delete(self, file: ReportFile) -> None: ...
 
-    def ran_here(self, report: CrashReport) -> bool:
+    def ran_here(self, report: "CrashReport") -> bool:
         """Whether a fetched report is about a process of this target."""
         return True
 
@@ -248,11 +239,11 @@ class Sampler(Ability, ABC):
     does = "sample a process's stacks"
 
     @abstractmethod
-    def sample(self, pid: int, name: str, duration_s: float) -> tuple[Sample, str]:
+    def sample(self, pid: int, name: str, duration_s: float) -> tuple["Sample", str]:
         """Sample the process's stacks. Returns the parsed sample and its full text."""
 
 
-def app_of(bundle: Bundle) -> App:
+def app_of(bundle: "Bundle") -> App:
     """Describe a simulator's or a phone's bundle as an `App`."""
     both = bundle.version and bundle.build and f"{bundle.version} ({bundle.build})"
     version = both or bundle.version or bundle.build

@@ -1,4 +1,7 @@
-"""Choosing the target of a launch, and finding or building its app or program."""
+"""Choosing the target of a launch, and finding or building its app or program.
+
+The builders are imported when they are needed, which for a host program is never.
+"""
 
 import os
 import re
@@ -7,8 +10,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...build.builder import launch_builder
-from ...build.products import app_at
 from ...build.shell import ShellBuilder
 from ...build.sources import is_binary
 from ...capture.lookup import target_for
@@ -21,7 +22,6 @@ from ...targets.abilities.apps import App, Launcher
 from ...targets.choice import find_target
 from ...targets.target import HOST_ID, Target
 from .host_build import built_host_app, is_built_for_host
-from .ios import ios_target
 from .models import BUILD_PARAMETERS, IOS_PARAMETERS, Launch
 
 
@@ -52,6 +52,8 @@ def launch_target(
     elif named:
         target = target_for(call, Launcher, named)
     elif for_ios or (not settings.program and _names_an_ios_app(call, request)):
+        from .ios import ios_target
+
         target = ios_target(call, request, replaces, [] if notes is None else notes)
     else:
         target = find_target(call, HOST_ID)
@@ -70,6 +72,9 @@ def ios_app(
     call: Call, request: Launch, launcher: Launcher, redact: Redactor
 ) -> tuple[App, list[str]]:
     """Find the app to launch, building it if needed. Returns it with notes for the reply."""
+    from ...build.builder import launch_builder
+    from ...build.products import app_at
+
     settings = call.settings
     for_build = [name for name in BUILD_PARAMETERS if name in request.model_fields_set]
     if request.app_path and for_build:
@@ -164,6 +169,8 @@ def host_app(
 
 
 def _names_an_ios_app(call: Call, request: Launch) -> bool:
+    from ...build.builder import launch_builder
+
     settings = call.settings
     return bool(settings.app_path or settings.bundle_id) or launch_builder(call, request).applies()
 

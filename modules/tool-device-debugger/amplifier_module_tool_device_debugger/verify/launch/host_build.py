@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from ...build.builder import launch_builder
-from ...build.products import app_at
 from ...core.call import Call
 from ...core.errors import DebuggerError
 from ...crash.symbols import keep_symbols
@@ -25,6 +23,8 @@ def is_built_for_host(call: Call, request: Launch, is_host_chosen: bool) -> bool
         return (call.project.path(app_path) / "Contents/Info.plist").is_file()
     if request.bundle_id and not names_a_build:
         return False
+    from ...build.builder import launch_builder
+
     builder = launch_builder(call, request)
     return builder.applies() and builder.runs_on_host(request, is_host_chosen)
 
@@ -33,6 +33,9 @@ def built_host_app(
     call: Call, request: Launch, target: Target, args: list[str]
 ) -> tuple[App, list[str]]:
     """Build the app if it needs it. Returns it with notes for the reply."""
+    from ...build.builder import launch_builder
+    from ...build.products import app_at
+
     if request.app_path and _names_a_build(request):
         raise DebuggerError(
             "invalid_input",

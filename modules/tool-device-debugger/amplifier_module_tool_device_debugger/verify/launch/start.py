@@ -26,8 +26,6 @@ from ...targets.target import Target
 from ...targets.tiers import ability_of
 from ..coverage.counters import counting_env
 from .app import build_command_of, host_app, ios_app, launch_target
-from .ios import language_notes, with_language
-from .metro import with_metro
 from .models import Launch, LaunchReply, Watch
 from .origin import origin_of, sources_now
 from .ports import PortState, await_port, require_local_ports
@@ -82,6 +80,9 @@ def start_app(
         app, app_notes = host_app(call, request, target, args, env)
         notes += app_notes
     else:
+        from .ios import language_notes, with_language
+        from .metro import with_metro
+
         app, app_notes = ios_app(call, request, launcher, Redactor(env))
         args = with_language(args, request)
         app, args, metro_notes = with_metro(call, app, target, args)

@@ -1,20 +1,16 @@
-"""Captures and jobs that exist: reading them, waiting for them and ending them."""
+"""Captures and jobs that exist: reading and ending them."""
 
-from ....build.models import AwaitedReply
 from ....capture import models as captures
 from ....core import store
 from ....core.call import AsStep, Call
 from ....core.documents import Json
 from ....core.history import InFlows
 from ....core.jobs.job import AREA as JOBS
-from ....manage.models import (
-    InputReply,
+from ....manage.store_models import (
     Prune,
     PruneReply,
-    SendInput,
     Status,
     StatusReply,
-    Wait,
 )
 from ...registry import OverSsh, Risk, operation
 
@@ -39,49 +35,6 @@ def logs(call: Call, request: captures.Logs) -> captures.LogsReply:
     from ....capture.logs import read_logs
 
     return read_logs(call, request)
-
-
-@operation(
-    Risk.READ_ONLY,
-    example={"match": "Signed in", "since": 120},
-    positional="match",
-    in_flows=InFlows.SAVED,
-    as_step=AsStep(proves=lambda step, reply: True, takes_capture=True, waits_for_line=True),
-)
-def wait(call: Call, request: Wait) -> AwaitedReply:
-    """Block until a line matches, the app ends, or timeout_s passes.
-
-    With job, it waits for a build, test or clean instead, and returns that operation's reply.
-    """
-    if request.job:
-        from ....build.runs import wait_for_job
-
-        return AwaitedReply(**dict(wait_for_job(call, request.job)))
-    from ....manage.status import wait
-
-    return AwaitedReply(**dict(wait(call, request)))
-
-
-@operation(
-    Risk.CHANGES_STATE,
-    example={"text": "yes"},
-    positional="text",
-    in_flows=InFlows.SAVED,
-    as_step=AsStep(
-        proves=lambda step, reply: bool(step.get("match")),
-        is_unobserved=lambda step, reply: not reply.get("lines") and reply["state"] == "running",
-        takes_capture=True,
-    ),
-)
-def send_input(call: Call, request: SendInput) -> InputReply:
-    """Type a line at a host program's prompt (its stdin), and return what it prints in answer.
-
-    It waits for match, or else up to settle_s for any line, and then for a pause. With
-    submit=false it sends bare keys: the characters U+0003 and U+0004 are Ctrl-C and Ctrl-D.
-    """
-    from ....manage.input import send_input
-
-    return send_input(call, request)
 
 
 @operation(Risk.READ_ONLY, example={}, positional="capture")
