@@ -110,6 +110,29 @@ def test_absence_is_believed_only_once_the_bar_has_been_probed(screen):
     assert doubt["status"] == "inconclusive" and "Tab Bar" in doubt["detail"]
 
 
+def test_a_row_off_screen_does_not_prove_that_a_tab_of_its_name_is_absent(screen):
+    screen.show(*CONTENT, widget("button", "Albums", 1200), BAR, *tabs("Albums"))
+    assert check(screen, not_visible="Albums")["status"] == "failed"
+    screen.set(no_hits=True)
+    assert check(screen, not_visible="Albums")["status"] == "inconclusive"
+
+
+def test_many_matches_on_a_covered_page_are_not_visible(screen):
+    old = [widget("button", "Delete", 200 + 50 * n) for n in range(5)]
+    screen.show(*old, *(row | {"label": "Keep"} for row in old))
+    assert check(screen, visible="Delete")["status"] == "failed"
+    screen.set(no_hits=True)
+    assert check(screen, visible="Delete")["status"] == "inconclusive"
+
+
+def test_a_control_in_front_that_the_tree_omits_is_not_tapped(screen):
+    screen.show(
+        BEHIND, FRONT, FRONT | {"label": "Buy", "frame": [0, 280, 402, 90], "unlisted": True}
+    )
+    assert 'under button "Buy"' in screen.fails("not_hittable", "tap", selector="Pop")["summary"]
+    assert screen.events() == []
+
+
 def test_a_turned_screen_or_an_old_axe_is_not_probed(screen, stand_ins):
     screen.show(*CONTENT[:1], widget("button", "Go", 250), BAR | {"frame": [0, 349, 874, 53]})
     screen.set(size=[874, 402])

@@ -17,7 +17,7 @@ from .overlays import BAR_POINTS, is_oversized
 from .scene import Scene
 from .selectors import contenders
 
-_MAX_ASKED = 4  # of one selector's matches: each costs a process
+_MAX_KEPT = 4  # matches that turn out not to be covered: each question costs a process
 _MAX_POINTS = 2  # of one element
 _MAX_COMPARED = 200
 _MAX_PAIRS_NAMED = 3
@@ -43,9 +43,13 @@ class HitTester:
         """Return the scene with what the tree leaves open about a selector's matches settled."""
         if not contenders(scene, selector):
             scene = self.with_bar_items(scene)
-        shown = list(filter(scene.is_visible, contenders(scene, selector)))
-        for element in shown[:_MAX_ASKED]:
-            self.ask_about(scene, element)
+        kept: list[Element] = []
+        for element in list(filter(scene.is_visible, contenders(scene, selector))):
+            if len(kept) < _MAX_KEPT:
+                self.ask_about(scene, element)
+                kept += [] if element in scene.beneath else [element]
+            elif scene.unconfirmed.issuperset(kept):
+                scene.unconfirmed.add(element)
         return scene
 
     def ask_about(self, scene: Scene, element: Element) -> None:
@@ -62,6 +66,9 @@ class HitTester:
             point = whole_point(free)
             answer = self._hit(point) if point else None
             listed = _listed_as(scene, answer) if answer else None
+            if answer and listed is None and _hides(answer, element):
+                scene.beneath[element] = answer
+                return
             if point is None or listed is None:
                 break
             front = scene.principal(listed)
@@ -178,6 +185,18 @@ def _is_backdrop(scene: Scene, element: Element) -> bool:
     """Whether an answer names no content. AXe gives such a group while it is not ready."""
     is_named = element.label or element.identifier or element.type in CONTROLS
     return not is_named or element.parent is None or is_oversized(element, scene.bounds)
+
+
+def _hides(unlisted: Element, element: Element) -> bool:
+    """Whether a control that the tree omits covers the element, and is not just it, renamed."""
+    is_alike = math.dist(unlisted.frame, element.frame) <= _SAME_POINTS
+    return (
+        unlisted.type in CONTROLS
+        and unlisted.frame.encloses(element.frame)
+        and not is_alike
+        and not _is_part_of(element, unlisted)
+        and (not unlisted.label or unlisted.label != element.label)
+    )
 
 
 def _has_covered_page(scene: Scene, content: list[Element]) -> bool:

@@ -107,6 +107,9 @@ def presence_of(reader: SceneReader, scene: Scene, selector: Selector) -> Presen
     """Decide whether the selected element is visible, surely gone, or neither."""
     scene = reader.hit_tests.clarified(scene, selector)
     found = contenders(scene, selector)
+    if found and selector.index is None and not any(map(scene.is_on_screen, found)):
+        scene = reader.hit_tests.with_bar_items(scene)  # a tab may share a far row's name
+        found = contenders(scene, selector)
     if selector.index is None:  # a row of the same name may be off screen
         found = [*found, *prompted_fields(scene, selector)]
     is_foreign = reader.shows_another_app(scene)
@@ -124,7 +127,11 @@ def presence_of(reader: SceneReader, scene: Scene, selector: Selector) -> Presen
         detail = f"{named(found[0])} is {whereabouts(scene, found[0])}"
         if is_foreign:
             return Presence(f"{detail}, but the screen belongs to {front}")
-        return Presence(detail, is_gone=not any(map(scene.is_on_screen, found)))
+        if any(map(scene.is_on_screen, found)):
+            return Presence(detail)
+        if selector.index is None and (doubt := _unread_bar(scene)):
+            return Presence(f"{detail}, but {doubt}")
+        return Presence(detail, is_gone=True)
     return _absence_of(reader, scene, selector)
 
 
@@ -141,19 +148,23 @@ def _absence_of(reader: SceneReader, scene: Scene, selector: Selector) -> Presen
         return Presence(f"{missing}, but the tree leaves out what is drawn, as with a web view")
     if not scene.tree.has_geometry and (doubt := doubt_of_absence(scene.tree, selector)):
         return Presence(f"{missing}, but {doubt}")
-    if doubt := scene.tree.blind_spot or _misspelt_type(selector):
+    if doubt := scene.tree.blind_spot or _misspelt_type(selector) or _unread_bar(scene):
         return Presence(f"{missing}, but {doubt}")
-    if bars := childless_bars(scene):
-        return Presence(
-            f"{missing}, but the tree lists nothing in a bar ({named(bars[0])}), and the driver "
-            "could not be asked what it holds"
-        )
     if (scene.is_sparse or _lists_only_bars(scene)) and not _was_listed(reader, scene, selector):
         return Presence(
             f"{missing}, but the tree is too sparse to show that it is absent, as with a web view "
             "or a screen that is still loading: expect something that is visible instead"
         )
     return Presence(missing, is_gone=True)
+
+
+def _unread_bar(scene: Scene) -> str | None:
+    if not (bars := childless_bars(scene)):
+        return None
+    return (
+        f"the tree lists nothing in a bar ({named(bars[0])}), and the driver could not be asked "
+        "what it holds"
+    )
 
 
 def wait_for(call: Call, request: WaitFor, screen: Screen) -> WaitForReply:
