@@ -73,7 +73,8 @@ def assess(context: BuildContext, plan: Plan) -> Freshness:
     for name, value in plan.choices(context).items():
         if last.choices.get(name) != value:
             found.reasons.append(f"the {'project' if value is UNKNOWN else name} changed")
-    if product_stamp(Path(last.app_path)) != last.product:
+    product = Path(last.app_path)
+    if product_stamp(product, *plan.loaded_by(product)) != last.product:
         found.reasons.append("the built app was deleted or altered")
     now = take_fingerprint(context, plan, last.fingerprint)
     if doubt := now.doubt or last.fingerprint.doubt:
@@ -260,9 +261,10 @@ def is_covered(path: Path, repository: Path) -> bool:
     return _may_be_read(relative) and not any(map(_IGNORED_OUTPUT.fullmatch, folders))
 
 
-def product_stamp(product: Path) -> str:
+def product_stamp(*parts: Path) -> str:
     """Return a text that changes whenever any file of a built product does."""
-    return _digest_of(files_under(product) if product.is_dir() else [str(product)])
+    files = (files_under(part) if part.is_dir() else [str(part)] for part in parts)
+    return _digest_of(itertools.chain.from_iterable(files))
 
 
 def metadata_of(path: str | Path) -> str:

@@ -106,7 +106,7 @@ class BuildRun(ABC, Generic[PlanT]):
         if not report.succeeded or not (product := self.find_product()):
             return report
         path, facts = product
-        stamp = freshness.product_stamp(path)
+        stamp = freshness.product_stamp(path, *plan.loaded_by(path))
         build = {"id": stamp[:8], **facts, "built_at": time.strftime("%Y-%m-%dT%H:%M:%S%z")}
         after = freshness.take_fingerprint(context, plan, before)
         edited = freshness.changed_files(context, plan, before, after)

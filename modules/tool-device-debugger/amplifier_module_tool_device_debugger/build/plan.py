@@ -102,6 +102,10 @@ class Plan(ABC):
         """List folders that hold every input, if known. Then changes are tracked without git."""
         return []
 
+    def loaded_by(self, product: Path) -> list[Path]:
+        """List what a product loads from beside itself, which another build may overwrite."""
+        return []
+
     def pod_install_reason(self, context: BuildContext) -> str | None:
         """Say why the build must begin with `pod install`, if it must."""
         return None

@@ -77,6 +77,10 @@ class _PackageRun(BuildRun[PackagePlan]):
         if report.succeeded and not report.tests:
             report.tests = TestTally()
             report.conclude()
+        if report.tests and any(test.crashed for test in report.tests.failures):
+            self.result.notes.append(
+                "A test ended its process, so any after it did not run. skip_testing leaves it out."
+            )
         self._find_files(report)
         return report
 

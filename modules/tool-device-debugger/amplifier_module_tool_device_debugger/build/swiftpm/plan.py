@@ -15,8 +15,10 @@ from ...tools.llvm_cov import CLANG_FLAGS, SWIFT_FLAGS, passed_on
 from ...tools.swiftpm.commands import Description, SwiftPackage, toolchain_identity
 from ..freshness import contents_of, is_covered
 from ..plan import BuildContext, Plan
+from ..sources import NEVER_READ
 
 _SHOWN = 20
+_LOADED = (".resources", ".bundle", ".so", ".dylib")
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,12 @@ class PackagePlan(Plan):
             for each in json.loads(self.dependency_record.read_bytes())["object"]["dependencies"]:
                 if path := each["state"].get("path"):
                     folders.append(Path(path))
-        # A target's folder may be a link, which neither git nor a walk follows.
-        links = (path for top in folders for path in top.glob("Sources/*") if path.is_symlink())
-        return [*folders, *(link.resolve() for link in links)]
+        # swift follows links, which neither git nor a walk does.
+        return [*folders, *_linked_from([top / "Sources" for top in folders])]
+
+    def loaded_by(self, product: Path) -> list[Path]:
+        beside = product.parent.glob("*") if product.is_file() else ()
+        return [path for path in beside if path.suffix in _LOADED]
 
     def resources_among(self, documents: set[str]) -> set[str]:
         try:
@@ -84,6 +89,23 @@ class PackagePlan(Plan):
             if "Sources" in Path(path).parts
             or any(os.fsencode(f'"{part}') in manifest for part in Path(path).parts)
         }
+
+
+def _linked_from(folders: list[Path]) -> list[Path]:
+    """List what the links at any depth of these folders lead to, and the links in there."""
+    found: list[Path] = []
+    pending = list(folders)
+    while pending:
+        with contextlib.suppress(OSError), os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                if NEVER_READ.fullmatch(entry.name):
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(Path(entry.path))
+                elif entry.is_symlink() and (end := Path(os.path.realpath(entry))) not in found:
+                    found.append(end)
+                    pending.append(end)
+    return found
 
 
 def describe(context: BuildContext, plan: PackagePlan) -> Description:
