@@ -48,7 +48,9 @@ def test_the_tutorial_passes_from_a_cold_mac(example_mac):  # noqa: F811
 
 def test_the_readme_and_the_workflow_repeat_the_tutorial():
     reply = re.search(r"^```console\n(.*?)^```", README, re.M | re.S)
-    assert reply[1] in TUTORIAL and README.count("\n", 0, reply.end()) < 25
+    failure, proof = reply[1].split("$ $EDITOR Weather/City.swift\n")
+    assert failure in TUTORIAL and proof in TUTORIAL
+    assert README.count("\n", 0, reply.end()) < 25
     command = squeezed(re.search(r'device-debugger verify --goal "A city.*\n.*', README)[0])
     assert command in squeezed(TUTORIAL)
     assert command in squeezed((ROOT / ".github/workflows/selftest.yml").read_text())
