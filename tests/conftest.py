@@ -28,6 +28,9 @@ collect_ignore = ["real_swift", "real_metro", "real_wheel"]  # each has a make t
 for variable in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"):
     os.environ.pop(variable, None)
 
+# Under nohup every child would inherit an ignored SIGHUP, which some tests send.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -27,7 +27,7 @@ def test_bad_usage_is_a_reply_too_when_json_was_asked_for(cli, words):
 def test_flags_in_every_form(cli):
     done = cli(
         *("verify", "--json", "--env", "A=1", "--env", "B=x=y", "--keep_app", "false"),
-        *("--expect", '{"log": "^1 x=y --json$"}', "--expect", '{"log": "1"}', "--settle-s=30"),
+        *("--expect", '{"log": "^1 x=y --json$"}', "--expect", '{"log": "1"}', "--settle-s=3"),
         *("--", "sh", "-c", 'echo "$A $B $0"; exec sleep 600', "--json"),
     )
     reply = json.loads(done.stdout)

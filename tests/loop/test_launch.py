@@ -113,13 +113,13 @@ def test_restart_is_per_project(agent, tmp_path):
 def test_env_reaches_the_app_and_no_reply(agent):
     secret = "hunter2-sesame"
     code = "import os; print('token', os.environ['API_TOKEN'], os.environ['PORT']); input()"
+    agent.configure(settle_s=60)
     replies = [
         agent.ok(
             "verify",
             **python(code),
             env={"API_TOKEN": secret, "PORT": 80},
             expect=[{"log": r"token \w+-sesame 80"}],
-            settle_s=60,
         ),
         agent("run", command=f"echo {secret}", settle_s=0),
         agent.ok("restart"),

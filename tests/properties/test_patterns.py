@@ -12,7 +12,7 @@ from amplifier_module_tool_device_debugger.core.errors import DebuggerError
 from amplifier_module_tool_device_debugger.crash.meanings import _CONTEXT
 from amplifier_module_tool_device_debugger.tools.console.reader import last_words
 from amplifier_module_tool_device_debugger.tools.reports.samples import parse_sample
-from amplifier_module_tool_device_debugger.tools.xcode import build_log, log_text
+from amplifier_module_tool_device_debugger.tools.xcode import build_log, wrappers
 from amplifier_module_tool_device_debugger.tools.xcode.cocoapods import glob_matcher
 from amplifier_module_tool_device_debugger.ui import selectors
 from amplifier_module_tool_device_debugger.ui.audit import rules
@@ -34,8 +34,8 @@ ROWS = {
     "termination": (_CONTEXT.search, "", "<RBSTerminateContext|"),
     "identifier": (lambda text: selectors._IDENTIFIER.fullmatch(f"{text} "), "", "A_"),
     "locked phone": (build_log._KNOWN_WAIT.search, "", "Unlock "),
-    "formatted test": (log_text._TEST.fullmatch, '✔ "a', "\" on 'a"),
-    "annotated test": (log_text._ANNOTATED_FAILURE.match, '::error::"a', "\" on 'a"),
+    "formatted test": (wrappers._TEST.fullmatch, '✔ "a', "\" on 'a"),
+    "annotated test": (wrappers._ANNOTATED_FAILURE.match, '::error::"a', "\" on 'a"),
     "Swift's check": (dying, "Fatal error", ": file a"),
     "Darwin's assert": (dying, "Assertion failed: a", ", function f, file a"),
     "glibc's assert": (dying, "a: a.c:1: f", ": Assertion a"),
