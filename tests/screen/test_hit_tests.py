@@ -81,7 +81,7 @@ def test_without_an_answer_a_tap_goes_by_the_trees_order_and_a_check_is_in_doubt
     screen.set(no_hits=True)
     assert check(screen, visible="Pop")["status"] == "inconclusive"
     screen.fails("not_hittable", "tap", selector="Push")
-    screen.ok("tap", selector="Pop")
+    assert "hit test did not find it" in screen.ok("tap", selector="Pop")["warnings"][-1]
 
 
 def test_tabs_that_the_tree_omits_are_listed_and_tapped(each_screen):

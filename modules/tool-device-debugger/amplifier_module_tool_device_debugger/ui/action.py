@@ -34,6 +34,7 @@ _POLL_S = 0.15
 # How long a capture may take to notice the death of an app that has left the screen.
 _DEATH_S = 2.0
 _LOG_LINES = 20
+_UNCONFIRMED = "Pages overlap and a hit test did not find it, so the touch may have hit another."
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class ReachedElement:
     scene: Scene
     element: Element
     point: Point
+    is_unconfirmed: bool = False  # kept here, since the next read forgets the hit tests
 
 
 class Action:
@@ -77,7 +79,7 @@ class Action:
             outcome = aim(scene, element) if element else None
             if element and isinstance(outcome, Point):
                 if is_settled or (earlier and earlier.frame == element.frame):
-                    return ReachedElement(scene, element, outcome)
+                    return ReachedElement(scene, element, outcome, element in scene.unconfirmed)
                 outcome = Obstacle("still moving", "Raise wait_s, or stop the animation.")
             elif element and isinstance(outcome, Obstacle) and can_scroll and earlier:
                 # Scroll only to an element at rest: a sheet may still be sliding in.
@@ -205,6 +207,8 @@ class Action:
             reply.warnings += self.reader.warnings(scene)
         if subject:
             reply.selector = stable_selector(subject.scene, subject.element)
+            if subject.is_unconfirmed:
+                reply.warnings.append(_UNCONFIRMED)
         if before is None:
             reply.summary += "; only a screenshot can show its effect"
         elif after:
