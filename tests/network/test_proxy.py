@@ -125,6 +125,16 @@ def test_requests_over_tls_are_asserted_listed_and_kept_without_secrets(agent, t
     many = judged(agent, "[get(f'/items/{n}') for n in range(20)][0]", {"request": {}, "count": 20})
     assert many["ok"] and len(many["requests"]) == 20 and len(json.dumps(many["requests"])) <= 1200
 
+    code = "get('/find?q=red+shoes&token=' + 'abc' * 3), get('/join', 'to=ada%40example.com')"
+    code += r""", get('/city', '"Z\\u00fcrich"', **{'Content-Type': 'application/json'})"""
+    matches = [{"url": "red shoes"}, {"body": "ada@example"}, {"body": "Zürich"}]
+    matches += [{"url": url} for url in (r"/find\?.*abc", "/find.*abc", "/ads|abc", "/(ads|x)/.*")]
+    encoded = judged(agent, code, *({"no_request": match} for match in matches))
+    assert statuses(encoded) == ["failed"] * 3 + ["inconclusive"] * 3 + ["passed"]
+
+    whole = {"log": "got .200, b'hi'"}, {"request": {"url": "/hinted", "status": 200}, "count": 1}
+    assert judged(agent, "get('/hinted')", *whole)["verdict"] == "passed"
+
     refused = judged(agent, "get('/ads', opener=pinned)", {"no_request": {"url": "/ads"}})
     assert refused["verdict"] == "inconclusive" and "TLS handshake" in refused["summary"]
 
@@ -134,7 +144,7 @@ def test_requests_over_tls_are_asserted_listed_and_kept_without_secrets(agent, t
     agent.ok("terminate")
     eventually(lambda: not proxy.supervisor.is_alive())
     assert not proxy.children[0].process.is_alive()
-    assert len(agent.ok("requests")["requests"]) == 32
+    assert len(agent.ok("requests")["requests"]) == 36
 
 
 def test_stubs_answer_first_and_are_marked_in_a_flow_and_its_report(agent, server, project):

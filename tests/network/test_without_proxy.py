@@ -142,12 +142,27 @@ def test_the_tests_use_the_version_that_users_get():
         '--x\r\nContent-Disposition: form-data; name="password"\r\n\r\nS3cr3t\r\n--x--',
         "<login><Password>S3cr3t</Password></login>",
         "see https://ada:S3cr3t@example.com/",
+        '<wsse:Password Type="text">S3cr3t</wsse:Password>',
+        "<token><![CDATA[S3cr3t]]></token>",
+        '<user password="S3cr3t"/>',
+        '<input name="csrf_token" type="hidden" value="S3cr3t">',
+        '{"query": "mutation { login(password: \\"S3cr3t\\") { id } }"}',
+        "{'password': 'S3cr3t'}",
+        '[{"name": "password", "value": "S3cr3t"}]',
+        "data=%7B%22password%22%3A%22S3cr3t%22%7D",
+        "/go?next=%2Fcb%3Faccess_token%3DS3cr3t",
+        "password=it's-S3cr3t&page=2",
         "/cb?code=S3cr3t0123456789abcdef",
     ],
 )
 def test_a_secret_is_redacted_in_each_kind_of_body(body):
     redacted = MessageRedactor().body(body)
     assert "S3cr3t" not in redacted and "<redacted>" in redacted
+
+
+def test_a_token_sent_as_a_websocket_protocol_is_redacted():
+    for value, stored in (("access_token, S3cr3t", "<redacted>"), ("graphql-ws", "graphql-ws")):
+        assert MessageRedactor().headers([["Sec-WebSocket-Protocol", value]])[0][1] == stored
 
 
 def test_ordinary_fields_stay_as_they_were_written():

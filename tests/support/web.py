@@ -40,6 +40,10 @@ class _Handler(BaseHTTPRequestHandler):
         if path in ("/events", "/socket"):
             self.close_connection = True
             return self._events() if path == "/events" else self._socket()
+        if path == "/hinted":
+            self.wfile.write(b"HTTP/1.1 103 Early Hints\r\nLink: </image>\r\n\r\n")
+            self._begin(200, {"Transfer-Encoding": "chunked", "Trailer": "X-Sum"})
+            return self.wfile.write(b"2\r\nhi\r\n0\r\nX-Sum: 1\r\n\r\n")
         echo = {"path": path, "heard": self.headers.get("Authorization", "").rpartition(" ")[2]}
         headers, body = _PAGES.get(path, ({}, json.dumps(echo).encode()))
         self._begin(503 if path == "/broken" else 200, headers | {"Content-Length": len(body)})

@@ -124,7 +124,10 @@ class ProxiedTraffic(Traffic):
         """A clause on what answered in place of the real server, if anything was set to."""
         count, used = self.stubbed, " and ".join(self.facts.stand_ins)
         verb = "were" if used == "stubs" or " and " in used else "was"
-        return f"{used} {verb} used ({counted(count, 'request')} stubbed)" if used else None
+        tally = f"{counted(count, 'request')} stubbed"
+        if self.facts.stubs_hit and not count:
+            tally = "for earlier requests"
+        return f"{used} {verb} used ({tally})" if used else None
 
     def _synced(self, job: Job, scope: Scope) -> str | None:
         from ..tools.mitmproxy.supervisor import FORMAT, ProxyFacts

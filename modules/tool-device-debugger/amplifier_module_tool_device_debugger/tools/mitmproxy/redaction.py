@@ -16,16 +16,25 @@ _MAX_REMEMBERED = 200
 _MORE_NAMES = re.compile(r"(?i)session|signature|jwt|csrf|xsrf|(?:^|[_.-])(?:sid|sig|pwd|cvc|ssn)$")
 _PUBLIC_HEADERS = re.compile(r"(?i)access-control-|(?:www|proxy)-authenticate|sec-websocket-key")
 _OAUTH_CODE_CHARS = 16
+_MAY_HAVE_PAIRS = re.compile("[=\"'<]")
 # Ways to write a named value. They also serve for JSON that was cut short, or lies in other text.
 _PAIRS = [
     re.compile(pattern)
     for pattern in (
-        r"(?<![\w%.\[\]-])(?P<name>[\w%.\[\]-]{1,80})=(?P<value>[^&\s\"'#<;?]+)",
+        r"(?<![\w%.\[\]-])(?P<name>[\w%.\[\]-]{1,80})="
+        r"(?P<value>[^&\s\"'#<;?]+(?:'+[\w%!*()~.-][^&\s\"'#<;?]*)*+)",
+        # Attributes, GraphQL and scripts.
+        r'(?<![\w.-])(?P<name>[\w.-]{1,80}) ?[:=] ?"(?P<value>(?:[^"\\\n]|\\.)++)',
+        r"(?<![\w.-])(?P<name>[\w.-]{1,80})'? ?[:=] ?'(?P<value>(?:[^'\\\n]|\\.)++)",
+        r"""\bname=["'](?P<name>[^"'\n]{1,80})["'][^<>]{0,200}?\s(?:value|content)=["']"""
+        r"""(?P<value>[^"']+)""",
         r'"(?P<name>[^"\\\n]{1,80})"\s*:\s*(?:\[\s*)?"(?P<value>(?:[^"\\]|\\.)*+)',
         r'"(?P<name>[^"\\\n]{1,80})"\s*:\s*(?P<value>\d+)',
         r'\bname="(?P<name>[^"\n]{1,80})"[^\n]{0,200}\n(?:[^\r\n]{1,200}\r?\n){0,5}\r?\n'
         r"(?P<value>(?s:.*?))(?=\r?\n--|\Z)",
-        r"<(?P<name>[\w:-]{1,80})>(?P<value>[^<]+)(?=</)",
+        r"<(?P<name>[\w:-]{1,80})(?:\s[^<>]{0,500})?>(?P<value>[^<]+)(?=</)",
+        r"<(?P<name>[\w:-]{1,80})(?:\s[^<>]{0,500})?>\s*<!\[CDATA\["
+        r"(?P<value>(?s:.*?))(?=\]\]>|\Z)",
     )
 ]
 _UNNAMED = re.compile(
@@ -40,6 +49,21 @@ def _is_secret(name: str) -> bool:
     return is_secret_name(name) or bool(_MORE_NAMES.search(name))
 
 
+def _encodes_secret(value: str) -> bool:
+    """Return whether a field holds a URL or JSON, percent-encoded, that has a secret in it."""
+    if "%" not in value:
+        return False
+    plain = unquote_plus(unquote_plus(value))
+    names = (found["name"] for pattern in _PAIRS for found in pattern.finditer(plain))
+    return any(map(_is_secret, names)) or bool(_UNNAMED.search(plain))
+
+
+def _is_secret_header(name: str, value: str) -> bool:
+    if name.lower() == "sec-websocket-protocol":  # a browser has no other place for a token
+        return "bearer" in value.lower() or any(map(_is_secret, value.split(",")))
+    return _is_secret(name) and not _PUBLIC_HEADERS.match(name)
+
+
 class MessageRedactor:
     """Redacts by name, and remembers the values, since servers echo them under other names."""
 
@@ -49,7 +73,7 @@ class MessageRedactor:
         self._remembered: dict[str, None] = {}
 
     def headers(self, pairs: list[list[str]]) -> list[list[str]]:
-        secret = {name for name, _ in pairs if _is_secret(name) and not _PUBLIC_HEADERS.match(name)}
+        secret = {name for name, value in pairs if _is_secret_header(name, value)}
         for name, value in pairs:
             if name in secret:
                 self._remember_header(name.lower(), value)
@@ -65,7 +89,7 @@ class MessageRedactor:
         return self.text(text)
 
     def text(self, text: str) -> str:
-        if "=" in text or '"' in text or "</" in text:
+        if _MAY_HAVE_PAIRS.search(text):
             for pattern in _PAIRS:
                 text = pattern.sub(self._pair, text)
         return self._without_values(text)
@@ -81,20 +105,25 @@ class MessageRedactor:
 
     def _json(self, value: Any, is_secret: bool) -> Any:
         if isinstance(value, dict):
-            return {k: self._json(item, is_secret or _is_secret(k)) for k, item in value.items()}
+            label = value.get("name", value.get("key"))  # as in {"name": "pin", "value": "1234"}
+            names = {"value": label} if isinstance(label, str) else {}
+            return {
+                key: self._json(item, is_secret or _is_secret(names.get(key, key)))
+                for key, item in value.items()
+            }
         if isinstance(value, list):
             return [self._json(item, is_secret) for item in value]
         if is_secret and value not in (None, "") and not isinstance(value, bool):
             self._remember(str(value))
             return REDACTED
-        if isinstance(value, str) and ("=" in value or '"' in value):
+        if isinstance(value, str) and _MAY_HAVE_PAIRS.search(value):
             return self.body(value)
         return value
 
     def _pair(self, found: re.Match[str]) -> str:
         name, value = found["name"], found["value"]
         is_code = name == "code" and len(value) >= _OAUTH_CODE_CHARS and "=" in found[0]
-        if not (value and (is_code or _is_secret(name))):
+        if not (value and (is_code or _is_secret(name) or _encodes_secret(value))):
             return found[0]
         self._remember(value)
         self._remember(unquote_plus(value))

@@ -1,6 +1,8 @@
 """Expectations of the app's HTTP requests."""
 
 import functools
+import json
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -20,7 +22,26 @@ if TYPE_CHECKING:
 
 _SHOWN = 3
 _NEAREST_REACH = 500
-_SECRETS = "Secrets are redacted before any check. Add method, or a url with a / and no =."
+_SECRETS = "Secrets are redacted before any check. Add method, or a url that is only a path."
+_GROUP = re.compile(r"(?<!\\)\([^()]*\)")
+_REACHES_QUERY = re.compile(r"[=&]|\\\?|\[\?|(?:(?<!\\)\.|\\S|\[\^[^]/?]*\])[*+][^/]*[^/$?)][^/]*$")
+_JSON_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[\\/]")
+
+
+def _is_about_path(pattern: str) -> bool:
+    """Return whether each alternative of a URL's pattern names a path, and stops at the query."""
+    choices = _GROUP.sub(lambda group: group[0].replace("|", ""), pattern).split("|")
+    return all("/" in choice and not _REACHES_QUERY.search(choice) for choice in choices)
+
+
+def _body_spellings(exchange: "Exchange", text: str) -> set[str]:
+    """Return a request's body as it was sent, and with the escapes of a form or JSON undone."""
+    from urllib.parse import unquote_plus
+
+    if any("x-www-form-urlencoded" in value.lower() for _, value in exchange.request_headers):
+        return {text, unquote_plus(text)}
+    plain = _JSON_ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), text)
+    return {text, plain.encode(errors="replace").decode()}
 
 
 class _Matcher:
@@ -33,7 +54,7 @@ class _Matcher:
 
     def outcomes(self, exchange: "Exchange") -> Iterator[bool | str]:
         """Yield, for each part of the MATCH, whether it holds, or why that is unknown."""
-        from urllib.parse import unquote
+        from urllib.parse import unquote, unquote_plus
 
         from ...tools.mitmproxy.worker.answers import REDACTED
 
@@ -47,15 +68,16 @@ class _Matcher:
         if wanted.method:
             yield exchange.method == wanted.method
         if self._url:
-            is_about_path = "/" in self._url.source and "=" not in self._url.source
-            is_hidden = REDACTED in (url.partition("?")[0] if is_about_path else url)
-            is_found = self._url.matches(url) or self._url.matches(unquote(url))
+            path, mark, query = url.partition("?")
+            is_hidden = REDACTED in (path if _is_about_path(self._url.source) else url)
+            spellings = {url, unquote(url), unquote(path) + mark + unquote_plus(query)}
+            is_found = any(map(self._url.matches, spellings))
             yield is_found or (is_hidden and "has a redacted value in its URL")
         if self._body:
             text = body.get("text", "")
             is_partial = "note" in body or exchange.is_sending
             yield (
-                self._body.matches(text)
+                any(map(self._body.matches, _body_spellings(exchange, text)))
                 or (is_partial and "has a body that was not kept whole")
                 or (REDACTED in text and "has a redacted value in its body")
             )

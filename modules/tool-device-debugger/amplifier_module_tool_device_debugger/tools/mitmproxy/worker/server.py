@@ -23,6 +23,7 @@ from mitmproxy.tools.dump import DumpMaster
 
 from .answers import Answer, Answers
 from .bodies import MAX_BODY_BYTES, Tee, body_of
+from .http1 import mend_http1
 
 _FLUSH_S = 0.02
 _MARKS = ("stubbed", "stub", "is_miss")
@@ -193,4 +194,5 @@ def main() -> None:
     plan = json.loads(sys.stdin.readline())
     logging.getLogger().addHandler(_ErrorReporter(logging.ERROR))
     _write_trusted(plan)
+    mend_http1()
     asyncio.run(_serve(plan))
