@@ -64,6 +64,20 @@ def test_a_log_expectation_allows_a_panic_but_not_by_matching_its_stack(agent):
     assert judge_console(agent, panic, {"log": "jars::main"})["verdict"] == "failed"
 
 
+def test_a_panic_may_be_expected_by_its_step_or_by_the_whole_call(agent, project):
+    (project / "panic.txt").write_text(SAMPLES["rust in its library"][0] + "\ndone\n")
+    line = "echo up; while :; do if rm go 2>/dev/null; then cat panic.txt; fi; sleep 0.05; done"
+    agent.ok("launch", program="sh", args=["-c", line], ready="up")
+    agent.configure(settle_s=20)
+    panic = {"log": "insertion index"}
+    plain = {"operation": "run", "command": "touch go", "expect": [DONE]}
+    expecting = plain | {"expect": [DONE, panic]}
+    agent.ok("run", steps=[expecting], settle_s=0)
+    agent.ok("run", steps=[plain], expect=[panic], settle_s=0)
+    later = agent("run", steps=[expecting], command="touch go; sleep 1", settle_s=0)
+    assert later["verdict"] == "failed" and "panicked" in later["summary"]
+
+
 def test_warnings_are_counted_and_fail_only_no_issues(agent, project):
     (project / "pubspec.yaml").write_text("name: larder\n")
     (project / "lib").mkdir()

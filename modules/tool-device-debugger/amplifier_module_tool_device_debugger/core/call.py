@@ -65,6 +65,7 @@ class Caller:
     parent: CallHistory | None = None
     is_step: bool = False  # the call is a step of another, which gives the verdict
     expected_exits: frozenset[int] = frozenset()  # the app's exit codes that such a call asks for
+    expected_lines: tuple[Callable[[str], bool], ...] = ()  # each tells a line that it asks for
     measurement: Measurement | None = None  # set under coverage=true
     retry: str = "call restart"  # how this caller starts the app again, for hints
     # Set by `prove`: its scratch tree, and the repository that this stands for.

@@ -73,6 +73,7 @@ class Observation:
     command: ShellResult | None = None  # None: there was none, or a debugger's stop ended it
     has_failed_step: bool = False
     met_exit: int | None = None  # the app's exit code, if a step has already judged it
+    met_in_steps: Sequence[tuple[Expectation, range]] = ()  # see `StepRunner.met`
     overlap: Reason | None = None  # another call exercised the app meanwhile
     shown_until: int | None = None  # the head of a crash's report, where the reply's lines end
     sources: dict[type["Evidence"], "Evidence"] = field(default_factory=dict)

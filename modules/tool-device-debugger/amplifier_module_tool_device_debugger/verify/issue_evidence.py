@@ -66,8 +66,11 @@ class IssueEvidence(Evidence):
         self._added.append(issue)
 
     def is_expected(self, logged: LoggedReport) -> bool:
-        expectations = self.seen.expectations
-        return any(each.expects_line(text) for each in expectations for text in logged.headings)
+        """Whether this call asked for the report, or its caller did, or the step that saw it."""
+        seen, number = self.seen, logged.first.number
+        own = (each.expects_line for each, judged in seen.met_in_steps if number in judged)
+        tests = [*seen.call.caller.expected_lines, *own]
+        return any(expects(text) for expects in tests for text in logged.headings)
 
     def settle(self, patience: Scope) -> None:
         """Keep the window open a little longer for an app that seems about to die."""

@@ -10,6 +10,7 @@ from ..core.call import Call
 from ..core.documents import Json
 from ..core.errors import DebuggerError
 from ..core.text import one_line
+from .expectations import Expectation
 from .models import Step, StepResult
 from .verdict import Findings, Reason
 
@@ -75,6 +76,8 @@ class StepRunner:
     has_proof: bool = False
     unobserved: list[str] = field(default_factory=list)  # the steps that showed no effect
     met_exit: int | None = None  # the app's exit code, once a step's own app_exit has held
+    # The steps' own expectations that held, each with the numbers of the lines that it judged.
+    met: list[tuple[Expectation, range]] = field(default_factory=list)
     secrets: dict[str, str] = field(default_factory=dict)  # what to call each, by value
 
     def take(self, step: Step, name: str | None = None) -> bool:
@@ -104,6 +107,10 @@ class StepRunner:
             self.secrets[str(typed)] = "secret"
         for check in reply.get("checks", []) if reply["ok"] else ():
             self.met_exit = check["expect"].get("app_exit", self.met_exit)
+        is_same_app = self.capture and reply.get("capture") == self.capture.id
+        if is_same_app and reply["ok"] and reply.get("checks"):
+            judged = range(reply.get("since", 0) + 1, reply.get("until", 0) + 1)
+            self.met += [(each, judged) for each in getattr(call.parse(step), "expect", ())]
         if error := reply.get("error"):
             is_about_app = error["code"] in _FAULTS_OF_THE_APP
             is_about_app &= not reply.get("screen_unreadable")

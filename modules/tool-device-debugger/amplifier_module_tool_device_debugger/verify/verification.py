@@ -66,8 +66,10 @@ class Verification:
         self.steps, caller = steps, steps.call.caller
         codes = {each.expected_exit for each in expectations if each.expected_exit is not None}
         caller = replace(caller, expected_exits=caller.expected_exits | codes)
-        steps.call = replace(steps.call, caller=caller)
+        lines = (*caller.expected_lines, *(each.expects_line for each in expectations))
+        steps.call = replace(steps.call, caller=replace(caller, expected_lines=lines))
         self.seen = Observation(steps.call, steps.target, expectations)
+        self.seen.met_in_steps = steps.met
         self.seen.sources = {kind: kind(self.seen) for kind in SOURCES}
         self._was_overlapped: Callable[[], bool] = lambda: False
 
