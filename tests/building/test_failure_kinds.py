@@ -266,3 +266,69 @@ def test_a_failed_build_command_is_small_too(agent):
     rows = f"for n in $(seq 40); do echo a.c:$n:1: error: {'word ' * 55}; done; exit 1"
     reply = agent.fails("build_failed", "build", build_command=rows)
     assert len(json.dumps(reply)) <= 2500 and reply["errors"][0]["line"] == 1
+
+
+def quoted_by_flutter(printed):
+    return (
+        f"Failed to build iOS app\nError output from Xcode build:\n↳\n    {FAILED}"
+        f"Xcode's output:\n↳\n{printed}\nCould not build the application for the simulator.\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("log", "said"),
+    [
+        (quoted_by_flutter("  \tfatal error: 'A.h' file not found"), "'A.h' file not found"),
+        (quoted_by_flutter("    The disk image is missing"), "The disk image is missing"),
+        (quoted_by_flutter("    [BCEROR]No profiles for 'a.b' were found"), "(signing): No prof"),
+        (
+            script("Set: Entry, :Version, Does Not Exist\n"),
+            "in a script phase. The most telling line is: Set: Entry",
+        ),
+        (
+            "2026-01-01T10:00:00Z INFO [2026-01-01 10:00:00.12]: ▸ /a/A.swift:4:1: error: no\n",
+            "A.swift:4: no",
+        ),
+    ],
+    ids=["indented", "vague", "legacy", "script", "fastlane-in-ci"],
+)
+def test_the_summary_quotes_the_reason_and_not_the_wrapper(explain, log, said):
+    assert said in explain(log)["summary"]
+
+
+def test_codesign_gives_its_own_reason(explain):
+    reply = explain(
+        "/b/A.app: replacing existing signature\n"
+        "/b/A.app: resource fork, Finder information, or similar detritus not allowed\n"
+        f"Command CodeSign failed with a nonzero exit code\n{FAILED}"
+    )
+    assert "(signing): /b/A.app: resource fork" in reply["summary"] and "xattr" in reply["remedy"]
+
+
+def test_a_host_that_throws_has_crashed_once(explain):
+    reply = explain(
+        "*** Terminating app due to uncaught exception 'CKException', reason: 'no container'\n"
+        "libc++abi: terminating due to uncaught exception of type CKException\nTesting failed:\n"
+        "\tApp (41) encountered an error (Early unexpected exit)\n** TEST FAILED **\n"
+    )
+    assert ["host app crashed" in error["message"] for error in reply["errors"]] == [True, False]
+
+
+def test_a_path_that_flutter_wrapped_is_joined(explain):
+    log = "Swift Compiler Error (Xcode): Cannot find 'a'\n/src/app/Sou\nrces/A.swift:9:13\n"
+    error = explain(log)["errors"][0]
+    assert (error["file"], error["message"]) == ("/src/app/Sources/A.swift", "Cannot find 'a'")
+
+
+@pytest.mark.parametrize(
+    ("log", "said"),
+    [
+        (f"e: file:///src/a/Cart.kt:12:5 Unresolved reference\n{GRADLE}{ADVICE}", "Cart.kt:12"),
+        ("CommandError: Unknown arguments: --fast\n", "Unknown arguments"),
+        ("[   +3 ms] Error: No pubspec.yaml\n[   +9 ms] exiting with code 1\n", "No pubspec"),
+    ],
+    ids=["gradle", "expo", "flutter"],
+)
+def test_a_wrapper_that_fails_before_xcodebuild_is_read(explain, log, said):
+    reply = explain(log)
+    assert reply["succeeded"] is False and said in reply["summary"]

@@ -63,6 +63,8 @@ _REMEDY_BY_MESSAGE = {
     r"errSecInternalComponent|User interaction is not allowed": "codesign cannot reach the signing "
     "key: the login keychain is locked, as it is over SSH. The user must run security "
     "unlock-keychain in the session that builds, or build from the Mac's own desktop.",
+    r"resource fork, Finder information": "codesign refuses files with extended attributes. Run "
+    "xattr -cr on the project, and build outside a folder that iCloud or the like syncs.",
     r"conflicting provisioning settings": "Automatic signing cannot be combined with one named "
     "identity or profile. Remove that setting, or leave signing_team unset.",
     r"cannot be registered to your development team": "Another team owns that bundle id. Give the "
@@ -273,6 +275,8 @@ def _summary(report: BuildReport, reply: BuildReply, subject: str) -> str:
         return f"{subject} succeeded{warned}."
     if report.headline and not report.is_explained:
         said = one_line(report.headline, 240).rstrip(".:")
+        if report.cause == "script":
+            return f"{subject} failed in a script phase. The most telling line is: {said}."
         return f"{subject} failed, and the cause is not clear. The most telling line is: {said}."
     if not reply.errors:
         shown = "; output has its last lines" if reply.output else ""

@@ -32,6 +32,9 @@ _SIGNS_OF_XCODE = ("Command line invocation", "=== BUILD TARGET", "Build setting
 _AFTER_TESTS = ("Test session results", "Testing failed:", "Failing tests:")
 _SCRIPT_STARTS = ("/bin/sh -c ", "PhaseScriptExecution ")
 _SCRIPT_FAILED = ("Command PhaseScriptExecution", "Command /bin/sh")
+_CODESIGN_SAID = re.compile(
+    r"[^:]+\.(?:app|appex|framework|xctest|bundle|dylib): (?!replacing existing|error|warning)"
+)
 _BEFORE_DUMP = re.compile(r"Assertion failed|.*: Assertion .* failed|LLVM ERROR|UNREACHABLE")
 _KNOWN_WAIT = re.compile(
     r"Unlock .{0,200} to Continue"
@@ -116,6 +119,8 @@ class BuildLog:
         is_interrupted = any(banner.endswith("INTERRUPTED") for banner in banners)
         has_failed = any(banner.endswith("FAILED") for banner in banners) or self._has_own_error
         has_failed |= bool(exit_code) and not is_interrupted
+        if self._wrappers and self._wrappers.has_ended_badly and not banners:
+            has_failed = self.is_recognised = True
         has_ended_well = exit_code == 0 or (bool(banners) and not self._is_open)
         has_ended_well &= not is_interrupted
         if exit_code == 0 and not has_failed:
@@ -147,7 +152,7 @@ class BuildLog:
             # xcodebuild stops the scripts under way when a compiler fails, and lists them too.
             report.cause, report.script_phase = "compile", None
         elif self._script and not report.succeeded:
-            report.output = self._script.text
+            report.output, report.headline = self._script.text, self._script.headline
         elif report.cause == "unknown" or (report.succeeded is False and not report.is_explained):
             reason = self.show_output(report)
             # A line of unknown origin is taken for the error only if it names a known cause.
@@ -227,6 +232,10 @@ class BuildLog:
         elif _BARE_ERROR.match(text[:1000]):
             if text.startswith(_SCRIPT_FAILED):
                 self._explain_script()
+            elif text.startswith("Command CodeSign"):
+                before = filter(_CODESIGN_SAID.match, islice(reversed(self._recent), 3))
+                if said := next(before, None):
+                    self._found.add("error", Diagnostic(fitted(said, MAX_MESSAGE_CHARS)))
             self._found.add("error", Diagnostic(fitted(text, MAX_MESSAGE_CHARS)))
 
     def _read_diagnostic(self, text: str) -> bool:

@@ -20,7 +20,8 @@ _CAUSES = {
     "signing": r"requires a development team|No profiles for|errSecInternalComponent|No Accounts?\b"
     r"|[Pp]rovisioning (?:profile|settings)|No signing certificate|Command CodeSign failed"
     r"|cannot be registered to your development team|Code ?Sign(?:ing)? [Ee]rror"
-    r"|No (?:certificate|profile) matching|[Cc]ode signing is required",
+    r"|No (?:certificate|profile) matching|[Cc]ode signing is required"
+    r"|could not be included in profile",
     "locked": r"database is locked",
     "cycle": r"(?m)^Cycle (?:inside|in dependencies)",
     "sanitizer": r"(?m)^\w+Sanitizer: ",

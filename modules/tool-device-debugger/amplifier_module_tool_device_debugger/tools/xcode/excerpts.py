@@ -45,6 +45,9 @@ _NOISE = re.compile(
     r"|\* (?:Try|Get more help|Exception is)|(?:> )?(?:Run with --|Get more help)|info Run CLI"
     r"|Command \S+ failed with|\*\* [A-Z ]+ \*\*|\(\d+ failures?\)|The following build commands"
     r"|.*IDETestOperationsObserverDebug|Test [Cc]ase .* (?:started|passed)"
+    r"|Error output from Xcode build:|Xcode's output:|↳$|\d+ (?:errors?|warnings?).* generated\.$"
+    r"|Could not build the (?:precompiled )?application|Error launching application"
+    r"|Encountered error while "
 )
 _MISSING = re.compile(
     r"(?i:command not found|no such file or directory|permission denied|operation not permitted"

@@ -9,8 +9,8 @@ _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
 _STAMP = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ])?{_CLOCK}(?:Z| ?[+-]\d\d:?\d\d| UTC)?"
 # GitHub, Azure, GitLab, Jenkins and fastlane; `gh run view --log` puts the job and step first.
 _CI_PREFIX = re.compile(
-    rf"(?:[^\t]{{1,200}}\t[^\t]{{1,200}}\t|(?:DEBUG|INFO|WARN|ERROR|FATAL) +(?=\[))?"
-    rf"(?:(?:\[{_STAMP}\]:?|{_STAMP})(?: |$))+"
+    rf"(?:[^\t]{{1,200}}\t[^\t]{{1,200}}\t)?"
+    rf"(?:(?:(?:DEBUG|INFO|WARN|ERROR|FATAL) +(?=\[))?(?:\[{_STAMP}\]:?|{_STAMP})(?: |$))+"
     r"(?:\d\d[OE][ +])?(?:▸ )?(?:##\[\w+\])?"
 )
 

@@ -53,6 +53,8 @@ class RuntimeReports:
                 if seen.kind == "sanitizer":
                     found.notes = [f"It was reported during {name}."] if name else []
                 elif is_fatal and has_host_died and not name:
+                    if added and found.message.startswith("terminating "):
+                        continue  # the C++ runtime's echo of the exception before it
                     found.message = f"{HOST_CRASHED}: {found.message}"
                 else:
                     continue

@@ -54,10 +54,14 @@ _GAVE_UP = re.compile(
     r"fastlane finished with errors|(?:Error: )?Error running pod install"
     r"|Command `pod install` failed"
 )
+# Gradle, Expo and `flutter -v` print these in a script phase too, so they are no banner.
+_ENDED_BADLY = re.compile(r"BUILD FAILED in \d|CommandError: ")
+_FLUTTER_EXIT = re.compile(r"exiting with code [1-9]\d*$")
 _FLUTTER_SUCCESS = re.compile(r"(?:✓ )?Built \S*build/(?:ios|macos)/")
 
 _FLUTTER_CLOCK = re.compile(r"(?:\[ *(?:\+\d+ ms| {8})\](?: |$))+")
 _FLUTTER_ISSUE = re.compile(r"((?:[A-Z][\w&/+-]* ){1,6})\(Xcode\): +(.+)")
+_OLD_ERROR = "[BCEROR]"  # the legacy build system's mark
 _FLUTTER_QUOTE = 4  # how far Flutter indents what it quotes under an arrow
 _LONE_PLACE = re.compile(rf"(?:└─ ?)?({_PLACE})")
 _AFTER_ISSUE = re.compile(r".*\(Xcode\): |Could not build the|Encountered error while|❌|⚠|›|```")
@@ -87,7 +91,8 @@ class Wrappers:
         self._is_quoted = self._is_expo = self._has_result = False
         self._held: tuple[str, str] | None = None  # a level and message, before the place
         self._framed: tuple[str, str] | None = None  # Expo's level and place, before the message
-        self._framed_source = ""
+        self._framed_source = self._cut_path = ""
+        self.has_ended_badly = False
         self._copied: str | None = "Issues"  # what Xcode's list showed, while this may be one
         self._has_copy_heading = False
         self._raw_errors: deque[str] = deque(maxlen=200)
@@ -102,10 +107,14 @@ class Wrappers:
         text = line.strip()[:_MAX_MATCHED_CHARS]
         if self._held:
             (level, message), self._held = self._held, None
-            if place := _LONE_PLACE.fullmatch(text):
+            cut_path, self._cut_path = self._cut_path, ""
+            if place := _LONE_PLACE.fullmatch(cut_path + text):
                 return [f"{unquote(place[1])}: {level}: {message}"]  # Flutter takes it from a URL
+            message = f"{message} {cut_path}".rstrip()
             if line[:1].strip() and not self._is_expo and not _AFTER_ISSUE.match(text):
-                self._held = level, f"{message} {text}"[:_MAX_MATCHED_CHARS]  # Flutter wraps it
+                if text[0] == "/":  # Flutter wraps a long line, even within a path
+                    self._cut_path, text = text, ""
+                self._held = level, f"{message} {text}".rstrip()[:_MAX_MATCHED_CHARS]
                 return []
             return [_diagnostic(level, message), *self._rewritten(line, text, is_formatted)]
         return self._rewritten(line, text, is_formatted)
@@ -133,6 +142,10 @@ class Wrappers:
         if "(Xcode): " in text and (found := _FLUTTER_ISSUE.match(text)):
             return self._from_flutter(found[1], found[2])
         self._has_result |= text.startswith("** ") or text.endswith("Succeeded")
+        if is_formatted and (
+            _ENDED_BADLY.match(text) or (self._clock_width and _FLUTTER_EXIT.match(text))
+        ):
+            self.has_ended_badly = True
         if _FAILURE.match(text) or (not self._has_result and _GAVE_UP.match(text)):
             return ["** BUILD FAILED **"]
         if is_formatted and (lines := self._from_formatter(text)) is not None:
@@ -152,6 +165,8 @@ class Wrappers:
         self._is_expo = self._is_expo or bool(_EXPO_STEP.match(text))
         if found := _SUCCESS.fullmatch(text):
             return [f"** {found[1].upper()} SUCCEEDED **"]
+        if text.startswith(_OLD_ERROR):
+            return [_diagnostic("error", text.removeprefix(_OLD_ERROR))]
         if _FLUTTER_SUCCESS.match(text):
             return ["** BUILD SUCCEEDED **"]
         if found := _ANNOTATION.match(text):
