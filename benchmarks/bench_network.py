@@ -56,7 +56,7 @@ def figures(project):
                 "20 requests in a reply", len(json.dumps(lines["requests"])), 1200, "bytes"
             )
             listed = len(json.dumps(agent.ok("requests", limit=20)))
-            yield Figure("20 requests from the requests operation", listed, None, "bytes")
+            yield Figure("20 requests from the requests operation", listed, 1200, "bytes")
         finally:
             bare.terminate()
             bare.wait()
