@@ -23,10 +23,17 @@ _VICTIMS = {
     # A live agent's own call would clean up after a supervisor. Here only the watchdogs can.
     "all": r"\.supervisor import ",
     "watchdog": r"\.watchdog import clean_up_job ",
-    "app": r"^\S+ (-\w )*(\S*/)?Weather$",
+    "app": r"^\S+ (-\w )*(\S*/)?Weather( -RCT_jsLocation \S+)?$",
     "bridge": r" log stream | --console ",
     "worker": r"/script\.py ",
     "lldb": r"^\S*lldb-dap",
+    "proxy-supervisor": r"\.supervisor import .*/jobs/p\w+$",
+    "mitmproxy": r"/mitmproxy/script\.py$",
+    "driver-supervisor": r"\.supervisor import .*/jobs/i\w+$",
+    "companion": r"companion_server ",
+    # The command's supervisor has the same prefix, but starts later.
+    "metro-supervisor": r"\.supervisor import .*/jobs/j\w+$",
+    "metro": r"/react-native start ",
 }
 CASES = [
     *(("host", each) for each in ("nobody", "agent", "supervisor", "other-supervisor", "app")),
@@ -36,7 +43,12 @@ CASES = [
     *(("xcode", each) for each in ("agent", "supervisor", "bridge")),
     *(("phone", each) for each in ("agent", "supervisor", "worker")),
     *(("debugged", each) for each in ("agent", "supervisor", "other-supervisor", "app", "lldb")),
+    *(("proxied", each) for each in ("nobody", "agent", "all", "proxy-supervisor", "mitmproxy")),
+    *(("driven", each) for each in ("nobody", "agent", "all", "driver-supervisor")),
+    *(("driven", each) for each in ("worker", "companion")),
+    *(("scripted", each) for each in ("nobody", "agent", "all", "metro-supervisor", "metro")),
 ]
+_SIMULATED = ("simulator", "driven", "scripted")
 _AGENT = (
     "import json, pathlib, sys; from support.agent import Agent; "
     "print(json.dumps(Agent(pathlib.Path.cwd())(sys.argv[1], **json.loads(sys.argv[2]))))"
@@ -54,7 +66,7 @@ def one_round(tier, victim, chance):
     problems = []
     delay_s = _LATEST_KILL_S * chance.random() ** 2  # most of what can go wrong comes early
     with new_world(problems) as world, getattr(tiers, tier)(world) as launch:
-        with _agent(world, "verify", **launch, **_VERIFY, ready="line") as agent:
+        with _agent(world, "verify", **_VERIFY | launch, ready="line") as agent:
             try:
                 if _VICTIMS[victim]:
                     problems += _kill(world, victim, delay_s, chance)
@@ -63,6 +75,8 @@ def one_round(tier, victim, chance):
             finally:
                 agent.kill()
         if victim not in ("agent", "all"):
+            said = json.loads(output)["summary"] if output else "no reply"
+            print(f"       after {delay_s:.2f} s: {said[:120]}", flush=True)
             problems += _check_reply(world, victim, output)
         problems += _check_aftermath(world, tier, victim)
     return [f"killed after {delay_s:.2f} s: {problem}" for problem in problems]
@@ -84,7 +98,8 @@ def _kill(world, victim, delay_s, chance):
         yield "the victim never appeared"
         return
     time.sleep(delay_s)
-    found = _matching(world, pattern) or found
+    if victim != "metro-supervisor":
+        found = _matching(world, pattern) or found
     is_all = victim == "all"
     for process in (
         _matching(world, _VICTIMS["agent"]) + found if is_all else [chance.choice(found)]
@@ -110,15 +125,18 @@ def _check_reply(world, victim, output):
 
 def _check_aftermath(world, tier, victim):
     """The agent has gone, so all of its jobs must follow, with no further call to help them."""
-    is_ios = tier not in ("host", "debugged")
-    yield from world.orphans(lambda line: is_ios and re.search(_VICTIMS["app"], line))
-    had_started = tier in ("simulator", "xcode") and (world.project / "said").exists()
+    is_ios = tier in (*_SIMULATED, "xcode", "phone")
+    staying = f"{_VICTIMS['app']}|^launchd_sim "
+    yield from world.orphans(lambda line: is_ios and re.search(staying, line))
+    had_started = tier in (*_SIMULATED, "xcode") and (world.project / "said").exists()
     if had_started and victim != "app" and not _matching(world, _VICTIMS["app"]):
         yield "an iOS app was ended"
     status = world.agent.ok("status")
     jobs = [job for job in status.get("jobs", []) if job["kind"] != "phone"]  # status may start one
     if jobs or not status["summary"].startswith("0 captures"):
         yield f"nothing runs, yet status says: {status['summary']}"
+    if tier != "phone" and (left := [each.name for each in world.store.glob("sockets/*")]):
+        yield f"sockets were left behind: {left}"
     for row in status.get("captures", []):
         lines = world.lines_of(row["capture"])
         yield from unmarked_losses(lines)
