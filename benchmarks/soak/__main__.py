@@ -25,7 +25,8 @@ def run_kills(tier, victim):
     for number in range(options.rounds):
         # A seed to each round, so that one victim alone repeats what the whole run did to it.
         chance = random.Random(f"{options.seed} {tier} {victim} {number}")
-        yield from kills.one_round(tier, victim, chance)
+        # Where a launch is slow, a delay counted from the victim's start never gets past it.
+        yield from kills.one_round(tier, victim, chance, is_in_window=number % 2 == 0)
 
 
 parts = {

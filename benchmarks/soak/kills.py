@@ -55,31 +55,32 @@ _AGENT = (
 )
 # It outlasts the kill, then has the app speak. It succeeds whether or not the app does.
 _COMMAND = (
-    "until [ -e killed ]; do sleep 0.02; done; touch speak; "
+    "touch begun; until [ -e killed ]; do sleep 0.02; done; touch speak; "
     "for _ in $(seq 50); do [ -e said ] || sleep 0.02; done"
 )
 _VERIFY = {"command": _COMMAND, "expect": [{"no_log": "ERROR"}], "settle_s": 1, "timeout_s": 60}
 _LATEST_KILL_S = 3.0
 
 
-def one_round(tier, victim, chance):
+def one_round(tier, victim, chance, is_in_window):
     problems = []
     delay_s = _LATEST_KILL_S * chance.random() ** 2  # most of what can go wrong comes early
+    when = f"{delay_s:.2f} s after {'the command' if is_in_window else 'it'} began"
     with new_world(problems) as world, getattr(tiers, tier)(world) as launch:
         with _agent(world, "verify", **_VERIFY | launch, ready="line") as agent:
             try:
                 if _VICTIMS[victim]:
-                    problems += _kill(world, victim, delay_s, chance)
+                    problems += _kill(world, victim, delay_s, chance, is_in_window)
                 (world.project / "killed").touch()
                 output = agent.communicate(timeout=180)[0]
             finally:
                 agent.kill()
         if victim not in ("agent", "all"):
             said = json.loads(output)["summary"] if output else "no reply"
-            print(f"       after {delay_s:.2f} s: {said[:120]}", flush=True)
+            print(f"       {when}: {said[:120]}", flush=True)
             problems += _check_reply(world, victim, output)
         problems += _check_aftermath(world, tier, victim)
-    return [f"killed after {delay_s:.2f} s: {problem}" for problem in problems]
+    return [f"killed {when}: {problem}" for problem in problems]
 
 
 def _agent(world, operation, **parameters):
@@ -92,11 +93,13 @@ def _matching(world, pattern):
     return [process for process, line in world.processes().items() if re.search(pattern, line)]
 
 
-def _kill(world, victim, delay_s, chance):
+def _kill(world, victim, delay_s, chance, is_in_window):
     pattern = _VICTIMS[victim]
     if not (found := wait_until(lambda: _matching(world, pattern), 60)):
         yield "the victim never appeared"
         return
+    if is_in_window and not wait_until((world.project / "begun").exists, 60):
+        yield "the command never began"
     time.sleep(delay_s)
     if victim != "metro-supervisor":
         found = _matching(world, pattern) or found
