@@ -34,6 +34,7 @@ def run_metro(job: RunningJob, spec: MetroSpec) -> dict[str, Any]:
         if is_ready and (data := os.read(child.stdout.fileno(), 2**16)):
             feeder.feed(data)
         elif is_ready or child.poll() is not None:
+            job.end_child(child.pid)  # what it started may still hold the port
             break
     feeder.close_line()
     return {}
