@@ -125,7 +125,9 @@ class Job:
     def _record_as_lost(self, meta: JobMeta) -> None:
         meta.state, meta.ended, meta.end_reason = "ended", time.time(), "supervisor_lost"
         with contextlib.suppress(OSError):
-            Path(meta.socket).unlink(missing_ok=True)
+            socket = Path(meta.socket)
+            for each in (socket, *socket.parent.glob(f"{socket.name}.*")):  # its children's too
+                each.unlink(missing_ok=True)
             (self.folder / RESERVE_FILE).unlink(missing_ok=True)
             with self.log() as log:  # an earlier attempt may have got this far
                 is_marked = any(line.text.endswith(_KILLED) for line in log.last(1))
