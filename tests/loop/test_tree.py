@@ -108,6 +108,52 @@ def test_a_worker_that_is_terminated_and_not_replaced_is_a_doubt(agent, project)
     assert reply["verdict"] == "inconclusive" and "was terminated (SIGTERM)" in reply["summary"]
 
 
+def after_go(agent, before, after):
+    code = f"""import multiprocessing, os, subprocess, sys, time
+forks = multiprocessing.get_context("fork")
+{before}{WAITS}{after}
+open("done", "w"); time.sleep(60)"""
+    command = "touch go; until [ -e done ]; do sleep 0.05; done"
+    launch = python(code) | {"ready": "ready"}
+    return agent("verify", **launch, command=command, expect=QUIET, settle_s=0.1)
+
+
+RETIREMENTS = {
+    "pool": ("pool = forks.Pool(2)", "with pool: pool.map_async(time.sleep, [9, 9]).wait(0.2)"),
+    "new one first": (
+        "old = subprocess.Popen(['sleep', '60']); time.sleep(0.2)",
+        "subprocess.Popen(['sleep', '60']); time.sleep(0.8); old.terminate(); old.wait()",
+    ),
+    "pipe": ("yes = subprocess.Popen('yes', stdout=-1)", "yes.stdout.close(); yes.wait()"),
+}
+
+
+@pytest.mark.parametrize("case", RETIREMENTS)
+def test_a_process_that_the_app_retires_is_no_fault_but_is_mentioned(agent, case):
+    reply = after_go(agent, *RETIREMENTS[case])
+    assert reply["verdict"] == "passed", reply["summary"]
+    assert "may have meant that" in str(reply.get("warnings")) or "restarted" in reply["summary"]
+
+
+@pytest.mark.parametrize(
+    ("fate", "words"),
+    [("1 / 0", "ZeroDivisionError"), ("os.kill(os.getpid(), 9)", "SIGKILL"), ("exit(1)", "Passed")],
+)
+def test_a_worker_that_starts_in_the_window_may_exit_but_not_die(agent, fate, words):
+    work = f"w = forks.Process(target=lambda: (time.sleep(0.5), {fate})); w.start(); w.join()"
+    reply = after_go(agent, "", work)
+    assert words in reply["summary"]
+    assert reply["verdict"] == ("passed" if words == "Passed" else "failed")
+
+
+@pytest.mark.parametrize(("call", "verdict"), [("die", "failed"), ("warn", "passed")])
+def test_perl_may_warn_but_not_die_under_a_pipe_in_the_launch(agent, call, verdict):
+    script = f'select(undef, undef, undef, 0.3); {call} "boom"'
+    launch = shell(f"{need_program('perl')} -e '{script}' 2>&1 | cat")
+    reply = agent("verify", **launch, expect=QUIET, settle_s=20)
+    assert reply["verdict"] == verdict, reply["summary"]
+
+
 @pytest.mark.parametrize("life_s", [0, 0.5])
 def test_a_forked_child_that_crashes_fails_or_is_warned_of(agent, project, life_s):
     code = f"""{WAITS}

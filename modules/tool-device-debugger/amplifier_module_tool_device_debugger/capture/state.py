@@ -68,6 +68,8 @@ class ChildExit:
     forerunners: Sequence[Sequence[float]] = ()
     is_routine: bool = False  # the app keeps running it, each time briefly
     is_replaced: bool = False
+    # Its parent outlived it, and it was a fork of that parent or one of several that do its work.
+    is_worker: bool = False
 
     @property
     def life_s(self) -> float:

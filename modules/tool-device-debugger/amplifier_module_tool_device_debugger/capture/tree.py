@@ -33,6 +33,7 @@ _Role = tuple[int, int]
 class _Member:
     process: ProcessId
     depth: int
+    parent: int = 0
     name: str = "a process"
     command: int = 0
     seen_at: float = field(default_factory=time.time)
@@ -65,6 +66,7 @@ class ProcessTree:
         self._lock = threading.Lock()
         self._watch = exit_watch()
         self._watch.add(root.pid, 0)
+        self._app = _Member(root, 0)
         self._members: dict[int, _Member] = {}
         self._lives: OrderedDict[_Role, tuple[tuple[float, float], ...]] = OrderedDict()
         self._exits: list[tuple[_Role, ChildExit]] = []
@@ -122,6 +124,8 @@ class ProcessTree:
             new = [pid for pid in new if pid not in ours] if ours else []
         for pid in found:
             self._members[pid].read_name()
+        if found:
+            self._app.read_name()
 
     def _adopt(self, pid: int) -> bool:
         """Start to watch a process, if it is the app's."""
@@ -137,7 +141,7 @@ class ProcessTree:
         except (psutil.Error, OSError):
             return False
         self._watch.add(pid, parent)
-        self._members[pid] = _Member(ProcessId.of(pid), above.depth + 1 if above else 1)
+        self._members[pid] = _Member(ProcessId.of(pid), above.depth + 1 if above else 1, parent)
         return True
 
     def _is_orphan(self, process: psutil.Process, parent: int) -> bool:
@@ -170,6 +174,7 @@ class ProcessTree:
         status = ExitStatus(None if signal else code, signal, now, None)
         forerunners = tuple(life for life in lives if member.follows(*life))
         ended = ChildExit(member.process.pid, member.name, status, member.seen_at, forerunners)
+        ended = replace(ended, is_worker=self._is_worker(member, len(forerunners) < len(lives)))
         if any(m.role == role and m.follows(member.seen_at, now) for m in self._members.values()):
             ended = replace(ended, is_replaced=True)
         self._exits.append((role, ended))
@@ -184,6 +189,14 @@ class ProcessTree:
             self._exits.remove(
                 min(older, key=lambda each: (not each[1].is_routine, each[1].life_s))
             )
+
+    def _is_worker(self, member: _Member, has_lost_sibling: bool) -> bool:
+        is_child = member.parent == self._root.pid
+        parent = self._app if is_child else self._members.get(member.parent)
+        if parent is None or not member.command:
+            return False
+        has_sibling = any(m.role == member.role for m in self._members.values())
+        return member.command == parent.command or has_sibling or has_lost_sibling
 
     def _mark_routine(self, role: _Role, life_s: float) -> None:
         for at, (its_role, ended) in enumerate(self._exits):

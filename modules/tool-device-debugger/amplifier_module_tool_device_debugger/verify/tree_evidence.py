@@ -1,9 +1,12 @@
 """Evidence from the processes that a host program started: a wrapper can outlive the real app."""
 
 import contextlib
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+
+import psutil
 
 from ..capture.state import LONG_LIFE_S, ChildExit, TreeState
 from ..capture.window import Window
@@ -22,6 +25,14 @@ _EARLIER_LINES = 2000
 _WRAPPER_LINES = 6  # what a wrapper may print after its program has ended
 _DYING_S = 3.0  # between a runtime's report and the end of its process
 _SEEN_LATE_S = 0.5  # a line may come through a pipe after its writer has ended
+_SEEN_SOON_S = 0.1  # how far apart a line and its writer's start or end are usually seen
+_MESSAGE_CHARS = 500
+_BROKEN_PIPE_CODE = 141  # how a shell reports SIGPIPE
+_SHELL = re.compile(r"(ba|da|k|z|a|fi)?sh")
+_INTERPRETER = re.compile(r"(python|pypy|node|ruby|perl|php|java)(js)?[\d.]*", re.IGNORECASE)
+_ABOUT_A_HELPER = re.compile(r"CalledProcessError|Command failed")  # the parent's own exception
+_PERL_MESSAGE = re.compile(r" at \S.* line \d+(, <.*> \w+ \d+)?\.$")  # from die, but also warn
+_HIDDEN_CODE = "A wrapper may have hidden the exit code. Launch the program itself."
 _LOST_WORKER = "The app may have lost a worker. If it was meant to end, have it exit with 0."
 _NO_STATUS = "This system did not say how it ended. Launch that program itself, with no wrapper."
 _MISSED = (
@@ -69,14 +80,22 @@ class TreeEvidence(Evidence):
         if death := next(self._deaths(), None):
             found.faults.append(Reason(self._describe(death)))
             return
+        unsure = [ended for ended in self._exits_in_window() if self._is_suspect(ended)]
         for ended in self._long_lived_exits():
             if ended.is_routine:
                 continue
             if _may_be_reload(ended) and ended.is_replaced:
                 found.notes.append(f"{self._name(ended)} was restarted")
+            elif _is_retired(ended) or _is_cut_off(ended):
+                unsure.append(ended)
             elif not (ended.status.is_termination and window.capture.ending):
                 hint = _LOST_WORKER if ended.status.is_termination else _NO_STATUS
                 found.doubts.append(Reason(self._describe(ended), hint))
+        if unsure:
+            reply.warnings.append(
+                f"Note that {self._describe(unsure[-1])}. The app may have meant that, so it is "
+                "no fault. To be sure, expect a line that follows that process's work."
+            )
         self._report_earlier_death(window, found, reply)
         self._report_unseen(window, found, reply)
 
@@ -114,14 +133,52 @@ class TreeEvidence(Evidence):
                 continue
             if ended.is_crash:
                 yield ended
-            elif status.is_termination or (ending and ending.is_termination):
+            elif status.is_termination or _is_cut_off(ended) or (ending and ending.is_termination):
                 continue
             elif ended in long_lived:
                 is_excused = ended.is_routine or (_may_be_reload(ended) and ended.is_replaced)
                 if (status.is_abnormal and not is_excused) or cause:
                     yield ended
-            elif cause and self._is_main_run(ended, cause):
+            elif (cause and self._is_main_run(ended, cause)) or self._is_new_death(ended, cause):
                 yield ended
+
+    def _is_new_death(self, ended: ChildExit, cause: LoggedReport | None) -> bool:
+        """Whether the app's own code threw or was killed, in a process that is not long-lived."""
+        if ended.is_routine or not ended.status.is_abnormal or not _runs_own_code(ended):
+            return False
+        is_launch, is_last = ended.status.time < self._began, self._is_last_to_end(ended)
+        if (is_launch or is_last) and ended.name.startswith("perl") and self._perl_message():
+            return True
+        if ended.status.signal == "SIGKILL":
+            return is_last or not is_launch
+        if is_launch or cause is None or _ABOUT_A_HELPER.search(self._issue(cause)):
+            return False
+        return ended.seen_at - _SEEN_SOON_S <= cause.first.time <= ended.status.time + _SEEN_SOON_S
+
+    def _is_last_to_end(self, ended: ChildExit) -> bool:
+        ending = self.seen.window.capture.ending if self.seen.window else None
+        return bool(ending and ending.time - ended.status.time < _SEEN_LATE_S)
+
+    def _is_suspect(self, ended: ChildExit) -> bool:
+        """Whether a helper ended as the app's own work would, had it failed."""
+        if not ended.status.is_abnormal or _is_cut_off(ended) or _SHELL.fullmatch(ended.name):
+            return False
+        if ended in self._long_lived_exits():
+            return False
+        if cause := self._cause(ended):
+            return not self._is_expected(cause)
+        return ended.status.signal == "SIGKILL" or self._is_last_to_end(ended)
+
+    def _perl_message(self) -> str | None:
+        """Find a message of Perl's in the app's last line, unless a `log` expects it."""
+        window, call = self.seen.window, self.seen.call
+        assert window
+        with window.capture.job.log(call.scope) as log:
+            text = "".join(line.text for line in window.last_app_lines(log, 1)).rstrip()
+        is_expected = any(expects(text) for expects in call.caller.expected_lines)
+        if is_expected or not _PERL_MESSAGE.search(text[-_MESSAGE_CHARS:]):
+            return None
+        return one_line(self.seen.log.redact(text).removesuffix("."), 160)
 
     def _is_main_run(self, ended: ChildExit, cause: LoggedReport) -> bool:
         """Whether a short life was the app's own run, cut short, and not a helper's."""
@@ -138,6 +195,8 @@ class TreeEvidence(Evidence):
             status = ended.status
             if status.time >= window.opened_at or ended.is_replaced or ended.is_routine:
                 continue
+            if _is_cut_off(ended):
+                continue
             if status.is_abnormal and (status.signal or self._cause(ended)):
                 text = f"{self._describe(ended)} before the command, and nothing took its place"
                 if window.has_app_lines(call.scope):
@@ -153,8 +212,10 @@ class TreeEvidence(Evidence):
             last = self._report_before(ending.time)
             if last and self._is_last_output(last) and not self._is_expected(last):
                 text = f"the app's output ends with {self._issue(last)}, and its cause was not seen"
-                hint = "A wrapper may have hidden the exit code. Launch the program itself."
-                found.doubts.append(Reason(text, hint))
+                found.doubts.append(Reason(text, _HIDDEN_CODE))
+            elif message := self._perl_message():
+                text = f"the app's output ends with what may be Perl's die: {message}"
+                found.doubts.append(Reason(text, _HIDDEN_CODE))
         if self.gap:
             reply.warnings.append(_MISSED)
 
@@ -163,7 +224,9 @@ class TreeEvidence(Evidence):
 
     def _describe(self, ended: ChildExit) -> str:
         cause = self._cause(ended)
-        after = f" after {self._issue(cause)}" if cause else ""
+        message = self._perl_message() if ended.name.startswith("perl") else None
+        last_words = self._issue(cause) if cause else message
+        after = f" after {last_words}" if last_words else ""
         return f"{self._name(ended)} {ended.status.describe()}{after}"
 
     def _issue(self, logged: LoggedReport) -> str:
@@ -206,3 +269,21 @@ class TreeEvidence(Evidence):
 
 def _may_be_reload(ended: ChildExit) -> bool:
     return ended.status.is_termination or ended.status.exit_code == _RELOAD_CODE
+
+
+def _is_retired(ended: ChildExit) -> bool:
+    """Whether a worker was asked to end, and its parent waited for it. No system says who asked."""
+    return ended.is_worker and ended.status.is_termination and not psutil.pid_exists(ended.pid)
+
+
+def _is_cut_off(ended: ChildExit) -> bool:
+    """Whether a pipeline's member lost its reader. A server's worker that loses a client is not."""
+    if _SHELL.fullmatch(ended.name):
+        return ended.status.signal == "SIGPIPE" or ended.status.exit_code == _BROKEN_PIPE_CODE
+    return ended.status.signal == "SIGPIPE" and not ended.is_worker
+
+
+def _runs_own_code(ended: ChildExit) -> bool:
+    """Whether this is a worker or a script, and not a tool that the app called."""
+    is_own = ended.is_worker or _INTERPRETER.fullmatch(ended.name)
+    return bool(is_own) and not _SHELL.fullmatch(ended.name)
