@@ -86,6 +86,8 @@ def test_a_refusal_fits_whatever_it_quotes(agent, place):
 def harmless_values(name, field, folder):
     if name in FILES:
         return [f"{folder}/{text}" for text in ODD_TEXTS]
+    if name == "settle_s":  # it is waited out, whatever timeout_s is
+        return [min(v, 1) if type(v) in (int, float) else v for v in values_for(name, field)]
     is_plain = shapes_of(field.annotation) <= {int, float, bool} or choices_of(field.annotation)
     if name in WORDS or (is_plain and name not in NEVER):
         return values_for(name, field)
