@@ -13,6 +13,7 @@ import pytest
 from amplifier_module_tool_device_debugger.core.jobs.start import start_job
 from amplifier_module_tool_device_debugger.core.models import Request
 from amplifier_module_tool_device_debugger.core.processes import ProcessId
+from amplifier_module_tool_device_debugger.core.store import Store
 from amplifier_module_tool_device_debugger.debug.supervisor import DebuggerSpec, run_debugger
 from amplifier_module_tool_device_debugger.operations.dispatch import open_call
 from amplifier_module_tool_device_debugger.tools import lldb_dap
@@ -136,6 +137,8 @@ def test_no_end_of_the_job_leaves_the_app_frozen(agent, orders, project, victim)
     app = agent.ok("launch", program="./orders", args=["serve"], ready="ready")
     job = agent.ok("debug_start", capture=app["capture"])["job"]
     supervisor = supervisor_of(job)
+    sockets = [Store(store_root()).socket_path(name) for name in (job, f"{job}.lldb")]
+    assert all(socket.exists() for socket in sockets)
     if victim == "adapter":
         next(child for child in supervisor.children() if "lldb" in child.name()).kill()
         eventually(lambda: not is_alive(supervisor.pid))
@@ -144,6 +147,7 @@ def test_no_end_of_the_job_leaves_the_app_frozen(agent, orders, project, victim)
         supervisor.send_signal(signal.SIGTERM if victim == "job" else signal.SIGKILL)
         eventually(lambda: "jobs" not in agent.ok("status"))
     answers_ping(agent, project)
+    eventually(lambda: not any(socket.exists() for socket in sockets))
 
 
 def test_a_program_that_no_capture_has_taken_over_ends_with_its_debugger(agent, orders, project):

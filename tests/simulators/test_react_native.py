@@ -9,6 +9,8 @@ import pytest
 
 from amplifier_module_tool_device_debugger.build.react_native import served_scripts
 from amplifier_module_tool_device_debugger.tools.console.reader import reports_in
+from support.agent import eventually, is_alive
+from support.needs import need_program
 from support.simulator import make_app
 from support.xcode_project import XcodeProject
 
@@ -120,6 +122,19 @@ def test_an_app_that_holds_its_scripts_is_rebuilt_for_them(project):
     assert served_scripts(container, app, project, ["App.tsx"]) == {"App.tsx"}
     (app / "main.jsbundle").write_text("")
     assert served_scripts(container, app, project, ["App.tsx"]) == set()
+
+
+def test_what_metro_started_ends_when_its_first_process_dies(agent, project, simulator, metro):
+    need_program("node")
+    metro.shutdown()
+    metro.server_close()
+    program = project / "node_modules/.bin/react-native"
+    program.parent.mkdir(parents=True)
+    program.write_text("#!/bin/sh\n(trap '' HUP; exec sleep 60) &\necho $! > pid\n")
+    program.chmod(0o755)
+    agent.fails("tool_failed", "launch", app_path=str(make_app(project / "ios/build")))
+    child = int((project / "pid").read_text())
+    eventually(lambda: not is_alive(child))
 
 
 def test_what_keeps_metro_from_starting_is_named(agent, project, simulator, metro):
