@@ -8,6 +8,7 @@ library would take longer than `status` does.
 import itertools
 import json
 import os
+import re
 import sys
 import textwrap
 from collections.abc import Iterator
@@ -29,6 +30,8 @@ _FINDINGS = ("checks", "before", "after", "steps", "crash", "issues", "changed_c
 _LOG_FIELDS = ("lines", "nearest", "last_lines")
 _GAP = "  "
 _MIN_TEXT_COLUMNS = 12
+# A line is known by its number and this much of its text, since some fields shorten it.
+_KEY_CHARS = 40
 _MIN_WRAPPED_COLUMN = 24
 
 
@@ -42,6 +45,7 @@ class _Label(NamedTuple):
 def render(reply: Json) -> None:
     is_only_error = reply.keys() <= {"ok", "summary", "error"} and not reply["ok"]
     page = _Page(sys.stderr if is_only_error else sys.stdout)
+    page.whole = {_key(line): line[1] for line in reply.get("lines", [])}
     outcome = reply.get("verdict") or reply.get("proof", "")
     colour = _COLOUR_OF.get(outcome, "green" if reply["ok"] else "red")
     page.write(reply["summary"], fg=colour, bold=True)
@@ -73,20 +77,27 @@ class _Page:
         is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
         self._has_colour = not is_plain and (stream.isatty() or bool(os.environ.get("FORCE_COLOR")))
         self.seen: set[tuple[int, str]] = set()
+        self.whole: dict[tuple[int, str], str] = {}  # to show in place of a shortened copy
 
     def write(self, text: str, indent: int = 0, label: _Label | None = None, **style: Any) -> None:
         self._print(list(self._laid_out(text, indent, label or _Label(), style)))
 
     def unseen(self, lines: list[list[Any]]) -> list[list[Any]]:
-        return [line for line in lines if tuple(line) not in self.seen]
+        return [line for line in lines if _key(line) not in self.seen]
 
     def log(self, lines: list[list[Any]], indent: int = 0) -> None:
         """Print those of a log's lines that have not been shown yet."""
         rows: list[str] = []
-        for number, text in self.unseen(lines):
-            self.seen.add((number, text))
-            rows += self._laid_out(text, indent, _Label(f"{number:>6}{_GAP}"), {})
+        for line in self.unseen(lines):
+            self.seen.add(_key(line))
+            text = max(line[1], self.whole.get(_key(line), ""), key=_uncut_length)
+            rows += self._laid_out(text, indent, _Label(f"{line[0]:>6}{_GAP}"), {})
         self._print(rows)
+
+    def other_lines(self, lines: list[list[Any]], indent: int) -> None:
+        """Print numbered lines of a file or of a command's output, which are not the log's."""
+        for number, text in lines:
+            self.write(text, indent, _Label(f"{number:>6}{_GAP}"))
 
     def fields(self, fields: Json, indent: int = 0) -> None:
         """Print the short values beside their names, and then the others under theirs."""
@@ -112,8 +123,7 @@ class _Page:
             self.fields(value, inner)
         elif name == "source" and isinstance(value, dict) and _is_log(value.get("lines")):
             self.fields({key: item for key, item in value.items() if key != "lines"}, inner)
-            for number, text in value["lines"]:  # of a file, so not among those seen
-                self.write(text, indent, _Label(f"{number:>6}{_GAP}"))
+            self.other_lines(value["lines"], indent)
         elif isinstance(value, dict):
             self.fields(value, inner)
         elif not _is_rows(value):
@@ -137,7 +147,8 @@ class _Page:
         word = row[key]
         self.write(text, indent, _Label(word + _GAP, _COLOUR_OF.get(word)))
         inner = indent + len(_GAP)
-        self.log(row.get("lines", []), inner)
+        is_output = not row.get("expect", {}).keys().isdisjoint(("output", "no_output"))
+        (self.other_lines if is_output else self.log)(row.get("lines", []), inner)
         self.fields({k: v for k, v in row.items() if k not in (key, "lines", *told)}, inner)
 
     def _table(self, rows: list[Json], indent: int) -> None:
@@ -186,6 +197,14 @@ class _Page:
             click.echo(text, self._stream, color=self._has_colour)
 
 
+def _key(line: list[Any]) -> tuple[int, str]:
+    return line[0], line[1][:_KEY_CHARS]
+
+
+def _uncut_length(text: str) -> int:
+    return len(re.sub(r"\.\.\. \[\d+ more characters]$", "", text))
+
+
 def _columns_of(stream: TextIO) -> int | None:
     if not stream.isatty():
         return None
@@ -209,12 +228,20 @@ def _wrapped(line: str, room: int | None) -> list[str]:
         return [line]
     # A line's own indent, as in an outline or a traceback, holds for its continuation too.
     indent = " " * min(len(line) - len(line.lstrip(" ")), room // 2)
-    parts = textwrap.wrap(line, room, subsequent_indent=indent, break_on_hyphens=False) or [""]
     if line.isascii():
-        return parts
+        return textwrap.wrap(line, room, subsequent_indent=indent, break_on_hyphens=False) or [""]
     from rich.cells import chop_cells
 
-    return [piece for part in parts for piece in chop_cells(part, room)]
+    # textwrap counts characters, and some take two columns.
+    rows = [indent]
+    for word in re.findall(r"[^ ]+ *", line):
+        if rows[-1] != indent and _cells(rows[-1] + word.rstrip(" ")) > room:
+            rows.append(indent)
+        first, *rest = chop_cells(word.rstrip(" "), max(room - len(indent), 2))
+        rows[-1] += first
+        rows += [indent + piece for piece in rest]
+        rows[-1] += word[len(word.rstrip(" ")) :]
+    return [row.rstrip(" ") for row in rows]
 
 
 def _cells(text: str) -> int:
