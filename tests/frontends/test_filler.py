@@ -54,3 +54,40 @@ def test_an_empty_value_that_the_call_needs_is_kept(filler):
 
 def test_filler_does_not_widen_what_is_deleted(filler):
     assert meant(operation="prune", **filler | {"confirm": True}) == {"confirm": True}
+
+
+def test_a_little_filler_does_not_clear_what_restart_remembers(agent):
+    check = {"command": "echo hi", "expect": [{"output": "never"}], "settle_s": 0}
+    assert agent("verify", program="sleep", args=["600"], **check)["verdict"] == "failed"
+    reply = agent("restart", command="", expect=[], steps=[], args=[], grep="")
+    assert reply["verdict"] == "failed" and "command" in reply["warnings"][-1]
+    assert meant(operation="restart", command="") == {"command": ""}
+    assert meant(operation="pasteboard", text="", grep="") == {"text": ""}
+
+
+def test_a_stray_false_is_ignored_aloud(agent):
+    assert "keep_app" in agent.ok("status", keep_app=False)["warnings"][0]
+
+
+def test_filler_cannot_turn_a_check_into_its_opposite(agent, filler):
+    absent = {"command": "true", "expect": [{"log": "saved", "count": 0}]}
+    for call in (
+        filler | absent,
+        filler | {"steps": [{"operation": "run", **absent}]},
+        {"command": "true", "expect": [{"log": "saved", "count": 0, "schema": {}}]},
+        {"command": "true", "expect": [{"log": "saved", "no_log": "", "source": "", "count": 1}]},
+    ):
+        assert "no_log" in agent.fails("invalid_input", "run", **call)["error"]["hint"]
+    assert meant(operation="run", **absent) == absent
+    assert meant(operation="run", command="true", expect=[{"request": {}, "count": 0}])
+    assert meant(operation="run", **filler | {"command": "x", "expect": [{"app_exit": 0}]})
+
+
+def test_a_selector_with_every_key_filled_in():
+    blank = dict.fromkeys(("identifier", "label", "label_contains", "value", "type", "ref"), "")
+    call, (warning,) = without_filler(
+        {"operation": "tap", "selector": blank | {"index": 0, "label": "Pay"}}
+    )
+    assert call["selector"] == {"label": "Pay"} and "selector.index" in warning
+    for selector in ({"label": "Name", "value": "", "index": 0}, {"type": "button", "label": ""}):
+        assert without_filler({"operation": "tap", "selector": selector})[0]["selector"] == selector

@@ -5,7 +5,7 @@ import json
 import os
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -56,19 +56,20 @@ class Admission:
     """A call that has been validated and has its place in line. `run` must follow.
 
     A front end whose calls overlap admits them in order, then runs each on its own thread.
+    `listed` has the parameters that the caller's schema shows, which tells filler from values.
     """
 
-    def __init__(self, raw: Any, caller: Caller) -> None:
+    def __init__(self, raw: Any, caller: Caller, listed: Collection[str] = ()) -> None:
         self.is_bad_usage = True
         self._raw = raw
         self.call: Call | None = None
         self._ticket: Ticket | None = None
         self._refusal: Exception | None = None
         self._set_aside: list[str] = []
-        self._unset: list[str] = []
+        self._warnings: list[str] = []
         try:
             if not caller.parent:  # a step has no schema to fill in, and stays strict
-                self._raw, self._unset = filler.without_filler(raw)
+                self._raw, self._warnings = filler.without_filler(raw, listed)
             self._operation, self._request = parse_call(self._raw)
             self.is_bad_usage = False
             timeout_s = self._request.timeout_s or self._operation.timeout_s
@@ -84,7 +85,8 @@ class Admission:
         except Exception as error:
             self._refusal = error
 
-    def run(self) -> Json:
+    def run(self, amend: Callable[[Json], None] = lambda reply: None) -> Json:
+        """Return the reply. `amend` may add to it before it is cut to size."""
         call = self.call
         try:
             if self._refusal:
@@ -107,11 +109,12 @@ class Admission:
             return replies.fitted(reply, _reply_limit(self._raw), None)
         if self._set_aside:
             _explain_set_aside(reply, self._set_aside)
-        if self._unset:
-            reply.setdefault("warnings", []).append(filler.warning(self._unset))
+        if self._warnings:
+            reply.setdefault("warnings", []).extend(self._warnings)
         call.history.reply, call.history.ended = reply, time.time()
         _record(call, InJournal.NOTHING if call.settings.ssh_host else self._operation.in_journal)
         renew_idle_leases(call.store)
+        amend(reply)
         if "max_bytes" not in self._raw:
             reply = replies.without_repeats(reply)
         return replies.fitted(reply, call.max_bytes, call.store)
