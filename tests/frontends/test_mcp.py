@@ -11,9 +11,12 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters, types
 from PIL import Image
 
+from amplifier_module_tool_device_debugger.frontends.mcp.missing_tools import note_missing_tools
 from amplifier_module_tool_device_debugger.frontends.mcp.tools import (
     MAX_BYTES,
     MAX_CORE_BYTES,
+    may_return_image,
+    tool_for,
     tool_result,
 )
 from amplifier_module_tool_device_debugger.operations.registry import operations
@@ -28,6 +31,11 @@ def connect(project, *flags, **options):
         command=CLI, args=["mcp", *flags], cwd=project, env=dict(os.environ)
     )
     return Client(server, **options)
+
+
+def filled(tool):
+    empty = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": [], "object": {}}
+    return {name: empty[each["type"]] for name, each in tool.input_schema["properties"].items()}
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -82,6 +90,8 @@ async def test_every_operation_is_a_small_tool_with_true_hints(project):
     verify = tools["verify"].input_schema["properties"]
     assert {"log", "no_log", "exit_code"} <= verify["expect"]["items"]["properties"].keys()
     assert "{visible:selector}" in verify["expect"]["description"]
+    assert "app" in verify["expect"]["items"]["properties"]["source"]["enum"]
+    assert "true" not in verify["network"]["description"]  # which its type would refuse
     assert "operation" in verify["steps"]["items"]["properties"]
     assert "shell line" in verify["command"]["description"]
     assert "label_contains" in tools["tap"].input_schema["properties"]["selector"]["properties"]
@@ -126,6 +136,12 @@ async def test_core_is_a_short_list_that_closes_the_loop(project):
         assert "--only" in await hint("status")
         assert "topic=expect" in await hint("run", command="true", expect=[{"contains": "up"}])
         assert "call run" in await hint("verify", command="true")
+        assert "no tool prune" in await hint("details", id="d0000")
+        on_swipe = await client.call_tool("help", {"topic": "swipe"})
+        assert "no tool swipe" in on_swipe.structured_content["summary"]
+
+        for name in ("logs", "restart"):  # from a model that fills in every field
+            assert not (await client.call_tool(name, filled(tools[name]))).is_error
     assert len(tools) <= 20 and tools.keys() >= {"verify", "prove", "gate", "tap", "logs", "help"}
     loaded = [[tool.name, tool.description, tool.input_schema] for tool in tools.values()]
     assert len(json.dumps(loaded)) <= MAX_CORE_BYTES
@@ -159,6 +175,7 @@ async def test_a_call_over_the_limit_carries_on_as_a_job(project):
         (project / "go").touch()
         reply = await call("wait", job=job)
         assert reply["verdict"] == "passed" and await call("wait", job=job) == reply
+        assert await call("wait", job=job, command="", timeout_s=0) == reply
         assert "already ended" in (await call("stop", job=job))["summary"]
         assert (await call("wait", job="call-0"))["error"]["code"] == "not_found"
         assert (await call("wait", job=job, match="x"))["error"]["code"] == "invalid_input"
@@ -176,6 +193,31 @@ async def test_codex_gets_an_image_without_the_structured_content_that_hides_it(
     assert result.structured_content is None and result.content[-1].type == "image"
     assert json.loads(result.content[0].text)["changed"]
     assert tools["screenshot"].output_schema is None and tools["status"].output_schema
+
+
+@pytest.mark.parametrize(
+    ("hint", "named"),
+    [
+        ("Answer it with alert first.", "alert"),
+        ("inspect what=schemes lists them.", "inspect"),
+        ("Call terminate with capture=c1.", "terminate"),
+        ("Fix it, then call clean.", "clean"),
+        ("Check the cable, then call start_wda.", "start_wda"),
+        ("Run git status in it, or pod install. Please report it; see logs.", None),
+    ],
+)
+def test_a_hint_says_which_of_its_tools_the_server_lacks(hint, named):
+    reply = {"ok": False, "summary": "No.", "error": {"hint": hint}}
+    note_missing_tools(reply, {"run", "logs"})
+    added = reply["error"]["hint"].removeprefix(hint)
+    assert f"no tool {named}:" in added if named else not added
+
+
+def test_the_screenshots_of_steps_and_of_a_proof_come_back(project):
+    Image.new("RGB", (40, 80)).save(shot := str(project / "shot.png"))
+    for part in ({"steps": [{"path": shot}]}, {"after": {"screenshot": shot}}):
+        assert tool_result({"ok": True, "summary": "Done.", **part}).content[-1].type == "image"
+    assert may_return_image(tool_for(operations()["prove"]))
 
 
 def test_an_image_is_known_by_its_suffix_in_any_case(project):

@@ -10,7 +10,7 @@ _SIDE_PIXELS = 1000
 # Some hosts count an image's base64 as text, so a busy screen gives up quality to stay small.
 _WANTED_BYTES = 60_000
 _QUALITIES = (80, 60, 40)
-SUFFIXES = (".png", ".jpg", ".jpeg")
+_SUFFIXES = (".png", ".jpg", ".jpeg")
 MEDIA_TYPE = "image/jpeg"
 
 
@@ -24,7 +24,7 @@ def image_paths(reply: dict[str, Any]) -> list[str]:
     """Return the files of a reply's screenshots and diffs, the most telling one last."""
     parts = [*_objects(reply.get("steps")), *_objects([reply.get("after")]), reply]
     paths = [part.get(field) for part in parts for field in ("screenshot", "path")]
-    images = [path for path in paths if isinstance(path, str) and path.lower().endswith(SUFFIXES)]
+    images = [path for path in paths if isinstance(path, str) and path.lower().endswith(_SUFFIXES)]
     return list(dict.fromkeys(images))
 
 

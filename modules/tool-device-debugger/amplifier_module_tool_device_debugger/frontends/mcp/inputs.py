@@ -13,7 +13,7 @@ Schema = dict[str, Any]
 
 # There is no room to describe every parameter. These get the words that `help` has for them.
 _DESCRIBED = {
-    "verify": "program command ready ready_port build_command bundle_id settle_s network",
+    "verify": "program command ready ready_port build_command bundle_id settle_s",
     "launch": "program ready",
     "run": "command",
     "prove": "base path",
@@ -26,6 +26,7 @@ _DESCRIBED = {
 }
 _STEPS = 'Calls to make first: {"operation": "tap", "selector": ...}.'
 _EXPECT = "As in verify, with visible and not_visible."
+_NETWORK = "Record and stub HTTP; {} only records. See topic=network."
 _SELECTOR = "All keys must match. within: a container's selector. ref: from ui_dump, alone."
 # These take a selector as an object or a string, and a host would refuse whichever was not listed.
 _SELECTOR_KEYS = ("visible", "not_visible", "within", "name")
@@ -78,6 +79,8 @@ def _property(operation: Operation, parameter: Parameter) -> Schema:
         schema["description"] = _STEPS
     elif name == "job" and operation.name == "wait":
         schema["description"] = "Instead of a line: the job that a timeout reply named."
+    elif name == "network" and operation.name == "verify":
+        schema["description"] = _NETWORK
     elif name == "selector":
         schema = _object_of(Selector)
         schema |= {"description": _SELECTOR} if operation.name in ("tap", "find") else {}
@@ -93,7 +96,7 @@ def _typed(parameter: Parameter) -> Schema:
 
 def _object_of(*models: type[BaseModel]) -> Schema:
     keys = [key for model in models for key in fields_of(model)]
-    return _object({key.name: key.schema() for key in keys if key.name not in _SELECTOR_KEYS})
+    return _object({key.name: _typed(key) for key in keys if key.name not in _SELECTOR_KEYS})
 
 
 def _object(properties: Schema) -> Schema:

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Collection, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,7 @@ from ...core.errors import DebuggerError
 from ...core.text import counted, one_line
 from ...operations import replies
 from ...operations.dispatch import parse_call
+from ...operations.filler import without_filler
 
 # Runs a call, given a function that takes its progress.
 Run = Callable[[Json, Callable[[str], None]], Coroutine[Any, Any, Json]]
@@ -37,11 +38,13 @@ class LongCalls:
         self._limit_s = limit_s
         self._jobs: dict[str, RunningCall] = {}
 
-    async def run(self, raw: Json, progress: Callable[[str], None]) -> Json:
+    async def run(
+        self, raw: Json, progress: Callable[[str], None], listed: Collection[str]
+    ) -> Json:
         name = raw.get("operation")
         if name in ("wait", "stop") and str(raw.get("job")).startswith(_PREFIX):
             try:
-                return await self._wait_or_stop(raw)
+                return await self._wait_or_stop(without_filler(raw, listed)[0])
             except DebuggerError as error:
                 return replies.failure(error)
         reply = await self._start(raw, progress)
@@ -78,7 +81,7 @@ class LongCalls:
             raise DebuggerError(
                 "not_found",
                 f"This server has no job {one_line(raw['job'], 60)}.",
-                "Such a job ends with the server that started it. status shows what is running.",
+                "Such a job ends with the server that started it. Check the id, or call again.",
             )
         if operation.name == "stop":
             outcome = "was cancelled" if call.task.cancel() else "had already ended"

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import itertools
 import os
 import secrets
@@ -24,8 +25,9 @@ from ...operations import replies, single_tool
 from ...operations.dispatch import Admission
 from ...operations.registry import Operation, operations
 from ..threads import OverlappingCalls, on_own_thread
-from . import tools
+from . import inputs, tools
 from .long_calls import LongCalls
+from .missing_tools import note_missing_tools
 from .tools import one_tool_for, tool_for, tool_result
 
 _PARENT_POLL_S = 0.5
@@ -86,9 +88,15 @@ class Service:
             return tool_result(replies.failure(error))
         latest = [f"Running {raw.get('operation')}"]
         reporter = asyncio.create_task(_report_progress(context, latest))
-        run = self._long_calls.run if self._long_calls else self._run
+
+        def progress(text: str) -> None:
+            latest[0] = text
+
         try:
-            reply = await run(raw, lambda text: latest.__setitem__(0, text))
+            if self._long_calls:
+                reply = await self._long_calls.run(raw, progress, self._listed(raw))
+            else:
+                reply = await self._run(raw, progress)
         finally:
             reporter.cancel()
         drops_images = tools.drops_images(context.session.client_params)
@@ -139,6 +147,20 @@ class Service:
             )
         return raw
 
+    def _listed(self, raw: dict[str, Any]) -> Collection[str]:
+        """Return the parameters in the schema of a call's tool."""
+        if self._is_single:
+            return self._single_parameters
+        operation = operations()[raw["operation"]]
+        return list(inputs.input_schema(operation, operation.name in self._shortened)["properties"])
+
+    @functools.cached_property
+    def _single_parameters(self) -> Collection[str]:
+        return list(single_tool.input_schema(self._offered)["properties"])
+
+    def _amend(self, reply: dict[str, Any]) -> None:
+        note_missing_tools(reply, [operation.name for operation in self._offered])
+
     async def _run(
         self, raw: dict[str, Any], progress: Callable[[str], None] = lambda text: None
     ) -> dict[str, Any]:
@@ -150,10 +172,10 @@ class Service:
                 is_cancelled=is_abandoned,
                 progress=progress,
             )
-            admission = Admission(raw, caller)
+            admission = Admission(raw, caller, self._listed(raw))
             if admission.call:
                 self._stores.add(admission.call.store)
-            return admission.run
+            return lambda: admission.run(self._amend)
 
         return await self._calls.run(admit)
 

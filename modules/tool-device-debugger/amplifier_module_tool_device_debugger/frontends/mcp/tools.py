@@ -10,7 +10,7 @@ from mcp import MCPError, types
 from ...operations import single_tool
 from ...operations.help import fields_of
 from ...operations.registry import Operation, Risk
-from ..images import MEDIA_TYPE, SUFFIXES, reduced_image
+from ..images import MEDIA_TYPE, image_paths, reduced_image
 from . import inputs
 
 # The limit for all tools' names, descriptions and input schemas, which a client loads at once.
@@ -21,7 +21,8 @@ _DROP_IMAGES = frozenset({"codex-mcp-client"})
 ANY_REPLY = {"type": "object", "required": ["ok", "summary"]}
 # An operation with one of these parameters can do whatever its caller asks.
 _OPEN_ENDED = frozenset({"command", "steps", "program", "lldb_command"})
-_IMAGE_FIELDS = ("path", "screenshot")
+_IMAGE_FIELDS = ("path", "screenshot", "after")
+_MAX_IMAGES = 3
 _SCHEME = "device-debugger"
 _KEYS = {"logs": "capture", "details": "id"}
 _READ_BYTES = 100_000
@@ -76,8 +77,7 @@ def may_return_image(tool: types.Tool) -> bool:
 
 def tool_result(reply: dict[str, Any], client_drops_images: bool = False) -> types.CallToolResult:
     text = types.TextContent(text=json.dumps(reply, ensure_ascii=False))
-    paths = [str(reply.get(field)) for field in _IMAGE_FIELDS]
-    blocks = [block for path in paths if path.lower().endswith(SUFFIXES) for block in _image(path)]
+    blocks = [block for path in image_paths(reply)[-_MAX_IMAGES:] for block in _image(path)]
     structured: dict[str, Any] | None = reply
     # Claude Code shows the structured content in place of every text, so the note goes there too.
     if notes := [block.text for block in blocks if isinstance(block, types.TextContent)]:
