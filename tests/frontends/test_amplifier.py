@@ -40,6 +40,7 @@ async def test_launch_pushed_logs_verify_and_cleanup(start, puppet):
     puppet.do("print('cart opened')")
     pushed = await kernel.pushed()
     assert "Untrusted" in pushed and "2| cart opened" in pushed and "cursor 2" in pushed
+    assert texts(launched) == ["puppet ready"] and "puppet ready" not in pushed
     assert await kernel.pushed() is None
 
     command = puppet.order("print('order placed')")
@@ -73,7 +74,7 @@ async def test_a_push_is_capped_folded_and_counted(start, puppet):
     rows = pushed.splitlines()
     assert len(rows) <= 80 and len(pushed.encode()) <= 4096
     assert rows[-2] == "9501| <\\/x> same (x500)"
-    assert f"cursor 9501; {9501 - 500 - (len(rows) - 4)} lines left out" in rows[1]
+    assert f"cursor 9501; {9500 - 500 - (len(rows) - 4)} lines left out" in rows[1]
 
 
 async def test_match_filters_everything_but_a_crash(start, puppet):
@@ -93,6 +94,8 @@ async def test_push_off_and_verify_silence_only_their_own_capture(start, project
     await kernel.call("launch", **quiet.launch, push="off")
     await kernel.call("verify", **verified.launch, expect=[{"log": "ready"}])
     capture = (await kernel.call("launch", **loud.launch))["capture"]
+    for each in (quiet, verified, loud):
+        each.do("print('news')")
     headings = [row for row in (await kernel.pushed()).splitlines() if row.startswith("capture")]
     assert [row.split()[1] for row in headings] == [capture]
 

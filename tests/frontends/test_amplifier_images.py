@@ -125,3 +125,23 @@ async def test_a_change_to_a_model_without_vision_takes_the_images_out(start):
     assert await seen(kernel)
     provider(kernel).model = "blind"
     assert not await seen(kernel)
+
+
+async def test_a_resumed_session_follows_the_settings_before_its_first_call(start):
+    config = {"show_images": "always", "images_kept": 4}
+    earlier, kernel = await start(config=config), await start(config=config)
+    await diff(earlier)
+    await seen(earlier)
+    context(kernel).messages += [copy.deepcopy(context(earlier).messages[0]) for _ in range(4)]
+    provider(kernel).model = "unlisted"
+    assert len(await seen(kernel)) == 4
+
+
+async def test_one_failure_to_list_the_models_does_not_blind_the_session(start):
+    kernel = await start()
+    provider(kernel).list_models = None
+    await diff(kernel)
+    assert not await seen(kernel)
+    del provider(kernel).list_models
+    await diff(kernel)
+    assert await seen(kernel)

@@ -121,7 +121,7 @@ def test_the_human_is_asked_on_this_side_and_terminals_share_a_connection(projec
 
 async def test_logs_are_pushed_once_and_the_session_ends_its_apps(project, mac):
     kernel = await Kernel.start(project)
-    reply = await kernel.call("launch", **python("print('hello'); input()"), ready="hello")
+    reply = await kernel.call("launch", **python("print('hello\\nup'); input()"), ready="up")
     assert "1| hello" in await kernel.pushed()
     assert await kernel.pushed() is None
     await kernel.session.cleanup()

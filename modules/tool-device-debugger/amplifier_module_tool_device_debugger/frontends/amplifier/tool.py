@@ -52,7 +52,7 @@ class DeviceDebuggerTool:
         self.description: str = spec["description"]
         self.input_schema: dict[str, Any] = spec["input_schema"]
         self._session = _register_session(coordinator)
-        self.vision = Vision(coordinator)
+        self.vision = Vision(coordinator, config)
         self._config = config
         self._calls = OverlappingCalls()
         self._push_lock = asyncio.Lock()
@@ -76,6 +76,8 @@ class DeviceDebuggerTool:
             reply = {"ok": False, "summary": failure.message, "error": failure.to_json()}
         if self._session.pusher and "verdict" in reply and "crash" in reply:
             self._session.pusher.told_ended.add(reply["capture"])
+        if self._session.pusher and "log_path" in reply:
+            _pass_shown_lines(self._session.pusher, reply)
         if "capture" in reply and self._steer and not self._waker and not self._calls.is_closed:
             self._waker = asyncio.create_task(self._wake())
         if self._session.settings:
@@ -164,6 +166,13 @@ async def mount_tool(coordinator: Any, config: dict[str, Any]) -> Callable[[], A
         await tool.close()
 
     return cleanup
+
+
+def _pass_shown_lines(pusher: "Pusher", reply: dict[str, Any]) -> None:
+    """Do not push again what a launch has shown. Lines that it left out are still pushed."""
+    for number, _ in reply.get("lines", []) if "capture" in reply else ():
+        if number == pusher.cursors.get(reply["capture"], 0) + 1:
+            pusher.cursors[reply["capture"]] = number
 
 
 def _register_session(coordinator: Any) -> AmplifierSession:

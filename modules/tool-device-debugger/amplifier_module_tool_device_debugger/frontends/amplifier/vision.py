@@ -5,7 +5,9 @@ Amplifier passes a tool's result on as text, so an image follows it in a message
 
 import asyncio
 import logging
+import os
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from amplifier_core import HookResult
@@ -30,10 +32,9 @@ _LIST_MODELS_S = 10.0
 class Vision:
     """The images of one session. A delegate has its own, so they stay out of its parent's."""
 
-    def __init__(self, coordinator: Any) -> None:
-        self._coordinator = coordinator
-        # Until a call has read the settings, these hold for the images of a resumed session.
-        self._show, self._kept = "auto", 3
+    def __init__(self, coordinator: Any, config: dict[str, Any]) -> None:
+        self._coordinator, self._config = coordinator, config
+        self._settings: Settings | None = None  # those of the latest call
         self._waiting: list[ReducedImage] = []
         self._passed_over = 0
         self._may_hold_images = True
@@ -42,12 +43,12 @@ class Vision:
 
     async def collect(self, reply: dict[str, Any], settings: "Settings") -> None:
         """Read a reply's images now, since the next call may write to the same path."""
-        self._show, self._kept = settings.show_images, settings.images_kept
-        paths = image_paths(reply) if self._show != "never" else []
-        for path in paths[-self._kept :]:
+        self._settings = settings
+        paths = image_paths(reply) if settings.show_images != "never" else []
+        for path in paths[-settings.images_kept :]:
             if image := await asyncio.to_thread(reduced_image, path):
                 self._waiting.append(image)
-        self._passed_over += len(paths[: -self._kept])
+        self._passed_over += len(paths[: -settings.images_kept])
 
     async def before_request(self, event: str, data: dict[str, Any]) -> HookResult:
         # Iteration 0 is a request on the side, as to the judge of a goal, with its own model.
@@ -60,14 +61,17 @@ class Vision:
 
     async def _update(self, context: Any, provider: str | None) -> None:
         waiting, self._waiting = self._waiting, []
-        passed_over, self._passed_over = self._passed_over + len(waiting[: -self._kept]), 0
         held = _holders(await context.get_messages())
         self._may_hold_images = bool(waiting or held)
         if not self._may_hold_images:
             return
-        can_see = self._show == "always" or (self._show == "auto" and await self._sees(provider))
-        shown = waiting[-self._kept :] if can_see else []
-        room = self._kept - len(shown) if can_see else 0
+        # A resumed session can hold images before it has made a call.
+        self._settings = self._settings or await asyncio.to_thread(self._read_settings)
+        show, kept = self._settings.show_images, self._settings.images_kept
+        passed_over, self._passed_over = self._passed_over + len(waiting[:-kept]), 0
+        can_see = show == "always" or (show == "auto" and await self._sees(provider))
+        shown = waiting[-kept:] if can_see else []
+        room = kept - len(shown) if can_see else 0
         if len(held) > room:
             await _remove_oldest(context, room)
         for image in shown:
@@ -76,6 +80,18 @@ class Vision:
         if waiting and not can_see and not self._has_said_unseen:
             self._has_said_unseen = True
             await context.add_message(_message(_UNSEEN))
+
+    def _read_settings(self) -> "Settings":
+        from ...core.errors import DebuggerError
+        from ...core.project import find_project
+        from ...core.settings.layers import load_settings
+        from ...core.settings.model import Settings
+
+        folder = Path(self._coordinator.get_capability("session.working_dir") or ".")
+        try:
+            return load_settings(self._config, find_project(folder, None).settings_file, os.environ)
+        except DebuggerError:  # which the first call will report
+            return Settings()
 
     async def _sees(self, name: str | None) -> bool:
         """Say whether the model has vision. Unknown is no: an image would fail every request."""
@@ -88,17 +104,20 @@ class Vision:
         model = str(info.defaults.get("model") or getattr(providers[name], "default_model", ""))
         if (name, model) not in self._has_vision:
             listed = await _listed_capabilities(providers[name], model)
-            self._has_vision[name, model] = "vision" in (listed or info.capabilities)
+            has_vision = "vision" in (listed or info.capabilities)
+            if listed is None and not has_vision:
+                return False  # for now: the next image asks again
+            self._has_vision[name, model] = has_vision
         return self._has_vision[name, model]
 
 
-async def _listed_capabilities(provider: Any, model: str) -> list[str]:
-    """Return what the provider's list of models says of one. Some providers say it only there."""
+async def _listed_capabilities(provider: Any, model: str) -> list[str] | None:
+    """Return what the provider's list says of a model, or None if the list could not be had."""
     try:
         models = await asyncio.wait_for(provider.list_models(), _LIST_MODELS_S)
     except Exception:
         logger.debug("Could not list the provider's models", exc_info=True)
-        return []
+        return None
     return next((each.capabilities for each in models if _undated(each.id) == _undated(model)), [])
 
 
