@@ -34,6 +34,17 @@ def test_flags_in_every_form(cli):
     assert (done.returncode, len(reply["checks"]), reply["state"]) == (0, 2, "exited")
 
 
+def test_flags_after_the_dashes_go_to_the_projects_own_app(cli, project):
+    (project / ".device-debugger.json").write_text('{"program": "sh"}')
+    done = cli("verify", "--expect", '{"app_exit": 3}', "--", "-c", "exit 3")
+    assert done.returncode == 0, done
+
+
+def test_words_after_the_dashes_go_to_a_named_product(cli):
+    done = cli("launch", "--json", "--product", "shop", "--", "list")
+    assert "Package.swift" in done.stdout, done
+
+
 @pytest.mark.parametrize(
     ("words", "exit_code", "code"),
     [

@@ -169,8 +169,12 @@ def _loose_words(operation: Usage, words: list[str], raw: dict[str, Any]) -> dic
     if trailing and operation.takes_program:
         if "args" in raw:
             raise click.UsageError("Give the app's arguments with --args or after --, not both.")
-        has_app = raw.keys() & {"program", "scheme", "bundle_id", "app_path"}
-        found = {"args": trailing} if has_app else {"program": trailing[0], "args": trailing[1:]}
+        has_app = raw.keys() & {"program", "scheme", "bundle_id", "app_path", "product"}
+        # A flag is no program, so it is for the app that the project or its settings name.
+        if has_app or trailing[0].startswith("-"):
+            found = {"args": trailing}
+        else:
+            found = {"program": trailing[0], "args": trailing[1:]}
     else:
         words += trailing
     if words and operation.positional and operation.positional not in raw:

@@ -26,7 +26,15 @@ def is_built_for_host(call: Call, request: Launch, is_host_chosen: bool) -> bool
     from ...build.builder import launch_builder
 
     builder = launch_builder(call, request)
-    return builder.applies() and builder.runs_on_host(request, is_host_chosen)
+    if builder.applies():
+        return builder.runs_on_host(request, is_host_chosen)
+    if request.product:
+        raise DebuggerError(
+            "not_found",
+            f"product names a product of a Swift package, and {call.project.start} is in none.",
+            "Pass project as the folder that holds Package.swift.",
+        )
+    return False
 
 
 def built_host_app(
