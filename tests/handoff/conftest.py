@@ -23,7 +23,8 @@ def copilot(tmp_path, monkeypatch, test_agent):
     """The test agent under a known name. Like the real one, it needs its flags."""
     program = tmp_path / "agents" / "copilot"
     program.parent.mkdir()
-    program.write_text(f'#!/bin/sh\n[ "$1 $2" = "--acp --stdio" ] && exec {test_agent} "$@"\n')
+    run = f'exec {test_agent} --as copilot "$@"'
+    program.write_text(f'#!/bin/sh\n[ "$1 $2" = "--acp --stdio" ] && {run}\n')
     program.chmod(0o755)
     monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
     return program

@@ -155,6 +155,12 @@ class Agent:
             meta = {"gemini-cli": {"mcp": {"server_name": server, "tool_name": name}}}
             title = f"{name}({', '.join(f'{key}: {value}' for key, value in arguments.items())})"
             return await self.permission(title, "other", field_meta=meta)
+        if DIALECT == "copilot":
+            call = {"tool_call_id": f"{server} {name}", "kind": "other", "raw_input": arguments}
+            title = f"{server}-{name}"
+            start = schema.ToolCallStart(session_update="tool_call", title=title, **call)
+            await self.client.session_update("one", start)
+            return await self.request(schema.ToolCallUpdate(title=name, **call))
         if DIALECT != "codex":
             return await self.permission(f"mcp__{server}__{name}", "other")
         call = {"tool_call_id": f"{server} {name}", "kind": "execute"}

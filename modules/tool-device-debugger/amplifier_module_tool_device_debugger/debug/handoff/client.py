@@ -12,7 +12,7 @@ from ...core.documents import dig
 from ...core.errors import DebuggerError, as_debugger_error
 from ...core.files import read_user_file
 from ...core.text import clean, decode_saved
-from .changes import is_in_git_folder
+from .git_folders import belongs_to_git, holds_git
 from .terms import SERVER_NAME, Terms
 from .transcript import AnswerPrinter
 
@@ -20,9 +20,17 @@ _MAX_FILE_BYTES = 8 * 2**20
 _MAX_ANSWER_CHARS = 2**20
 _READS = ("read", "search", "think")
 _WRITES = ("edit", "delete", "move")
-_PATH_KEYS = ("path", "file_path", "absolute_path", "dir_path", "fileName", "notebook_path")
-# What an agent says, in place of an answer, when a refusal makes it end its turn.
-_CANCELLATION = re.compile(r"[^\n]{0,40}\b(?:cancell?ed|aborted|interrupted)\b[^\n]{0,40}", re.I)
+_PATH_KEYS = (
+    *("path", "file_path", "absolute_path", "dir_path", "fileName", "notebook_path"),
+    *("source", "destination", "old_path", "new_path"),
+)
+# What an agent says, in place of an answer, when a refusal makes it end its turn. It must not
+# match a short answer, which may well say that the program aborted.
+_CANCELLATION = re.compile(
+    r"\W*(?:info: )?(?:operation|conversation|request|turn) (?:was )?"
+    r"(?:cancell?ed|aborted|interrupted)(?: by (?:the )?user)?\W*",
+    re.IGNORECASE,
+)
 
 
 class AcpClient:
@@ -52,10 +60,11 @@ class AcpClient:
                 self._printer.say(update.content.text)
                 self.heard_at = time.monotonic()
         elif isinstance(update, schema.ToolCallStart | schema.ToolCallProgress):
-            self._merge_update(update)
-            if isinstance(update, schema.ToolCallStart):
+            if isinstance(update, schema.ToolCallStart):  # an id can be used again
+                self._calls[update.tool_call_id] = {"first_title": update.title}
                 self._printer.note(update.title)
                 self.heard_at = time.monotonic()
+            self._merge_update(update)
 
     async def read_text_file(
         self,
@@ -123,6 +132,10 @@ class AcpClient:
             objection = "changing files needs --write"
         elif kind in _WRITES and (in_git := list(filter(self._is_in_git_folder, paths))):
             objection = f"{in_git[0]} belongs to git"
+        elif kind in ("delete", "move") and any(holds_git(self._real(path)) for path in paths):
+            objection = "that folder holds git's own"
+        elif self._is_our_tool(call) and _is_unsafe_elsewhere(call):
+            objection = "an unsafe command is never allowed"
         elif kind == "switch_mode":
             objection = "in another mode it might stop asking"
         elif self.asks_first:
@@ -141,19 +154,26 @@ class AcpClient:
         ours = (*self._terms.tools, "details", "help") if self._terms.tools else ()
         if stated := _stated_mcp_tool(call):
             return stated[0] == SERVER_NAME and stated[1] in ours
-        names = "|".join(ours)
-        pattern = rf"(mcp\W?_*)?(device.debugger[\W_]+)?({names})( \(device.debugger\b.*)?"
-        is_named = any(re.fullmatch(pattern, call.get(key, "")) for key in ("name", "title"))
-        return is_named and bool(self._terms.tools) and call.get("kind") in (None, "other")
+        if not ours or call.get("kind") not in (None, "other"):
+            return False
+        server, tool = "device[-_]debugger", f"({'|'.join(ours)})"
+        in_full = re.compile(rf"(mcp\W?_*)?{server}[\W_]+{tool}|{tool} \({server}( .*)?\).*")
+        title = call.get("title", "")
+        if title in ours:  # Copilot names the server only when it announces the call
+            title = call.get("first_title", "")
+        return any(map(in_full.fullmatch, (title, call.get("name", ""))))
 
     def _is_inside(self, path: str) -> bool:
         return "\0" not in path and self._real(path).is_relative_to(self._terms.root)
 
     def _is_in_git_folder(self, path: str) -> bool:
-        return is_in_git_folder(self._real(path).relative_to(self._terms.root))
+        return belongs_to_git(self._terms.root, self._absolute(path))
+
+    def _absolute(self, path: str) -> Path:
+        return self._terms.root / os.path.expanduser(path)  # noqa: PTH111
 
     def _real(self, path: str) -> Path:
-        return Path(os.path.realpath(self._terms.root / os.path.expanduser(path)))  # noqa: PTH111
+        return Path(os.path.realpath(self._absolute(path)))
 
     def _inside(self, path: str) -> Path:
         if not self._is_inside(path):
@@ -175,6 +195,12 @@ def _stated_mcp_tool(call: dict[str, Any]) -> tuple[object, object] | None:
     if dig(call, "field_meta", "is_mcp_tool_call"):  # Codex
         return dig(call, "raw_input", "server"), dig(call, "raw_input", "tool")
     return None
+
+
+def _is_unsafe_elsewhere(call: dict[str, Any]) -> bool:
+    """Detect an unsafe command for a named debugger: only the hand-off's own would refuse it."""
+    arguments = dig(call, "raw_input", "arguments") or call.get("raw_input")
+    return bool(dig(arguments, "unsafe") and dig(arguments, "job"))
 
 
 def _paths_of(call: dict[str, Any]) -> list[str]:

@@ -82,12 +82,12 @@ class Terms:
     @property
     def takes_server_by_flag(self) -> bool:
         """Copilot ignores the stdio servers of `session/new` (github/copilot-cli#3889)."""
-        return self.agent == "copilot"
+        return self.name == "copilot"
 
     @property
     def uses_our_files(self) -> bool:
         """Gemini takes our "no such file" for a failure, and then cannot create the file."""
-        return not (self.agent == "gemini" and self.may_write)
+        return not (self.name == "gemini" and self.may_write)
 
     def server_env(self, listed: Path | None) -> dict[str, str]:
         """Return the server's variables. It creates `listed` once the agent has its tools."""
