@@ -101,6 +101,13 @@ def test_changes_that_nobody_asked_about_are_reported_even_after_a_failure(
     assert reply["answer"] == "changed\nchanged\nAnswer 2: no new brief\n"
 
 
+@pytest.mark.parametrize("script", ["touch fix.c; exit 1", "trap 'touch fix.c' TERM; {agent}"])
+def test_the_reply_names_a_change_however_the_agent_ends(ask, test_agent, script):
+    command = shlex.join(["sh", "-c", script.format(agent=test_agent)])
+    reply = json.loads(ask("why", "--agent", command, "--no-tools", "--json").stdout)
+    assert reply["changed_files"] == ["fix.c"] and "fix.c" in reply["warnings"][0]
+
+
 def test_gemini_can_create_a_file(ask, project, copilot, test_agent):
     gemini = copilot.with_name("gemini")
     gemini.write_text(f"#!/bin/sh\nexec {test_agent} --as gemini\n")

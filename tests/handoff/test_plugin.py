@@ -97,7 +97,8 @@ def test_a_conversation_with_a_follow_up_and_a_new_stop(lldb, test_agent, projec
     assert "No conversation" in type_("agent status")
     assert "step over" in type_("thread info")
     assert "has had 0 questions" in type_("agent reset")
-    assert "sign in" in type_("ask sign-in")
+    (project / "mine.c").touch()  # the person's own change is not laid at the agent's door
+    assert "sign in" in (failed := type_("ask sign-in")) and "mine.c" not in failed
 
 
 def test_settings_and_one_off_commands(lldb, copilot):

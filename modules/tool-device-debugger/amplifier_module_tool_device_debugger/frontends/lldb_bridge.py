@@ -76,10 +76,11 @@ class LldbBridge:
             if settings.get("dry_run"):
                 return Terms.of(call, settings).preview(question, brief)
             conversation = self._conversation_for(call, settings)
+            is_last = conversation is not self._conversation
             try:
-                conversation.ask(question, brief, Turn.of(settings, self._is_cancelled))
+                conversation.ask(question, brief, Turn.of(settings, self._is_cancelled), is_last)
             finally:
-                if conversation is not self._conversation:
+                if is_last:
                     conversation.close()
             return ""
         finally:
@@ -88,7 +89,7 @@ class LldbBridge:
     def do_start(self, settings: Json) -> str:
         if not settings["agent"]:
             raise DebuggerError("invalid_input", "No agent is set.", "Say: agent config agent NAME")
-        self._conversation_for(self._call_at_stop(settings), settings)
+        self._conversation_for(self._call_at_stop(settings), settings).start()
         return self.do_status()
 
     def do_reset(self, settings: Json) -> str:

@@ -7,7 +7,7 @@ import logging
 import os
 import tempfile
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -22,7 +22,7 @@ from ...core.errors import DebuggerError
 from ...core.processes import StopPolicy, end_group
 from ...core.project import DISTRIBUTION
 from ...core.text import one_line, tail
-from .changes import Snapshot, is_in_git_folder
+from .changes import Snapshot
 from .client import AcpClient
 from .terms import ASKING_MODES, SERVER_NAME, SESSION_META, Terms, Turn
 from .transcript import AnswerPrinter, Records
@@ -35,6 +35,7 @@ _SERVER_START_S = 20.0
 _MAX_REMINDERS = 5
 _REMINDER = "That request was refused, and would be again. Answer without it."
 _SHOWN_FILES = 20
+_TOO_LARGE = "The project is too large to watch its deepest folders for changes."
 _MAX_LINE_BYTES = 32 * 2**20
 _MAX_STRAY_LINES = 20  # a banner is no reason to give up
 _SIGN_IN = acp.RequestError.auth_required().code
@@ -67,28 +68,29 @@ class Conversation:
         self._has_missed_tools = False
         self._folder = tempfile.TemporaryDirectory(prefix="handoff-", ignore_cleanup_errors=True)
         self._listed = Path(self._folder.name, "listed")
-        argv = terms.argv(self._listed)
-        self._before = self._snapshot()
+        self._argv = terms.argv(self._listed)
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed in `close`)
         self._loop = asyncio.new_event_loop()
-        printer.note(f"Starting {terms.name}")
-        self._run(self._start(argv), "starting", min(turn.timeout_s, _START_S))
-        if self._before.unread:
-            self._warn("The project is too large to watch its deepest folders for changes.")
 
-    def ask(self, question: str, brief: dict[str, Any], turn: Turn) -> str:
+    def start(self) -> None:
+        """Start the agent ahead of the first question."""
+        if self._child is None:
+            with self._reporting_changes():
+                self._launch()
+
+    def ask(self, question: str, brief: dict[str, Any], turn: Turn, is_last: bool) -> str:
         place = [brief.get(key) for key in ("pid", "stop", "thread", "frame")]
         is_new = place != self._seen_place
         text = self.terms.prompt(question, brief if is_new else None, not self.questions)
         self._turn, self._client.asks_first, self._client.answer = turn, turn.asks_first, ""
-        if self.questions:  # what the person changed between questions is their own affair
-            self._before = self._snapshot()
-        try:
+        with self._reporting_changes():
+            if self._child is None:
+                self._launch()
             response = self._run(self._prompt(text), "answering", turn.timeout_s)
-        finally:
-            self._printer.end_line()
-            self._report_changes()
-        self._report_missing_tools()
+            has_tools = self._listed.exists()
+            if is_last:  # before the files are compared, since its hooks may write as it ends
+                self.close()
+        self._report_missing_tools(has_tools)
         self._seen_place = place
         self.questions += 1
         if self._client.answer.strip():
@@ -130,10 +132,24 @@ class Conversation:
     def _snapshot(self) -> Snapshot:
         return Snapshot(self.terms.root, self._records.store.root)
 
-    def _report_changes(self) -> None:
-        names = self._before.differences(self._snapshot())
-        if self.terms.may_write:
-            names = [name for name in names if is_in_git_folder(Path(name))]
+    def _launch(self) -> None:
+        self._printer.note(f"Starting {self.terms.name}")
+        self._run(self._start(self._argv), "starting", min(self._turn.timeout_s, _START_S))
+
+    @contextlib.contextmanager
+    def _reporting_changes(self) -> Iterator[None]:
+        """Watch the files while the agent works. Between questions they are the person's affair."""
+        before = self._snapshot()
+        try:
+            yield
+        finally:
+            self._printer.end_line()
+            self._report_changes(before, self._snapshot())
+
+    def _report_changes(self, before: Snapshot, after: Snapshot) -> None:
+        if (before.unread or after.unread) and _TOO_LARGE not in self.warnings:
+            self._warn(_TOO_LARGE)
+        names = before.differences(after, only_git=self.terms.may_write)
         self.changed_files = [one_line(name, 200) for name in names[:_SHOWN_FILES]]
         if names:
             rule = "must keep out of .git" if self.terms.may_write else "had no --write"
@@ -143,8 +159,8 @@ class Conversation:
                 + ", ".join(self.changed_files)
             )
 
-    def _report_missing_tools(self) -> None:
-        if self.terms.tools and not (self._has_missed_tools or self._listed.exists()):
+    def _report_missing_tools(self, has_tools: bool) -> None:
+        if self.terms.tools and not (self._has_missed_tools or has_tools):
             self._has_missed_tools = True
             self._warn(
                 f"{self.terms.name} never loaded the debugger's tools, so it could not look into "

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -29,6 +29,9 @@ from .. import lldb_plugin
 from ..lldb_plugin.options import OPTIONS, resolve
 from .commands import require_extra
 from .terminal import finish, terminal_caller, wants_json
+
+if TYPE_CHECKING:
+    from ...debug.handoff.conversation import Conversation
 
 Command = TypeVar("Command", bound=Callable[..., None])
 _RECORDS = {"last": Records.last_answer, "show": Records.read_log, "clear": Records.clear_log}
@@ -193,15 +196,20 @@ def _hand_over(
         _confirm,
     )
     turn = Turn.of(settings, call.caller.is_cancelled)
-    try:
-        with closing(Conversation(terms, printer, Records(call.store), turn)) as conversation:
-            answer = conversation.ask(question, brief, turn)
-    except DebuggerError as error:
-        raise error.with_evidence(**(brief if as_json else {})) from None
+    with closing(Conversation(terms, printer, Records(call.store), turn)) as conversation:
+        try:
+            answer = conversation.ask(question, brief, turn, is_last=True)
+        except DebuggerError as error:
+            evidence = _with_noticed(brief, conversation) if as_json else {}
+            raise error.with_evidence(**evidence) from None
     if as_json:
-        warnings = [*brief.get("warnings", []), *conversation.warnings]
-        noticed = {"warnings": warnings, "changed_files": conversation.changed_files}
-        finish({**brief, "answer": answer} | {k: v for k, v in noticed.items() if v}, as_json)
+        finish(_with_noticed(brief | {"answer": answer}, conversation), as_json)
+
+
+def _with_noticed(reply: Json, conversation: "Conversation") -> Json:
+    warnings = [*reply.get("warnings", []), *conversation.warnings]
+    noticed = {"warnings": warnings, "changed_files": conversation.changed_files}
+    return reply | {key: value for key, value in noticed.items() if value}
 
 
 def _confirm(question: str) -> bool:
