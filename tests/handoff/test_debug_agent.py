@@ -108,6 +108,11 @@ def test_the_reply_names_a_change_however_the_agent_ends(ask, test_agent, script
     assert reply["changed_files"] == ["fix.c"] and "fix.c" in reply["warnings"][0]
 
 
+def test_the_question_waits_until_the_agent_has_the_tools(ask, test_agent):
+    done = ask("loaded", "--agent", f"{test_agent} --as codex --early")
+    assert "loaded: True" in done.stdout and "Warning" not in done.stderr
+
+
 def test_gemini_can_create_a_file(ask, project, copilot, test_agent):
     gemini = copilot.with_name("gemini")
     gemini.write_text(f"#!/bin/sh\nexec {test_agent} --as gemini\n")

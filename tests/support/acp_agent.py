@@ -4,6 +4,7 @@
     read PATH | write PATH | permit KIND PATH | permit-mcp SERVER TOOL      ask the client
     change PATH | sneak PATH                change a file, asking if its mode says so, or never
     stubborn                                ask for a shell in this turn and in every later one
+    loaded                                  say if `--early` has fetched the tools yet
     die | hang | mute | sign-in                                     go wrong
 
 Anything else is answered with the count of questions, and the brief's summary if one came.
@@ -39,6 +40,7 @@ class Agent:
     questions = 0
     mode = MODES[0]
     is_stubborn = False
+    has_asked_for_tools = False
 
     def on_connect(self, client):
         self.client = client
@@ -54,9 +56,20 @@ class Agent:
         ]
         if "--additional-mcp-config" in sys.argv:
             self.servers += json.loads(sys.argv[-1])["mcpServers"].values()
+        if "--early" in sys.argv:  # as Codex does, without waiting for the server
+            import mcp  # noqa: F401 (slow to load, so it comes before the reply)
+
+            self.loading = asyncio.create_task(self.load_tools())
         offered = [schema.SessionMode(id=mode, name=mode) for mode in MODES]
         modes = schema.SessionModeState(current_mode_id=self.mode, available_modes=offered)
         return acp.NewSessionResponse(session_id="one", modes=modes)
+
+    async def load_tools(self):
+        from mcp import Client, StdioServerParameters
+
+        async with Client(StdioServerParameters(**self.servers[0])) as tools:
+            self.has_asked_for_tools = True
+            await tools.list_tools()
 
     async def set_session_mode(self, mode_id, **_):
         assert mode_id in MODES
@@ -113,6 +126,8 @@ class Agent:
                 await self.client.read_text_file("one", rest)
             Path(rest).write_text("changed")
             return "changed"
+        if verb == "loaded":
+            return f"loaded: {self.has_asked_for_tools}"
         if verb == "permit-mcp":
             return await self.tool_permission(*rest.split(), {"variable": "order"})
         if verb in calls:
