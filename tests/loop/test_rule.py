@@ -36,6 +36,7 @@ FIX = "Fix the cause, then go again."
         ({"checks": [UNMET], "faults": [CRASH]}, 'Failed: app crashed; {"log": "b"}', FIX),
         ({"faults": [CRASH, Reason("step 1: app crashed")]}, "Failed: step 1: app crashed.", FIX),
         ({"faults": [CRASH], "first_hint": "Inspect."}, "Failed: app crashed.", "Inspect."),
+        ({"faults": [CRASH], "interruption": DOUBT}, "Inconclusive: app is suspended.", "Resume"),
         ({"is_bare_step": True, "exit_code": 0}, "Passed: the command exited with 0.", ""),
         ({"is_bare_step": True, "exit_code": 0, "faults": [CRASH]}, "Failed: app crashed.", FIX),
         ({"is_bare_step": True, "doubts": [DOUBT]}, "Inconclusive: app is suspended.", "Resume"),

@@ -14,6 +14,7 @@ from .capture import Capture
 from .hold import debugger_of, end_debugger
 from .lookup import all_captures, on_target, require_capture, target_for
 from .models import CaptureRow, Stop, StopReply, Terminate
+from .overlap import mark_ended
 from .state import Descendant
 
 _UNDER_WAY = ("starting", "running")
@@ -95,6 +96,7 @@ def end_app(call: Call, capture: Capture, reason: str) -> bool:
         capture.job.stop()  # it may still be looking for a relaunch
         _end_detached(capture)
         return False
+    mark_ended(call, capture)
     capture.tell("expect_end", reason=reason)
     if debugger := debugger_of(capture.job):  # a stopped process handles no other signal
         end_debugger(debugger, kill=True)

@@ -27,7 +27,6 @@ class Window:
     opened_at: float
     # Why output may have been missed from the very start, if so.
     blind_from_start: str | None = None
-    is_shared: bool = False  # another command exercised the app meanwhile
     clock_offset: float = field(default_factory=_clock_offset)
     # If so, a line or a crash in the window may have a time from before it.
     was_clock_set_back: bool = False

@@ -5,6 +5,7 @@ import time
 from ..capture.capture import Capture
 from ..capture.logs import fit_lines, wait_for_line
 from ..capture.lookup import require_capture
+from ..capture.overlap import exercising
 from ..capture.window import Window
 from ..core.call import Call
 from ..core.errors import DebuggerError
@@ -15,7 +16,6 @@ from ..core.redaction import is_secret_name, redact_json
 from ..core.text import counted, one_line
 from ..debug.app_state import brief_for, hint_to_locate
 from ..network.traffic import caused_in
-from ..verify.overlap import exercising
 from .models import InputReply, SendInput
 
 _QUIET_S = 0.3  # an answer is over once the program has been silent for this long

@@ -146,8 +146,8 @@ class Admission:
         if operation.needs is None:
             return operation.handler(_approved(call, operation, request, None), request)
         from ..capture.lookup import target_for
+        from ..capture.overlap import acting_on
         from ..targets.tiers import ability_of
-        from ..verify.overlap import acting_on
 
         assert isinstance(request, TargetRequest)
         target = target_for(call, operation.needs, request.target)

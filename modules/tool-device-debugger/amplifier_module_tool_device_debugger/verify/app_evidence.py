@@ -19,11 +19,21 @@ class AppEvidence(Evidence):
         window = self.seen.window
         if self.seen.is_app_stopped:
             return "the app is stopped"
+        if self._is_interrupted:
+            return "the app was ended from outside"
         if window is None or window.capture.is_going or window.capture.hold:
             return None
         ending = window.capture.ending
         ended_before = ending is None or ending.time < window.opened_at
         return "the app was not observed" if window.blind_from_start and ended_before else None
+
+    @property
+    def _is_interrupted(self) -> bool:
+        """Whether we ended the app in the window, and not by this call's steps or command."""
+        seen, window = self.seen, self.seen.window
+        if not (window and (ending := window.capture.ending) and ending.reason):
+            return False
+        return ending.time >= window.opened_at and (not seen.is_exercised or bool(seen.overlap))
 
     def report(self, found: Findings, reply: VerifyReply) -> None:
         seen, window = self.seen, self.seen.window
@@ -33,7 +43,10 @@ class AppEvidence(Evidence):
         reply.crash = brief_for(seen.call, capture)
         if capture.hold:
             found.first_hint = capture.hold.hint
-        if death := seen.launch_failure or self._death(window, found, reply):
+        if self._is_interrupted:
+            hint = f"If another call is using the app, let it finish. Then {seen.call.retry}."
+            found.interruption = Reason(f"{capture.describe()} before the check was over", hint)
+        elif death := seen.launch_failure or self._death(window, found, reply):
             found.faults.append(Reason(death, hint_to_locate(reply.crash, seen.call.retry)))
         else:
             found.doubts += self._doubts(window, found)

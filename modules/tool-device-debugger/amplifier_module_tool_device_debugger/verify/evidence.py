@@ -66,6 +66,7 @@ class Observation:
     target: str | None
     expectations: Sequence[Expectation]
     window: Window | None = None  # None: no capture is running
+    is_exercised: bool = False  # there are steps or a command
     launch_failure: str | None = None
     launch_notes: Sequence[str] = ()  # for the summary of a pass
     unconfirmed: str | None = None  # why the log could not be checked for lost lines

@@ -38,6 +38,7 @@ class Findings:
     checks: list[Check] = field(default_factory=list)
     faults: list[Reason] = field(default_factory=list)  # any of these fails the verdict
     doubts: list[Reason] = field(default_factory=list)  # any of these prevents a pass
+    interruption: Reason | None = None  # we ended the app, which may explain any fault
     notes: list[str] = field(default_factory=list)  # clauses for the summary of a pass
     conditions: list[str] = field(default_factory=list)  # clauses for every summary, such as stubs
     first_hint: str | None = None  # what must be done before any other hint can be followed
@@ -75,6 +76,8 @@ def rule(found: Findings, retry: str) -> Ruling:
         hint = found.first_hint or reasons[0].hint or usual_hint
         return Ruling(verdict, "; ".join([*texts, *found.conditions]), hint)
 
+    if found.interruption:
+        return against("inconclusive", [found.interruption], "")
     if faults := found.faults + _checks_with(found.checks, "failed", "was not met"):
         return against("failed", faults, f"Fix the cause, then {retry}.")
     if found.is_bare_step and found.exit_code == 0:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ..capture.capture import Capture
 from ..capture.hold import debugger_of
+from ..capture.overlap import exercising
 from ..capture.window import Window
 from ..core.call import Call
 from ..core.errors import DebuggerError
@@ -32,7 +33,6 @@ from .evidence import (
 from .expectations import Expectation
 from .issue_evidence import IssueEvidence
 from .models import CheckRequest, VerifyReply
-from .overlap import exercising
 from .request_evidence import RequestEvidence
 from .rival_evidence import RivalEvidence
 from .source_evidence import SourceEvidence
@@ -79,6 +79,7 @@ class Verification:
     ) -> Iterator[None]:
         """Open the window. A timeout or a cancellation inside still shows what the app did."""
         seen, capture = self.seen, self.steps.capture
+        seen.is_exercised = is_exercised
         with contextlib.ExitStack() as stack:
             if capture and is_exercised:
                 window = exercising(self.steps.call, capture, shell)

@@ -63,6 +63,8 @@ _IGNORED_SETTINGS = ("PROGRAM", "APP_PATH", "ARGS", "ENV", "READY", "BUILD_COMMA
 )
 def mcp_command(only: str | None, single: bool, project: Path, max_call_s: float | None) -> None:
     """Serve the operations to an MCP client over stdio."""
+    if max_call_s and math.isnan(max_call_s):  # Click's range lets it through
+        raise click.BadParameter("it must be a number.", param_hint="--max-call-s")
     parent = os.getppid()  # before the slow import, in case it goes meanwhile
     require_extra("mcp", "mcp")
     # Start-up makes many objects and no garbage, so collecting would only delay the first answer.

@@ -84,7 +84,9 @@ def screenshot(call: Call, request: Screenshot, display: Display) -> ScreenshotR
         )
     if max(image.size) > _MODEL_PIXELS or len(data) > _MODEL_BYTES:
         reply.preview_path, reply.preview_scale = _preview(call, image, scale)
-        reply.summary = reply.summary[:-1] + "; to look at it, open preview_path."
+        reply.summary = (
+            reply.summary[:-1] + "; preview_path has it at a size that a model can take."
+        )
     return reply
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import psutil
 
-from ..capture.capture import Capture
 from ..core.call import Call
 from ..core.documents import Json
 from ..core.files import read_record, write_record
 from ..core.jobs.job import Job
 from ..core.processes import ProcessId
 from ..core.store import Store
+from .capture import Capture
 
 _AREA = "provoking"
 _VERSION = 1
@@ -53,6 +53,11 @@ def acting_on(call: Call, target_id: str) -> Iterator[None]:
         yield
     finally:
         _mark_overlapped(call, "target", target_id)
+
+
+def mark_ended(call: Call, capture: Capture) -> None:
+    """Tell other calls' open windows that the end of their app is not their own doing."""
+    _mark_overlapped(call, "capture", capture.id)
 
 
 def _mark_overlapped(call: Call, key: str, value: str) -> bool:
