@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from amplifier_module_tool_device_debugger.tools import lldb_dap
 from amplifier_module_tool_device_debugger.tools.devicectl import apps
 from support import debuggee, standins
 from support.agent import eventually, is_alive, texts
@@ -137,6 +138,12 @@ def test_an_app_that_lldb_cannot_take_is_not_left_frozen(agent, debuggable):
     reply = agent("debug_start", bundle_id=BUNDLE_ID, timeout_s=90)
     assert not reply["ok"] and "Not allowed to attach" in reply["output"]
     assert not is_alive(debuggable.app()["pid"])
+
+
+def test_an_attach_that_never_comes_is_not_blamed_on_signing(agent, debuggable, monkeypatch):
+    monkeypatch.setattr(lldb_dap, "_PROCESS_S", 0)
+    reply = agent.fails("timeout", "debug_start", bundle_id=BUNDLE_ID, timeout_s=90)
+    assert "did not appear" in reply["summary"] and not is_alive(debuggable.app()["pid"])
 
 
 def test_an_older_phone_has_no_debugger(agent, usbmuxd):

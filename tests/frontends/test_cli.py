@@ -18,7 +18,9 @@ def cli(project):
     return cli
 
 
-@pytest.mark.parametrize("words", ["--json --bogus", "debug --json --wait soon"])
+@pytest.mark.parametrize(
+    "words", ["--json --bogus", "debug --json --wait soon", "--json mcp --max-call-s nan"]
+)
 def test_bad_usage_is_a_reply_too_when_json_was_asked_for(cli, words):
     done = cli(*words.split())
     assert (done.returncode, json.loads(done.stdout)["error"]["code"]) == (2, "invalid_input")

@@ -31,7 +31,7 @@ def test_the_agent_gets_the_brief_and_reads_the_process_but_cannot_change_it(ask
     done = ask("why; inspect order->id; unsafe sh touch mark; tools", "--log")
     assert done.returncode == 0, done.stderr
     assert "Answer 1: orders crashed" in done.stdout and "order->id = 7" in done.stdout
-    assert "did not allow unsafe" in done.stdout
+    assert "Shell lines are turned off" in done.stdout  # so no other debugger takes it either
     assert done.stdout.endswith("debug_command debug_inspect details help\n")
     assert "Warning" not in done.stderr
     assert "jobs" not in agent.ok("status")

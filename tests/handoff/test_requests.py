@@ -53,15 +53,6 @@ def test_a_call_takes_nothing_from_an_earlier_one_with_its_id(client):
     assert not allows(client, {"title": "db-drop_table"}, "call_0")
 
 
-def test_an_unsafe_command_cannot_go_to_another_debugger(client):
-    arguments = {"lldb_command": "platform shell make", "unsafe": True, "job": "g1234"}
-    title = "mcp__device-debugger__debug_command"
-    assert not allows(client, title=title, raw_input=arguments)
-    assert allows(client, title=title, raw_input=arguments | {"unsafe": False})
-    stated = {"server": "device-debugger", "tool": "debug_command", "arguments": arguments}
-    assert not allows(client, raw_input=stated, field_meta={"is_mcp_tool_call": True})
-
-
 def test_write_does_not_reach_git_under_any_name(client, project):
     git_init(project, "--separate-git-dir", project / ".bare")
     git_init(project / "linked")

@@ -101,7 +101,7 @@ def test_parameters_that_do_not_apply_are_errors(agent, simulator, call, named):
 def test_force_says_so_when_there_is_nothing_to_build(agent, project, simulator):
     for name, value in (("app_path", str(make_app(project))), ("bundle_id", BUNDLE_ID)):
         [warning] = agent.ok("launch", force=True, ready="ready", **{name: value})["warnings"]
-        assert "force had no effect" in warning and name in warning
+        assert "Nothing was built" in warning and name in warning
 
 
 def test_an_ios_repository_without_simulators_says_so(agent, project):

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 from pathlib import Path
 
 import pytest
@@ -93,6 +94,17 @@ def test_an_installed_runner_is_started_and_its_death_shown(
     eventually(lambda: job not in str(agent.ok("status")))
     reply = agent.fails("not_ready", "key", key="home")
     assert "has ended" in reply["summary"] and "signal 9" in reply["output"]
+
+
+def test_a_call_that_joins_a_slow_start_falls_back_too(agent, bare_phone, xcode_phone, warm_worker):
+    xcode_phone.install(runner_code(bare_phone.udid, False), **RUNNER)
+    bare_phone.add_app(RUNNER["bundle_id"], RUNNER["name"])
+    may_fail = threading.Event()
+    bare_phone.on_launch = lambda app: may_fail.wait(60)
+    bare_phone.automation_error = "Timed out while enabling automation mode."
+    agent.fails("timeout", "start_wda", timeout_s=3)
+    threading.Timer(1, may_fail.set).start()
+    assert "devicectl started it" in agent.ok("start_wda")["warnings"][0]
 
 
 def test_the_worker_starts_a_runner_that_xcode_27_cannot(agent, usbmuxd, xcode_phone, warm_worker):

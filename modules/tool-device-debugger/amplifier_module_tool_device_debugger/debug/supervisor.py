@@ -18,7 +18,7 @@ from ..core.jobs.supervisor import RunningJob
 from ..core.processes import ProcessId, StopPolicy
 from ..core.scope import Scope
 from ..core.text import one_line, tail
-from ..tools.lldb_dap import INITIALIZE, Adapter
+from ..tools.lldb_dap import INITIALIZE, NO_PROCESS, Adapter
 
 _DETACH_S = 8.0
 _DYING_S = 0.5
@@ -182,7 +182,7 @@ class _Supervision:
         for _ in self._job.scope.polls(0.003):
             is_met, is_gone = condition(), self._adapter.is_gone
             if reason := self._adapter.failure(request):
-                raise _refused(request, reason).with_evidence(output=self._output())
+                raise _refused(request, reason, self._output())
             if is_gone:
                 raise DebuggerError(
                     "tool_failed",
@@ -232,14 +232,19 @@ def _loading_command(socket: str, root: str) -> str:
     )
 
 
-def _refused(request: str, reason: str) -> DebuggerError:
+def _refused(request: str, reason: str, output: str) -> DebuggerError:
     message = f"lldb could not {request}: {one_line(reason, 300).rstrip('.')}."
     if request == "launch":
         hint = "It must be a native executable; for a script, pass its interpreter as program."
-        return DebuggerError("tool_failed", message, hint)
+        return DebuggerError("tool_failed", message, hint, output=output)
+    if NO_PROCESS in output:
+        hint = "Unlock the phone and check its cable, then try again. output has what lldb said."
+        message = "lldb could not attach: the app's process did not appear in time."
+        return DebuggerError("timeout", message, hint, output=output)
     return DebuggerError(
         "denied",
         message,
         "It must be your own process, with no other debugger on it. Apple's systems also need a "
         "debug build (get-task-allow); on Linux, see kernel.yama.ptrace_scope.",
+        output=output,
     )

@@ -35,6 +35,10 @@ class RunnerSpec:
     held_port: int | None = None  # kept busy, so that the runner cannot stream video on it
     command: RunnerCommand | WorkerRun | None = None  # None adopts a runner that is already up
 
+    @property
+    def fallback(self) -> RunnerCommand | None:
+        return self.command.fallback if isinstance(self.command, WorkerRun) else None
+
 
 @dataclass(frozen=True)
 class RunnerFacts(Facts):
@@ -42,4 +46,5 @@ class RunnerFacts(Facts):
     named: Json  # the parameters of start_wda that chose this runner, for a restart
     is_ours: bool  # False when it was adopted
     port: int | None
+    has_fallback: bool = False  # if it fails to start, there is a second way to try
     url: str = field(default="", metadata=ONCE_SET)  # empty until the job has started

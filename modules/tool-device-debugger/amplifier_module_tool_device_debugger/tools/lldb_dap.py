@@ -15,6 +15,7 @@ _MAX_MESSAGE_BYTES = 64 * 2**20
 # Apple's `device process attach` returns before there is a process, and lldb-dap gives up at once
 # if it finds none. Once there is one, lldb-dap waits for it to stop.
 _PROCESS_S = 120
+NO_PROCESS = "No process appeared within"
 _RUN_AND_WAIT = """
 import time
 for command in commands:
@@ -27,7 +28,7 @@ else:
     end, unborn = time.monotonic() + limit_s, (lldb.eStateInvalid, lldb.eStateUnloaded)
     while lldb.debugger.GetSelectedTarget().GetProcess().GetState() in unborn:
         if time.monotonic() > end:
-            print("No process appeared within", limit_s, "s of:", command)
+            print(late, limit_s, "s of:", command)
             break
         time.sleep(0.05)
 """
@@ -72,7 +73,7 @@ def attaching(pid: int) -> AttachPlan:
 
 def attaching_by(commands: list[str], timeout_s: float) -> AttachPlan:
     """Plan to attach through lldb commands, as a process on a phone needs."""
-    names = f"dict(lldb=lldb, commands={commands!a}, limit_s={_PROCESS_S})"
+    names = f"dict(lldb=lldb, commands={commands!a}, limit_s={_PROCESS_S}, late={NO_PROCESS!a})"
     script = _script(f"exec({_RUN_AND_WAIT!a}, {names})")
     return AttachPlan("attach", {"attachCommands": [script], "timeout": int(timeout_s)})
 

@@ -134,8 +134,6 @@ class AcpClient:
             objection = f"{in_git[0]} belongs to git"
         elif kind in ("delete", "move") and any(holds_git(self._real(path)) for path in paths):
             objection = "that folder holds git's own"
-        elif self._is_our_tool(call) and _is_unsafe_elsewhere(call):
-            objection = "an unsafe command is never allowed"
         elif kind == "switch_mode":
             objection = "in another mode it might stop asking"
         elif self.asks_first:
@@ -195,12 +193,6 @@ def _stated_mcp_tool(call: dict[str, Any]) -> tuple[object, object] | None:
     if dig(call, "field_meta", "is_mcp_tool_call"):  # Codex
         return dig(call, "raw_input", "server"), dig(call, "raw_input", "tool")
     return None
-
-
-def _is_unsafe_elsewhere(call: dict[str, Any]) -> bool:
-    """Detect an unsafe command for a named debugger: only the hand-off's own would refuse it."""
-    arguments = dig(call, "raw_input", "arguments") or call.get("raw_input")
-    return bool(dig(arguments, "unsafe") and dig(arguments, "job"))
 
 
 def _paths_of(call: dict[str, Any]) -> list[str]:

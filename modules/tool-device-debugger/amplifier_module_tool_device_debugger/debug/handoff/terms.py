@@ -13,6 +13,7 @@ from typing import Any
 from ...core.call import LISTED_VARIABLE, Call
 from ...core.errors import DebuggerError, did_you_mean
 from ...core.jobs.start import PACKAGE
+from ...core.settings.file import VARIABLE_PREFIX
 from ...core.text import one_line
 from .agents import KNOWN_AGENTS
 
@@ -91,7 +92,9 @@ class Terms:
 
     def server_env(self, listed: Path | None) -> dict[str, str]:
         """Return the server's variables. It creates `listed` once the agent has its tools."""
-        return self.tool_env | ({LISTED_VARIABLE: str(listed)} if listed else {})
+        # The code inside lldb guards only this process, and a call can name another debugger.
+        env = self.tool_env | {f"{VARIABLE_PREFIX}ALLOW_SHELL": "false"}
+        return env | ({LISTED_VARIABLE: str(listed)} if listed else {})
 
     def argv(self, listed: Path | None = None) -> list[str]:
         program, *args = self._words()

@@ -14,7 +14,7 @@ from ...core.jobs.job import Job
 from ...core.jobs.start import start_job
 from ...targets import wda
 from ...targets.abilities.screen import RunnerHost
-from ...targets.runner_spec import RunnerFacts, RunnerSpec, WorkerRun
+from ...targets.runner_spec import RunnerFacts, RunnerSpec
 from ...targets.target import Target
 from ...tools.wda.client import WdaError, WdaNoAnswer
 from ...tools.wda.driver import Wda
@@ -53,10 +53,14 @@ def start_wda(call: Call, request: StartWda, host: RunnerHost) -> WdaReply:
         driver, has_waited = _await_answer(call, host, job)
     except DebuggerError as error:
         call.scope.check_cancelled()
-        fallback = spec.command.fallback if isinstance(spec.command, WorkerRun) else None
-        if not fallback or job.meta().state != "ended" or job.meta().end_reason == "stopped":
+        meta = job.meta()
+        if meta.state != "ended" or meta.end_reason == "stopped":
             raise
-        job, driver = _fall_back(call, host, replace(spec, command=fallback), named, error)
+        if not is_new and RunnerFacts.of(meta).has_fallback:  # an earlier call planned this start
+            spec = plan_runner(call, request, host)
+        if not spec.fallback:
+            raise
+        job, driver = _fall_back(call, host, replace(spec, command=spec.fallback), named, error)
         has_waited = True
         warnings.append(f"devicectl started it, as the phone's worker could not: {error.message}")
     is_ours = RunnerFacts.of(job.meta()).is_ours
@@ -133,7 +137,13 @@ def _replace(
         run_runner,
         spec,
         prefix=wda.PREFIX,
-        facts=RunnerFacts(target.id, named, is_ours=spec.command is not None, port=spec.port),
+        facts=RunnerFacts(
+            target.id,
+            named,
+            is_ours=spec.command is not None,
+            port=spec.port,
+            has_fallback=bool(spec.fallback),
+        ),
     )
 
 

@@ -86,10 +86,8 @@ def ios_app(
     if request.bundle_id and not (for_build or request.app_path or request.build_command):
         is_buildable = launch_builder(call, request).applies()
         notes = ["This is the installed app: nothing was built. Leave out bundle_id to build."]
-        notes = notes if is_buildable else []
-        return _installed(launcher, request.bundle_id), _unused_force_note(
-            request, "bundle_id"
-        ) + notes
+        notes = notes if is_buildable else _unused_force_note(request, "bundle_id")
+        return _installed(launcher, request.bundle_id), notes
     app_path = request.app_path or (None if for_build else settings.app_path)
     product = call.project.path(app_path) if app_path else None
     shell = ShellBuilder(call, build_command_of(call, request, launcher.target), redact, product)
@@ -176,8 +174,8 @@ def _names_an_ios_app(call: Call, request: Launch) -> bool:
 
 
 def _unused_force_note(request: Launch, source: str) -> list[str]:
-    note = f"force had no effect: it forces a build, and {source} names an app that is built."
-    return [note] if request.force else []
+    note = f"Nothing was built, since {source} names an app that is already built."
+    return [note] if request.force else []  # restart sets it too
 
 
 def _installed(launcher: Launcher, bundle_id: str) -> App:
