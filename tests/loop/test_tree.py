@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
+from amplifier_module_tool_device_debugger.capture import tree
 from amplifier_module_tool_device_debugger.core.exits import exit_watch
+from amplifier_module_tool_device_debugger.core.processes import ProcessId
 from support.agent import eventually, is_alive, python
 from support.fates import RELOADER
 from support.needs import need_program
@@ -34,6 +36,25 @@ def test_the_status_of_a_process_that_is_not_our_child_is_seen():
         after = eventually(lambda: watch.poll()[0])
         parent.kill()
     assert (before, after) == ({}, {pid: 7})
+
+
+def test_a_helper_found_before_its_exec_is_not_taken_for_a_worker(monkeypatch):
+    monkeypatch.setattr(tree, "_MIN_INTERVAL_S", 600)  # as on a crowded machine
+    code = """
+import os
+if os.fork() == 0:
+    os.write(1, b"forked\\n"), os.read(0, 1)
+    os.execv("/bin/sh", ["sh", "-c", "echo helping; read line; exit 1"])
+os.wait(), os.write(1, b"ended\\n"), os.read(0, 1)
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as app:
+        watched = tree.ProcessTree(ProcessId.of(app.pid), "c0000")
+        for is_urgent in (True, False, True):
+            assert app.stdout.readline() and watched.look(is_urgent) == is_urgent
+            app.stdin.write(b"\n")
+    (ended,) = watched.state().exits
+    assert not ended.is_worker and "python" not in ended.name.lower()
 
 
 def test_node_watch_may_reload_but_its_program_may_not_die(agent, project):

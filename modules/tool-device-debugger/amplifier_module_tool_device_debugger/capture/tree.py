@@ -5,7 +5,7 @@ import os
 import re
 import threading
 import time
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from dataclasses import dataclass, field, replace
 
 import psutil
@@ -20,6 +20,7 @@ _MIN_INTERVAL_S = 0.02
 _CPU_SHARE = 0.015  # of one core; on a crowded machine the looks are further apart
 _AVERAGED_LOOKS = 8
 _EXEC_S = 1.0  # a new process has its parent's name until it has called exec
+_FORKS_REREAD = 4
 _ROUNDS = 2  # after this many short lives of one length, another is routine
 _LIVES_KEPT = 4
 _EXITS_KEPT = 50
@@ -68,6 +69,7 @@ class ProcessTree:
         self._watch.add(root.pid, 0)
         self._app = _Member(root, 0)
         self._members: dict[int, _Member] = {}
+        self._forks: deque[_Member] = deque(maxlen=_FORKS_REREAD)  # found since the last look
         self._lives: OrderedDict[_Role, tuple[tuple[float, float], ...]] = OrderedDict()
         self._exits: list[tuple[_Role, ChildExit]] = []
         self._missed_at: float | None = None
@@ -80,9 +82,11 @@ class ProcessTree:
     def look(self, is_urgent: bool = False) -> bool:
         """Find new processes and ended ones. Returns False if it is too soon to look again."""
         if not is_urgent and time.monotonic() < self._next_look:
+            self._reread_forks()
             return False
         with self._lock:
             began = time.thread_time()
+            self._forks.clear()
             self._discover()
             exits, has_missed = self._watch.poll()
             now = time.time()
@@ -114,6 +118,12 @@ class ProcessTree:
             exits = tuple(ended for _, ended in self._exits)
             return TreeState(exits, tuple(detached), self._missed_at)
 
+    def _reread_forks(self) -> None:
+        """Catch an exec between two looks, or a brief helper would be taken for a worker."""
+        with self._lock:
+            for member in filter(self._is_fork, self._forks):
+                member.read_name()
+
     def _discover(self) -> None:
         pids = set(psutil.pids())
         new, self._pids = sorted(pids - self._pids - {0}), pids
@@ -126,6 +136,7 @@ class ProcessTree:
             self._members[pid].read_name()
         if found:
             self._app.read_name()
+            self._forks += filter(self._is_fork, (self._members[pid] for pid in found))
 
     def _adopt(self, pid: int) -> bool:
         """Start to watch a process, if it is the app's."""
@@ -191,12 +202,17 @@ class ProcessTree:
             )
 
     def _is_worker(self, member: _Member, has_lost_sibling: bool) -> bool:
-        is_child = member.parent == self._root.pid
-        parent = self._app if is_child else self._members.get(member.parent)
-        if parent is None or not member.command:
+        if self._parent_of(member) is None or not member.command:
             return False
         has_sibling = any(m.role == member.role for m in self._members.values())
-        return member.command == parent.command or has_sibling or has_lost_sibling
+        return self._is_fork(member) or has_sibling or has_lost_sibling
+
+    def _is_fork(self, member: _Member) -> bool:
+        parent = self._parent_of(member)
+        return parent is not None and member.command == parent.command
+
+    def _parent_of(self, member: _Member) -> _Member | None:
+        return self._app if member.parent == self._root.pid else self._members.get(member.parent)
 
     def _mark_routine(self, role: _Role, life_s: float) -> None:
         for at, (its_role, ended) in enumerate(self._exits):
