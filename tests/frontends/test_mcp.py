@@ -159,6 +159,7 @@ async def test_a_call_over_the_limit_carries_on_as_a_job(project):
     check = {"program": "sleep", "args": ["600"], "command": held, "settle_s": 0}
     shell = project / "shell"
     async with connect(project, "--only", "verify,status", "--max-call-s", "0.2") as client:
+        assert "verify builds" in client.instructions and "call prove" not in client.instructions
         first = await call("verify", **check)
         pid = int(
             await asyncio.to_thread(eventually, lambda: shell.exists() and shell.read_text(), 60)
