@@ -20,7 +20,8 @@ from support.fakephone import logs
 from support.fakephone.fixtures import LIBRARY_PYTHON
 from support.fakephone.mux import FakeUsbmuxd
 
-ENTRIES = 60_000
+# A shared core changes speed within seconds, so the floods are short and compared in pairs.
+ENTRIES, FLOODS = 10_000, 41
 LAST = "the last entry"
 RUNS = 5
 LIBRARY_ALONE = f"""
@@ -97,10 +98,11 @@ def log_rate(worker, app) -> Figure:
 
             pairs = [
                 (rate(our_wire, drain), rate(their_wire, alone.stdout.readline))
-                for _ in range(RUNS)
+                for _ in range(FLOODS)
             ]
         finally:
             alone.kill()
     mine, other = (statistics.median(rates) for rates in zip(*pairs, strict=True))
     basis = f"{mine:,.0f} / {other:,.0f} entries/s"
-    return Figure("phone: log rate against the library alone", mine / other, 0.8, "x", basis, True)
+    ratio = statistics.median(ours / theirs for ours, theirs in pairs)
+    return Figure("phone: log rate against the library alone", ratio, 0.8, "x", basis, True)
