@@ -50,7 +50,7 @@ _UNRESOLVED = re.compile(
 def looks_like_package_log(text: str) -> bool:
     """Say whether swift wrote a log. A script phase of an Xcode build may run swift too."""
     text = without_log_marks(text)
-    return bool(_SIGNS_OF_SWIFT.search(text)) and not _SIGNS_OF_XCODE.search(text)
+    return not _SIGNS_OF_XCODE.search(text) and bool(_SIGNS_OF_SWIFT.search(text))
 
 
 class PackageLog:
