@@ -71,10 +71,12 @@ def test_a_stray_false_is_ignored_aloud(agent):
 
 def test_filler_cannot_turn_a_check_into_its_opposite(agent, filler):
     absent = {"command": "true", "expect": [{"log": "saved", "count": 0}]}
+    odd = {"command": "true", "expect": [{"log": "saved", "count": 0, "schema": {}}]}
+    assert "asks that no line match" in str(agent("run", **odd)["warnings"])
     for call in (
         filler | absent,
         filler | {"steps": [{"operation": "run", **absent}]},
-        {"command": "true", "expect": [{"log": "saved", "count": 0, "schema": {}}]},
+        odd | {"grep": ""},
         {"command": "true", "expect": [{"log": "saved", "no_log": "", "source": "", "count": 1}]},
     ):
         assert "no_log" in agent.fails("invalid_input", "run", **call)["error"]["hint"]
