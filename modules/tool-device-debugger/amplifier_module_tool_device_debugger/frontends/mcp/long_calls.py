@@ -33,18 +33,17 @@ class RunningCall:
 class LongCalls:
     """Answers each call within a limit, without ending the work that it asked for."""
 
-    def __init__(self, run: Run, limit_s: float) -> None:
+    def __init__(self, run: Run, listed: Callable[[Json], Collection[str]], limit_s: float) -> None:
         self._run = run
+        self._listed = listed  # gives the parameters in the schema of a call's tool
         self._limit_s = limit_s
         self._jobs: dict[str, RunningCall] = {}
 
-    async def run(
-        self, raw: Json, progress: Callable[[str], None], listed: Collection[str]
-    ) -> Json:
+    async def run(self, raw: Json, progress: Callable[[str], None]) -> Json:
         name = raw.get("operation")
         if name in ("wait", "stop") and str(raw.get("job")).startswith(_PREFIX):
             try:
-                return await self._wait_or_stop(without_filler(raw, listed)[0])
+                return await self._wait_or_stop(without_filler(raw, self._listed(raw))[0])
             except DebuggerError as error:
                 return replies.failure(error)
         reply = await self._start(raw, progress)

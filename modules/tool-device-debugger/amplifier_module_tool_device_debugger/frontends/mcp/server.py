@@ -59,7 +59,7 @@ class Service:
         max_call_s: float | None = None,
     ) -> None:
         self._shortened = shortened
-        self._long_calls = LongCalls(self._run, max_call_s) if max_call_s else None
+        self._long_calls = LongCalls(self._run, self._listed, max_call_s) if max_call_s else None
         self._offered = offered
         self._is_single = is_single
         self._working_dir = working_dir
@@ -93,15 +93,13 @@ class Service:
             return tool_result(replies.failure(error))
         latest = [f"Running {raw.get('operation')}"]
         reporter = asyncio.create_task(_report_progress(context, latest))
+        run = self._long_calls.run if self._long_calls else self._run
 
         def progress(text: str) -> None:
             latest[0] = text
 
         try:
-            if self._long_calls:
-                reply = await self._long_calls.run(raw, progress, self._listed(raw))
-            else:
-                reply = await self._run(raw, progress)
+            reply = await run(raw, progress)
         finally:
             reporter.cancel()
         drops_images = tools.drops_images(context.session.client_params)
