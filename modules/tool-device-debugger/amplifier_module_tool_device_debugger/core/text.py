@@ -47,6 +47,11 @@ def cut(text: str, limit: int) -> str:
     return f"{text[:limit]}... [{len(text) - limit} more characters]"
 
 
+def kept_length(text: str) -> int:
+    """Count a text's characters, without the note that `cut` may have added."""
+    return len(re.sub(r"\.\.\. \[\d+ more characters]$", "", text))
+
+
 def tail(text: str | bytes, lines: int = 15, width: int = 300) -> str:
     """The end of a program's output, safe to show."""
     kept = clean(text[-200_000:]).rstrip().split("\n")[-lines:]

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, TextIO
 import click
 
 from ...core.documents import Json
+from ...core.text import kept_length
 
 _COLOURS = {
     "green": ("ok", "passed", "proved", "running", "held"),
@@ -90,7 +91,7 @@ class _Page:
         rows: list[str] = []
         for line in self.unseen(lines):
             self.seen.add(_key(line))
-            text = max(line[1], self.whole.get(_key(line), ""), key=_uncut_length)
+            text = max(line[1], self.whole.get(_key(line), ""), key=kept_length)
             rows += self._laid_out(text, indent, _Label(f"{line[0]:>6}{_GAP}"), {})
         self._print(rows)
 
@@ -199,10 +200,6 @@ class _Page:
 
 def _key(line: list[Any]) -> tuple[int, str]:
     return line[0], line[1][:_KEY_CHARS]
-
-
-def _uncut_length(text: str) -> int:
-    return len(re.sub(r"\.\.\. \[\d+ more characters]$", "", text))
 
 
 def _columns_of(stream: TextIO) -> int | None:
