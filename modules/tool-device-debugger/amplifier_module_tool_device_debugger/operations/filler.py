@@ -17,8 +17,7 @@ _ALWAYS_MEANT = ("max_percent",)
 _CLEARED_BY_EMPTY = ("text", "status_bar")
 _SELECTORS = ("selector", "within")
 _NEVER_EMPTY_IN_SELECTOR = {"identifier", "label", "label_contains", "type", "within", "ref"}
-_VALID_YET_ODD = {"count", "schema"}  # a check with both empty was released, so it keeps working
-_ODD_CHECK = "count=0 asks that no line match. If it is filler, leave out count and schema."
+_COUNT_WARNING = "count=0 asks that no line match. If it is filler, leave out count and schema."
 
 
 def without_filler(raw: Any, listed: Collection[str] = ()) -> tuple[Any, list[str]]:
@@ -46,10 +45,10 @@ def without_filler(raw: Any, listed: Collection[str] = ()) -> tuple[Any, list[st
     invalid = [key for key in own if (key,) in faults]
     blank = [key for key in own if call[key] != 0 and key not in _CLEARED_BY_EMPTY]
     fills_all = len(foreign) >= _FILLS_ALL or (has_every_key and bool(foreign or invalid or blank))
-    _refuse_filled_checks(call, bool(foreign), fills_all)
-    if not (foreign or fills_all):
-        is_odd = any(set(_empty_keys(check)) == _VALID_YET_ODD for check in _checks(call))
-        return call, _warnings(unset) + ([_ODD_CHECK] if is_odd else [])
+    has_filler = bool(foreign) or fills_all
+    about_checks = _inspect_checks(call, has_filler, fills_all)
+    if not has_filler:
+        return call, _warnings(unset) + about_checks
     # Even a little filler must not clear what restart remembers, such as its checks.
     doubted = [key for key in (own if fills_all else blank) if key not in _ALWAYS_MEANT]
     valid = {key: call[key] for key in doubted if key not in invalid}
@@ -83,19 +82,22 @@ def _with_plain_selectors(call: Json) -> tuple[Json, list[str]]:
     return plain, unset
 
 
-def _refuse_filled_checks(call: Json, has_filler: bool, fills_all: bool) -> None:
-    """Refuse filler in a check, where no reading is safe: count=0 turns it into its opposite."""
+def _inspect_checks(call: Json, has_filler: bool, fills_all: bool) -> list[str]:
+    """Refuse filler in a check, or return a warning of it: count=0 turns it into its opposite."""
+    warnings = []
     for check in _checks(call):
         empty = _empty_keys(check)
         is_padded = len(empty) > 1 and set(empty) != {"request", "count"}  # {} is any request
-        is_padded &= has_filler or set(empty) != _VALID_YET_ODD
-        if is_padded or (fills_all and "count" in empty):
+        if set(empty) == {"count", "schema"} and not has_filler:  # a release accepted this
+            warnings = [_COUNT_WARNING]
+        elif is_padded or (fills_all and "count" in empty):
             raise DebuggerError(
                 "invalid_input",
                 f"A check has what may be filler, which would change it: {', '.join(empty)[:200]}.",
                 'Give a check only the keys that it needs, as in {"log": "saved"}. '
                 "To expect none, use no_log or no_request.",
             )
+    return warnings
 
 
 def _checks(call: Json) -> Iterator[Any]:
